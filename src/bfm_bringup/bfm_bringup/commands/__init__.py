@@ -1,0 +1,1 @@
+"""One module per command: each has `add_parser(commands)`."""

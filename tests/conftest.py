@@ -1,0 +1,24 @@
+"""Fixtures and settings that every test area shares."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+
+# The same examples on every run, and no time limit that a busy machine could miss.
+settings.register_profile("bfm", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("bfm")
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of third-party motions and policies, which is not part of the repository."""
+    folder = REPOSITORY.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip(f"needs the third-party motions and policies in {folder}")
+    return folder
