@@ -1,0 +1,27 @@
+"""The array type used in annotations, and the check that guards public entry points."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bfm_core.errors import InputError
+
+Array = NDArray[Any]
+
+
+def finite_array(values: ArrayLike, shape: tuple[int | None, ...], name: str) -> Array:
+    """`values` as floats, refused unless finite and of `shape` (None allows any length)."""
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from error
+    fits = array.ndim == len(shape) and all(
+        wanted in (None, actual) for wanted, actual in zip(shape, array.shape, strict=True)
+    )
+    if not fits:
+        expected = ", ".join("N" if length is None else str(length) for length in shape)
+        raise InputError(f"{name} must have shape ({expected}), not {array.shape}")
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} holds NaN or infinity")
+    return array

@@ -1,0 +1,56 @@
+"""What the policy sees: a few recent frames of its own senses, and a stepping clock."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bfm_core import robot, rotations
+from bfm_core.arrays import Array
+from bfm_core.model.features import Layout
+
+FRAME = Layout(
+    {"gyro": 3, "gravity": 3, "joint_angles": 29, "joint_speeds": 29, "previous_targets": 29}
+)
+CLOCK_SIZE = 2  # sine and cosine of the phase, after the frames
+
+
+class History:
+    """The memory of a batch of policies. Training and deployment share it.
+
+    `lags` are the ages, in control steps, of the frames in an observation. The phase is in
+    strides, from 0 to 1; it times the steps when a prompt does not, as with a velocity.
+    """
+
+    def __init__(self, count: int, lags: Sequence[int]) -> None:
+        self._lags = np.array(lags)
+        self._frames = np.zeros((count, max(lags) + 1, FRAME.size), np.float32)
+        self._fresh = np.ones(count, bool)
+        self.previous_targets = np.zeros((count, robot.NUM_JOINTS))
+        self.phase = np.zeros(count)
+
+    def reset(self, which: Array | slice = slice(None)) -> None:
+        """Forgets the past: the next frame will stand for all earlier ones."""
+        self._fresh[which] = True
+        self.phase[which] = 0.0
+
+    def observe(self, quat: Array, gyro: Array, q: Array, dq: Array) -> Array:
+        """Takes in new readings, each (count, width), and returns the observations."""
+        restarted = self._fresh.any()
+        if restarted:
+            self.previous_targets[self._fresh] = q[self._fresh]
+        frames = self._frames
+        frames[:, 1:] = frames[:, :-1]
+        np.concatenate(
+            [gyro, rotations.gravity(quat), q, dq, self.previous_targets], axis=1, out=frames[:, 0]
+        )
+        if restarted:
+            frames[self._fresh] = frames[self._fresh, :1]
+            self._fresh[:] = False
+        angle = 2 * np.pi * self.phase[:, None]
+        past = frames[:, self._lags].reshape(len(frames), -1)
+        return np.concatenate([past, np.sin(angle), np.cos(angle)], axis=1, dtype=np.float32)
+
+    def advance(self, targets: Array, cadence: Array) -> None:
+        """Records what was commanded, and runs the clock at `cadence` strides a second."""
+        self.previous_targets[:] = targets
+        self.phase = (self.phase + cadence / robot.CONTROL_RATE) % 1.0

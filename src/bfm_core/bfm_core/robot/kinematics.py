@@ -1,0 +1,85 @@
+"""Forward kinematics in numpy, for many poses at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bfm_core import rotations
+from bfm_core.arrays import Array
+from bfm_core.robot.joints import JOINT_NAMES
+from bfm_core.robot.urdf import links
+
+_BY_JOINT = {link.joint.name: link for link in links().values() if link.joint}
+_MOVING_LINKS = [_BY_JOINT[name] for name in JOINT_NAMES]
+
+# The pelvis, then the link that each joint moves: body i + 1 belongs to joint i.
+BODY_NAMES = ("pelvis", *(link.name for link in _MOVING_LINKS))
+PARENTS = tuple(BODY_NAMES.index(str(link.parent)) for link in _MOVING_LINKS)
+JOINT_AXES = np.array([link.joint.axis for link in _MOVING_LINKS if link.joint])
+
+TORSO = BODY_NAMES.index("torso_link")
+FEET = [BODY_NAMES.index(f"{side}_ankle_roll_link") for side in ("left", "right")]
+HANDS = [BODY_NAMES.index(f"{side}_wrist_yaw_link") for side in ("left", "right")]
+
+
+def _rodrigues_terms(quat: Array, axis: Array) -> Array:
+    """Three flat matrices which, weighted by 1, sin q and 1 - cos q, sum to a link's rotation."""
+    cross = np.cross(np.eye(3), axis)
+    return (rotations.to_matrix(quat) @ np.stack([np.eye(3), cross, cross @ cross])).reshape(3, 9)
+
+
+_TERMS = np.array(
+    [
+        _rodrigues_terms(link.quat, axis)
+        for link, axis in zip(_MOVING_LINKS, JOINT_AXES, strict=True)
+    ]
+)
+
+
+@dataclass(frozen=True)
+class BodyPoses:
+    """World positions (..., 30, 3) in m and rotation matrices (..., 30, 3, 3), by BODY_NAMES."""
+
+    positions: Array
+    rotations: Array
+
+    def points(self, bodies: list[int] | Array, offsets: Array) -> Array:
+        """World positions (..., K, 3) of K points, each given in its body's frame."""
+        turned = self.rotations[..., bodies, :, :] @ offsets[..., None]
+        return self.positions[..., bodies, :] + turned[..., 0]
+
+
+def forward_kinematics(qpos: Array) -> BodyPoses:
+    """Places every body for poses (..., 36)."""
+    flat = qpos.reshape(-1, qpos.shape[-1])
+    angles = flat[:, 7:].T
+    weights = np.stack([np.ones_like(angles), np.sin(angles), 1 - np.cos(angles)], axis=-1)
+    local = (weights @ _TERMS).reshape(len(angles), len(flat), 3, 3)
+
+    positions = np.empty((len(BODY_NAMES), len(flat), 3))
+    matrices = np.empty((len(BODY_NAMES), len(flat), 3, 3))
+    positions[0] = flat[:, :3]
+    matrices[0] = rotations.to_matrix(flat[:, 3:7])
+    for joint, (link, parent) in enumerate(zip(_MOVING_LINKS, PARENTS, strict=True)):
+        offset = matrices[parent].reshape(-1, 3) @ link.position
+        positions[joint + 1] = positions[parent] + offset.reshape(-1, 3)
+        np.matmul(matrices[parent], local[joint], out=matrices[joint + 1])
+
+    shape = (*qpos.shape[:-1], len(BODY_NAMES), 3)
+    return BodyPoses(
+        positions.swapaxes(0, 1).reshape(shape), matrices.swapaxes(0, 1).reshape(*shape, 3)
+    )
+
+
+def body_velocity(poses: BodyPoses, qvel: Array, body: int) -> tuple[Array, Array]:
+    """World linear (m/s) and angular (rad/s) velocity of a body's origin, each (..., 3)."""
+    target = poses.positions[..., body, :]
+    angular = (poses.rotations[..., 0, :, :] @ qvel[..., 3:6, None])[..., 0]
+    linear = qvel[..., :3] + np.cross(angular, target - poses.positions[..., 0, :])
+    while body:
+        joint = body - 1
+        spin = (poses.rotations[..., body, :, :] @ JOINT_AXES[joint]) * qvel[..., 6 + joint, None]
+        angular = angular + spin
+        linear = linear + np.cross(spin, target - poses.positions[..., body, :])
+        body = PARENTS[joint]
+    return linear, angular

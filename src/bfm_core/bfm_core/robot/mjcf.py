@@ -1,0 +1,125 @@
+"""Builds the MuJoCo model from the robot definition."""
+
+import mujoco
+import numpy as np
+
+from bfm_core.arrays import Array
+from bfm_core.robot import joints
+from bfm_core.robot.colliders import COLLIDERS, SELF_COLLISION_PAIRS, Collider, stand_qpos
+from bfm_core.robot.urdf import Link, links
+
+FLOOR_FRICTION = 0.8
+MESH_GROUP, COLLIDER_GROUP = 2, 3
+
+
+def build_spec(timestep: float = 0.005, meshes: bool = False) -> mujoco.MjSpec:
+    """The G1 on a floor, ready to extend with a scene.
+
+    Controls are the 29 joint targets, for the default gains. The bodies are the world and
+    BODY_NAMES; each fixed link of the URDF (IMUs, camera, lidar) is a site of the same name. The
+    floor's friction decides every contact with it. Meshes are for rendering only.
+    """
+    spec = mujoco.MjSpec()
+    spec.modelname = "g1"
+    spec.compiler.degree = False
+    spec.compiler.fusestatic = True
+    spec.option.timestep = timestep
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    spec.option.iterations = 10
+    spec.option.ls_iterations = 20
+    spec.option.tolerance = 1e-6
+    _add_floor(spec)
+
+    bodies: dict[str | None, mujoco.MjsBody] = {None: spec.worldbody}
+    for link in links().values():
+        bodies[link.name] = _add_link(spec, bodies[link.parent], link, meshes)
+    for collider in COLLIDERS:
+        _add_collider(bodies[collider.body], collider)
+    for first, second in SELF_COLLISION_PAIRS:
+        spec.add_pair(geomname1=first, geomname2=second, condim=1)
+    for name, limit in zip(joints.JOINT_NAMES, joints.TORQUE_LIMIT, strict=True):
+        _add_motor(spec, name, limit)
+    return spec
+
+
+def build_model(timestep: float = 0.005, meshes: bool = False) -> mujoco.MjModel:
+    """The compiled `build_spec`."""
+    return build_spec(timestep, meshes).compile()
+
+
+def set_gains(model: mujoco.MjModel, kp: Array, kd: Array) -> None:
+    """Makes each motor give kp (target - q) - kd dq, within its torque limit."""
+    model.actuator_gainprm[:, 0] = kp
+    model.actuator_biasprm[:, 1] = -kp
+    model.actuator_biasprm[:, 2] = -kd
+
+
+def _add_floor(spec: mujoco.MjSpec) -> None:
+    spec.worldbody.add_geom(
+        name="floor",
+        type=mujoco.mjtGeom.mjGEOM_PLANE,
+        size=[0, 0, 0.5],
+        friction=[FLOOR_FRICTION, 0.005, 0.0001],
+        priority=1,
+    )
+
+
+def _add_link(
+    spec: mujoco.MjSpec, parent: mujoco.MjsBody, link: Link, meshes: bool
+) -> mujoco.MjsBody:
+    body = parent.add_body(name=link.name, pos=link.position, quat=link.quat)
+    if link.parent is None:
+        body.pos = stand_qpos()[:3]
+        body.add_freejoint(name="root")
+    elif link.joint is None:
+        parent.add_site(name=link.name, pos=link.position, quat=link.quat, group=COLLIDER_GROUP)
+    else:
+        body.add_joint(
+            name=link.joint.name,
+            axis=link.joint.axis,
+            range=[link.joint.lower, link.joint.upper],
+            armature=joints.ARMATURE[joints.JOINT_NAMES.index(link.joint.name)],
+        )
+    if link.inertial:
+        body.explicitinertial = True
+        body.mass = link.inertial.mass
+        body.ipos = link.inertial.centre
+        body.fullinertia = link.inertial.inertia
+    if meshes and link.mesh:
+        spec.add_mesh(name=link.name, file=str(link.mesh))
+        shade = 0.2 if link.dark else 0.75
+        body.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_MESH,
+            meshname=link.name,
+            rgba=[shade, shade, shade, 1],
+            group=MESH_GROUP,
+            contype=0,
+            conaffinity=0,
+            density=0,
+        )
+    return body
+
+
+def _add_collider(body: mujoco.MjsBody, collider: Collider) -> None:
+    # No affinity: it meets the scene, and its own kind only through the listed pairs.
+    geom = body.add_geom(name=collider.name, contype=1, conaffinity=0, group=COLLIDER_GROUP)
+    geom.size[0] = collider.radius
+    if collider.start == collider.end:
+        geom.type = mujoco.mjtGeom.mjGEOM_SPHERE
+        geom.pos = collider.start
+    else:
+        geom.type = mujoco.mjtGeom.mjGEOM_CAPSULE
+        geom.fromto = np.concatenate([collider.start, collider.end])
+
+
+def _add_motor(spec: mujoco.MjSpec, joint: str, torque_limit: float) -> None:
+    index = joints.JOINT_NAMES.index(joint)
+    motor = spec.add_actuator(
+        name=joint,
+        target=joint,
+        trntype=mujoco.mjtTrn.mjTRN_JOINT,
+        biastype=mujoco.mjtBias.mjBIAS_AFFINE,
+        forcerange=[-torque_limit, torque_limit],
+    )
+    motor.gainprm[0] = joints.KP[index]
+    motor.biasprm[1:3] = -joints.KP[index], -joints.KD[index]

@@ -1,0 +1,135 @@
+"""One simulated G1 without ROS, stepped at the control rate: for checks, search and evaluation."""
+
+import copy
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bfm_core import robot, rotations
+from bfm_core.arrays import Array
+from bfm_core.robot import mjcf
+from bfm_core.robot.limiter import limit_targets
+
+TIMESTEP = 0.005  # s
+SUBSTEPS = round(1 / (robot.CONTROL_RATE * TIMESTEP))
+
+# Half-widths of the uniform sensor noise.
+TILT_NOISE = 0.03  # rad
+GYRO_NOISE = 0.2  # rad/s
+ANGLE_NOISE = 0.01  # rad
+SPEED_NOISE = 0.5  # rad/s
+
+
+class Sensors(NamedTuple):
+    """All that a real G1 can tell a policy: the pelvis IMU (wxyz, body frame) and the encoders."""
+
+    quat: Array
+    gyro: Array
+    q: Array
+    dq: Array
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """How the world differs from the ideal one."""
+
+    noise: float = 0.0  # as a multiple of the standard sensor noise
+    delay: float = 0.0  # s from a state to its command, in whole physics steps, at most 20 ms
+    friction: float = mjcf.FLOOR_FRICTION
+    payload: float = 0.0  # kg added to the torso
+
+
+IDEAL = Conditions()
+REALISTIC = Conditions(noise=1.0, delay=0.01)
+
+
+def read_sensors(qpos: Array, qvel: Array, noise: ArrayLike, rng: np.random.Generator) -> Sensors:
+    """Sensor readings for states (..., 36) and (..., 35); `noise` scales the standard noise."""
+    if not np.any(noise):
+        return Sensors(
+            *(x.copy() for x in (qpos[..., 3:7], qvel[..., 3:6], qpos[..., 7:], qvel[..., 6:]))
+        )
+    draw = rng.uniform(-1, 1, (*qpos.shape[:-1], 64)) * np.asarray(noise)[..., None]
+    return Sensors(
+        rotations.multiply(qpos[..., 3:7], rotations.from_rotvec(TILT_NOISE * draw[..., :3])),
+        qvel[..., 3:6] + GYRO_NOISE * draw[..., 3:6],
+        qpos[..., 7:] + ANGLE_NOISE * draw[..., 6:35],
+        qvel[..., 6:] + SPEED_NOISE * draw[..., 35:],
+    )
+
+
+@cache
+def _standard_model() -> mujoco.MjModel:
+    return mjcf.build_model(TIMESTEP)
+
+
+class SimulatedRobot:
+    """A G1 on a flat floor, moved by its motors through the limiter. It starts standing."""
+
+    def __init__(
+        self,
+        conditions: Conditions = IDEAL,
+        seed: int = 0,
+        kp: Array = robot.KP,
+        kd: Array = robot.KD,
+    ) -> None:
+        self.conditions = conditions
+        self.model = copy.copy(_standard_model())
+        self.model.geom("floor").friction[0] = conditions.friction
+        self.model.body("torso_link").mass += conditions.payload
+        mjcf.set_gains(self.model, kp, kd)
+        self.data = mujoco.MjData(self.model)
+        mujoco.mj_setConst(self.model, self.data)
+        self._kp, self._kd = kp, kd
+        self._rng = np.random.default_rng(seed)
+        self._delay_steps = min(round(conditions.delay / TIMESTEP), SUBSTEPS)
+        self._feet = [self.model.body(f"{side}_ankle_roll_link").id for side in ("left", "right")]
+        self.reset(robot.stand_qpos())
+
+    @property
+    def qpos(self) -> Array:
+        return self.data.qpos.copy()
+
+    @property
+    def qvel(self) -> Array:
+        return self.data.qvel.copy()
+
+    @property
+    def torque(self) -> Array:
+        """What each motor gave in the last physics step, N m."""
+        return self.data.actuator_force.copy()
+
+    def reset(self, qpos: Array, qvel: Array | None = None) -> None:
+        """Starts a new episode in the given state, with the motors holding that pose."""
+        mujoco.mj_resetData(self.model, self.data)
+        self.data.qpos[:] = qpos
+        self.data.qvel[:] = 0.0 if qvel is None else qvel
+        self.data.ctrl[:] = qpos[7:]
+        mujoco.mj_forward(self.model, self.data)
+
+    def sense(self) -> Sensors:
+        return read_sensors(self.data.qpos, self.data.qvel, self.conditions.noise, self._rng)
+
+    def step(self, targets: Array) -> None:
+        """Advances 20 ms. The previous targets hold until the delay has passed."""
+        data = self.data
+        limited = limit_targets(targets, data.qpos[7:], data.qvel[6:], self._kp, self._kd)
+        if self._delay_steps:
+            mujoco.mj_step(self.model, data, self._delay_steps)
+        data.ctrl[:] = limited
+        if self._delay_steps < SUBSTEPS:
+            mujoco.mj_step(self.model, data, SUBSTEPS - self._delay_steps)
+
+    def push(self, velocity: ArrayLike) -> None:
+        """A shove: adds a world velocity (x, y), in m/s, to the whole robot."""
+        self.data.qvel[:2] += np.asarray(velocity)
+
+    def foot_contacts(self) -> Array:
+        """Whether the left and the right foot touch the floor."""
+        bodies = self.model.geom_bodyid[self.data.contact.geom]
+        on_floor = bodies[bodies.min(axis=1) == 0].max(axis=1)
+        return np.array([foot in on_floor for foot in self._feet])
