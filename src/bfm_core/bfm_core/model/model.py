@@ -1,5 +1,6 @@
 """The behaviour foundation model: turns prompts into latents, and makes policies to follow them."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from bfm_core.model.features import state_features
 from bfm_core.model.policy import Policy
 from bfm_core.model.velocity_map import VelocityMap
 from bfm_core.motion import Motion
+from bfm_core.rewards import PoorMatchWarning, RewardFunction, infer
 
 STANDSTILL = 0.01  # m/s and rad/s: a velocity with every part below this is the stand
 _CHUNK = 1024  # states encoded at once, to stay in the CPU's cache
@@ -104,6 +106,16 @@ class Model:
         """
         command = finite_array([vx, vy, yaw_rate], (3,), "the velocity")
         return self.stand if np.abs(command).max() < STANDSTILL else self._velocity_map(command)
+
+    def reward(self, reward: str | RewardFunction) -> Array:
+        """The latent that earns a task name, an expression or f(qpos (N, 36), qvel (N, 35)).
+
+        A reward that the bank cannot earn is refused; one that it earns poorly gives a warning.
+        """
+        inference = infer(self, reward)
+        if inference.note:
+            warnings.warn(inference.note, PoorMatchWarning, stacklevel=2)
+        return inference.z
 
     def blend(self, start: Array, end: Array, fraction: float) -> Array:
         """The latent `fraction` of the way from one to another; latents are means, so they mix."""

@@ -1,0 +1,98 @@
+"""Prompts in files. A latent means something only to the model that made it, so a file names it."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bfm_core.arrays import Array, finite_array
+from bfm_core.errors import InputError
+from bfm_core.motion.files import decode_text
+
+if TYPE_CHECKING:
+    from bfm_core.model import Model
+
+FORMAT = "bfm-prompt"
+FORMAT_VERSION = 1
+MAX_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class SavedPrompt:
+    """`latents` (T, D) has one row for every 20 ms; a single row is held."""
+
+    latents: Array
+    description: str
+
+
+def save_prompt(
+    path: str | Path, model: "Model", latents: ArrayLike, description: str = ""
+) -> None:
+    """Writes one latent (D,) or a sequence (T, D) as JSON. An old file is replaced only whole."""
+    path = Path(path).expanduser()
+    content = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "model_hash": model.hash,
+        "description": description,
+        "latents": np.round(_checked_latents(latents, model), 6).tolist(),
+    }
+    text = json.dumps(content) + "\n"
+    if len(text) > MAX_BYTES:
+        raise InputError(f"the prompt would take over {MAX_BYTES // 2**20} MiB: save it in parts")
+    partial = path.parent / f".{path.name}.{os.getpid()}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_text(text)
+        partial.replace(path)
+    except OSError as error:
+        if partial.exists():
+            partial.unlink()
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def load_prompt(path: str | Path, model: "Model") -> SavedPrompt:
+    """Reads a prompt, and refuses one that was saved for another model."""
+    try:
+        content = _read(Path(path).expanduser())
+        if content.get("model_hash") != model.hash:
+            raise InputError(
+                f"it was saved for model {str(content.get('model_hash'))[:12]}, and this is "
+                f"{model.hash[:12]}. Load that model, or make the prompt again with this one"
+            )
+        latents = _checked_latents(content.get("latents"), model)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return SavedPrompt(latents, str(content.get("description", "")))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        if not path.is_file():
+            raise InputError("there is no such file. Check the path")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"it is over the limit of {MAX_BYTES // 2**20} MiB")
+        content = json.loads(decode_text(path.read_bytes()), parse_int=float)
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Check the path") from None
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"it is damaged, or not a saved prompt: {error}") from None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise InputError("it is not a saved prompt. Make one with `bfm adapt` or save_prompt")
+    if content.get("format_version") != FORMAT_VERSION:
+        raise InputError(
+            f"its format_version is not {FORMAT_VERSION}, which this bfm reads. Update bfm"
+        )
+    return content
+
+
+def _checked_latents(values: Any, model: "Model") -> Array:
+    if not isinstance(values, list | tuple | np.ndarray) or len(values) == 0:
+        raise InputError(f"the latents must be one or more rows of {model.latent_size} numbers")
+    rows = [values] if np.isscalar(values[0]) else values
+    latents = finite_array(rows, (None, model.latent_size), "the latents")
+    return np.array([model.check_latent(z) for z in latents])

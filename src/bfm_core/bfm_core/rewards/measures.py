@@ -1,0 +1,50 @@
+"""The quantities of a state that rewards are written in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bfm_core import rotations
+from bfm_core.arrays import Array
+from bfm_core.prompts.masses import upper_body_velocity
+from bfm_core.robot.colliders import sole_heights
+from bfm_core.robot.kinematics import BODY_NAMES, TORSO, body_velocity, forward_kinematics
+
+_WRISTS = [BODY_NAMES.index(f"{side}_wrist_roll_link") for side in ("left", "right")]
+_KNEES = [BODY_NAMES.index(f"{side}_knee_link") for side in ("left", "right")]
+
+
+@dataclass(frozen=True)
+class Measures:
+    """One row a state, in m, rad and s. Pairs are left, right; heights are above the floor."""
+
+    height: Array  # of the pelvis
+    pelvis_up: Array  # the vertical part of its z axis
+    torso_up: Array  # its z axis in the world, (N, 3)
+    velocity: Array  # of the upper body's centre of mass in the world, (N, 3)
+    heading_velocity: Array  # the same, forward and left of the pelvis's yaw, (N, 2)
+    torso_gyro: Array  # its angular velocity in its own frame, (N, 3)
+    wrists: Array  # heights of the wrist-roll links
+    knees: Array
+    soles: Array
+    joints: Array
+
+
+def measure(qpos: Array, qvel: Array) -> Measures:
+    """Measures states (N, 36) and (N, 35)."""
+    poses = forward_kinematics(qpos)
+    torso = poses.rotations[:, TORSO]
+    velocity = upper_body_velocity(poses, qvel)
+    heading = rotations.from_yaw(rotations.yaw(qpos[:, 3:7]))
+    return Measures(
+        height=qpos[:, 2],
+        pelvis_up=poses.rotations[:, 0, 2, 2].copy(),
+        torso_up=torso[:, :, 2].copy(),
+        velocity=velocity,
+        heading_velocity=rotations.rotate_inverse(heading, velocity)[:, :2],
+        torso_gyro=np.einsum("nij,ni->nj", torso, body_velocity(poses, qvel, TORSO)[1]),
+        wrists=poses.positions[:, _WRISTS, 2],
+        knees=poses.positions[:, _KNEES, 2],
+        soles=sole_heights(poses),
+        joints=qpos[:, 7:],
+    )
