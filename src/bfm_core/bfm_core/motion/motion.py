@@ -1,17 +1,18 @@
 """A sequence of G1 poses at a fixed rate."""
 
+import logging
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
+from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
-from bfm_core.robot import mirror_qpos
+from bfm_core.robot import QPOS_SIZE, mirror_qpos
 
-QPOS_SIZE = 36
 MIN_FPS = 1.0
 MAX_FPS = 2000.0
 
@@ -28,11 +29,25 @@ class Motion:
         self.qpos = _checked_qpos(qpos)
 
     @staticmethod
-    def load(path: str | Path, fps: float | None = None) -> "Motion":
-        """Read a motion file."""
-        rows = np.loadtxt(path, delimiter=",", ndmin=2)
-        rows[:, 3:7] = rows[:, [6, 3, 4, 5]]
-        return Motion(rows, fps or 30.0)
+    def load(path: str | Path, fps: float | None = None, **options: Any) -> "Motion":
+        """Read any format of docs/motions.md. The options are the fields of `ReadOptions`.
+
+        What had to be assumed is logged as a warning; `loading.read_motion` returns it instead.
+        """
+        from bfm_core.motion.loading import read_motion
+        from bfm_core.motion.options import ReadOptions
+
+        reading = read_motion(path, ReadOptions(fps, **options))
+        for note in reading.notes:
+            level = logging.WARNING if note.basis == "assumed" else logging.INFO
+            logging.getLogger(__name__).log(level, "%s: %s", path, note)
+        return reading.motion
+
+    def save(self, path: str | Path, format: str | None = None) -> None:
+        """Write "bfm", "csv" or "mjlab"; by default, as the name ends in .bfm, .csv or .npz."""
+        from bfm_core.motion.writers import write_motion
+
+        write_motion(self, path, format)
 
     def __len__(self) -> int:
         return len(self.qpos)
@@ -52,8 +67,8 @@ class Motion:
         before, after = np.maximum(frames - 1, 0), np.minimum(frames + 1, len(self) - 1)
         seconds = np.maximum(after - before, 1)[:, None] / self.fps
         change = self.qpos[after] - self.qpos[before]
-        rotations = Rotation.from_quat(self.qpos[:, 3:7], scalar_first=True)
-        turn = (rotations[before].inv() * rotations[after]).as_rotvec()
+        undone = rotations.conjugate(self.qpos[before, 3:7])
+        turn = rotations.to_rotvec(rotations.multiply(undone, self.qpos[after, 3:7]))
         return np.hstack([change[:, :3], turn, change[:, 7:]]) / seconds
 
     def at(self, seconds: ArrayLike) -> Array:
@@ -91,10 +106,7 @@ class Motion:
 def interpolate_poses(first: Array, second: Array, fraction: Array) -> Array:
     """Poses (N, 36) `fraction` (N,) of the way from `first` to `second`, by the shorter turn."""
     poses = first + fraction[:, None] * (second - first)
-    start = Rotation.from_quat(first[:, 3:7], scalar_first=True)
-    turn = (start.inv() * Rotation.from_quat(second[:, 3:7], scalar_first=True)).as_rotvec()
-    between = start * Rotation.from_rotvec(fraction[:, None] * turn)
-    poses[:, 3:7] = between.as_quat(scalar_first=True)
+    poses[:, 3:7] = rotations.slerp(first[:, 3:7], second[:, 3:7], fraction)
     return poses
 
 
@@ -107,6 +119,12 @@ def checked_fps(fps: float) -> float:
     if not MIN_FPS <= rate <= MAX_FPS:
         raise InputError(f"The frame rate is {rate:g}; it must be from {MIN_FPS:g} to {MAX_FPS:g}.")
     return rate
+
+
+def snapped_fps(fps: float) -> float:
+    """A rate worked out from rounded times: 1 / 0.0083333 is meant as 120."""
+    fps = checked_fps(fps if abs(fps - np.rint(fps)) > 5e-4 * fps else np.rint(fps))
+    return round(fps, 4)
 
 
 def _checked_qpos(values: ArrayLike) -> Array:

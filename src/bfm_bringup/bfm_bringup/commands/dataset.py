@@ -1,0 +1,30 @@
+"""`bfm dataset`: builds the training data set from folders of source clips."""
+
+import argparse
+import sys
+from pathlib import Path
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser(
+        "dataset",
+        help="build a training data set from folders of motions",
+        description="Holds out a tenth of the clips, then retargets, repairs, filters by physics, "
+        "mirrors and balances. A second run reuses the work of the first.",
+    )
+    parser.add_argument("sources", nargs="+", type=Path, metavar="FOLDER", help="source clips")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="where to build")
+    parser.add_argument("--teacher", required=True, type=Path, metavar="ONNX", help="wbc tracker")
+    parser.add_argument("--jobs", type=int, help="processes to use (default: one a core)")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from bfm_training.dataset.build import build_dataset
+    from bfm_training.dataset.summary import summarise
+
+    built = build_dataset(args.sources, args.out, args.teacher, args.jobs)
+    print(summarise(built))
+    for error in built.errors:
+        print(f"left out {error}", file=sys.stderr)
+    return 1 if built.errors else 0

@@ -1,0 +1,65 @@
+"""Reading a user's file, plain or compressed, within a size limit."""
+
+import codecs
+import gzip
+import lzma
+import zlib
+from io import BufferedIOBase, BytesIO
+from pathlib import Path
+
+from bfm_core.errors import InputError
+
+MAX_BYTES = 512 * 2**20
+_CHUNK_BYTES = 2**22
+_XZ_MAGIC = b"\xfd7zXZ\x00"
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, unpacked if it is xz or gzip."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError("it is not a regular file. Name a motion file or a recorded bag.")
+        check_size(path.stat().st_size)
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Check the path.") from None
+    if content.startswith(_XZ_MAGIC):
+        content = _unpack(lzma.LZMAFile(BytesIO(content)))
+    elif content.startswith(_GZIP_MAGIC):
+        content = _unpack(gzip.GzipFile(fileobj=BytesIO(content)))
+    if not content or content.isspace():
+        raise InputError("the file is empty. Export or copy it again.")
+    return content
+
+
+def check_size(unpacked_bytes: int) -> None:
+    """Refuse content past the size limit."""
+    if unpacked_bytes > MAX_BYTES:
+        raise InputError(
+            f"its unpacked size is over the limit of {MAX_BYTES / 2**20:g} MiB. "
+            "Split it into shorter clips."
+        )
+
+
+def decode_text(content: bytes) -> str:
+    """Text as editors and spreadsheets save it: UTF-8, UTF-16 or a Windows code page."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", errors="replace")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", errors="replace")
+
+
+def _unpack(stream: BufferedIOBase) -> bytes:
+    unpacked = BytesIO()
+    try:
+        while chunk := stream.read(_CHUNK_BYTES):
+            unpacked.write(chunk)
+            check_size(unpacked.tell())
+    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(
+            f"the compressed data is truncated or damaged ({error}). Copy the file again."
+        ) from None
+    return unpacked.getvalue()

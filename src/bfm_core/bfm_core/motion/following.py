@@ -1,0 +1,62 @@
+"""Whether a controller can follow a motion in simulation, and how well."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from bfm_core import robot, rotations
+from bfm_core.arrays import Array
+from bfm_core.motion.motion import Motion
+from bfm_core.robot.colliders import collider_heights, sole_heights
+from bfm_core.robot.kinematics import forward_kinematics
+from bfm_core.simulation import Sensors, SimulatedRobot
+
+MAX_HEIGHT_ERROR = 0.25  # m
+MAX_TILT_ERROR = 1.0  # rad
+_LIFTED = 0.02  # m
+
+# Joint targets for a frame number and the sensors.
+Controller = Callable[[int, Sensors], Array]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A run along a motion. `qpos` is what the robot did, up to any fall at `fell_at` seconds.
+
+    Survival alone flatters, so it comes with the mean joint error (rad), the share of the time
+    that each foot is up or down when it should be, and the final distance (m) from the reference.
+    """
+
+    qpos: Array
+    fell_at: float | None
+    joint_error: float
+    contact_agreement: float
+    drift: float
+
+
+def follow(motion: Motion, controller: Controller, simulated: SimulatedRobot) -> Attempt:
+    """Start in the first state of a motion at the control rate, and run until it ends or falls."""
+    start = motion.qpos[0].copy()
+    start[7:] = np.clip(start[7:], robot.LOWER, robot.UPPER)
+    start[2] -= min(collider_heights(forward_kinematics(start)).min(), 0)
+    simulated.reset(start, motion.qvel[0])
+    downwards = rotations.gravity(motion.qpos[:, 3:7])
+    poses, fell_at = [start], None
+    for frame in range(1, len(motion)):
+        simulated.step(controller(frame - 1, simulated.sense()))
+        poses.append(simulated.qpos)
+        level = abs(poses[-1][2] - motion.qpos[frame, 2]) < MAX_HEIGHT_ERROR
+        aligned = rotations.gravity(poses[-1][3:7]) @ downwards[frame] > np.cos(MAX_TILT_ERROR)
+        if not (level and aligned):
+            fell_at = frame / motion.fps
+            break
+    done, wanted = np.array(poses), motion.qpos[: len(poses)]
+    lifted = sole_heights(forward_kinematics(np.stack([done, wanted]))) > _LIFTED
+    return Attempt(
+        qpos=done,
+        fell_at=fell_at,
+        joint_error=float(np.abs(done - wanted)[:, 7:].mean()),
+        contact_agreement=float(np.mean(lifted[0] == lifted[1])),
+        drift=float(np.linalg.norm(done[-1, :2] - wanted[-1, :2])),
+    )

@@ -1,0 +1,1 @@
+"""Inverse kinematics for all the frames of a clip at once."""

@@ -1,0 +1,50 @@
+"""Any supported file to a motion. The content decides the format, never the file's name."""
+
+import zipfile
+from io import BytesIO
+from pathlib import Path
+
+from bfm_core.errors import InputError
+from bfm_core.motion.files import check_size, decode_text, read_bytes
+from bfm_core.motion.options import Reading, ReadOptions
+from bfm_core.motion.readers import bag, dictionaries, npz, pickles, table
+from bfm_core.motion.readers.interpret import interpret
+from bfm_core.motion.readers.raw import RawClip
+from bfm_core.motion.retarget import retarget_bvh
+from bfm_core.motion.retarget.bvh import is_bvh
+
+
+def read_motion(path: str | Path, options: ReadOptions | None = None) -> Reading:
+    """Read a motion file or a recorded bag. Every `InputError` names the file."""
+    try:
+        return _read(Path(path).expanduser(), options or ReadOptions())
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _read(path: Path, options: ReadOptions) -> Reading:
+    if bag.is_bag(path):
+        return interpret(bag.read_bag(path), options)
+    content = read_bytes(path)
+    if content.startswith(b"PK"):
+        return interpret(_read_archive(content, options), options)
+    if content.startswith(npz.NPY_MAGIC):
+        return interpret(npz.read_npy(content, options), options)
+    if pickles.is_pickle(content):
+        return interpret(dictionaries.read_clip(pickles.load_pickle(content), options), options)
+    text = decode_text(content)
+    del content
+    if is_bvh(text):
+        return retarget_bvh(text, options)
+    return interpret(table.read_table(text, options), options)
+
+
+def _read_archive(content: bytes, options: ReadOptions) -> RawClip:
+    try:
+        archive = zipfile.ZipFile(BytesIO(content))
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        raise InputError("the archive is truncated or damaged. Copy the file again.") from None
+    check_size(sum(entry.file_size for entry in archive.infolist()))
+    if any(name.endswith("/data.pkl") for name in archive.namelist()):
+        return dictionaries.read_clip(pickles.load_torch_archive(archive), options)
+    return dictionaries.read_clip(npz.load_arrays(archive), options)

@@ -1,0 +1,4 @@
+
+
+def is_bag(path):
+    return False

@@ -1,0 +1,44 @@
+"""A clip as a file holds it, before its orders and units are settled."""
+
+from dataclasses import dataclass, field
+
+from bfm_core.arrays import Array
+from bfm_core.errors import InputError
+from bfm_core.motion.options import Note
+
+MAX_SECONDS = 4 * 3600
+
+
+@dataclass
+class RawClip:
+    """What a reader found. None marks what the file does not state.
+
+    `rotation` is (T, 4) quaternions, or (T, 3) extrinsic xyz Euler angles in the joints' unit.
+    `times` (s) is set when the frames are unevenly spaced. `bodies` (T, B, 3) are world positions
+    of links, the pelvis first. `quat_order` is what the format prescribes. `unremarked` lists
+    the subjects on which a note would mislead.
+    """
+
+    format: str
+    position: Array
+    rotation: Array
+    joints: Array
+    fps: float | None = None
+    usual_fps: float = 30.0
+    times: Array | None = None
+    quat_order: str | None = None
+    joint_names: list[str] | None = None
+    joint_order: str | None = None
+    bodies: Array | None = None
+    si_units: bool = False
+    unremarked: tuple[str, ...] = ()
+    notes: list[Note] = field(default_factory=list)
+
+
+def check_duration(seconds: float) -> None:
+    """Refuse a clip past the length limit, before anything is resampled."""
+    if seconds > MAX_SECONDS:
+        raise InputError(
+            f"it lasts {seconds / 3600:.1f} hours, over the limit of {MAX_SECONDS // 3600}. "
+            "Split it, or pass the right --fps."
+        )

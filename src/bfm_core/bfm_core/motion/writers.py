@@ -1,0 +1,90 @@
+"""Motions to files: our own format, LAFAN1-style CSV and mjlab's npz."""
+
+import gzip
+import lzma
+import os
+from collections.abc import Callable
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+
+from bfm_core import robot, rotations
+from bfm_core.errors import InputError
+from bfm_core.motion.motion import Motion
+from bfm_core.motion.readers.dictionaries import OWN_VERSION, OWN_VERSION_KEY
+from bfm_core.motion.signals import with_steady_signs
+from bfm_core.robot.kinematics import BODY_NAMES, body_velocity, forward_kinematics
+
+SUFFIXES = {"bfm": ".bfm", "csv": ".csv", "mjlab": ".npz"}
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.compress, ".xz": lzma.compress}
+
+
+def format_of(path: Path) -> str:
+    """The format that a file's name asks for."""
+    suffix = (path.with_suffix("") if path.suffix.lower() in _COMPRESSORS else path).suffix.lower()
+    for name, known in SUFFIXES.items():
+        if suffix == known:
+            return name
+    raise InputError(
+        f"{path}: the name does not say which format to write. End it in "
+        f"{', '.join(SUFFIXES.values())}, or pass --format."
+    )
+
+
+def write_motion(motion: Motion, path: str | Path, format: str | None = None) -> None:
+    """Write the whole file or nothing. A name ending in .gz or .xz is compressed."""
+    path = Path(path)
+    encoders = {"bfm": _own, "csv": _csv, "mjlab": _mjlab}
+    if format not in (None, *encoders):
+        raise InputError(f"the format is {format!r}; choose from {', '.join(encoders)}.")
+    content = encoders[format or format_of(path)](motion)
+    write_whole(path, _COMPRESSORS.get(path.suffix.lower(), bytes)(content))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace a file in one step, so that a failure leaves the old one intact."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(content)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def _own(motion: Motion) -> bytes:
+    return _npz({OWN_VERSION_KEY: OWN_VERSION, "fps": motion.fps, "qpos": motion.qpos})
+
+
+def _csv(motion: Motion) -> bytes:
+    text = BytesIO()
+    columns = np.r_[0:3, 4:7, 3, 7 : robot.QPOS_SIZE]
+    np.savetxt(text, motion.qpos[:, columns], fmt="%.7f", delimiter=",")
+    return text.getvalue()
+
+
+def _mjlab(motion: Motion) -> bytes:
+    poses = forward_kinematics(motion.qpos)
+    velocities = [body_velocity(poses, motion.qvel, body) for body in range(len(BODY_NAMES))]
+    linear, angular = np.transpose(velocities, (1, 2, 0, 3))
+    quats = with_steady_signs(rotations.from_matrix(poses.rotations))
+    quats[:, 0] = motion.qpos[:, 3:7]
+    arrays = {
+        "joint_pos": motion.qpos[:, 7:],
+        "joint_vel": motion.qvel[:, 6:],
+        "body_pos_w": poses.positions,
+        "body_quat_w": quats,
+        "body_lin_vel_w": linear,
+        "body_ang_vel_w": angular,
+    }
+    return _npz({"fps": [motion.fps]} | {k: v.astype(np.float32) for k, v in arrays.items()})
+
+
+def _npz(arrays: dict) -> bytes:
+    archive = BytesIO()
+    np.savez(archive, joint_names=np.array(robot.JOINT_NAMES), **arrays)
+    return archive.getvalue()

@@ -1,0 +1,116 @@
+"""Builds a data set from folders of source clips."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from bfm_core.errors import BfmError, InputError
+from bfm_core.motion.batch import for_each
+from bfm_core.motion.writers import write_whole
+from bfm_training.dataset.clips import MANIFEST, VERSION, Clip, balanced_weights
+from bfm_training.dataset.get_up import get_up_clips
+from bfm_training.dataset.physics import load_teacher
+from bfm_training.dataset.preparation import Prepared, prepare
+from bfm_training.dataset.sources import ForbiddenSourceError, Source, find_sources
+from bfm_training.dataset.split import is_held_out
+
+_CLIPS, _CACHE = "clips", "cache"
+
+
+@dataclass(frozen=True)
+class Built:
+    """What a build made, and the errors of the files that it had to leave out."""
+
+    splits: dict[str, list[Clip]]
+    prepared: dict[Source, Prepared]
+    errors: list[BfmError]
+
+
+def build_dataset(folders: list[Path], out: Path, teacher: Path, jobs: int | None = None) -> Built:
+    """Write a data set into `out`. An earlier one there stays whole until this one is."""
+    _check_destination(out, folders)
+    sources = find_sources(folders)
+    load_teacher(teacher)
+    prepared, errors = {}, []
+    job = partial(prepare, teacher=teacher, cache_folder=out / _CACHE)
+    for source, result in for_each(job, sources, jobs):
+        if isinstance(result, ForbiddenSourceError):
+            raise result
+        if isinstance(result, BfmError):
+            errors.append(result)
+        else:
+            prepared[source] = result
+    if not prepared:
+        raise InputError(f"no source clip could be read. The first: {errors[0]}")
+
+    train, held_out = get_up_clips(load_teacher(teacher)), []
+    for source, result in prepared.items():
+        if is_held_out(source.name):
+            held_out.append(Clip(source.name, source.category, result.motion))
+        else:
+            train += _followed_parts(source, result)
+    train += [_mirrored(clip) for clip in train]
+    built = Built({"train": _weighted(train), "held_out": _weighted(held_out)}, prepared, errors)
+    _write(built, out)
+    return built
+
+
+def _check_destination(out: Path, folders: list[Path]) -> None:
+    """A build removes stale files, so it goes only where it owns them."""
+    if any(out.resolve().is_relative_to(folder.resolve()) for folder in folders):
+        raise InputError(f"{out} lies inside a source folder. Choose another --out.")
+    ours = (out / MANIFEST).is_file() or list(out.glob("*")) in ([], [out / _CACHE])
+    if out.is_file() or not ours:
+        raise InputError(f"{out} is neither empty nor a data set. Choose another --out.")
+
+
+def _followed_parts(source: Source, prepared: Prepared) -> list[Clip]:
+    if prepared.verdict.fell_at is None:
+        return [Clip(source.name, source.category, prepared.motion)]
+    return [
+        Clip(f"{source.name}.part{number}", source.category, prepared.motion.trimmed(start, end))
+        for number, (start, end) in enumerate(prepared.verdict.parts, 1)
+    ]
+
+
+def _mirrored(clip: Clip) -> Clip:
+    return Clip(f"{clip.name}.mirrored", clip.category, clip.motion.mirrored(), mirrored=True)
+
+
+def _weighted(clips: list[Clip]) -> list[Clip]:
+    return [replace(c, weight=w) for c, w in zip(clips, balanced_weights(clips), strict=True)]
+
+
+def _write(built: Built, out: Path) -> None:
+    manifest: dict[str, Any] = {"version": VERSION}
+    for split, clips in built.splits.items():
+        manifest[split] = [_write_clip(clip, out) for clip in clips]
+    manifest["sources"] = {
+        source.name: {"category": source.category, **asdict(prepared.verdict)}
+        for source, prepared in built.prepared.items()
+    }
+    write_whole(out / MANIFEST, json.dumps(manifest, indent=1).encode())
+
+    listed = {out / entry["file"] for split in built.splits for entry in manifest[split]}
+    keys = {prepared.key for prepared in built.prepared.values()}
+    stale = [file for file in (out / _CLIPS).glob("*.bfm") if file not in listed]
+    stale += [file for file in (out / _CACHE).glob("?" * 24 + ".*") if file.stem not in keys]
+    for file in stale:
+        file.unlink()
+
+
+def _write_clip(clip: Clip, out: Path) -> dict[str, Any]:
+    """A file is named by its content, so a rebuild never changes one that a manifest lists."""
+    digest = hashlib.sha256(clip.motion.qpos.tobytes()).hexdigest()[:8]
+    file = f"{_CLIPS}/{clip.name}.{digest}.bfm"
+    clip.motion.save(out / file)
+    return {
+        "name": clip.name,
+        "category": clip.category,
+        "file": file,
+        "weight": clip.weight,
+        "mirrored": clip.mirrored,
+    }

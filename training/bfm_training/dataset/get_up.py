@@ -1,0 +1,2 @@
+def get_up_clips(teacher):
+    return []

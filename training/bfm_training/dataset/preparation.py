@@ -1,0 +1,101 @@
+"""One source clip to a G1 motion and the teacher's verdict on it, cached."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+
+import bfm_core
+from bfm_core import robot
+from bfm_core.errors import InputError
+from bfm_core.motion import Motion
+from bfm_core.motion.defects import find_defects
+from bfm_core.motion.loading import read_motion
+from bfm_core.motion.options import ReadOptions
+from bfm_core.motion.repair import settle, without_spikes
+from bfm_core.motion.writers import write_whole
+from bfm_training.dataset import physics
+from bfm_training.dataset.sources import ForbiddenSourceError, Source
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Measures of a prepared clip, as in `Attempt` and `Defects`, and its followable parts (s)."""
+
+    retargeted: bool
+    fell_at: float | None
+    joint_error: float
+    contact_agreement: float
+    drift: float
+    foot_sliding: float
+    sunken: float
+    parts: list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A clip at the control rate. `key` names its files in the cache."""
+
+    key: str
+    motion: Motion
+    verdict: Verdict
+
+
+def prepare(source: Source, teacher: Path, cache_folder: Path) -> Prepared:
+    """Read or retarget, repair and simulate a clip, unless the cache holds that work."""
+    key = _digest([source.path], f"{source.fps} {_recipe(teacher)}")
+    motion_file, verdict_file = cache_folder / f"{key}.bfm", cache_folder / f"{key}.json"
+    try:
+        verdict = Verdict(**json.loads(verdict_file.read_bytes()))
+        return Prepared(key, Motion.load(motion_file), verdict)
+    except (OSError, ValueError, TypeError):
+        motion, verdict = _work_out(source, teacher)
+    motion.save(motion_file)
+    write_whole(verdict_file, json.dumps(asdict(verdict)).encode())
+    return Prepared(key, motion, verdict)
+
+
+def _work_out(source: Source, teacher: Path) -> tuple[Motion, Verdict]:
+    reading = read_motion(source.path, ReadOptions(fps=source.fps))
+    skeletons = [note.value for note in reading.notes if note.subject == "skeleton"]
+    if "LAFAN1" in skeletons:
+        raise ForbiddenSourceError(source.path)
+    motion = reading.motion
+    if not skeletons:
+        # Even clips that pass every check often hover one foot, which a policy cannot copy.
+        motion = settle(without_spikes(motion).resampled(robot.CONTROL_RATE))
+    attempt, parts = physics.followable_parts(physics.load_teacher(teacher), motion)
+    findings = find_defects(motion).findings
+    return motion, Verdict(
+        retargeted=bool(skeletons),
+        fell_at=attempt.fell_at,
+        joint_error=attempt.joint_error,
+        contact_agreement=attempt.contact_agreement,
+        drift=attempt.drift,
+        foot_sliding=findings["foot_sliding"].value,
+        sunken=findings["sunken"].value,
+        parts=parts,
+    )
+
+
+@cache
+def _recipe(teacher: Path) -> str:
+    """Changes with the teacher, and with any code that shapes a prepared clip."""
+    core = Path(bfm_core.__file__).parent
+    code = [core / "motion", core / "robot", core / "simulation.py"]
+    return _digest([teacher, *code, Path(__file__), Path(physics.__file__)])
+
+
+def _digest(paths: list[Path], text: str = "") -> str:
+    digest = hashlib.sha256(text.encode())
+    for path in paths:
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            if file.is_dir() or file.suffix == ".pyc":
+                continue
+            try:
+                with file.open("rb") as stream:
+                    digest.update(hashlib.file_digest(stream, "sha256").digest())
+            except OSError as error:
+                raise InputError(f"{file}: {error.strerror}. Check the path.") from None
+    return digest.hexdigest()[:24]

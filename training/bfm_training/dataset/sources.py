@@ -1,0 +1,89 @@
+"""The source clips of a data set, and what is known of each before it is read."""
+
+import csv
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from bfm_core.errors import InputError
+from bfm_core.motion.batch import find_motion_files
+from bfm_core.motion.files import decode_text, read_bytes
+from bfm_training.dataset.split import source_name
+
+INDEX = "index.tsv"
+_G1_MOVES_FOLDER = re.compile(r"g1[-_ ]?moves", re.IGNORECASE)
+_G1_MOVES_FPS = 60.0
+# LAFAN1's licence forbids derived works. Its clips are named like `walk1_subject2`.
+_LAFAN1 = re.compile(r"lafan|[a-z]\d_subject\d", re.IGNORECASE)
+
+
+class ForbiddenSourceError(InputError):
+    """A clip that may not be trained on."""
+
+    def __init__(self, path: object) -> None:
+        super().__init__(path)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]} is from LAFAN1, whose licence allows no derived works, so it never "
+            "enters a data set. Name only the other source folders."
+        )
+
+
+@dataclass(frozen=True)
+class Source:
+    """A source file. `fps` is set only where an index or the collection states it."""
+
+    path: Path
+    category: str
+    fps: float | None
+
+    @property
+    def name(self) -> str:
+        """The name that decides whether the clip is held out."""
+        return source_name(self.path)
+
+
+def find_sources(folders: list[Path]) -> list[Source]:
+    """Every motion file under the folders. Refuses LAFAN1, and two clips of one name."""
+    sources: dict[str, Source] = {}
+    indexes: dict[Path, dict[str, dict[str, str]]] = {}
+    for folder in map(Path.resolve, folders):
+        if not folder.is_dir():
+            raise InputError(f"{folder} is not a folder. Name the folders of source clips.")
+        for path in find_motion_files(folder):
+            if _LAFAN1.search(str(path.relative_to(folder.parent))):
+                raise ForbiddenSourceError(path)
+            if path.parent not in indexes:
+                indexes[path.parent] = _read_index(path.parent / INDEX)
+            source = _describe(path, indexes[path.parent].get(source_name(path), {}))
+            if (first := sources.setdefault(source.name, source).path) != path:
+                raise InputError(f"{first} and {path} are both named {source.name}. Rename one.")
+    return list(sources.values())
+
+
+def _describe(path: Path, row: dict[str, str]) -> Source:
+    category, fps = path.parent.name, None
+    if _G1_MOVES_FOLDER.search(path.parent.name):
+        category, fps = "dance" if "Dance" in path.name else "martial", _G1_MOVES_FPS
+    try:
+        fps = float(row["fps"].replace(",", ".")) if row.get("fps") else fps
+    except ValueError:
+        raise InputError(f"{path.parent / INDEX}: the fps of {path.name} is no number.") from None
+    return Source(path, row.get("category") or category, fps)
+
+
+def _read_index(path: Path) -> dict[str, dict[str, str]]:
+    """Rows by clip name, with lower-case keys; empty if the folder has no index."""
+    if not path.exists():
+        return {}
+    try:
+        lines = decode_text(read_bytes(path)).splitlines()
+        start = next(row for row, line in enumerate(lines) if "clip_id" in line.lower())
+        delimiter = max("\t;,", key=lines[start].count)
+        header, *rows = (map(str.strip, r) for r in csv.reader(lines[start:], delimiter=delimiter))
+    except (InputError, StopIteration, csv.Error) as error:
+        raise InputError(f"{path} needs a header with clip_id, then rows. {error}") from None
+    keys = [key.lower() for key in header]
+    entries = (dict(zip(keys, row, strict=False)) for row in rows)
+    return {entry["clip_id"]: entry for entry in entries if entry.get("clip_id")}
