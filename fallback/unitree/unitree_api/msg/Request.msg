@@ -1,0 +1,3 @@
+RequestHeader header
+string parameter  # JSON
+uint8[] binary

@@ -1,0 +1,2 @@
+int64 id  # repeated in the response
+int64 api_id

@@ -1,0 +1,3 @@
+ResponseHeader header
+string data  # JSON
+int8[] binary

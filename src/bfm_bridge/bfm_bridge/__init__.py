@@ -1,0 +1,1 @@
+"""Unitree's low-level protocol, and the node that speaks it to the robot."""

@@ -1,0 +1,23 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>bfm_bridge</name>
+  <version>0.1.0</version>
+  <description>Unitree's low-level protocol, and the hardware bridge</description>
+  <maintainer email="maintainers@bfm.example">bfm maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>bfm_core</exec_depend>
+  <exec_depend>bfm_interfaces</exec_depend>
+  <exec_depend>bfm_ros</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>unitree_api</exec_depend>
+  <exec_depend>unitree_hg</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

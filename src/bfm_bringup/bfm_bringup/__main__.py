@@ -1,0 +1,5 @@
+import sys
+
+from bfm_bringup.cli import main
+
+sys.exit(main())

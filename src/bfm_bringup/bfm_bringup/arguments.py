@@ -1,0 +1,70 @@
+"""Arguments that several commands share."""
+
+import argparse
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from bfm_core.errors import InputError
+
+MAX_SEED = 2**31 - 1
+
+
+def _number(kind: type, allowed: Callable[[Any], bool], wanted: str) -> Callable[[str], Any]:
+    def convert(text: str) -> Any:
+        try:
+            if allowed(value := kind(text)):
+                return value
+        except ValueError:
+            pass
+        raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
+
+    return convert
+
+
+seconds = _number(float, lambda value: 0 < value < math.inf, "a number of seconds above 0")
+seed = _number(int, lambda value: 0 <= value <= MAX_SEED, f"a whole number from 0 to {MAX_SEED}")
+
+
+def add_stack_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", default="", metavar="DIR", help="bundle (default: shipped)")
+    parser.add_argument(
+        "--seed",
+        type=seed,
+        default=0,
+        help="chooses the simulated sensor noise, floor friction and IMU heading (default: 0)",
+    )
+    parser.add_argument(
+        "--params-file", default="", metavar="FILE", help="ROS parameters to lay over config/"
+    )
+
+
+def add_motion_arguments(parser: argparse.ArgumentParser) -> None:
+    from bfm_core.motion.flags import add_reader_flags
+
+    parser.add_argument("--seconds", type=seconds, help="play only the first SECONDS of the motion")
+    add_reader_flags(parser)
+
+
+def checked_stack_arguments(args: argparse.Namespace) -> dict[str, Any]:
+    """Those of `add_stack_arguments`, as fields of StackOptions, once the files prove sound."""
+    from bfm_core import Model
+
+    folder = Model.load(args.model or None).folder
+    if args.params_file:
+        _check_parameter_file(Path(args.params_file))
+    return {"model": str(folder), "seed": args.seed, "params_file": args.params_file}
+
+
+def _check_parameter_file(path: Path) -> None:
+    import yaml
+
+    try:
+        nodes = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"cannot read the parameter file {path}: {error}") from None
+    if not isinstance(nodes, dict) or not all(isinstance(node, dict) for node in nodes.values()):
+        raise InputError(
+            f"{path} must map node names to `ros__parameters`, as config/sim.yaml does"
+        )

@@ -1,0 +1,143 @@
+"""The command line's own node, through which it talks to a running stack."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import Any, Self
+
+import rclpy
+from rclpy.action import ActionClient
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+from std_srvs.srv import Trigger
+
+from bfm_core.errors import BfmError, InputError
+from bfm_interfaces.msg import RobotState, SafetyStatus
+from bfm_ros import qos
+
+DISCOVERY_TIME = 10.0  # s to find a stack that is already running
+START_TIME = 120.0  # s for a new one to stand ready, on a very busy machine
+REPLY_TIME = 5.0  # s after which a request is sent again
+REPLY_TRIES = 4
+
+
+class Client:
+    """`check` is called all through every wait, and ends it by raising."""
+
+    def __init__(self, variables: dict[str, str], check: Callable[[], None] = lambda: None) -> None:
+        os.environ.update(variables)
+        self._check = check
+        self._context = Context()
+        arguments = ["--ros-args", "--disable-external-lib-logs"]
+        rclpy.init(
+            args=arguments, context=self._context, signal_handler_options=SignalHandlerOptions.NO
+        )
+        self.node = rclpy.create_node(
+            f"bfm_{os.getpid()}",
+            context=self._context,
+            enable_rosout=False,
+            start_parameter_services=False,
+        )
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._actions: dict[str, ActionClient] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._executor.shutdown()
+        for action in self._actions.values():
+            action.destroy()
+        self.node.destroy_node()
+        self._context.shutdown()
+
+    def wait(self, condition: Callable[[], object], timeout: float) -> bool:
+        """Spin until the condition holds. Returns False if the time runs out first."""
+        deadline = time.monotonic() + timeout
+        while not condition():
+            self._check()
+            if time.monotonic() > deadline:
+                return False
+            self._executor.spin_once(timeout_sec=0.05)
+        return True
+
+    def wait_until_standing(self) -> None:
+        """Until the model has taken over the robot."""
+        controls: set[int] = set()
+
+        def on_safety(status: SafetyStatus) -> None:
+            if status.state == SafetyStatus.STOPPED:
+                raise BfmError(f"the robot was stopped while starting: {status.reason}")
+
+        subscriptions = [
+            self.node.create_subscription(SafetyStatus, "safety_status", on_safety, qos.LATCHED),
+            self.node.create_subscription(
+                RobotState, "robot_state", lambda state: controls.add(state.control), qos.NEWEST
+            ),
+        ]
+        try:
+            if not self.wait(lambda: RobotState.COMMANDED in controls, START_TIME):
+                raise BfmError(f"the robot was not standing ready after {START_TIME:.0f} s")
+        finally:
+            for subscription in subscriptions:
+                self.node.destroy_subscription(subscription)
+
+    def call(self, name: str, request: Any = None, kind: Any = Trigger) -> str:
+        """Call a service that answers with `success` and `message`; returns the message."""
+        service = self.node.create_client(kind, name)
+        try:
+            self._find(name, service.service_is_ready, DISCOVERY_TIME)
+            response = self._reply(name, lambda: service.call_async(request or kind.Request()))
+        finally:
+            self.node.destroy_client(service)
+        if not response.success:
+            raise BfmError(response.message)
+        return response.message
+
+    def action(self, kind: Any, name: str, timeout: float = DISCOVERY_TIME) -> ActionClient:
+        if name not in self._actions:
+            self._actions[name] = ActionClient(self.node, kind, name)
+        self._find(name, self._actions[name].server_is_ready, timeout)
+        return self._actions[name]
+
+    def send(self, kind: Any, name: str, goal: Any, on_feedback: Callable[[Any], None]) -> Any:
+        """Start an action's goal, and return its handle."""
+        action = self.action(kind, name)
+        return self._reply(
+            name, lambda: action.send_goal_async(goal, lambda sent: on_feedback(sent.feedback))
+        )
+
+    def result(self, name: str, handle: Any) -> Any:
+        """Wait for a goal's result. If the wait is cut short, the goal is cancelled."""
+        result = handle.get_result_async()
+        try:
+            while not self.wait(result.done, 1.0):
+                self._find(name, self._actions[name].server_is_ready, REPLY_TIME)
+        except KeyboardInterrupt:
+            self._executor.spin_until_future_complete(handle.cancel_goal_async(), REPLY_TIME)
+            raise
+        return result.result().result
+
+    def perform(self, kind: Any, name: str, goal: Any, on_feedback: Callable[[Any], None]) -> None:
+        """Run a goal to its end, and raise unless it succeeds."""
+        result = self.result(name, self.send(kind, name, goal, on_feedback))
+        if result.error_code != result.NONE:
+            raise (InputError if result.error_code == result.INVALID else BfmError)(result.message)
+
+    def _find(self, name: str, is_ready: Callable[[], bool], timeout: float) -> None:
+        if not self.wait(is_ready, timeout):
+            raise BfmError(
+                f"nothing offers `{name}` on ROS domain {self._context.get_domain_id()}: "
+                "start the stack with `bfm up`"
+            )
+
+    def _reply(self, name: str, request: Callable[[], Future]) -> Any:
+        # A server that has not yet discovered a new client drops its reply.
+        for _ in range(REPLY_TRIES):
+            reply = request()
+            if self.wait(reply.done, REPLY_TIME):
+                return reply.result()
+        raise BfmError(f"`{name}` does not answer: see the stack's output")

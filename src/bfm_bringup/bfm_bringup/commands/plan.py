@@ -1,0 +1,25 @@
+"""`bfm plan`: show what a sentence would make the robot do."""
+
+import argparse
+import json
+from typing import Any
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser("plan", help="show the plan for a sentence, without moving")
+    parser.add_argument("text", nargs="+", metavar="TEXT")
+    parser.add_argument("--json", action="store_true", help='print {"steps": [...]}')
+    parser.set_defaults(run=plan)
+
+
+def plan(args: argparse.Namespace) -> int:
+    from bfm_planner.language import parse
+    from bfm_planner.plan import as_json
+
+    steps = parse(" ".join(args.text))
+    if args.json:
+        print(json.dumps(as_json(steps)))
+    else:
+        for number, step in enumerate(steps, 1):
+            print(f"{number}. {step}")
+    return 0

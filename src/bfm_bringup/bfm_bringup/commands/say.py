@@ -1,0 +1,40 @@
+"""`bfm say` and `bfm play`: give a running stack a sentence or a motion, and wait for the end."""
+
+import argparse
+from typing import Any
+
+from bfm_bringup.arguments import add_motion_arguments
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser("say", help="tell a running stack what to do")
+    parser.add_argument("text", nargs="+", metavar="TEXT")
+    parser.set_defaults(run=say)
+
+    parser = commands.add_parser("play", help="play a motion file on a running stack")
+    parser.add_argument("file", metavar="FILE")
+    add_motion_arguments(parser)
+    parser.set_defaults(run=play)
+
+
+def say(args: argparse.Namespace) -> int:
+    from bfm_bringup.tasks import sentence_task
+
+    return _perform(sentence_task(" ".join(args.text)))
+
+
+def play(args: argparse.Namespace) -> int:
+    from bfm_bringup.tasks import motion_task
+
+    return _perform(motion_task(args.file, args))
+
+
+def _perform(task: Any) -> int:
+    from bfm_bringup.client import Client
+    from bfm_bringup.registry import client_variables
+    from bfm_ros.processes import StopSignals
+
+    with Client(client_variables(), StopSignals().check) as client:
+        task.perform(client)
+    print("done")
+    return 0

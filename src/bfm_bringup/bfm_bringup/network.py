@@ -1,0 +1,102 @@
+"""Chooses the DDS domain and interface of a stack, as environment variables for its processes."""
+
+import os
+import socket
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bfm_core.errors import BfmError, InputError
+
+ROBOT_DOMAIN = 0  # a G1's, which a simulation never joins
+USUAL_DOMAINS = range(42, 50)  # for a stack that people talk to
+PRIVATE_DOMAINS = range(60, 102)  # for runs and tests
+MAX_DOMAIN = 232
+LOOPBACK = "lo"
+CYCLONE = "rmw_cyclonedds_cpp"
+
+
+@dataclass
+class Network:
+    """The domain stays ours, on this machine, for as long as this object lives."""
+
+    variables: dict[str, str]
+    claim: socket.socket
+
+    @property
+    def domain(self) -> int:
+        return int(self.variables["ROS_DOMAIN_ID"])
+
+
+def chosen_domain() -> int | None:
+    """The domain that the user's environment names, if it names one."""
+    text = os.environ.get("ROS_DOMAIN_ID", "").strip()
+    if text and not (text.isdecimal() and int(text) <= MAX_DOMAIN):
+        raise InputError(f"ROS_DOMAIN_ID is {text!r}: set it to 0 to {MAX_DOMAIN}, or unset it")
+    return int(text) if text else None
+
+
+def loopback_variables(domain: int) -> dict[str, str]:
+    return {
+        "ROS_DOMAIN_ID": str(domain),
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "ROS_STATIC_PEERS": "",
+        "ROS_DISCOVERY_SERVER": "",
+    }
+
+
+def private_network() -> Network:
+    """A loopback domain that no other stack is on."""
+    return _claim(PRIVATE_DOMAINS)
+
+
+def simulation_network(namespace: str = "") -> Network:
+    """The user's domain, unless that is the robot's, or else the first usual one that is free."""
+    chosen = chosen_domain()
+    return _claim([chosen] if chosen else USUAL_DOMAINS, namespace)
+
+
+def robot_network(interface: str, namespace: str = "") -> Network:
+    """The robot's domain, on the one interface that the user names."""
+    names = [name for _, name in socket.if_nameindex()]
+    if interface not in names:
+        problem = f"there is no network interface {interface!r}" if interface else "no interface"
+        raise InputError(f"{problem}: name the one that leads to the robot ({', '.join(names)})")
+    variables = {} if interface == LOOPBACK else _cyclone_variables(interface)
+    network = _claim([chosen_domain() or ROBOT_DOMAIN], namespace)
+    network.variables |= variables
+    return network
+
+
+def _cyclone_variables(interface: str) -> dict[str, str]:
+    from ament_index_python.resources import has_resource
+
+    if not has_resource("packages", CYCLONE):
+        raise InputError(
+            f"a real robot needs {CYCLONE}, which the ROS wheels lack: use a native ROS 2 Jazzy "
+            "with `sudo apt install ros-jazzy-rmw-cyclonedds-cpp`"
+        )
+    only = f'<Interfaces><NetworkInterface name="{interface}"/></Interfaces>'
+    return {
+        "RMW_IMPLEMENTATION": CYCLONE,
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
+        "CYCLONEDDS_URI": f"<CycloneDDS><Domain><General>{only}</General></Domain></CycloneDDS>",
+    }
+
+
+def _claim(domains: Iterable[int], namespace: str = "") -> Network:
+    """Hold the first free domain. The kernel frees an abstract socket's name when we die."""
+    domains = list(domains)
+    claim = socket.socket(socket.AF_UNIX)
+    for domain in domains:
+        try:
+            claim.bind(f"\0bfm/{domain}/{namespace.strip('/')}"[:100])
+        except OSError:
+            continue
+        return Network(loopback_variables(domain), claim)
+    claim.close()
+    if len(domains) == 1:
+        raise InputError(
+            f"a stack is already running on ROS domain {domains[0]}: stop it, "
+            "or set ROS_DOMAIN_ID to another number"
+        )
+    raise BfmError(f"ROS domains {domains[0]} to {domains[-1]} all hold a stack: stop one")

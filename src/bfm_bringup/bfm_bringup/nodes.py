@@ -1,0 +1,66 @@
+"""The one list of nodes, which both `ros2 launch` and the `bfm` command start."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+# Names that ROS makes absolute, and that two robots would share.
+REMAPPINGS = [("/clock", "clock")]
+
+# The arrays are tiny, and spinning BLAS threads would starve the other nodes.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+@dataclass(frozen=True)
+class NodeSpec:
+    """`name` is both the node's and its executable's; `module` holds the executable's `main`."""
+
+    package: str
+    name: str
+    module: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StackOptions:
+    robot: str = "sim"
+    model: str = ""  # a bundle's folder; empty for the shipped one
+    record: str = ""  # a folder to create for the bag; empty for none
+    seed: int = 0
+    lockstep: bool = False
+    speed: float = 1.0
+    params_file: str = ""  # the user's own, read after ours
+
+    @property
+    def parameter_files(self) -> list[str]:
+        ours = str(config_folder() / f"{self.robot}.yaml")
+        return [ours, self.params_file] if self.params_file else [ours]
+
+
+def config_folder() -> Path:
+    in_source = Path(__file__).resolve().parents[1] / "config"
+    if in_source.is_dir():
+        return in_source.resolve()
+    from ament_index_python.packages import get_package_share_path
+
+    return get_package_share_path("bfm_bringup") / "config"
+
+
+def stack_nodes(options: StackOptions) -> list[NodeSpec]:
+    lockstep = {"lockstep": options.lockstep}
+    model = {"model": os.path.abspath(options.model)} if options.model else {}
+    nodes = [
+        NodeSpec("bfm_controller", "controller", "bfm_controller.node", model),
+        NodeSpec("bfm_bridge", "bridge", "bfm_bridge.node", lockstep),
+        NodeSpec("bfm_safety", "safety", "bfm_safety.node", lockstep),
+        NodeSpec("bfm_perception", "odometry", "bfm_perception.odometry_node"),
+        NodeSpec("bfm_planner", "planner", "bfm_planner.node"),
+    ]
+    if options.robot == "sim":
+        parameters = {**lockstep, "seed": options.seed, "speed": options.speed}
+        nodes.append(NodeSpec("bfm_sim", "sim", "bfm_sim.node", parameters))
+    if options.record:
+        parameters = {"bag": os.path.abspath(options.record), "use_sim_time": options.lockstep}
+        nodes.append(NodeSpec("bfm_tools", "recorder", "bfm_tools.recorder", parameters))
+    return nodes

@@ -1,0 +1,83 @@
+"""The things that `run`, `say` and `play` ask of a stack, with their progress on the terminal."""
+
+import argparse
+import array
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+from tqdm import tqdm
+
+from bfm_bringup.client import Client
+from bfm_core.errors import InputError
+from bfm_interfaces.action import Instruct, Prompt
+from bfm_planner.language import parse
+
+FLOOR_HEIGHT = 0.4  # m; a motion whose pelvis goes lower lies or sits on purpose
+
+
+@dataclass(frozen=True)
+class Task:
+    action: Any
+    name: str
+    goal: Any
+    goes_to_the_floor: bool = False
+
+    def perform(self, client: Client) -> None:
+        progress = _Steps() if self.action is Instruct else _Seconds()
+        try:
+            client.perform(self.action, self.name, self.goal, progress.show)
+        finally:
+            progress.close()
+
+
+def sentence_task(text: str) -> Task:
+    parse(text)  # refuse it here, before anything starts
+    return Task(Instruct, "instruct", Instruct.Goal(text=text))
+
+
+def motion_task(path: str, args: argparse.Namespace) -> Task:
+    """Reads the file here, where the flags are and where the path means what the user meant."""
+    from bfm_controller.encoding import MAX_DURATION
+    from bfm_core.motion.flags import load_with_flags
+    from bfm_core.robot import CONTROL_RATE
+
+    motion = load_with_flags(path, args).trimmed(0.0, args.seconds)
+    if motion.duration > MAX_DURATION:
+        raise InputError(f"{path} lasts over {MAX_DURATION:.0f} s: play a part with --seconds")
+    motion = motion.resampled(min(motion.fps, CONTROL_RATE))
+    qpos = array.array("d", motion.qpos.tobytes())
+    goal = Prompt.Goal(kind=Prompt.Goal.MOTION, qpos=qpos, fps=motion.fps)
+    return Task(Prompt, "prompt", goal, bool(motion.qpos[:, 2].min() < FLOOR_HEIGHT))
+
+
+class _Steps:
+    def __init__(self) -> None:
+        self._shown = 0
+
+    def show(self, feedback: Instruct.Feedback) -> None:
+        if feedback.step > self._shown:
+            self._shown = feedback.step
+            print(f"{feedback.step}/{feedback.steps} {feedback.description}", flush=True)
+
+    def close(self) -> None:
+        pass
+
+
+class _Seconds:
+    def __init__(self) -> None:
+        self._bar: tqdm | None = None
+
+    def show(self, feedback: Prompt.Feedback) -> None:
+        if self._bar is None and feedback.duration:
+            print(f"playing {feedback.duration:.1f} s", flush=True)
+            layout = "{bar} {n:.0f}/{total:.0f} s"
+            self._bar = tqdm(
+                total=feedback.duration, bar_format=layout, disable=not sys.stderr.isatty()
+            )
+        if self._bar is not None:
+            self._bar.update(feedback.elapsed - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

@@ -1,0 +1,30 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>bfm_bringup</name>
+  <version>0.1.0</version>
+  <description>The command line, launch files, parameters and the shipped model</description>
+  <maintainer email="maintainers@bfm.example">bfm maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>bfm_bridge</exec_depend>
+  <exec_depend>bfm_controller</exec_depend>
+  <exec_depend>bfm_core</exec_depend>
+  <exec_depend>bfm_interfaces</exec_depend>
+  <exec_depend>bfm_perception</exec_depend>
+  <exec_depend>bfm_planner</exec_depend>
+  <exec_depend>bfm_ros</exec_depend>
+  <exec_depend>bfm_safety</exec_depend>
+  <exec_depend>bfm_sim</exec_depend>
+  <exec_depend>bfm_tools</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

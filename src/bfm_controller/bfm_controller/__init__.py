@@ -1,0 +1,1 @@
+"""Turns prompts into latents, and latents into joint targets."""

@@ -1,0 +1,178 @@
+"""Turns a prompt of any kind into the latents to play, or refuses it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bfm_core import Model, Motion, prompts, rewards, robot
+from bfm_core.arrays import Array, finite_array
+from bfm_core.errors import InputError
+
+MAX_DURATION = 3600.0  # s, of a motion or a sequence of latents
+MAX_BLEND = 10.0  # s
+DEFAULT_BLEND = 0.5  # s
+LONGEST_LEAD = 2.0  # s
+LEAD_SPEED = 1.0  # rad/s of the joint that has farthest to go
+
+
+@dataclass(frozen=True)
+class Request:
+    """The fields of the Prompt action as plain values; one that was not given is empty."""
+
+    kind: str
+    duration: float = 0.0
+    blend: float = 0.0
+    path: str = ""
+    qpos: Array = field(default_factory=lambda: np.empty(0))
+    fps: float = 0.0
+    joints: dict[str, float] = field(default_factory=dict)
+    height: float = 0.0
+    velocity: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    reward: str = ""
+    latents: Array = field(default_factory=lambda: np.empty(0))
+    model_hash: str = ""
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether encoding it takes no time worth keeping off the control path."""
+        return self.kind in ("stand", "velocity", "steer") and not (self.joints or self.height)
+
+    def given(self) -> set[str]:
+        """The names of the kind-specific fields that hold something."""
+        filled = {name for name in ("qpos", "latents") if getattr(self, name).size}
+        filled |= {"velocity"} if any(self.velocity) else set()
+        plain = ("path", "fps", "joints", "height", "reward")
+        return filled | {name for name in plain if getattr(self, name)}
+
+
+@dataclass(frozen=True)
+class Performance:
+    """Latents (T, D), one per control period; the last is held. Times are in seconds.
+
+    A duration of 0 has no end. A steered one's latent is an offset to that of the live velocity.
+    """
+
+    latents: Array
+    duration: float
+    blend_in: float = DEFAULT_BLEND
+    blend_out: float = DEFAULT_BLEND
+    steered: bool = False
+    note: str = ""
+
+
+def encode(model: Model, request: Request) -> Performance:
+    if request.kind not in _KINDS:
+        raise InputError(f"unknown kind of prompt {request.kind!r}: use one of {', '.join(_KINDS)}")
+    encoder, fields = _KINDS[request.kind]
+    if unused := request.given() - fields:
+        raise InputError(f"a {request.kind} prompt does not take {', '.join(sorted(unused))}")
+    if not 0 <= request.duration < np.inf:
+        raise InputError(f"duration must be 0 or more seconds, not {request.duration}")
+    if not 0 <= request.blend <= MAX_BLEND:
+        raise InputError(f"blend must be from 0 to {MAX_BLEND:g} seconds, not {request.blend}")
+    if request.model_hash not in ("", model.hash):
+        raise InputError(f"the prompt is for model {request.model_hash}, but {model.hash} runs")
+    return encoder(model, request)
+
+
+def _play(request: Request, latents: Array, **options: object) -> Performance:
+    """A single latent is held; a sequence ends with its last entry."""
+    latents = np.atleast_2d(latents)
+    length = len(latents) / robot.CONTROL_RATE if len(latents) > 1 else 0.0
+    _check_length(length)
+    if request.blend:
+        options |= {"blend_in": request.blend, "blend_out": request.blend}
+    return Performance(latents, request.duration or length, **options)  # type: ignore[arg-type]
+
+
+def _check_length(seconds: float) -> None:
+    if seconds > MAX_DURATION:
+        raise InputError(f"the prompt lasts {seconds:.0f} s; the limit is {MAX_DURATION:.0f} s")
+
+
+def _rows(values: Array, width: int, name: str) -> Array:
+    if not values.size or values.size % width:
+        raise InputError(f"{name} must hold rows of {width} numbers, but holds {values.size}")
+    return finite_array(values.reshape(-1, width), (None, width), name)
+
+
+def _lead_time(qpos: Array) -> float:
+    """How long to take between the stand and a pose."""
+    farthest = np.abs(qpos[7:] - robot.STAND_POSE).max()
+    return float(np.clip(farthest / LEAD_SPEED, DEFAULT_BLEND, LONGEST_LEAD))
+
+
+def _stand(model: Model, request: Request) -> Performance:
+    return _play(request, model.stand)
+
+
+def _motion(model: Model, request: Request) -> Performance:
+    if bool(request.path) == bool(request.qpos.size):
+        raise InputError("a motion prompt needs either a path, or qpos and fps")
+    if request.path:
+        motion = Motion.load(request.path, fps=request.fps or None)
+    else:
+        motion = Motion(_rows(request.qpos, robot.QPOS_SIZE, "qpos"), request.fps)
+    if request.duration:
+        motion = motion.trimmed(0.0, request.duration)
+    _check_length(motion.duration)
+    latents = model.track(motion)
+    if len(latents) == 1:  # a motion ends, however short it is
+        latents = np.repeat(latents, 2, axis=0)
+    first, last = motion.qpos[[0, -1]]
+    return _play(request, latents, blend_in=_lead_time(first), blend_out=_lead_time(last))
+
+
+def _goal(model: Model, request: Request) -> Performance:
+    if bool(request.qpos.size) == bool(request.joints or request.height):
+        raise InputError("a goal prompt needs either qpos, or joints and height")
+    if request.qpos.size:
+        pose = finite_array(request.qpos, (robot.QPOS_SIZE,), "qpos")
+    else:
+        pose = prompts.pose_from_joints(request.joints, request.height or None)
+    lead = _lead_time(pose)
+    return _play(request, model.goal(pose), blend_in=lead, blend_out=lead)
+
+
+def _posture(model: Model, request: Request) -> Array:
+    if request.is_quick:
+        return np.zeros(model.latent_size)
+    return prompts.posture_offset(model, request.joints, request.height or None)
+
+
+def _velocity(model: Model, request: Request) -> Performance:
+    z = model.velocity(*request.velocity) + _posture(model, request)
+    clamped = np.clip(request.velocity, *model.velocity_limits.T)
+    note = "" if (clamped == request.velocity).all() else f"velocity limited to {clamped.tolist()}"
+    return _play(request, z, note=note)
+
+
+def _steer(model: Model, request: Request) -> Performance:
+    return _play(request, _posture(model, request), steered=True)
+
+
+def _reward(model: Model, request: Request) -> Performance:
+    inference = rewards.infer(model, request.reward)
+    return _play(request, inference.z, note=inference.note, blend_in=1.0, blend_out=1.0)
+
+
+def _saved(model: Model, request: Request) -> Performance:
+    return _play(request, prompts.load_prompt(request.path, model).latents)
+
+
+def _latents(model: Model, request: Request) -> Performance:
+    return _play(request, _rows(request.latents, model.latent_size, "latents"))
+
+
+# Each kind's encoder, and the fields that it reads.
+_KINDS: dict[str, tuple[Callable[[Model, Request], Performance], set[str]]] = {
+    "stand": (_stand, set()),
+    "motion": (_motion, {"path", "qpos", "fps"}),
+    "goal": (_goal, {"qpos", "joints", "height"}),
+    "velocity": (_velocity, {"velocity", "joints", "height"}),
+    "steer": (_steer, {"joints", "height"}),
+    "reward": (_reward, {"reward"}),
+    "saved": (_saved, {"path"}),
+    "latents": (_latents, {"latents"}),
+}

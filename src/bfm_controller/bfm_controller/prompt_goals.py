@@ -1,0 +1,105 @@
+"""Takes each goal of the Prompt action from encoding, through playing, to its result."""
+
+from concurrent.futures import Future
+
+import numpy as np
+
+from bfm_controller.director import Director
+from bfm_controller.encoding import Performance, Request
+from bfm_controller.worker import Encoder
+from bfm_core.errors import InputError
+from bfm_interfaces.action import Prompt
+from bfm_ros.goals import Goal
+from bfm_ros.messages import planar_velocity
+
+Result, Feedback = Prompt.Result, Prompt.Feedback
+
+
+def read_request(message: Prompt.Goal) -> Request:
+    names, positions = message.joints.name, message.joints.position
+    if not len(set(names)) == len(names) == len(positions):
+        raise InputError("joints needs one position for each name, and no name twice")
+    return Request(
+        kind=message.kind,
+        duration=message.duration,
+        blend=message.blend,
+        path=message.path,
+        qpos=np.asarray(message.qpos),
+        fps=message.fps,
+        joints=dict(zip(names, positions, strict=True)),
+        height=message.height,
+        velocity=planar_velocity(message.velocity),
+        reward=message.reward,
+        latents=np.asarray(message.latents),
+        model_hash=message.model_hash,
+    )
+
+
+class PromptGoals:
+    """The running prompt goes on while the next is encoded, so a bad one disturbs nothing."""
+
+    def __init__(self, director: Director, encoder: Encoder) -> None:
+        self._director, self._encoder = director, encoder
+        self._waiting: list[tuple[Goal, Future[Performance]]] = []
+        self._playing: tuple[Goal, Performance] | None = None
+
+    def add(self, goal: Goal) -> None:
+        try:
+            self._waiting.append((goal, self._encoder.submit(read_request(goal.request))))
+        except InputError as error:
+            goal.finish(Result.INVALID, str(error))
+
+    def end_all(self, error_code: int, message: str) -> None:
+        self._drop_waiting(len(self._waiting), error_code, message)
+        self._end_playing(error_code, message)
+
+    def update(self, now: float) -> None:
+        """Call once per control step."""
+        for entry in list(self._waiting):
+            goal, encoded = entry
+            if goal.cancel_requested:
+                self._waiting.remove(entry)
+                encoded.cancel()
+                goal.finish(Result.CANCELLED, "cancelled")
+            elif encoded.done():
+                position = self._waiting.index(entry)
+                del self._waiting[position]
+                self._start(goal, encoded, older=position)
+            else:
+                goal.report(now, phase=Feedback.ENCODING)
+        if self._playing:
+            self._follow(now, *self._playing)
+
+    def _start(self, goal: Goal, encoded: "Future[Performance]", older: int) -> None:
+        if error := encoded.exception():
+            refused = isinstance(error, InputError)
+            goal.finish(Result.INVALID if refused else Result.FAILED, str(error))
+            return
+        self._drop_waiting(older, Result.PREEMPTED, "a newer prompt took over")
+        self._end_playing(Result.PREEMPTED, "a newer prompt took over")
+        self._playing = goal, encoded.result()
+        self._director.play(encoded.result())
+
+    def _follow(self, now: float, goal: Goal, performance: Performance) -> None:
+        director, duration = self._director, performance.duration
+        if goal.cancel_requested:
+            self._end_playing(Result.CANCELLED, "cancelled")
+        elif director.performance:
+            phase = Feedback.BLENDING_IN if director.blending else Feedback.RUNNING
+            goal.report(now, phase=phase, elapsed=director.elapsed, duration=duration)
+        elif director.blending:
+            goal.report(now, phase=Feedback.BLENDING_OUT, elapsed=duration, duration=duration)
+        else:
+            self._end_playing(Result.NONE, "done")
+
+    def _drop_waiting(self, count: int, error_code: int, message: str) -> None:
+        for goal, encoded in self._waiting[:count]:
+            encoded.cancel()
+            goal.finish(error_code, message)
+        del self._waiting[:count]
+
+    def _end_playing(self, error_code: int, message: str) -> None:
+        if self._playing:
+            (goal, performance), self._playing = self._playing, None
+            self._director.end()
+            goal.finish(error_code, "; ".join(filter(None, [message, performance.note])))

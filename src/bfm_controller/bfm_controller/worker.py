@@ -1,0 +1,71 @@
+"""Encodes prompts in another process. A thread would share the control loop's interpreter lock."""
+
+import multiprocessing
+import os
+import signal
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
+from pathlib import Path
+
+from bfm_controller.encoding import Performance, Request, encode
+from bfm_core import Model
+from bfm_core.errors import BfmError
+from bfm_ros.processes import end_with_parent
+
+NICENESS = 5
+
+
+class Encoder:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._pool = self._start()
+
+    def submit(self, request: Request) -> "Future[Performance]":
+        if request.is_quick:
+            return _encode_now(self._model, request)
+        job = (_encode, self._model.folder, self._model.hash, request)
+        try:
+            return self._pool.submit(*job)
+        except BrokenProcessPool:
+            self._pool = self._start()
+            return self._pool.submit(*job)
+
+    def close(self) -> None:
+        for child in multiprocessing.active_children():
+            child.kill()
+        self._pool.shutdown(cancel_futures=True)
+
+    def _start(self) -> ProcessPoolExecutor:
+        pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _set_up_worker)
+        pool.submit(_warm_up, self._model.folder)
+        return pool
+
+
+def _encode_now(model: Model, request: Request) -> "Future[Performance]":
+    future: Future[Performance] = Future()
+    try:
+        future.set_result(encode(model, request))
+    except BfmError as error:
+        future.set_exception(error)
+    return future
+
+
+def _set_up_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the controller's to handle
+    end_with_parent(signal.SIGKILL)
+    os.nice(NICENESS)
+
+
+_load = cache(Model.load)
+
+
+def _warm_up(folder: Path) -> None:
+    _ = _load(folder).bank
+
+
+def _encode(folder: Path, model_hash: str, request: Request) -> Performance:
+    model = _load(folder)
+    if model.hash != model_hash:
+        raise BfmError(f"{folder} changed after the controller loaded it: restart the stack")
+    return encode(model, request)

@@ -1,0 +1,20 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>bfm_controller</name>
+  <version>0.1.0</version>
+  <description>The latent-prompt controller</description>
+  <maintainer email="maintainers@bfm.example">bfm maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>bfm_core</exec_depend>
+  <exec_depend>bfm_interfaces</exec_depend>
+  <exec_depend>bfm_ros</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

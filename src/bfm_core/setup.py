@@ -1,0 +1,13 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="bfm_core",
+    version="0.1.0",
+    license="Apache-2.0",
+    packages=find_packages(),
+    package_data={"": ["*.yaml", "*/*.yaml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/bfm_core"]),
+        ("share/bfm_core", ["package.xml"]),
+    ],
+)

@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.20)
+project(bfm_interfaces)
+
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(builtin_interfaces REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(sensor_msgs REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  action/Instruct.action
+  action/Prompt.action
+  msg/GroundTruth.msg
+  msg/JointCommand.msg
+  msg/RobotState.msg
+  msg/SafetyStatus.msg
+  srv/Push.srv
+  DEPENDENCIES builtin_interfaces geometry_msgs sensor_msgs
+)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

@@ -1,0 +1,1 @@
+"""What every bfm node needs from rclpy: spinning, parameters, QoS and action goals."""

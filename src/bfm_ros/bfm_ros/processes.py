@@ -1,0 +1,31 @@
+"""Ending processes in good order."""
+
+import ctypes
+import signal
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_PR_SET_PDEATHSIG = 1
+_libc = ctypes.CDLL(None)
+
+
+class StopSignals:
+    """From now on, notes Ctrl-C and its kin, so that no repeat of one can cut a clean-up short."""
+
+    def __init__(self) -> None:
+        self.received = False
+        for number in STOP_SIGNALS:
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                signal.signal(number, self._note)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+
+    def check(self) -> None:
+        if self.received:
+            raise KeyboardInterrupt
+
+    def _note(self, *_: object) -> None:
+        self.received = True
+
+
+def end_with_parent(signal_number: int) -> None:
+    """Have Linux send this process a signal when its parent dies, even by SIGKILL."""
+    _libc.prctl(_PR_SET_PDEATHSIG, signal_number)

@@ -1,0 +1,18 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>bfm_ros</name>
+  <version>0.1.0</version>
+  <description>What every bfm node needs from rclpy</description>
+  <maintainer email="maintainers@bfm.example">bfm maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>bfm_core</exec_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,1 @@
+"""The monitor that every motor command passes through."""

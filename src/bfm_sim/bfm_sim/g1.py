@@ -1,0 +1,120 @@
+"""A G1 in MuJoCo that takes LowCmd records and gives LowState ones, as strict as we fear it is."""
+
+from collections import deque
+
+import mujoco
+import numpy as np
+
+from bfm_bridge.protocol import LOW_CMD, LOW_STATE, ProtocolError, position_command
+from bfm_core import robot, rotations
+from bfm_core.arrays import Array
+from bfm_core.robot import mjcf
+from bfm_core.simulation import read_sensors
+
+STEP_MS = 2
+TIMESTEP = STEP_MS / 1000
+
+# What the seed varies.
+FRICTION_RANGE = (0.6, 1.0)
+MAX_HEADING_DRIFT = 0.001  # rad/s
+
+# The stand-in for Unitree's controller holds the stand so stiffly that it need not balance.
+BUILT_IN_KP, BUILT_IN_KD = 500.0, 15.0
+
+FALLEN_HEIGHT = 0.3  # m, of the pelvis
+FALLEN_TILT = 1.4  # rad
+MOTOR_TEMPERATURE = 35  # degrees C
+MOTOR_VOLTAGE = 50.0
+
+
+class SimulatedG1:
+    """`noise` scales the standard sensor noise; commands act `delay` seconds after they arrive."""
+
+    def __init__(self, seed: int, noise: float, delay: float, mode_machine: int) -> None:
+        self.tick = 0  # ms
+        self.released = False
+        self._rng = np.random.default_rng(seed)
+        self._noise, self._delay_ms, self._mode_machine = noise, round(1000 * delay), mode_machine
+        self._heading_offset = self._rng.uniform(-np.pi, np.pi)
+        self._heading_drift = self._rng.uniform(-MAX_HEADING_DRIFT, MAX_HEADING_DRIFT)
+        self._on_the_way: deque[tuple[int, Array]] = deque()
+        self._push_end = 0
+
+        spec = mjcf.build_spec(TIMESTEP)
+        spec.geom("floor").friction[0] = self._rng.uniform(*FRICTION_RANGE)
+        spec.add_sensor(
+            type=mujoco.mjtSensor.mjSENS_ACCELEROMETER,
+            objtype=mujoco.mjtObj.mjOBJ_SITE,
+            objname="imu_in_pelvis",
+        )
+        self.model = spec.compile()
+        self.data = mujoco.MjData(self.model)
+        self.data.qpos[:] = robot.stand_qpos()
+        self._push_force = self.data.body("pelvis").xfrc_applied[:3]
+        self._drive(position_command(mode_machine, robot.STAND_POSE, BUILT_IN_KP, BUILT_IN_KD))
+        mujoco.mj_forward(self.model, self.data)
+
+        self._state = LOW_STATE.blank()
+        self._state["mode_machine"] = mode_machine
+        self._motors = self._state["motor_state"][: robot.NUM_JOINTS]
+        self._motors["mode"] = 1
+        self._motors["temperature"], self._motors["vol"] = MOTOR_TEMPERATURE, MOTOR_VOLTAGE
+
+    @property
+    def fallen(self) -> bool:
+        qpos = self.data.qpos
+        return bool(qpos[2] < FALLEN_HEIGHT or rotations.tilt(qpos[3:7]) > FALLEN_TILT)
+
+    def release(self) -> None:
+        """Turn the built-in controller off. The motors go limp until the first command."""
+        if not self.released:
+            self.released = True
+            self._drive(LOW_CMD.blank())
+
+    def command(self, message: bytes) -> None:
+        """Follow a serialised LowCmd until the next one. Raises with the reason if it is ignored."""
+        command = LOW_CMD.decode(message)
+        if not self.released:
+            raise ProtocolError("the built-in controller has not been released")
+        if command["mode_machine"] != self._mode_machine:
+            raise ProtocolError(f"mode_machine is not {self._mode_machine}")
+        if command["mode_pr"] != 0:
+            raise ProtocolError("mode_pr is not 0")
+        motors = command["motor_cmd"]
+        if not all(np.isfinite(motors[name]).all() for name in ("q", "dq", "tau", "kp", "kd")):
+            raise ProtocolError("it holds NaN or infinity")
+        self._on_the_way.append((self.tick + self._delay_ms, command))
+
+    def push(self, force: Array, duration: float) -> None:
+        """Apply a world force (N) to the pelvis for `duration` seconds."""
+        self._push_force[:] = force
+        self._push_end = self.tick + round(1000 * duration)
+
+    def step(self) -> None:
+        while self._on_the_way and self._on_the_way[0][0] <= self.tick:
+            self._drive(self._on_the_way.popleft()[1])
+        if self.tick >= self._push_end:
+            self._push_force[:] = 0.0
+        mujoco.mj_step(self.model, self.data)
+        self.tick += STEP_MS
+
+    def lowstate(self) -> bytes:
+        """A serialised LowState. Like a real IMU's, its heading starts anywhere and drifts."""
+        sensors = read_sensors(self.data.qpos, self.data.qvel, self._noise, self._rng)
+        heading_error = self._heading_offset + self._heading_drift * self.tick / 1000
+        quat = rotations.multiply(rotations.from_yaw(heading_error), sensors.quat)
+        self._state["tick"] = self.tick
+        imu = self._state["imu_state"]
+        imu["quaternion"], imu["rpy"] = quat, rotations.to_rpy(quat)
+        imu["gyroscope"], imu["accelerometer"] = sensors.gyro, self.data.sensordata
+        self._motors["q"], self._motors["dq"] = sensors.q, sensors.dq
+        self._motors["tau_est"] = self.data.actuator_force
+        return LOW_STATE.encode(self._state)
+
+    def _drive(self, command: Array) -> None:
+        """Make each motor that is on give tau + kp (q - its angle) + kd (dq - its speed)."""
+        motors = command["motor_cmd"][: robot.NUM_JOINTS]
+        on = motors["mode"] == 1
+        mjcf.set_gains(self.model, on * motors["kp"], on * motors["kd"])
+        self.model.actuator_biasprm[:, 0] = on * (motors["tau"] + motors["kd"] * motors["dq"])
+        self.data.ctrl[:] = motors["q"]

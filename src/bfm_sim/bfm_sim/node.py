@@ -1,0 +1,125 @@
+"""The simulator's node: Unitree's topics, and the truth and test controls under `sim/`."""
+
+import json
+import math
+import time
+from dataclasses import dataclass
+
+import numpy as np
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Float64
+from unitree_api.msg import Request, Response
+from unitree_hg.msg import LowCmd, LowState
+
+from bfm_bridge import switcher
+from bfm_bridge.protocol import ProtocolError
+from bfm_core.errors import InputError
+from bfm_core.robot import CONTROL_RATE
+from bfm_core.simulation import REALISTIC
+from bfm_interfaces.msg import GroundTruth
+from bfm_interfaces.srv import Push
+from bfm_ros import qos
+from bfm_ros.messages import to_stamp
+from bfm_ros.settings import read_settings, setting
+from bfm_ros.spin import run_node
+from bfm_sim.g1 import TIMESTEP, SimulatedG1
+from bfm_sim.pacing import Pacer
+
+PERIOD_MS = round(1000 / CONTROL_RATE)
+MAX_PUSH_FORCE = 5000.0  # N
+MAX_PUSH_DURATION = 10.0  # s
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int = setting(0, "Chooses the sensor noise, floor friction and IMU heading")
+    noise: float = setting(REALISTIC.noise, "Multiple of the standard sensor noise")
+    delay: float = setting(REALISTIC.delay, "Seconds from a command's arrival to its effect")
+    mode_machine: int = setting(5, "Unitree's number for the machine type")
+    state_period_ms: int = setting(2, "Time between two lowstate messages: 2, 4, 10 or 20")
+    lockstep: bool = setting(False, "Publish clock, and wait for a command every control period")
+    speed: float = setting(1.0, "Upper limit on the real-time factor; 0 in lockstep for none")
+    patience: float = setting(10.0, "Seconds to wait for a command in lockstep")
+
+    def __post_init__(self) -> None:
+        if self.state_period_ms not in (2, 4, 10, 20):
+            raise InputError("sim: state_period_ms must be 2, 4, 10 or 20")
+
+
+class Simulator(Node):
+    def __init__(self) -> None:
+        super().__init__("sim")
+        self._settings = settings = read_settings(self, Settings)
+        self._g1 = SimulatedG1(settings.seed, settings.noise, settings.delay, settings.mode_machine)
+        self._pacer = Pacer(TIMESTEP, settings.lockstep, settings.speed, settings.patience)
+        self._run_until = math.inf
+        self._lowstate = self.create_publisher(LowState, "lowstate", qos.RELIABLE)
+        self._truth = self.create_publisher(GroundTruth, "sim/truth", qos.RELIABLE)
+        self._responses = self.create_publisher(Response, switcher.RESPONSE_TOPIC, qos.RELIABLE)
+        if settings.lockstep:
+            self._clock_publisher = self.create_publisher(Clock, "clock", qos.RELIABLE)
+        self.create_subscription(LowCmd, "lowcmd", self._on_lowcmd, qos.ANY_EVERY, raw=True)
+        self.create_subscription(Request, switcher.REQUEST_TOPIC, self._on_request, qos.RELIABLE)
+        self.create_subscription(Float64, "sim/run_until", self._on_run_until, qos.RELIABLE)
+        self.create_service(Push, "sim/push", self._on_push)
+        self.create_timer(TIMESTEP, self._advance)
+
+    def _advance(self) -> None:
+        g1 = self._g1
+        while g1.tick < 1000 * self._run_until and self._pacer.take_step(time.monotonic()):
+            g1.step()
+            starts_period = g1.tick % PERIOD_MS == 0
+            if starts_period and self._settings.lockstep:
+                self._clock_publisher.publish(Clock(clock=to_stamp(g1.tick / 1000)))
+            if g1.tick % self._settings.state_period_ms == 0:
+                self._lowstate.publish(g1.lowstate())
+            if starts_period:
+                self._pacer.asked(time.monotonic())
+                self._publish_truth()
+
+    def _publish_truth(self) -> None:
+        g1 = self._g1
+        self._truth.publish(
+            GroundTruth(time=g1.tick / 1000, qpos=g1.data.qpos, qvel=g1.data.qvel, fallen=g1.fallen)
+        )
+
+    def _on_lowcmd(self, message: bytes) -> None:
+        try:
+            self._g1.command(message)
+        except ProtocolError as error:
+            self.get_logger().warning(f"ignored a LowCmd: {error}", throttle_duration_sec=1.0)
+            return
+        self._pacer.answered()
+        self._advance()
+
+    def _on_request(self, request: Request) -> None:
+        response = Response()
+        response.header.identity = request.header.identity
+        call = request.header.identity.api_id
+        if call == switcher.CHECK:
+            response.data = json.dumps({"form": "0", "name": "" if self._g1.released else "ai"})
+        elif call == switcher.RELEASE:
+            self._g1.release()
+            self._pacer.expect_answers()
+        else:
+            response.header.status.code = switcher.NOT_IMPLEMENTED
+        if not request.header.policy.noreply:
+            self._responses.publish(response)
+
+    def _on_run_until(self, seconds: Float64) -> None:
+        self._run_until = math.inf if math.isnan(seconds.data) else seconds.data
+
+    def _on_push(self, request: Push.Request, _: Push.Response) -> Push.Response:
+        force = np.array([request.force.x, request.force.y, request.force.z])
+        if np.linalg.norm(force) <= MAX_PUSH_FORCE and 0 < request.duration <= MAX_PUSH_DURATION:
+            self._g1.push(force, request.duration)
+            return Push.Response(success=True)
+        return Push.Response(
+            message=f"a push needs a force of at most {MAX_PUSH_FORCE:g} N, "
+            f"and a duration above 0 and at most {MAX_PUSH_DURATION:g} s"
+        )
+
+
+def main() -> int:
+    return run_node(Simulator)

@@ -1,0 +1,22 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>bfm_sim</name>
+  <version>0.1.0</version>
+  <description>A MuJoCo G1 behind Unitree's own topics</description>
+  <maintainer email="maintainers@bfm.example">bfm maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>bfm_bridge</exec_depend>
+  <exec_depend>bfm_core</exec_depend>
+  <exec_depend>bfm_interfaces</exec_depend>
+  <exec_depend>bfm_ros</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>unitree_api</exec_depend>
+  <exec_depend>unitree_hg</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,1 @@
+"""Tools that watch the stack and never command it."""

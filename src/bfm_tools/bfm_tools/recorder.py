@@ -1,0 +1,73 @@
+"""Records the stack's topics to a rosbag2 folder, without deserialising them."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Twist
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+from rosbags.interfaces import Connection
+from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import Float32MultiArray, String
+from tf2_msgs.msg import TFMessage
+from unitree_hg.msg import LowCmd, LowState
+
+from bfm_core.errors import InputError
+from bfm_interfaces.msg import GroundTruth, JointCommand, RobotState, SafetyStatus
+from bfm_ros import qos
+from bfm_ros.settings import read_settings, setting
+from bfm_ros.spin import run_node
+from bfm_tools.bag import BagWriter
+
+TOPICS: dict[str, tuple[type, QoSProfile]] = {
+    "lowstate": (LowState, qos.ANY_EVERY),
+    "lowcmd": (LowCmd, qos.ANY_EVERY),
+    "cmd_vel": (Twist, qos.ANY_EVERY),
+    "latent": (Float32MultiArray, qos.ANY_EVERY),
+    "robot_state": (RobotState, qos.EVERY),
+    "command": (JointCommand, qos.EVERY),
+    "approved": (JointCommand, qos.EVERY),
+    "steering": (Twist, qos.EVERY),
+    "joint_states": (JointState, qos.EVERY),
+    "imu": (Imu, qos.EVERY),
+    "odom": (Odometry, qos.EVERY),
+    "tf": (TFMessage, qos.EVERY),
+    "diagnostics": (DiagnosticArray, qos.EVERY),
+    "tf_static": (TFMessage, qos.LATCHED),
+    "robot_description": (String, qos.LATCHED),
+    "safety_status": (SafetyStatus, qos.LATCHED),
+    "sim/truth": (GroundTruth, qos.EVERY),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    bag: str = setting("", "Folder to create and record into")
+
+
+class Recorder(Node):
+    def __init__(self) -> None:
+        super().__init__("recorder")
+        folder = read_settings(self, Settings).bag
+        if not folder:
+            raise InputError("recorder: set the parameter `bag` to a folder to create")
+        self._bag = BagWriter(Path(folder).expanduser())
+        for name, (kind, profile) in TOPICS.items():
+            type_name = f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
+            latched = profile is qos.LATCHED
+            topic = self._bag.add_topic(self.resolve_topic_name(name), type_name, latched)
+            self.create_subscription(kind, name, partial(self._write, topic), profile, raw=True)
+
+    def destroy_node(self) -> None:
+        self._bag.close()
+        super().destroy_node()
+
+    def _write(self, topic: Connection, message: bytes) -> None:
+        self._bag.write(topic, self.get_clock().now().nanoseconds, message)
+
+
+def main() -> int:
+    return run_node(Recorder)

@@ -1,0 +1,13 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="bfm_tools",
+    version="0.1.0",
+    license="Apache-2.0",
+    packages=find_packages(),
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/bfm_tools"]),
+        ("share/bfm_tools", ["package.xml"]),
+    ],
+    entry_points={"console_scripts": ["recorder = bfm_tools.recorder:main"]},
+)
