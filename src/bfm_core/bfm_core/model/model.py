@@ -29,6 +29,7 @@ class Bank:
     qpos: Array
     qvel: Array
     z: Array
+    run: Array  # (N,): the rollout, of one steady latent, that each state came from
 
 
 def window_means(values: Array, horizon: int) -> Array:
@@ -69,9 +70,9 @@ class Model:
 
     @cached_property
     def bank(self) -> Bank:
-        qpos, qvel = self._bundle.arrays(BANK, "qpos", "qvel")
+        qpos, qvel, run = self._bundle.arrays(BANK, "qpos", "qvel", "run")
         qpos[:, 3:7] = rotations.normalize(qpos[:, 3:7])
-        return Bank(qpos, qvel, self.encode(qpos, qvel))
+        return Bank(qpos, qvel, self.encode(qpos, qvel), run.astype(int))
 
     def encode(self, qpos: ArrayLike, qvel: ArrayLike) -> Array:
         """B(s), (N, latent_size), for states (N, 36) and (N, 35)."""

@@ -1,0 +1,31 @@
+"""Where the robot's mass is."""
+
+import numpy as np
+
+from bfm_core import rotations
+from bfm_core.arrays import Array
+from bfm_core.robot.kinematics import BODY_NAMES, BodyPoses
+from bfm_core.robot.urdf import links
+
+
+def _body_masses() -> tuple[Array, Array]:
+    """Each body's mass and centre, with the links that are fixed to it."""
+    masses, moments = np.zeros(len(BODY_NAMES)), np.zeros((len(BODY_NAMES), 3))
+    for link in links().values():
+        if link.inertial is None:
+            continue
+        centre, carrier = link.inertial.centre, link
+        while carrier.name not in BODY_NAMES:
+            centre = carrier.position + rotations.rotate(carrier.quat, centre)
+            carrier = links()[str(carrier.parent)]
+        masses[BODY_NAMES.index(carrier.name)] += link.inertial.mass
+        moments[BODY_NAMES.index(carrier.name)] += link.inertial.mass * centre
+    return masses, moments / masses[:, None]
+
+
+MASSES, CENTRES = _body_masses()  # kg, and m in each body's frame
+
+
+def centre_of_mass(poses: BodyPoses) -> Array:
+    """The whole robot's, (..., 3), in the world."""
+    return MASSES @ poses.points(np.arange(len(MASSES)), CENTRES) / MASSES.sum()

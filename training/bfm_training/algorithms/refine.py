@@ -1,0 +1,114 @@
+"""Stage 2, PPO: paid for the velocity, posture and contacts that the latent holds."""
+
+import torch
+from torch import Tensor, nn
+
+from bfm_core import robot
+from bfm_core.arrays import Array
+from bfm_training.algorithms.base import Algorithm, Metrics, Rollout, imitation_losses
+from bfm_training.algorithms.soap import Soap
+from bfm_training.config import TrainConfig
+from bfm_training.env.environment import Environment
+from bfm_training.networks.actor import ACTION_SCALE, Actor
+from bfm_training.networks.critic import Critic
+from bfm_training.networks.encoder import Encoder
+
+_DISCOUNT, _TRACE = 0.98, 0.9
+_EXPLORATION = ACTION_SCALE * robot.per_joint(0.2, shoulder=0.14, elbow=0.14, wrist=0.14)  # rad
+_CLIP = 0.2
+_EPOCHS = 2
+_TARGET_KL = 0.03  # between the policy before an update and after it
+_CRITIC_ONLY_STEPS = 150_000  # a new critic's advantages are noise
+_IMITATION = (1.0, 0.5, 0.5, 2.0)  # its weight for a motion, a gait, a pose and a get-up
+
+
+def advantages(reward: Tensor, values: Tensor, fell: Tensor, cut: Tensor) -> Tensor:
+    """Generalised advantages (T, N), for values (T + 1, N) on the scale of a mean reward."""
+    following = torch.where(cut, values[:-1], values[1:]) * ~fell
+    result = (1 - _DISCOUNT) * reward + _DISCOUNT * following - values[:-1]
+    for step in reversed(range(len(result) - 1)):
+        result[step] += _DISCOUNT * _TRACE * result[step + 1] * ~(fell | cut)[step]
+    return result
+
+
+class Refine(Algorithm):
+    """With a teacher, an imitation loss keeps the skills that are rarely rewarded."""
+
+    def __init__(
+        self, config: TrainConfig, env: Environment, actor: Actor, encoder: Encoder
+    ) -> None:
+        super().__init__(config, env, actor, encoder)
+        self._critic = Critic(encoder)
+        self._optimiser = Soap(actor.parameters(), 2e-5)
+        self._critic_optimiser = Soap(self._critic.parameters(), 1e-3)
+        self._spread = torch.tensor(_EXPLORATION, dtype=torch.float32)
+        self.saved |= {
+            "critic": self._critic,
+            "optimiser": self._optimiser,
+            "critic_optimiser": self._critic_optimiser,
+        }
+
+    def choose_action(self, means: Array, labels: Array | None, steps_done: int) -> Array:
+        return self._noise.normal(means, _EXPLORATION)
+
+    def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
+        batch = self._prepare(rollout)
+        policy_too = steps_done >= min(_CRITIC_ONLY_STEPS, self.config.steps // 4)
+        self._critic_optimiser.set_rate(5e-4 if policy_too else 1.5e-3)
+        metrics = {"loss/value": batch["error"].square().mean().item()}
+        for _ in range(_EPOCHS):
+            for rows in torch.randperm(len(batch["z"])).split(self.config.batch_size):
+                minibatch = {name: values[rows] for name, values in batch.items()}
+                values = self._critic(minibatch["privileged"])
+                self._critic_optimiser.descend(nn.functional.mse_loss(values, minibatch["return"]))
+                if policy_too:
+                    metrics |= self._improve_policy(minibatch)
+        if policy_too:
+            cool_down = min(4 * (1 - steps_done / self.config.steps) + 0.1, 1.0)
+            metrics["rate"] = self._adapt_rate(metrics["kl"] / (_TARGET_KL * cool_down))
+        return metrics
+
+    @torch.no_grad()
+    def _prepare(self, rollout: Rollout) -> Rollout:
+        privileged = rollout["privileged"]
+        values = self._critic(privileged.flatten(0, 1)).view(privileged.shape[:2])
+        error = advantages(rollout["reward"].float(), values, rollout["fell"], rollout["cut"])
+        rollout = rollout | {
+            "privileged": privileged[:-1],
+            "error": error,
+            "return": values[:-1] + error,
+        }
+        batch = {name: steps.flatten(0, 1) for name, steps in rollout.items()}
+        centred = batch["error"] - batch["error"].mean()
+        batch["advantage"] = (centred / (centred.std() + 1e-8)).clamp(-5, 5)
+        # The rollout came from the policy of one update ago: clip around today's, and reweight.
+        batch["anchor"] = self.actor(batch["observation"], batch["z"])[0]
+        batch["advantage"] *= self._likelihood_ratio(batch, batch["anchor"], batch["mean"]).clamp(
+            max=2
+        )
+        return batch
+
+    def _likelihood_ratio(self, batch: Rollout, new: Tensor, old: Tensor) -> Tensor:
+        misses = [((batch["action"] - mean) / self._spread).square().sum(1) for mean in (old, new)]
+        return (0.5 * (misses[0] - misses[1])).clamp(-10, 3).exp()
+
+    def _improve_policy(self, batch: Rollout) -> Metrics:
+        means = self.actor(batch["observation"], batch["z"])[0]
+        ratio, advantage = self._likelihood_ratio(batch, means, batch["anchor"]), batch["advantage"]
+        loss = -torch.minimum(
+            ratio * advantage, ratio.clamp(1 - _CLIP, 1 + _CLIP) * advantage
+        ).mean()
+        kl = 0.5 * ((means - batch["anchor"]) / self._spread).square().sum(dim=1).mean()
+        metrics = {"kl": kl.item()}
+        if "label" in batch:
+            imitation = imitation_losses(self.actor, means, batch["label"])
+            loss = loss + (torch.tensor(_IMITATION)[batch["kind"]] * imitation).mean()
+            metrics["loss/imitation"] = imitation.mean().item()
+        self._optimiser.descend(loss)
+        return metrics
+
+    def _adapt_rate(self, overshoot: float) -> float:
+        rate = self._optimiser.param_groups[0]["lr"]
+        rate *= min(max(overshoot, 0.5), 4.0) ** -0.2
+        self._optimiser.set_rate(min(max(rate, 1e-6), 1e-3))
+        return rate

@@ -1,0 +1,1 @@
+"""The training environment: simulated robots that are prompted, pushed and rewarded."""

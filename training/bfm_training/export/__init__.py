@@ -1,0 +1,1 @@
+"""Turns trained networks into a model bundle."""

@@ -1,0 +1,52 @@
+"""From torch networks to ONNX graphs, and back again so that training can resume from a bundle."""
+
+import io
+import warnings
+from pathlib import Path
+
+import onnx
+import torch
+from onnx import numpy_helper
+from torch import Tensor, nn
+
+from bfm_core import InputError, Model
+from bfm_core.model import bundle
+from bfm_training.networks.actor import Actor
+from bfm_training.networks.encoder import Encoder
+
+
+def to_onnx(network: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> bytes:
+    """A graph for any batch size, whose weights keep their torch names."""
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # the tracing exporter needs no extras
+        torch.onnx.export(
+            network,
+            tuple(inputs.values()),
+            buffer,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamic_axes={name: {0: "batch"} for name in (*inputs, *outputs)},
+            do_constant_folding=False,
+            opset_version=17,
+            dynamo=False,
+        )
+    return buffer.getvalue()
+
+
+def load_networks(folder: Path) -> tuple[Actor, Encoder]:
+    Model.load(folder)  # refuses a damaged bundle
+    policy, backward = _weights(folder / bundle.POLICY), _weights(folder / bundle.ENCODER)
+    biases = sorted(name for name in policy if name.startswith("net.even.") and "bias" in name)
+    try:
+        actor, encoder = Actor([2 * len(policy[name]) for name in biases]), Encoder()
+        for network, weights in ((actor, policy), (encoder, backward)):
+            network.load_state_dict({name: weights[name] for name in network.state_dict()})
+    except (KeyError, IndexError, RuntimeError) as error:
+        raise InputError(f"{folder} holds networks that `bfm train` did not make") from error
+    return actor, encoder.requires_grad_(False)
+
+
+def _weights(path: Path) -> dict[str, Tensor]:
+    tensors = onnx.load(path).graph.initializer
+    return {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in tensors}

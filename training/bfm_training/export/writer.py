@@ -1,0 +1,124 @@
+"""Writes a model bundle: graphs, calibrated prompts, the state bank, a card and the manifest."""
+
+import hashlib
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from bfm_core import Model, robot
+from bfm_core.arrays import Array
+from bfm_core.model import bundle, manifest
+from bfm_core.model.features import FEATURES, state_features
+from bfm_core.model.observation import FRAME, History
+from bfm_core.simulation import read_sensors
+from bfm_training.config import TrainConfig
+from bfm_training.export.bank import collect_bank
+from bfm_training.export.calibration import VELOCITY_LIMITS, calibrate
+from bfm_training.export.graphs import to_onnx
+from bfm_training.networks.actor import HISTORY_LAGS, Actor
+from bfm_training.networks.encoder import LATENT, Encoder
+from bfm_training.references.library import TRACKING_HORIZON, Library
+
+_MODE_MACHINES = [5]  # 29 joints, revision 1.0: the motors of the robot definition
+_LATENT_MAX_NORM = 40.0  # lying down is about 25
+_TEACHER_NOTICE = (
+    "Its labels came from the wbc tracker (wbc-mjlab/wbc-g1-deploy, Apache-2.0), which was trained\n"
+    "mainly on LAFAN1 (non-commercial) and on some of BONES-SEED.\n"
+)
+
+
+def write_bundle(
+    folder: Path, actor: Actor, encoder: Encoder, library: Library, config: TrainConfig
+) -> None:
+    """Replaces the bundle in `folder` only once the new one has loaded."""
+    staging = folder.with_name(f"{folder.name}.partial")
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir(parents=True)
+    rng = np.random.default_rng(config.seed)
+
+    print("Calibrating velocities and collecting the state bank...", flush=True)
+    stand = encoder.encode(library.features[[Library.STAND]])[0]
+    grid = calibrate(actor, encoder, stand, config.calibration_runs, rng)
+    np.savez(
+        staging / bundle.PROMPTS,
+        stand=stand,
+        velocity_limits=VELOCITY_LIMITS,
+        velocity_latents=grid,
+    )
+    bank = collect_bank(actor, encoder, library, config.bank_runs, rng)
+    np.savez_compressed(staging / bundle.BANK, allow_pickle=False, **bank)
+    known_answers = _write_graphs(staging, actor, encoder, rng)
+    _manifest(staging, known_answers).save(staging)
+    (staging / "README.md").write_text(_card(config))
+
+    Model.load(staging)
+    shutil.rmtree(folder, ignore_errors=True)
+    staging.rename(folder)
+
+
+def _write_graphs(
+    folder: Path, actor: Actor, encoder: Encoder, rng: np.random.Generator
+) -> dict[str, Array]:
+    """Returns what torch computes for two random states, for every load to check."""
+    qpos = np.tile(robot.stand_qpos(), (2, 1))
+    qpos[:, 7:] += rng.normal(0, 0.2, (2, robot.NUM_JOINTS))
+    qvel = rng.normal(0, 0.5, (2, robot.QVEL_SIZE))
+    features = state_features(qpos, qvel)
+    observation = History(2, HISTORY_LAGS).observe(*read_sensors(qpos, qvel, 1.0, rng))
+    z = encoder.encode(features)
+    targets, cadence = actor.act(observation, z)
+
+    inputs = {"observation": torch.from_numpy(observation), "z": torch.from_numpy(z)}
+    (folder / bundle.POLICY).write_bytes(to_onnx(actor, inputs, ["targets", "cadence"]))
+    inputs = {"features": torch.from_numpy(features)}
+    (folder / bundle.ENCODER).write_bytes(to_onnx(encoder, inputs, ["z"]))
+    return {
+        "features": features,
+        "observation": observation,
+        "z": z,
+        "targets": targets,
+        "cadence": cadence[:, None],
+    }
+
+
+def _manifest(folder: Path, known_answers: dict[str, Array]) -> manifest.Manifest:
+    unhashed = manifest.Manifest(
+        format_version=manifest.FORMAT_VERSION,
+        architecture=manifest.ARCHITECTURE,
+        name="bfm-g1",
+        joint_names=list(robot.JOINT_NAMES),
+        control_rate=robot.CONTROL_RATE,
+        kp=robot.KP.round(4).tolist(),
+        kd=robot.KD.round(4).tolist(),
+        mode_machines=_MODE_MACHINES,
+        observation_frame=FRAME.sizes,
+        history_lags=list(HISTORY_LAGS),
+        encoder_features=FEATURES.sizes,
+        latent_size=len(LATENT),
+        latent_max_norm=_LATENT_MAX_NORM,
+        tracking_horizon=TRACKING_HORIZON,
+        files={
+            path.name: hashlib.sha256(path.read_bytes()).hexdigest()
+            for path in sorted(folder.iterdir())
+        },
+        known_answers={k: v.astype(float).round(6).tolist() for k, v in known_answers.items()},
+        hash="",
+    )
+    return replace(unhashed, hash=unhashed.computed_hash())
+
+
+def _card(config: TrainConfig) -> str:
+    data = f"the data set `{Path(config.motions).name}` and " if config.motions else ""
+    lines = [
+        "# Model card\n\n",
+        f"Made by `bfm train {config.algorithm}` in simulation, on {data}generated strides and poses.\n",
+        "It started from another bundle, whose card and terms apply too.\n"
+        if config.start_from
+        else "",
+        _TEACHER_NOTICE if config.teacher else "",
+        "Measure it with `bfm eval --model FOLDER` before you use it.\n",
+    ]
+    return "".join(lines)

@@ -1,0 +1,1 @@
+"""The model's networks, all symmetric between left and right by construction."""

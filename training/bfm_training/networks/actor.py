@@ -1,0 +1,70 @@
+"""The policy network: an observation and a latent in, joint targets and a cadence out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bfm_core import robot
+from bfm_core.arrays import Array
+from bfm_core.model.features import FEATURES
+from bfm_core.model.observation import CLOCK_SIZE
+from bfm_training import mirror
+from bfm_training.networks.encoder import LATENT, LATENT_BOUND, Encoder
+from bfm_training.networks.symmetric import SymmetricMlp, constant
+from bfm_training.references import gaits
+
+HISTORY_LAGS = (0, 1, 4)
+OBSERVATION = mirror.Mirror.join(*[mirror.SENSOR_FRAME] * len(HISTORY_LAGS), mirror.CLOCK)
+ACTION_SCALE = robot.per_joint(0.5, hip_roll=0.33, knee=0.33, wrist_pitch=0.3, wrist_yaw=0.3)  # rad
+
+_FEATURE = np.arange(FEATURES.size)
+VELOCITY_FEATURES = [
+    *_FEATURE[FEATURES["linear_velocity"]][:2],
+    _FEATURE[FEATURES["angular_velocity"]][2],
+]
+
+
+def _for_every_frame(
+    gyro: float, gravity: Array, angle: Array, speed: float, clock: float
+) -> Array:
+    frame = [np.full(3, gyro), gravity, angle, np.full(robot.NUM_JOINTS, speed), angle]
+    return np.concatenate([*frame * len(HISTORY_LAGS), np.full(CLOCK_SIZE, clock)])
+
+
+class Actor(nn.Module):
+    """Outputs corrections to the joint angles that the latent holds."""
+
+    def __init__(self, widths: Sequence[int]) -> None:
+        super().__init__()
+        self.widths = tuple(widths)
+        self.net = SymmetricMlp(mirror.Mirror.join(OBSERVATION, LATENT), widths, mirror.JOINTS)
+        self.feature_mean = nn.Buffer(torch.zeros(FEATURES.size))
+        self.feature_scale = nn.Buffer(torch.ones(FEATURES.size))
+
+        centre = _for_every_frame(0.0, np.array([0, 0, -1.0]), robot.STAND_POSE, 0.0, 0.0)
+        spread = _for_every_frame(1.0, np.full(3, 0.2), robot.per_joint(0.4), 3.0, 0.4)
+        self.observation_centre, self.observation_spread = constant(centre), constant(spread)
+        self.action_scale = constant(ACTION_SCALE)
+        cadence_gains = np.zeros((FEATURES.size, 1))
+        cadence_gains[VELOCITY_FEATURES, 0] = gaits.CADENCE_GAINS
+        self.cadence_gains = constant(cadence_gains)
+
+    def adopt_scales(self, encoder: Encoder) -> None:
+        self.feature_mean[:], self.feature_scale[:] = encoder.mean, encoder.scale
+
+    def forward(self, observation: Tensor, z: Tensor) -> tuple[Tensor, Tensor]:
+        """Targets (N, 29) in radians, and the clock's rate (N, 1) in strides a second."""
+        senses = (observation - self.observation_centre) / self.observation_spread
+        inputs = torch.cat([senses, z], dim=1).clamp(-LATENT_BOUND, LATENT_BOUND)
+        standard = z[:, : FEATURES.size].clamp(-LATENT_BOUND, LATENT_BOUND)
+        wanted = standard * self.feature_scale + self.feature_mean
+        targets = wanted[:, FEATURES["joint_angles"]] + self.action_scale * self.net(inputs)
+        cadence = gaits.BASE_CADENCE + wanted.abs() @ self.cadence_gains
+        return targets, cadence.clamp(max=gaits.MAX_CADENCE)
+
+    def act(self, observation: Array, z: Array) -> tuple[Array, Array]:
+        with torch.no_grad():
+            targets, cadence = self(torch.from_numpy(observation), torch.from_numpy(z).float())
+        return targets.numpy(), cadence.numpy()[:, 0]

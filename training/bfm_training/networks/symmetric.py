@@ -1,0 +1,91 @@
+"""An MLP whose output is mirrored whenever its input is.
+
+Every signal is split into an even part, which mirroring keeps, and an odd part, which it negates.
+Linear layers act on each part alone, so a layer has half the weights and half the cost of a dense
+one, every sample teaches both sides, and a symmetric prompt cannot make the robot drift.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import silu
+
+from bfm_core.arrays import Array
+from bfm_training.mirror import Mirror
+
+
+def constant(values: Array) -> Tensor:
+    """A buffer that the code defines, and so one that checkpoints leave out."""
+    tensor = torch.tensor(values)
+    return nn.Buffer(tensor.float() if tensor.is_floating_point() else tensor, persistent=False)
+
+
+def _basis(mirror: Mirror, parity: int) -> Array:
+    """Unit rows that span the even (parity 1) or the odd (-1) vectors."""
+    identity = np.eye(len(mirror))
+    rows = (identity + parity * mirror(identity))[np.arange(len(mirror)) <= mirror.source]
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows[lengths[:, 0] > 0] / lengths[lengths[:, 0] > 0]
+
+
+class _Part(nn.Module):
+    """The even or the odd coordinates of a vector. Each mixes at most two entries."""
+
+    def __init__(self, mirror: Mirror, parity: int) -> None:
+        super().__init__()
+        basis = _basis(mirror, parity)
+        self.size = len(basis)
+        own = np.abs(basis).argmax(axis=1)
+        twin, rows = mirror.source[own], np.arange(self.size)
+        self.own, self.twin = constant(own), constant(twin)
+        self.own_weight = constant(basis[rows, own])
+        self.twin_weight = constant(basis[rows, twin] * (twin != own))
+
+    def forward(self, values: Tensor) -> Tensor:
+        own, twin = values.index_select(1, self.own), values.index_select(1, self.twin)
+        return own * self.own_weight + twin * self.twin_weight
+
+
+class SymmetricMlp(nn.Module):
+    """Hidden layers of the given widths, and a linear path from input to output beside them."""
+
+    def __init__(self, inputs: Mirror, widths: Sequence[int], outputs: Mirror) -> None:
+        super().__init__()
+        self.even_part, self.odd_part = _Part(inputs, 1), _Part(inputs, -1)
+        halves = [width // 2 for width in widths]
+        self.even = nn.ModuleList(nn.Linear(*s) for s in pairwise([self.even_part.size, *halves]))
+        self.odd = nn.ModuleList(
+            nn.Linear(*sizes, bias=False) for sizes in pairwise([self.odd_part.size, *halves])
+        )
+        for layer in (*self.even, *self.odd):
+            nn.init.orthogonal_(layer.get_parameter("weight"))
+
+        even_basis, odd_basis = _basis(outputs, 1), _basis(outputs, -1)
+        self.basis = constant(np.concatenate([even_basis, odd_basis]))
+        self.even_head = _head(halves[-1] + self.even_part.size, len(even_basis), bias=True)
+        self.odd_head = None
+        if len(odd_basis):
+            self.odd_head = _head(halves[-1] + self.odd_part.size, len(odd_basis), bias=False)
+
+    def forward(self, values: Tensor) -> Tensor:
+        even = even_input = self.even_part(values)
+        odd = odd_input = self.odd_part(values)
+        for even_layer, odd_layer in zip(self.even, self.odd, strict=True):
+            even, odd = even_layer(even), odd_layer(odd)
+            left, right = silu(even + odd), silu(even - odd)
+            even, odd = left + right, left - right
+        outputs = [self.even_head(torch.cat([even, even_input], dim=1))]
+        if self.odd_head is not None:
+            outputs.append(self.odd_head(torch.cat([odd, odd_input], dim=1)))
+        return torch.cat(outputs, dim=1) @ self.basis
+
+
+def _head(inputs: int, outputs: int, bias: bool) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs, bias)
+    with torch.no_grad():
+        for parameter in layer.parameters():
+            parameter *= 0.05
+    return layer

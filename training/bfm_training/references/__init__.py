@@ -1,0 +1,1 @@
+"""The motions that the model is trained to follow: captured, generated and still."""
