@@ -118,3 +118,48 @@ class Holosoma:
             np.sin(phases),
         )
         return self.HOME + 0.25 * action, action
+
+
+class Twist2:
+    """The TWIST2 tracker, which has its own gains and remembers ten frames."""
+
+    FILE_NAME = "twist2_tracker.onnx"
+    HOME = _pose([-0.2, 0, 0, 0.4, -0.2, 0], [0, 0.4, 0, 1.2, 0, 0, 0])
+    KP = robot.per_joint(40, hip=100, knee=150, waist=150, wrist=20)
+    KD = robot.per_joint(5, hip=2, knee=4, ankle=2, waist=4, wrist=1)
+    _SPEED_SCALE = robot.per_joint(0.05, ankle=0)
+    _HISTORY = 10
+
+    def __init__(self, path: Path) -> None:
+        self._graph = BatchedGraph(path, 1432)
+
+    @staticmethod
+    def reference(qpos: Array, qvel: Array) -> Array:
+        """Its view (..., 35) of reference states: the pelvis's motion, then the joint angles."""
+        parts = [
+            rotations.rotate_inverse(qpos[..., 3:7], qvel[..., :3])[..., :2],
+            qpos[..., 2:3],
+            rotations.to_rpy(qpos[..., 3:7])[..., :2],
+            qvel[..., 5:6],
+            qpos[..., 7:],
+        ]
+        return np.concatenate(parts, axis=-1)
+
+    def step(
+        self, reference: Array, sensors: Sensors, memory: tuple[Array, Array] | None
+    ) -> tuple[Array, tuple[Array, Array]]:
+        """Joint targets, and the memory to pass to the next step (None at the first)."""
+        action = np.zeros_like(sensors.q) if memory is None else memory[0]
+        parts = [
+            reference,
+            0.25 * sensors.gyro,
+            rotations.to_rpy(sensors.quat)[..., :2],
+            sensors.q - self.HOME,
+            self._SPEED_SCALE * sensors.dq,
+            action,
+        ]
+        frame = np.concatenate(parts, axis=-1)
+        past = np.tile(frame, self._HISTORY) if memory is None else memory[1]
+        action = self._graph(frame, past, reference)
+        past = np.concatenate([past[..., frame.shape[-1] :], frame], axis=-1)
+        return self.HOME + 0.5 * np.clip(action, -10, 10), (action, past)

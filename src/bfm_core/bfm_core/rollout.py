@@ -11,10 +11,7 @@ from bfm_core.model import Model
 from bfm_core.simulation import Sensors, SimulatedRobot
 
 FALLEN_HEIGHT = 0.3  # m of the pelvis
-FALLEN_TILT = 1.0  # rad; also how far a tracker may lean from its reference
-LOST_HEIGHT = 0.25  # m between a tracker's pelvis and its reference's
-
-Failure = Callable[[int, Array], bool]  # from the steps taken and the pose
+FALLEN_TILT = 1.0  # rad
 
 
 @dataclass(frozen=True)
@@ -28,13 +25,16 @@ class Driver:
 
 @dataclass(frozen=True)
 class Trace:
-    """The state after each control step. If the episode `failed`, the last is where it did."""
+    """The state after each control step."""
 
     qpos: Array
     qvel: Array
     torque: Array
     contacts: Array  # left and right foot on the floor
-    failed: bool
+
+    @property
+    def fell(self) -> bool:
+        return bool(has_fallen(self.qpos).any())
 
     def __len__(self) -> int:
         return len(self.qpos)
@@ -54,37 +54,26 @@ def prompted(model: Model, latents: Array) -> Driver:
     return Driver(act, model.kp, model.kd)
 
 
-def has_fallen(_step: int, qpos: Array) -> bool:
-    """The failure of an upright robot."""
-    return bool(qpos[2] < FALLEN_HEIGHT or rotations.gravity(qpos[3:7])[2] > -np.cos(FALLEN_TILT))
+def has_fallen(qpos: Array) -> Array:
+    """Whether a robot that should be upright is down, for poses (..., 36)."""
+    tilted = rotations.gravity(qpos[..., 3:7])[..., 2] > -np.cos(FALLEN_TILT)
+    return tilted | (qpos[..., 2] < FALLEN_HEIGHT)
 
 
-def has_lost(reference: Array) -> Failure:
-    """The failure of a tracker: its pelvis is too far from the reference's height or tilt."""
-    down = rotations.gravity(reference[:, 3:7])
-
-    def failure(step: int, qpos: Array) -> bool:
-        tilted = rotations.gravity(qpos[3:7]) @ down[step] < np.cos(FALLEN_TILT)
-        return bool(tilted or abs(qpos[2] - reference[step, 2]) > LOST_HEIGHT)
-
-    return failure
-
-
-def roll_out(
-    body: SimulatedRobot,
-    driver: Driver,
-    steps: int,
-    failure: Failure | None = has_fallen,
-) -> Trace:
-    """Drives the robot on from where it is, for `steps` or until the failure."""
+def roll_out(body: SimulatedRobot, driver: Driver, steps: int, until_fall: bool = True) -> Trace:
+    """Drives the robot on from where it is."""
     states = []
-    failed = False
     for step in range(steps):
         body.step(driver.act(step, body.sense()))
         qpos = body.qpos
         states.append((qpos, body.qvel, body.torque, body.foot_contacts()))
-        if failure and failure(step + 1, qpos):
-            failed = True
+        if until_fall and has_fallen(qpos):
             break
     qpos, qvel, torque, contacts = (np.array(column) for column in zip(*states, strict=True))
-    return Trace(qpos, qvel, torque, contacts, failed)
+    return Trace(qpos, qvel, torque, contacts)
+
+
+def spells(flags: Array) -> Array:
+    """The lengths, in steps, of each unbroken stretch of true flags."""
+    edges = np.flatnonzero(np.diff(np.r_[False, flags, False]))
+    return edges[1::2] - edges[::2]

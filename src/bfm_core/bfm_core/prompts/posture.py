@@ -3,19 +3,21 @@
 from collections.abc import Mapping
 
 import numpy as np
+from scipy.optimize import lsq_linear
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.prompts.joint_names import SHORT_NAMES, joint_index
-from bfm_core.prompts.masses import centre_of_mass
 from bfm_core.robot.colliders import grounded
 from bfm_core.robot.kinematics import FEET, forward_kinematics
+from bfm_core.robot.mass import centre_of_mass
 
 LOWEST, HIGHEST = 0.35, 0.79  # m of the pelvis, on flat feet
 _RANGE_SLACK = 0.05  # rad past a joint's limit that still means the limit, as 1.6 for pi / 2
 _TOLERANCE = 0.02  # m that the feet, the balance and the height may be off
 _LIFTED = 0.06  # m between the feet at which the named joints mean a one-leg stand
+_SPARE = robot.per_joint(0.02, ankle_pitch=0.08)  # rad kept from the limits, to balance with
 _ITERATIONS = 25
 _LARGEST_STEP = 0.3  # m and rad
 _SOLE = np.array([[0.125, 0, -0.035], [-0.05, 0.03, -0.035], [-0.05, -0.03, -0.035]])  # corners
@@ -25,6 +27,8 @@ _BOTH, _LEFT, _RIGHT = [0, 1], [0], [1]
 _STIFFNESS = 0.01 * np.concatenate(
     [[0, 0, 3, 6, 2, 6], robot.per_joint(0.5, hip_yaw=2, hip_roll=1, waist=5)]
 )
+# The change for each metre of crouch. From straight legs, the knees could bend either way.
+_CROUCH = np.r_[0, 0, -1, 0, 1, 0, robot.per_joint(0, hip_pitch=-4.5, knee=5, ankle_pitch=-1.4)]
 
 
 def pose_from_joints(joints: Mapping[str, float], height: float | None = None) -> Array:
@@ -81,6 +85,8 @@ class _Balance:
         self._height, self._support = height, support
         stand = robot.stand_qpos()
         self._rest = np.concatenate([stand[:3], np.zeros(3), stand[7:]])
+        if height is not None:
+            self._rest += _CROUCH * max(stand[2] - height, 0.0)
         self._rest[[6 + joint for joint in fixed]] = list(fixed.values())
         movable = [*range(robot.LEGS.stop), *range(robot.WAIST.start + 1, robot.WAIST.stop)]
         self._free = [*range(6), *(6 + joint for joint in movable if joint not in fixed)]
@@ -90,22 +96,22 @@ class _Balance:
 
     def solve(self) -> Array | None:
         """The pose, by Gauss-Newton steps within the joint limits; None if it would not stand."""
-        margin = np.full(6, np.inf)
-        lower, upper = np.r_[-margin, robot.LOWER + 0.02], np.r_[margin, robot.UPPER - 0.02]
+        unbounded = np.full(6, np.inf)
+        lower, upper = (
+            np.r_[-unbounded, robot.LOWER + _SPARE],
+            np.r_[unbounded, robot.UPPER - _SPARE],
+        )
         unknowns, free = self._rest.copy(), np.array(self._free)
+        unknowns[free] = np.clip(unknowns, lower, upper)[free]
         nudges = 1e-5 * np.eye(len(unknowns))[free]
         for _ in range(_ITERATIONS):
             trials = np.vstack([unknowns, unknowns + nudges])
             residuals = np.hstack([self._errors(trials), _STIFFNESS * (trials - self._rest)])
             jacobian = (residuals[1:] - residuals[0]).T / 1e-5
-            downhill = -residuals[0] @ jacobian
-            blocked = np.where(downhill > 0, (unknowns >= upper)[free], (unknowns <= lower)[free])
-            jacobian[:, blocked] = 0.0
-            step = np.linalg.lstsq(jacobian, -residuals[0])[0]
-            size = np.abs(step).max()
-            step *= _LARGEST_STEP / max(size, _LARGEST_STEP)
-            unknowns[free] = np.clip(unknowns[free] + step, lower[free], upper[free])
-            if size < 1e-3:
+            room = np.clip([lower - unknowns, upper - unknowns], -_LARGEST_STEP, _LARGEST_STEP)
+            step = lsq_linear(jacobian, -residuals[0], tuple(room[:, free]), method="bvls").x
+            unknowns[free] += step
+            if np.abs(step).max() < 1e-3:
                 break
         stands = np.abs(self._errors(unknowns[None])).max() < _TOLERANCE
         return _as_qpos(unknowns) if stands else None

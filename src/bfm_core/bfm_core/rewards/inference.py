@@ -46,7 +46,7 @@ class Inference:
     note: str
 
 
-class _Runs:
+class Runs:
     """A model's bank, measured once. Every state is put at the origin, facing along x."""
 
     def __init__(self, model: "Model") -> None:
@@ -67,12 +67,7 @@ class _Runs:
         return np.bincount(self._run, values) / self._sizes
 
 
-_runs_of = lru_cache(maxsize=2)(_Runs)
-
-
-def behaviours(model: "Model") -> Array:
-    """The mean latent (R, D) of each run in the bank: the steady behaviours the model knows."""
-    return _runs_of(model).latents
+runs_of = lru_cache(maxsize=2)(Runs)
 
 
 def infer(model: "Model", reward: str | RewardFunction) -> Inference:
@@ -84,7 +79,7 @@ def infer(model: "Model", reward: str | RewardFunction) -> Inference:
     function = parse_reward(reward) if isinstance(reward, str) else reward
     if not callable(function):
         raise InputError("a reward is a task name, an expression or a function f(qpos, qvel)")
-    runs = _runs_of(model)
+    runs = runs_of(model)
     if isinstance(function, Reward):
         returns = runs.means(function.score(runs.measures))
         note = _judge_bounded(returns, function, name)
@@ -121,7 +116,7 @@ def _judge_unbounded(returns: Array) -> str:
     return ""
 
 
-def _mean_of_one_kind(runs: _Runs, scores: Array) -> Array:
+def _mean_of_one_kind(runs: Runs, scores: Array) -> Array:
     """The weighted mean of the best runs, narrowed until it is itself a good behaviour.
 
     Turning left and turning right may both pay, but their mean does not. What the reward leaves

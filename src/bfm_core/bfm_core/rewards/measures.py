@@ -6,10 +6,19 @@ import numpy as np
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
-from bfm_core.prompts.masses import upper_body_velocity
 from bfm_core.robot.colliders import sole_heights
-from bfm_core.robot.kinematics import BODY_NAMES, TORSO, body_velocity, forward_kinematics
+from bfm_core.robot.kinematics import (
+    BODY_NAMES,
+    JOINT_AXES,
+    PARENTS,
+    TORSO,
+    BodyPoses,
+    body_velocity,
+    forward_kinematics,
+)
+from bfm_core.robot.mass import CENTRES, MASSES
 
+_UPPER_BODY = list(range(TORSO, len(BODY_NAMES)))  # the torso, then both arms
 _WRISTS = [BODY_NAMES.index(f"{side}_wrist_roll_link") for side in ("left", "right")]
 _KNEES = [BODY_NAMES.index(f"{side}_knee_link") for side in ("left", "right")]
 
@@ -34,7 +43,7 @@ def measure(qpos: Array, qvel: Array) -> Measures:
     """Measures states (N, 36) and (N, 35)."""
     poses = forward_kinematics(qpos)
     torso = poses.rotations[:, TORSO]
-    velocity = upper_body_velocity(poses, qvel)
+    velocity = _upper_body_velocity(poses, qvel)
     heading = rotations.from_yaw(rotations.yaw(qpos[:, 3:7]))
     return Measures(
         height=qpos[:, 2],
@@ -48,3 +57,21 @@ def measure(qpos: Array, qvel: Array) -> Measures:
         soles=sole_heights(poses),
         joints=qpos[:, 7:],
     )
+
+
+def _upper_body_velocity(poses: BodyPoses, qvel: Array) -> Array:
+    """World velocity (N, 3), in m/s, of the centre of mass of the torso, head and arms."""
+    # Summed from the wrists inward, so that each body ends with all that it carries.
+    carried = MASSES.copy()
+    centres = poses.points(_UPPER_BODY, CENTRES[_UPPER_BODY])
+    moments = {body: MASSES[body] * centres[:, body - TORSO] for body in _UPPER_BODY}
+    arm_momentum = np.zeros((len(qvel), 3))
+    for body in _UPPER_BODY[:0:-1]:
+        joint = body - 1
+        spin = (poses.rotations[:, body] @ JOINT_AXES[joint]) * qvel[:, 6 + joint, None]
+        arm_momentum += np.cross(spin, moments[body] - carried[body] * poses.positions[:, body])
+        moments[PARENTS[joint]] += moments[body]
+        carried[PARENTS[joint]] += carried[body]
+    linear, angular = body_velocity(poses, qvel, TORSO)
+    lever = moments[TORSO] / carried[TORSO] - poses.positions[:, TORSO]
+    return linear + np.cross(angular, lever) + arm_momentum / carried[TORSO]

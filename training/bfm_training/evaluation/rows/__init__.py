@@ -1,0 +1,1 @@
+"""One module for each kind of row of the benchmark table."""
