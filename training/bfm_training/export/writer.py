@@ -25,8 +25,8 @@ from bfm_training.references.library import TRACKING_HORIZON, Library
 _MODE_MACHINES = [5]  # 29 joints, revision 1.0: the motors of the robot definition
 _LATENT_MAX_NORM = 40.0  # lying down is about 25
 _TEACHER_NOTICE = (
-    "Its labels came from the wbc tracker (wbc-mjlab/wbc-g1-deploy, Apache-2.0), which was trained\n"
-    "mainly on LAFAN1 (non-commercial) and on some of BONES-SEED.\n"
+    "Its labels came from the wbc tracker (wbc-mjlab/wbc-g1-deploy, Apache-2.0), which was "
+    "trained mainly on LAFAN1 (non-commercial) and on some of BONES-SEED."
 )
 
 
@@ -111,14 +111,12 @@ def _manifest(folder: Path, known_answers: dict[str, Array]) -> manifest.Manifes
 
 
 def _card(config: TrainConfig) -> str:
-    data = f"the data set `{Path(config.motions).name}` and " if config.motions else ""
-    lines = [
-        "# Model card\n\n",
-        f"Made by `bfm train {config.algorithm}` in simulation, on {data}generated strides and poses.\n",
-        "It started from another bundle, whose card and terms apply too.\n"
-        if config.start_from
-        else "",
-        _TEACHER_NOTICE if config.teacher else "",
-        "Measure it with `bfm eval --model FOLDER` before you use it.\n",
-    ]
-    return "".join(lines)
+    lines = [f"Made in simulation by `bfm train {config.algorithm}`."]
+    if config.motions:
+        lines.append(f"It followed the data set `{Path(config.motions).name}`, whose terms apply.")
+    if config.start_from:
+        lines.append("It started from another bundle, whose card and terms apply too.")
+    if config.teacher:
+        lines.append(_TEACHER_NOTICE)
+    lines.append("Measure it with `bfm eval --model FOLDER` before you use it.")
+    return "# Model card\n\n" + "\n".join(lines) + "\n"

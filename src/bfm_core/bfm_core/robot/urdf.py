@@ -14,6 +14,7 @@ from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 
 _URDF_IN_PREFIX = "share/example-robot-data/robots/g1_description/urdf/g1_29dof_rev_1_0.urdf"
+_INERTIA_KEYS = ("ixx", "iyy", "izz", "ixy", "ixz", "iyz")
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def _inertial(inertial: ElementTree.Element) -> Inertial:
     return Inertial(
         mass=float(_child(inertial, "mass").attrib["value"]),
         centre=_vector(inertial.find("origin"), "xyz"),
-        inertia=np.array([float(inertia["i" + axes]) for axes in "xx yy zz xy xz yz".split()]),
+        inertia=np.array([float(inertia[key]) for key in _INERTIA_KEYS]),
     )
 
 

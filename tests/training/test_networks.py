@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+import torch
+
+from bfm_core import Model, robot
+from bfm_core.model.bundle import shipped_folder
+from bfm_core.model.features import state_features
+from bfm_training import mirror
+from bfm_training.algorithms.refine import advantages
+from bfm_training.algorithms.soap import Soap
+from bfm_training.baselines import Teacher
+from bfm_training.export.graphs import load_networks
+from bfm_training.networks.actor import OBSERVATION
+from bfm_training.networks.encoder import LATENT
+
+
+@pytest.fixture(scope="module")
+def networks():
+    return load_networks(shipped_folder())
+
+
+@pytest.mark.parametrize(
+    ("view", "reflect"),
+    [(state_features, mirror.STATE_FEATURES), (Teacher.reference, mirror.TEACHER_CUE)],
+)
+def test_mirror_tables_match_the_mirrored_robot(view, reflect):
+    bank = Model.load().bank
+    qpos, qvel = bank.qpos[::200], bank.qvel[::200]
+    mirrored = view(robot.mirror_qpos(qpos), robot.mirror_qvel(qvel))
+    np.testing.assert_allclose(mirrored, reflect(view(qpos, qvel)), atol=2e-3)
+
+
+def test_the_shipped_networks_are_symmetric_and_small(networks):
+    actor, encoder = networks
+    rng = np.random.default_rng(0)
+    observation, z, features = (
+        rng.normal(0, 0.5, (8, len(layout))).astype(np.float32)
+        for layout in (OBSERVATION, LATENT, mirror.STATE_FEATURES)
+    )
+    mirrored, _ = actor.act(OBSERVATION(observation), LATENT(z))
+    np.testing.assert_allclose(mirrored, mirror.JOINTS(actor.act(observation, z)[0]), atol=1e-3)
+    mirrored = encoder.encode(mirror.STATE_FEATURES(features))
+    np.testing.assert_allclose(mirrored, LATENT(encoder.encode(features)), atol=1e-3)
+    assert sum(weights.numel() for weights in actor.parameters()) <= 1_000_000
+
+
+def test_networks_read_from_a_bundle_give_its_known_answers(networks):
+    known = {k: np.float32(v) for k, v in Model.load().manifest.known_answers.items()}
+    targets, _ = networks[0].act(known["observation"], known["z"])
+    np.testing.assert_allclose(targets, known["targets"], atol=1e-4)
+
+
+def test_soap_solves_an_ill_conditioned_regression():
+    torch.manual_seed(0)
+    basis = torch.linalg.qr(torch.randn(12, 12))[0]
+    inputs = torch.randn(256, 12) * torch.logspace(0, -2, 12) @ basis
+    truth, weights = torch.randn(12, 3), torch.zeros(12, 3, requires_grad=True)
+    optimiser = Soap([weights], 0.0)
+    for step in range(400):
+        optimiser.set_rate(0.1 * (1 - step / 400))
+        optimiser.descend((inputs @ (weights - truth)).square().mean())
+    assert (weights - truth).abs().max() < 0.05
+
+
+def test_a_fall_forfeits_the_future_and_a_cut_does_not():
+    reward, values = torch.ones(2, 3), torch.ones(3, 3)
+    values[1:, 1:] = 0.3  # the next episode's, which must not leak back
+    fell = torch.tensor([[False, True, False], [False] * 3])
+    cut = torch.tensor([[False, False, True], [False] * 3])
+    np.testing.assert_allclose(advantages(reward, values, fell, cut)[0], [0, -0.98, 0], atol=1e-6)

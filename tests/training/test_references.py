@@ -1,0 +1,54 @@
+import numpy as np
+
+from bfm_core import robot
+from bfm_core.model.features import FEATURES, state_features
+from bfm_core.robot.colliders import collider_heights, sole_heights
+from bfm_core.robot.kinematics import FEET, body_velocity, forward_kinematics
+from bfm_core.robot.mass import centre_of_mass
+from bfm_training.env.sampler import FrameSampler
+from bfm_training.networks.actor import VELOCITY_FEATURES
+from bfm_training.references.gaits import PHASES, GaitStyles, strides
+from bfm_training.references.library import Kind, Library, Reference
+from bfm_training.references.variety import random_stances
+
+VELOCITIES = np.array([[0.3, 0, 0], [1.0, 0, 0.8], [-0.5, 0.3, 0], [0, 0, -3.0]])
+
+
+def test_a_stride_has_its_velocity_and_a_planted_foot():
+    for velocity, qpos, qvel in zip(
+        VELOCITIES, *strides(GaitStyles.plain(VELOCITIES)), strict=True
+    ):
+        mean = state_features(qpos, qvel).mean(axis=0)
+        np.testing.assert_allclose(mean[VELOCITY_FEATURES], velocity, atol=0.03)
+        poses, flat = forward_kinematics(qpos), slice(7, 16)  # of the left foot's stance
+        assert np.abs(sole_heights(poses)[flat, 0]).max() < 0.005
+        assert np.abs(body_velocity(poses, qvel, FEET[0])[0][flat]).max() < 0.03
+        assert np.abs(qvel[:, 6:] / robot.SPEED_LIMIT).max() < 1
+
+
+def test_stances_are_grounded_and_balanced():
+    poses = forward_kinematics(random_stances(60, np.random.default_rng(0)))
+    assert np.abs(collider_heights(poses).min(axis=1)).max() < 0.03
+    offsets = centre_of_mass(poses) - poses.positions[:, FEET].mean(axis=1)
+    assert np.abs(offsets[:, :2]).max() < 0.06
+
+
+def gait_library():
+    pairs = zip(*strides(GaitStyles.plain(VELOCITIES)), strict=True)
+    return Library([Reference(Kind.GAIT, *pair) for pair in pairs], stand_weight=1.0)
+
+
+def test_a_gait_wraps_round_under_one_latent():
+    library = gait_library()
+    assert library.later(np.array([0, PHASES]), 3).tolist() == [0, 3]
+    latents = library.latents(lambda features: features)
+    assert np.ptp(latents[1 : 1 + PHASES], axis=0).max() == 0
+    assert 0.4 < latents[1, FEATURES["foot_contact"]].min() < 0.8
+
+
+def test_references_that_were_fallen_in_are_drawn_more_often():
+    sampler = FrameSampler(gait_library(), np.random.default_rng(0))
+    sampler.report_falls(np.full(50, 10))
+    sampler.refresh()
+    counts = np.bincount((sampler.gaits(7000) - 1) // PHASES)
+    np.testing.assert_allclose(counts, [4000, 1000, 1000, 1000], rtol=0.12)
