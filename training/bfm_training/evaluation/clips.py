@@ -6,20 +6,20 @@ from pathlib import Path
 from bfm_core import InputError, Motion, robot
 from bfm_training import dataset
 from bfm_training.evaluation.bench import Settings
-from bfm_training.evaluation.results import MissingDataError
+from bfm_training.evaluation.results import SkippedError
 
 _LAFAN_FPS = 30.0
 
 
 def lafan_clips(settings: Settings) -> dict[str, Motion]:
     if settings.lafan is None:
-        raise MissingDataError("give the folder of LAFAN1 clips on the G1 with --lafan")
+        raise SkippedError("give the folder of LAFAN1 clips on the G1 with --lafan")
     return _read_folder(settings.lafan)
 
 
 def held_out_clips(settings: Settings) -> dict[str, Motion]:
     if settings.dataset is None:
-        raise MissingDataError("give the folder that `bfm dataset` built with --dataset")
+        raise SkippedError("give the folder that `bfm dataset` built with --dataset")
     clips = dataset.load_dataset(settings.dataset, "held_out")
     return {clip.name: clip.motion.resampled(robot.CONTROL_RATE) for clip in clips}
 

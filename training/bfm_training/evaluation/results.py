@@ -11,8 +11,8 @@ Record = dict[str, Any]
 _RELATIONS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge, ">": operator.gt}
 
 
-class MissingDataError(Exception):
-    """A row cannot run. The text says which flag would give it what it needs."""
+class SkippedError(Exception):
+    """A row cannot run. The text says what it needs."""
 
 
 @dataclass(frozen=True)

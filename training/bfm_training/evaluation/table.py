@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bfm_core import BfmError, InputError
 from bfm_training.evaluation.bench import Bench, Settings
-from bfm_training.evaluation.results import MissingDataError, Record, Result, as_text
+from bfm_training.evaluation.results import Record, Result, SkippedError, as_text
 from bfm_training.evaluation.rows import (
     adapt,
     get_up,
@@ -95,7 +95,7 @@ def evaluate(
             start = bench.cpu_seconds()
             try:
                 result = ROWS[name](bench)
-            except MissingDataError as reason:
+            except SkippedError as reason:
                 result = Result(skipped=str(reason))
             result.cpu_seconds = bench.cpu_seconds() - start
             report.rows[name] = result

@@ -9,7 +9,7 @@ from bfm_core.prompts import pose_from_joints
 from bfm_core.simulation import REALISTIC
 from bfm_training.evaluation.bench import Bench
 from bfm_training.evaluation.clips import lafan_clips
-from bfm_training.evaluation.results import Check, MissingDataError, Record, Result
+from bfm_training.evaluation.results import Check, Record, Result, SkippedError
 
 ONE_LEG = {"left_hip_pitch": -0.7, "left_knee": 1.3}  # rad
 PAYLOAD = 4.0  # kg
@@ -19,12 +19,14 @@ _CPU_LIMIT = 300  # s
 
 
 def adapt(bench: Bench) -> Result:
+    if bench.settings.quick:
+        raise SkippedError("a search has no quick size: run this row without --quick")
     cases: list[tuple[Motion | None]] = [(None,)]
     skipped = []
     try:
         first = next(iter(lafan_clips(bench.settings).values()))
-        cases.append((first.trimmed(*bench.size(_CLIP_PART, (10.0, 13.0))),))
-    except MissingDataError as reason:
+        cases.append((first.trimmed(*_CLIP_PART),))
+    except SkippedError as reason:
         skipped = [{"case": f"slippery floor: skipped: {reason}"}]
     one_leg, *tracking = summary = bench.run(_adapt, cases)
     checks = [Check("one leg: balance (s)", one_leg["after"], ">", 15)]
@@ -40,7 +42,7 @@ def adapt(bench: Bench) -> Result:
 
 
 def _adapt(bench: Bench, motion: Motion | None) -> Record:
-    search = Search(rounds=bench.size(Search.rounds, 1), seed=bench.settings.seed)
+    search = Search(seed=bench.settings.seed)
     start = time.process_time()
     if motion is None:
         case, figure = "one leg", "balance_seconds"

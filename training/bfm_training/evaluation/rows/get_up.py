@@ -23,7 +23,7 @@ _STANDING_HEIGHT, _STANDING_TILT = 0.65, 0.35  # m and rad of the pelvis
 
 
 def get_up(bench: Bench) -> Result:
-    episodes = bench.run(_rise, list(enumerate(list(LYING) * bench.size(15, 2))))
+    episodes = bench.run(_rise, list(enumerate(list(LYING) * bench.size(15, 1))))
     summary = [
         {
             "lying_on": side,

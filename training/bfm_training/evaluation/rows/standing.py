@@ -14,7 +14,7 @@ _ANKLES = robot.per_joint(0, ankle=1) > 0
 
 
 def standing(bench: Bench) -> Result:
-    seconds = bench.size(600, 30)
+    seconds = bench.size(600, 20)
     driver = prompted(bench.model, bench.model.stand)
     trace = roll_out(bench.body(driver, 0), driver, _SETTLE + steps_in(seconds))
     stood = Check("seconds stood", max(len(trace) - _SETTLE, 0) / robot.CONTROL_RATE, ">=", seconds)

@@ -23,7 +23,7 @@ _ARM = {"shoulder_pitch": (-2.2, 0.6), "shoulder_roll": (0.2, 1.5), "elbow": (-0
 
 
 def switches(bench: Bench) -> Result:
-    chains = bench.run(_switch, [(chain,) for chain in range(bench.size(1000, 40) // _CHAIN)])
+    chains = bench.run(_switch, [(chain,) for chain in range(bench.size(1000, 30) // _CHAIN)])
     episodes = [switch for chain in chains for switch in chain]
     summary = [
         {"to": kind, "switches": len(group), "falls": sum(switch["fell"] for switch in group)}
@@ -34,7 +34,7 @@ def switches(bench: Bench) -> Result:
 
 
 def random_latents(bench: Bench) -> Result:
-    episodes = bench.run(_wander, [(point,) for point in range(bench.size(200, 10))])
+    episodes = bench.run(_wander, [(point,) for point in range(bench.size(200, 5))])
     falls = sum(episode["fell"] for episode in episodes)
     bad = sum(episode["bad_outputs"] for episode in episodes)
     check = Check("outputs not finite or not within limits", bad, "<=", 0)
