@@ -65,6 +65,4 @@ def _check_parameter_file(path: Path) -> None:
     except (OSError, yaml.YAMLError, RecursionError) as error:
         raise InputError(f"cannot read the parameter file {path}: {error}") from None
     if not isinstance(nodes, dict) or not all(isinstance(node, dict) for node in nodes.values()):
-        raise InputError(
-            f"{path} must map node names to `ros__parameters`, as config/sim.yaml does"
-        )
+        raise InputError(f"{path} must map node names to `ros__parameters`, like config/sim.yaml")

@@ -27,7 +27,7 @@ class Client:
     """`check` is called all through every wait, and ends it by raising."""
 
     def __init__(self, variables: dict[str, str], check: Callable[[], None] = lambda: None) -> None:
-        os.environ.update(variables)
+        os.environ.update(variables)  # the only way to tell the DDS library
         self._check = check
         self._context = Context()
         arguments = ["--ros-args", "--disable-external-lib-logs"]
@@ -90,7 +90,7 @@ class Client:
         service = self.node.create_client(kind, name)
         try:
             self._find(name, service.service_is_ready, DISCOVERY_TIME)
-            response = self._reply(name, lambda: service.call_async(request or kind.Request()))
+            response = self.reply(name, lambda: service.call_async(request or kind.Request()))
         finally:
             self.node.destroy_client(service)
         if not response.success:
@@ -106,7 +106,7 @@ class Client:
     def send(self, kind: Any, name: str, goal: Any, on_feedback: Callable[[Any], None]) -> Any:
         """Start an action's goal, and return its handle."""
         action = self.action(kind, name)
-        return self._reply(
+        return self.reply(
             name, lambda: action.send_goal_async(goal, lambda sent: on_feedback(sent.feedback))
         )
 
@@ -134,7 +134,7 @@ class Client:
                 "start the stack with `bfm up`"
             )
 
-    def _reply(self, name: str, request: Callable[[], Future]) -> Any:
+    def reply(self, name: str, request: Callable[[], Future]) -> Any:
         # A server that has not yet discovered a new client drops its reply.
         for _ in range(REPLY_TRIES):
             reply = request()

@@ -62,11 +62,11 @@ class Monitor:
         reading = self._reading
         if reading is None:
             return None
+        if fault := _command_fault(command):
+            return self.stop(fault) if self.state == State.ARMED else None
         if command.time > reading.time:  # it overtook its state, which the limiter needs
             self._early = command
             return None
-        if fault := _command_fault(command):
-            return self.stop(fault) if self.state == State.ARMED else None
         if reading.time - command.time > self._timeout:
             return None
         self._last_command = command.time

@@ -72,7 +72,7 @@ class SimulatedG1:
             self._drive(LOW_CMD.blank())
 
     def command(self, message: bytes) -> None:
-        """Follow a serialised LowCmd until the next one. Raises with the reason if it is ignored."""
+        """Follow a serialised LowCmd until the next one, or raise with the reason why not."""
         command = LOW_CMD.decode(message)
         if not self.released:
             raise ProtocolError("the built-in controller has not been released")

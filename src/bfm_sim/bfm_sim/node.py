@@ -67,7 +67,7 @@ class Simulator(Node):
 
     def _advance(self) -> None:
         g1 = self._g1
-        while g1.tick < 1000 * self._run_until and self._pacer.take_step(time.monotonic()):
+        while g1.tick / 1000 < self._run_until and self._pacer.take_step(time.monotonic()):
             g1.step()
             starts_period = g1.tick % PERIOD_MS == 0
             if starts_period and self._settings.lockstep:

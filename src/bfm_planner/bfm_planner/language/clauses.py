@@ -41,6 +41,8 @@ def read_clauses(text: str) -> list[Clause]:
     while position < len(words):
         roles, end = _read_phrase(words, position)
         clause = clauses[-1]
+        if words[position] == "first" and len(clauses) > 1:
+            raise InputError('"first" comes late: give the steps in the order to take them')
         if roles == [("break", True)]:
             if clause.roles:
                 clauses.append(Clause([]))
@@ -73,7 +75,7 @@ def _split(text: str) -> list[str]:
             raise InputError(f'I do not act on a negation ("{word}"): say only what to do')
     for word in words:
         if word not in _KNOWN and not re.fullmatch(numbers.DIGITS, word, re.ASCII):
-            near = difflib.get_close_matches(word, sorted(_KNOWN), n=1, cutoff=0.8)
+            near = difflib.get_close_matches(word, sorted(_KNOWN), n=1, cutoff=0.75)
             hint = f' (did you mean "{near[0]}"?)' if near else ""
             raise InputError(f"I do not know the word {word!r}{hint}. {ABILITIES}")
     return words
@@ -99,11 +101,11 @@ def _read_amount(words: list[str], start: int) -> tuple[Roles, int] | None:
     """Such as "for about two metres", "a metre and a half", "1 minute 30 seconds" or "90"."""
     while word_at(words, start) in BEFORE_AMOUNT:
         start += 1
-    has_article = word_at(words, start) in numbers.ARTICLES
-    number = numbers.read_number(words, start) or numbers.read_number(words, start + has_article)
+    is_one = word_at(words, start) in numbers.ARTICLES
+    number = numbers.read_number(words, start) or numbers.read_number(words, start + is_one)
     value, end = number or (1.0, start + 1)
     found = _lookup(UNITS, words, end + (word_at(words, end) == "more"))
-    if not found or not (number or has_article):
+    if not found or not (number or is_one):
         return ([("number", value)], end) if number else None
     unit, end = found
     with_fraction, after = numbers.add_fraction(words, end, value)

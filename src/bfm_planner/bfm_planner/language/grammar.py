@@ -69,7 +69,7 @@ def _repeats(clause: Clause) -> int:
 
 
 def _allow(clause: Clause, what: str, *roles: str) -> None:
-    extra = clause.roles.keys() - {"verb", "helper", "count", *roles}
+    extra = clause.roles.keys() - {"verb", "helper", "count", "again", *roles}
     if "number" in extra:
         raise clause.refusal("the number needs a unit, such as metres, degrees or seconds")
     if extra:

@@ -11,7 +11,7 @@ SMALL = {word: value for value, word in enumerate(_SMALL_WORDS.split())}
 TENS = {word: 10 * value for value, word in enumerate(_TENS_WORDS.split(), 2)}
 PARTS = {"half": 2, "third": 3, "thirds": 3, "quarter": 4, "quarters": 4}
 VAGUE = {"couple": 2, "few": 3}
-ARTICLES = ("a", "an")
+ARTICLES = ("a", "an", "another")
 NUMBER_WORDS = {*SMALL, *TENS, *PARTS, *VAGUE, "hundred", "point"}
 
 # "1,5" has a decimal comma. "1,500" could have one or not, so it is left unread.

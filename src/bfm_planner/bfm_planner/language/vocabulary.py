@@ -52,7 +52,7 @@ UNITS = _table(
 PHRASES = _table(
     {
         "walk|move|go|head|proceed|travel|stroll": [("verb", "walk")],
-        "step|take a step": [("verb", "step")],
+        "step": [("verb", "step")],
         "sidestep|side step|strafe|shuffle": [("verb", "sidestep")],
         "advance": [("verb", "advance")],
         "back up|back off|back away|retreat|reverse": [("verb", "walk"), ("direction", "backward")],
@@ -87,17 +87,19 @@ PHRASES = _table(
         "a bit|a little|a little bit|slightly": [("little", True)],
         "a moment|for a moment|for a bit|briefly": [("time", 2.0)],
         "in place|on the spot|there|here|where you are": [("in place", True)],
+        "again": [("again", True)],
         "once": [("count", 1.0)],
         "twice": [("count", 2.0)],
         "thrice": [("count", 3.0)],
-        "please|kindly|now|just|first|robot|hey|ok|okay|thanks|thank you|again|can you|could you|"
-        "would you|will you|i want you to|i need you to|i'd like you to|i would like you to": [],
+        "please|kindly|now|just|first|robot|hey|ok|okay|thanks|thank you|can you|could you|"
+        "would you|will you|i want you to|i need you to|i'd like you to|i would like you to|"
+        "go ahead and": [],
         ",|;|.|!|?|and|&|then|next|finally|lastly|afterwards|afterward|after that|after which|"
         "followed by": [("break", True)],
     }
 )
 
 # Words that may stand before an amount and add nothing to it.
-BEFORE_AMOUNT = {"for", "by", "through", "about", "roughly", "approximately", "exactly", "another"}
+BEFORE_AMOUNT = {"for", "by", "through", "about", "roughly", "approximately", "exactly"}
 
 NEGATIONS = {"not", "no", "never", "don't", "dont", "without", "cannot", "can't", "avoid", "nor"}

@@ -1,0 +1,129 @@
+"""A whole stack in lockstep, whose simulated time moves only when a test says so."""
+
+import os
+import subprocess
+from collections import defaultdict
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from nav_msgs.msg import Odometry
+from std_msgs.msg import Float64
+
+from bfm_bringup.client import START_TIME, Client
+from bfm_bringup.network import private_network
+from bfm_bringup.nodes import StackOptions, stack_nodes
+from bfm_bringup.supervisor import Stack, node_command
+from bfm_core import rotations
+from bfm_interfaces.action import Instruct, Prompt
+from bfm_interfaces.msg import GroundTruth, RobotState, SafetyStatus
+from bfm_ros import qos
+
+STRIDE = 0.1  # s of simulated time between two looks at the stack
+
+
+@dataclass
+class Sent:
+    handle: object
+    future: object
+    feedback: list
+
+    @property
+    def result(self):
+        return self.future.result().result
+
+
+class Rig:
+    def __init__(self, stack, client, network):
+        self.stack, self.client, self.node, self.network = stack, client, client.node, network
+        self.seen = defaultdict(list)
+        self.client.wait_until_standing()
+        self.client.action(Instruct, "instruct", START_TIME)
+        self.node.create_subscription(
+            GroundTruth, "sim/truth", self.seen["sim/truth"].append, qos.EVERY
+        )
+        self.wait(lambda: self.seen["sim/truth"])
+        self._run_until = self.publisher(Float64, "sim/run_until")
+        self.listen(Odometry, "odom", qos.NEWEST)
+        self.listen(RobotState, "robot_state", qos.NEWEST)
+        self.listen(SafetyStatus, "safety_status", qos.LATCHED)
+        self.advance(1.0)
+
+    def listen(self, kind, topic, profile=qos.EVERY, **options):
+        """Collect a topic in `seen`, from its first message on."""
+        self.node.create_subscription(kind, topic, self.seen[topic].append, profile, **options)
+        self.advance_until(lambda: self.seen[topic])
+
+    def publisher(self, kind, topic):
+        publisher = self.node.create_publisher(kind, topic, qos.RELIABLE)
+        self.wait(publisher.get_subscription_count)
+        return publisher
+
+    def wait(self, condition):
+        assert self.client.wait(condition, START_TIME)
+
+    def latest(self, topic):
+        return self.seen[topic][-1]
+
+    @property
+    def truth(self):
+        return self.latest("sim/truth")
+
+    @property
+    def pose(self):
+        """True x, y and heading."""
+        return np.array([*self.truth.qpos[:2], rotations.twist(self.truth.qpos[3:7])])
+
+    def moved_since(self, pose):
+        """Forward, left and turn, in the frame of an earlier pose."""
+        change = self.pose - pose
+        moved = rotations.rotate(rotations.from_yaw(-pose[2]), change)
+        return np.array([*moved[:2], rotations.wrap_angle(change[2])])
+
+    def advance(self, seconds, each_stride=lambda: None):
+        for _ in range(round(seconds / STRIDE)):
+            each_stride()
+            self._run_to(round(self.truth.time + STRIDE, 3))
+
+    def _run_to(self, time):
+        self._run_until.publish(Float64(data=time))
+        self.wait(lambda: self.truth.time >= time)
+
+    def advance_until(self, condition, limit=60.0):
+        deadline = self.truth.time + limit
+        while not condition():
+            assert self.truth.time < deadline
+            self.advance(STRIDE)
+
+    def send(self, goal):
+        kind, name = (Prompt, "prompt") if isinstance(goal, Prompt.Goal) else (Instruct, "instruct")
+        feedback = []
+        handle = self.client.send(kind, name, goal, feedback.append)
+        return Sent(handle, handle.get_result_async(), feedback)
+
+    def finish(self, sent):
+        self.advance_until(sent.future.done)
+        return sent.result
+
+
+@contextmanager
+def running_rig(**options):
+    network = private_network()
+    options = StackOptions(lockstep=True, speed=0.0, **options)
+    with ExitStack() as resources:
+        resources.enter_context(network.claim)
+        stack = resources.enter_context(Stack(options, network.variables))
+        yield Rig(stack, resources.enter_context(Client(network.variables)), network)
+
+
+@contextmanager
+def bare_simulator():
+    """The simulator alone, in real time, as a robot that has just been switched on."""
+    network, options = private_network(), StackOptions()
+    (sim,) = (node for node in stack_nodes(options) if node.name == "sim")
+    command = [*node_command(sim, options), "-p", "state_period_ms:=20"]
+    with network.claim, subprocess.Popen(command, env=os.environ | network.variables) as process:
+        try:
+            yield network
+        finally:
+            process.terminate()

@@ -1,0 +1,44 @@
+"""Runs wherever `launch` is installed and the workspace is built and sourced."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from bfm_bringup.client import START_TIME, Client
+from bfm_bringup.network import private_network
+from bfm_bringup.nodes import config_folder
+from bfm_interfaces.action import Instruct
+
+pytest.importorskip("launch_ros", reason="needs a ROS 2 install with launch_ros")
+
+LAUNCH = """
+import sys
+from launch import LaunchDescription, LaunchService
+from launch.actions import IncludeLaunchDescription
+arguments = [argument.split(":=") for argument in sys.argv[2:]]
+service = LaunchService(noninteractive=True)
+include = IncludeLaunchDescription(sys.argv[1], launch_arguments=arguments)
+service.include_launch_description(LaunchDescription([include]))
+sys.exit(service.run())
+"""
+
+
+def test_the_launch_file_starts_a_namespaced_stack_that_records(tmp_path):
+    network = private_network()
+    file = config_folder().parent / "launch" / "sim.launch.py"
+    command = [sys.executable, "-c", LAUNCH, str(file)]
+    command += ["namespace:=one", "lockstep:=true", f"record:={tmp_path / 'bag'}"]
+    with network.claim, subprocess.Popen(command, env=os.environ | network.variables) as launch:
+        try:
+            with Client(network.variables) as client:
+                client.action(Instruct, "one/instruct", START_TIME)
+                client.wait(lambda: False, 2.0)  # for it to arm
+                goal = Instruct.Goal(text="turn left")
+                client.perform(Instruct, "one/instruct", goal, lambda _: None)
+        finally:
+            launch.send_signal(signal.SIGINT)
+    assert launch.returncode == 0
+    assert "/one/lowstate" in (tmp_path / "bag" / "metadata.yaml").read_text()
