@@ -9,6 +9,7 @@ from bfm_bridge.protocol import LOW_CMD, LOW_STATE, ProtocolError, position_comm
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.robot import mjcf
+from bfm_core.rollout import has_fallen
 from bfm_core.simulation import read_sensors
 
 STEP_MS = 2
@@ -21,8 +22,6 @@ MAX_HEADING_DRIFT = 0.001  # rad/s
 # The stand-in for Unitree's controller holds the stand so stiffly that it need not balance.
 BUILT_IN_KP, BUILT_IN_KD = 500.0, 15.0
 
-FALLEN_HEIGHT = 0.3  # m, of the pelvis
-FALLEN_TILT = 1.4  # rad
 MOTOR_TEMPERATURE = 35  # degrees C
 MOTOR_VOLTAGE = 50.0
 
@@ -62,8 +61,7 @@ class SimulatedG1:
 
     @property
     def fallen(self) -> bool:
-        qpos = self.data.qpos
-        return bool(qpos[2] < FALLEN_HEIGHT or rotations.tilt(qpos[3:7]) > FALLEN_TILT)
+        return bool(has_fallen(self.data.qpos))
 
     def release(self) -> None:
         """Turn the built-in controller off. The motors go limp until the first command."""

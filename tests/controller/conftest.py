@@ -1,0 +1,8 @@
+import pytest
+
+from bfm_core import Model
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Model.load()
