@@ -11,7 +11,7 @@ from bfm_core.errors import BfmError, InputError
 from bfm_core.motion.batch import for_each
 from bfm_core.motion.writers import write_whole
 from bfm_training.dataset.clips import MANIFEST, VERSION, Clip, balanced_weights
-from bfm_training.dataset.get_up import get_up_clips
+from bfm_training.dataset.get_up import CATEGORY, get_up_motions
 from bfm_training.dataset.physics import load_teacher
 from bfm_training.dataset.preparation import Prepared, prepare
 from bfm_training.dataset.sources import ForbiddenSourceError, Source, find_sources
@@ -46,7 +46,8 @@ def build_dataset(folders: list[Path], out: Path, teacher: Path, jobs: int | Non
     if not prepared:
         raise InputError(f"no source clip could be read. The first: {errors[0]}")
 
-    train, held_out = get_up_clips(load_teacher(teacher)), []
+    train = [Clip(name, CATEGORY, motion) for name, motion in get_up_motions().items()]
+    held_out = []
     for source, result in prepared.items():
         if is_held_out(source.name):
             held_out.append(Clip(source.name, source.category, result.motion))

@@ -11,13 +11,13 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from bfm_core.errors import BfmError, InputError
+from bfm_core.motion.files import uncompressed_name
 from bfm_core.motion.readers.bag import is_bag
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOTION_SUFFIXES = (".bfm", ".bvh", ".csv", ".motion", ".npy", ".npz", ".pkl", ".joblib", ".pt")
-_COMPRESSED_SUFFIXES = (".gz", ".xz")
 
 
 def find_motion_files(folder: Path) -> list[Path]:
@@ -32,11 +32,6 @@ def find_motion_files(folder: Path) -> list[Path]:
             f"{folder} holds no motion files. Their names end in {', '.join(_MOTION_SUFFIXES)}."
         )
     return sorted(found)
-
-
-def uncompressed_name(path: Path) -> Path:
-    """The path without a final .gz or .xz."""
-    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED_SUFFIXES else path
 
 
 def for_each(

@@ -71,7 +71,7 @@ def find_defects(motion: Motion) -> Defects:
     )
 
 
-def spike_frames(qpos: Array, fps: float, share: float = 1.0) -> Array:
+def spike_frames(qpos: Array, fps: float, share: float | Array) -> Array:
     """Which entries (T, 36) changed since the last frame by more than `share` of their limit."""
     return _speed_shares(qpos, fps) > share
 

@@ -63,7 +63,7 @@ class Feet:
 
 
 def find_contacts(feet: Feet, body_speed: Array, on_feet: Array) -> Array:
-    """Which feet (T, 2) are meant to be planted. `on_feet` (T,) is false while lying or kneeling."""
+    """Which feet (T, 2) are meant to be planted. `on_feet` (T,) is false when lying or kneeling."""
     speeds = signals.blurred(feet.speeds(), 0.02 * feet.fps)
     low = feet.heights() < _CONTACT_HEIGHT
     slow = speeds < _CONTACT_SPEED + 0.15 * body_speed[:, None]

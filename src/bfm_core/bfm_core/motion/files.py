@@ -25,12 +25,19 @@ def read_bytes(path: Path) -> bytes:
     except OSError as error:
         raise InputError(f"{error.strerror}. Check the path.") from None
     if content.startswith(_XZ_MAGIC):
-        content = _unpack(lzma.LZMAFile(BytesIO(content)))
+        with lzma.LZMAFile(BytesIO(content)) as xz:
+            content = _unpack(xz)
     elif content.startswith(_GZIP_MAGIC):
-        content = _unpack(gzip.GzipFile(fileobj=BytesIO(content)))
+        with gzip.GzipFile(fileobj=BytesIO(content)) as gz:
+            content = _unpack(gz)
     if not content or content.isspace():
         raise InputError("the file is empty. Export or copy it again.")
     return content
+
+
+def uncompressed_name(path: Path) -> Path:
+    """The path without a final .gz or .xz."""
+    return path.with_suffix("") if path.suffix.lower() in (".gz", ".xz") else path
 
 
 def check_size(unpacked_bytes: int) -> None:

@@ -23,7 +23,7 @@ def add_reader_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--fps", type=float, help="frame rate at which the file was recorded")
     for option, choices in CHOICES.items():
         group.add_argument(flag_of(option), choices=choices, help=_HELP[option])
-    group.add_argument("--clip", metavar="NAME", help="the clip to take from a file of several")
+    group.add_argument("--clip", metavar="NAME", help="one of a file's clips or a bag's robots")
     group.add_argument("--skeleton", metavar="FILE", help="joint mapping of an unknown BVH rig")
 
 

@@ -15,6 +15,7 @@ from bfm_core.simulation import Sensors, SimulatedRobot
 MAX_HEIGHT_ERROR = 0.25  # m
 MAX_TILT_ERROR = 1.0  # rad
 _LIFTED = 0.02  # m
+_FASTEST_START = 30.0  # m/s or rad/s; a glitch in the first frames must not burst the simulation
 
 # Joint targets for a frame number and the sensors.
 Controller = Callable[[int, Sensors], Array]
@@ -40,7 +41,7 @@ def follow(motion: Motion, controller: Controller, simulated: SimulatedRobot) ->
     start = motion.qpos[0].copy()
     start[7:] = np.clip(start[7:], robot.LOWER, robot.UPPER)
     start[2] -= min(collider_heights(forward_kinematics(start)).min(), 0)
-    simulated.reset(start, motion.qvel[0])
+    simulated.reset(start, np.clip(motion.qvel[0], -_FASTEST_START, _FASTEST_START))
     downwards = rotations.gravity(motion.qpos[:, 3:7])
     poses, fell_at = [start], None
     for frame in range(1, len(motion)):

@@ -23,8 +23,10 @@ def read_motion(path: str | Path, options: ReadOptions | None = None) -> Reading
 
 
 def _read(path: Path, options: ReadOptions) -> Reading:
+    if bag.is_bag(path / "bag"):  # the folder that `bfm run --out` wrote
+        path = path / "bag"
     if bag.is_bag(path):
-        return interpret(bag.read_bag(path), options)
+        return interpret(bag.read_bag(path, options), options)
     content = read_bytes(path)
     if content.startswith(b"PK"):
         return interpret(_read_archive(content, options), options)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from bfm_core import robot, rotations
+from bfm_core.arrays import Array
 from bfm_core.motion import signals
 from bfm_core.motion.defects import Defects, find_defects, spike_frames
 from bfm_core.motion.feet import Feet, body_shift, find_contacts, flattened, pinned
@@ -38,7 +39,7 @@ def repair(motion: Motion) -> tuple[Motion, Defects]:
     return motion, found
 
 
-def without_spikes(motion: Motion, share: float = 0.8) -> Motion:
+def without_spikes(motion: Motion, share: float | Array = 0.8) -> Motion:
     """Smoothed wherever it moves faster than `share` of the speed limits, and only there."""
     qpos = motion.qpos.copy()
     qpos[:, 3:7] = signals.with_steady_signs(qpos[:, 3:7])

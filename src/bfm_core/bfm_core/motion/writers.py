@@ -11,6 +11,7 @@ import numpy as np
 
 from bfm_core import robot, rotations
 from bfm_core.errors import InputError
+from bfm_core.motion.files import uncompressed_name
 from bfm_core.motion.motion import Motion
 from bfm_core.motion.readers.dictionaries import OWN_VERSION, OWN_VERSION_KEY
 from bfm_core.motion.signals import with_steady_signs
@@ -22,7 +23,7 @@ _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.compress, ".xz"
 
 def format_of(path: Path) -> str:
     """The format that a file's name asks for."""
-    suffix = (path.with_suffix("") if path.suffix.lower() in _COMPRESSORS else path).suffix.lower()
+    suffix = uncompressed_name(path).suffix.lower()
     for name, known in SUFFIXES.items():
         if suffix == known:
             return name

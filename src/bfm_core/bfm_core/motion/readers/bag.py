@@ -1,4 +1,110 @@
+"""What a robot did in a recorded rosbag2, read with no ROS installed."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bfm_core.arrays import Array
+from bfm_core.errors import InputError
+from bfm_core.motion.feet import Feet, body_shift
+from bfm_core.motion.files import check_size
+from bfm_core.motion.motion import Motion
+from bfm_core.motion.options import Note, ReadOptions
+from bfm_core.motion.readers.joints import in_motor_order, motors_named
+from bfm_core.motion.readers.raw import RawClip, check_duration
+from bfm_core.motion.readers.timing import set_times
+from bfm_core.robot.colliders import grounded
+from bfm_core.robot.kinematics import forward_kinematics
+
+_STORAGE_SUFFIXES = (".mcap", ".db3")
+_TRUTH, _JOINTS, _IMU = "sim/truth", "joint_states", "imu"
 
 
-def is_bag(path):
-    return False
+def is_bag(path: Path) -> bool:
+    """Whether this is a rosbag2 folder, or one of its storage files."""
+    return path.suffix in _STORAGE_SUFFIXES or os.path.isfile(path / "metadata.yaml")
+
+
+def read_bag(path: Path, options: ReadOptions) -> RawClip:
+    """The simulator's true poses if they were recorded, else those that the sensors imply."""
+    from rosbags.highlevel import AnyReader
+    from rosbags.typesys import Stores, get_typestore
+
+    try:
+        check_size(sum(f.stat().st_size for f in (path.iterdir() if path.is_dir() else [path])))
+        with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as reader:
+            check_duration(reader.duration / 1e9)
+            topics = [topic for topic, info in reader.topics.items() if info.msgcount]
+            prefix = _namespace(topics, options.clip)
+            if prefix + _TRUTH in topics:
+                rows = [[m.time, *m.qpos] for m in _messages(reader, prefix + _TRUTH)]
+                return _clip(*_in_order(rows), Note("poses", prefix + _TRUTH, "stored"))
+            return _from_sensors(reader, prefix)
+    except InputError:
+        raise
+    except Exception as error:  # Damaged storage surfaces as almost any type of exception.
+        raise InputError(f"the bag is truncated or damaged ({error}). Copy it again.") from None
+
+
+def _namespace(topics: list[str], wanted: str | None) -> str:
+    """The robot's namespace, with a slash at both ends."""
+    found = {t.removesuffix(_TRUTH) for t in topics if t.endswith("/" + _TRUTH)}
+    with_joints = (t.removesuffix(_JOINTS) for t in topics if t.endswith("/" + _JOINTS))
+    found |= {prefix for prefix in with_joints if prefix + _IMU in topics}
+    if not found:
+        raise InputError(f"the bag holds no motion. Record {_JOINTS} and {_IMU}, or {_TRUTH}.")
+    chosen = [
+        prefix for prefix in found if wanted is None or prefix.strip("/") == wanted.strip("/")
+    ]
+    if len(chosen) != 1:
+        raise InputError(f"choose a robot's namespace with --clip: {', '.join(sorted(found))}.")
+    return chosen[0]
+
+
+def _messages(reader: Any, topic: str) -> Any:
+    for connection, _, data in reader.messages(reader.topics[topic].connections):
+        yield reader.deserialize(data, connection.msgtype)
+
+
+def _from_sensors(reader: Any, prefix: str) -> RawClip:
+    """A real robot knows no position, so that comes from keeping the lower foot planted."""
+    joint_rows, imu_rows = [], []
+    for message in _messages(reader, prefix + _JOINTS):
+        joint_rows.append([_seconds(message), *message.position])
+    columns = motors_named(message.name)
+    for message in _messages(reader, prefix + _IMU):
+        quat = message.orientation
+        imu_rows.append([_seconds(message), quat.w, quat.x, quat.y, quat.z])
+    times, angles = _in_order(joint_rows)
+    imu_times, quats = _in_order(imu_rows)
+    nearest = np.rint(np.interp(times, imu_times, np.arange(len(quats)))).astype(int)
+    angles = in_motor_order(angles[:, list(columns.values())], list(columns))
+    qpos = grounded(Motion(np.hstack([np.zeros((len(times), 3)), quats[nearest], angles])).qpos)
+    feet = Feet.of(forward_kinematics(qpos), len(times) / max(np.ptp(times), 1.0))
+    lower = feet.heights() <= feet.heights()[:, ::-1]
+    qpos[:, :2] = body_shift(feet, lower)[:, :2]
+    return _clip(times, qpos, Note("poses", f"{prefix}{_JOINTS} and {prefix}{_IMU}", "stored"))
+
+
+def _seconds(message: Any) -> float:
+    return float(message.header.stamp.sec + message.header.stamp.nanosec / 1e9)
+
+
+def _in_order(rows: list[list[float]]) -> tuple[Array, Array]:
+    """Rising times, and the rest of each row."""
+    table = np.array(rows)
+    finite = np.isfinite(table).all(axis=1)
+    if not finite.all():
+        raise InputError(f"message {finite.argmin() + 1} holds NaN or infinity. Cut it out.")
+    times, first = np.unique(table[:, 0], return_index=True)
+    return times, table[first, 1:]
+
+
+def _clip(times: Array, qpos: Array, note: Note) -> RawClip:
+    clip = RawClip("rosbag2", qpos[:, :3], qpos[:, 3:7], qpos[:, 7:], notes=[note])
+    clip.quat_order, clip.joint_order, clip.si_units = "wxyz", "unitree", True
+    if len(times) > 1:
+        set_times(clip, times - times[0])
+    return clip

@@ -11,11 +11,10 @@ from bfm_core.motion.motion import Motion, checked_fps
 from bfm_core.motion.options import Note, Reading, ReadOptions
 from bfm_core.motion.readers.joints import in_motor_order, known_joint, motors_named
 from bfm_core.motion.readers.orders import Orders, poses_of
-from bfm_core.motion.readers.raw import RawClip, check_duration
+from bfm_core.motion.readers.raw import RawClip, check_duration, check_magnitude
 
 _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 _RADIANS = {"rad": 1.0, "deg": np.pi / 180}
-_LARGEST_VALUE = 1e9
 
 
 def interpret(clip: RawClip, options: ReadOptions) -> Reading:
@@ -23,8 +22,7 @@ def interpret(clip: RawClip, options: ReadOptions) -> Reading:
     fps, rate = _frame_rate(clip, options)
     check_duration(len(clip.joints) / fps if clip.times is None else clip.times[-1])
     for values in (clip.position, clip.rotation, clip.joints):
-        if (huge := np.abs(values).max(axis=1) > _LARGEST_VALUE).any():
-            raise InputError(f"frame {huge.argmax() + 1} holds a number over 1e9. Correct it.")
+        check_magnitude(values)
     clip = _with_named_joints(clip, options)
     length, angle = _length_unit(clip, options), _angle_unit(clip, options)
     clip = _in_si_units(clip, _METRES[length.value], _RADIANS[angle.value])

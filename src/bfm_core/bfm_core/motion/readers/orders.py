@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from bfm_core import rotations
+from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.motion.motion import Motion
 from bfm_core.motion.options import CHOICES, Note, ReadOptions, flag_of
 from bfm_core.motion.readers.joints import ORDERS, in_motor_order
 from bfm_core.motion.readers.plausibility import (
+    asymmetry,
     body_misfit,
     joint_misfit,
     sample_frames,
@@ -69,19 +70,25 @@ class Orders:
             return Note("joint_order", self._clip.joint_order, "stored")
         if matching := self._order_matching_bodies():
             return Note("joint_order", matching, "detected")
+        return self._plausible_joint_order()
+
+    def _plausible_joint_order(self) -> Note:
         usual, other = self._joint_orders
+        partial = len(ORDERS[usual]) < robot.NUM_JOINTS
         joints, totals = {}, {}
         for order in (usual, other):
             readings = [self._samples(order, quat_order) for quat_order in self._quat_orders]
             joints[order] = joint_misfit(readings[0][0])
-            totals[order] = joints[order] + min(map(stance_misfit, readings))
+            # The two orders of 23 share the legs, so the stance tells nothing; the arms do.
+            rest = 2 * asymmetry(readings[0][0]) if partial else min(map(stance_misfit, readings))
+            totals[order] = joints[order] + rest
         if joints[usual] + _SOUND_JOINTS < joints[other] or _beats(totals[usual], totals[other]):
             return Note("joint_order", usual, "detected")
-        if joints[other] < _SOUND_JOINTS and _beats(totals[other], totals[usual], 0.5):
+        clearly_better = _beats(totals[other], totals[usual], 0.5)
+        if joints[other] < _SOUND_JOINTS and (clearly_better or joints[usual] > 4 * _SOUND_JOINTS):
             return Note("joint_order", other, "detected")
-        if joints[other] < _SOUND_JOINTS and joints[usual] > 4 * _SOUND_JOINTS:
-            return Note("joint_order", other, "detected")
-        if _beats(totals[other], totals[usual]):
+        # Nearly every tool writes 29 joints in Unitree's order; for 23 there is no such custom.
+        if _beats(totals[other], totals[usual]) or (partial and totals[other] < totals[usual]):
             raise _undecided("joint_order", self._joint_orders)
         return Note("joint_order", usual, "assumed")
 

@@ -27,6 +27,12 @@ def joint_misfit(qpos: Array) -> float:
     return float(past_limits.sum() + 2 * depths.sum()) / len(qpos)
 
 
+def asymmetry(qpos: Array) -> float:
+    """How far (rad) the mean of poses (N, 36) is from its mirror image, over all joints."""
+    mean = qpos[:, 7:].mean(axis=0)
+    return float(np.abs(mean - robot.mirror_joints(mean)).mean())
+
+
 def stance_misfit(pairs: Array) -> float:
     """For poses (2, N, 36): 0 when the body rests on a level floor, on a flat, still foot."""
     poses = forward_kinematics(pairs)

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.motion.options import Note
 
 MAX_SECONDS = 4 * 3600
+USUAL_FPS = 30.0  # assumed where a file stores no rate
 
 
 @dataclass
@@ -24,7 +27,7 @@ class RawClip:
     rotation: Array
     joints: Array
     fps: float | None = None
-    usual_fps: float = 30.0
+    usual_fps: float = USUAL_FPS
     times: Array | None = None
     quat_order: str | None = None
     joint_names: list[str] | None = None
@@ -33,6 +36,12 @@ class RawClip:
     si_units: bool = False
     unremarked: tuple[str, ...] = ()
     notes: list[Note] = field(default_factory=list)
+
+
+def check_magnitude(values: Array) -> None:
+    """Refuse frames (T, N) with numbers so large that arithmetic on them would overflow."""
+    if (huge := np.abs(values).max(axis=1) > 1e9).any():
+        raise InputError(f"frame {huge.argmax() + 1} holds a number over 1e9. Correct it.")
 
 
 def check_duration(seconds: float) -> None:

@@ -56,7 +56,8 @@ def _find_data(lines: list[str]) -> tuple[int, str | None]:
             numbers = [float(cell) for cell in cells if _is_number(cell)]
             if 2 * len(numbers) <= len(cells) or _counts_columns(numbers):
                 continue
-            if len(numbers) >= _FEWEST_NUMBERS:
+            cut_short = len(numbers) == len(cells) > 2 and any(value % 1 for value in numbers)
+            if len(numbers) >= _FEWEST_NUMBERS or cut_short:
                 return index, delimiter
             widest = max(widest, len(cells))
     found = f"its rows have only {widest} columns" if widest else "it holds no rows of numbers"

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from bfm_core import robot
 from bfm_core.motion import signals
 from bfm_core.motion.motion import Motion
@@ -12,10 +14,11 @@ from bfm_core.motion.repair import settle, without_spikes
 from bfm_core.motion.retarget.bvh import parse_bvh
 from bfm_core.motion.retarget.human import Rig, describe
 from bfm_core.motion.retarget.imitation import imitate
-from bfm_core.motion.retarget.skeletons import find_roles
+from bfm_core.motion.retarget.skeletons import TRUNK_LEAN, find_roles
 
 # People move faster than is good for the motors, so retargeting stays well inside their limits.
-_SPEED_SHARE = 0.6
+# A shoulder gets least: raising an arm sideways past its range makes it swing half a turn.
+_SPEED_SHARE = np.r_[np.full(7, 0.6), robot.per_joint(0.6, shoulder=0.3)]
 _SOLVING_RATE = 25.0  # Hz
 
 
@@ -35,7 +38,7 @@ def retarget_bvh(text: str, options: ReadOptions) -> Reading:
     ]
     if rig.first_frame:
         notes.append(Note("calibration_frames", f"{rig.first_frame} dropped", "detected"))
-    human = describe(rig).resampled(bvh.fps, _SOLVING_RATE)
+    human = describe(rig, TRUNK_LEAN.get(family, 0.0)).resampled(bvh.fps, _SOLVING_RATE)
     rough = Motion(imitate(human, _SOLVING_RATE), _SOLVING_RATE).resampled(robot.CONTROL_RATE)
     motion = Motion(signals.smoothed_poses(rough.qpos, 0.8), rough.fps)
     return Reading(settle(without_spikes(motion, _SPEED_SHARE)), "BVH, retargeted", notes)

@@ -9,6 +9,7 @@ from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.motion.motion import snapped_fps
 from bfm_core.motion.readers.numbers import parse_rows
+from bfm_core.motion.readers.raw import check_magnitude
 
 MAX_JOINTS = 1000
 _MAX_HIERARCHY_CHARACTERS = 2**21
@@ -107,6 +108,7 @@ def parse_bvh(text: str) -> Bvh:
             f"the BVH is truncated: it promises {promised} frames and holds {len(values)}. "
             "Export it again, or correct its 'Frames:' line."
         )
+    check_magnitude(values)
     return Bvh(joints, values, _frame_rate(header[2]))
 
 
@@ -143,7 +145,7 @@ def _parse_hierarchy(text: str) -> list[Joint]:
 
 def _offset(text: str) -> Array:
     offset = np.array(text.replace(",", ".").split()[:3], dtype=float).reshape(3)
-    if not np.isfinite(offset).all():
+    if not np.all(np.abs(offset) < 1e9):
         raise ValueError(text)
     return offset
 

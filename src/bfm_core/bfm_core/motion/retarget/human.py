@@ -8,14 +8,20 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.motion import signals
 from bfm_core.motion.retarget.bvh import Bvh
 from bfm_core.motion.retarget.skeletons import SIDES
 
-_Y_UP_TO_Z_UP = np.array([[0.0, 0, 1], [1, 0, 0], [0, 1, 0]])
+# By up axis. Rigs face +z when y is up and -y when z is; the robot faces +x.
+_TO_ROBOT_AXES = {
+    "y": np.array([[0.0, 0, 1], [1, 0, 0], [0, 1, 0]]),
+    "z": np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]),
+}
 _UP = np.array([0.0, 0.0, 1.0])
+_RESTING_HEIGHT = 0.08  # leg lengths: the lowest joint of someone on the floor
 _GLITCH_SECONDS = 0.04
 _SMOOTHING_SECONDS = 0.015
 
@@ -65,6 +71,7 @@ class Rig:
             chains = [bvh.ancestry(roles[f"{side}_{part}"]) for side in SIDES]
             self._roles[centre] = max(set(chains[0]) & set(chains[1]), default=chains[0][0])
         self._poses = bvh.poses(list(roles.values()))
+        self._built_along_z = np.abs(bvh.joints[roles["left_knee"]].offset).argmax() == 2
         self._basis = np.eye(3)
         self._scale = 1.0
         self.first_frame = 0
@@ -86,16 +93,19 @@ class Rig:
         return self._basis @ np.stack(matrices, axis=1)[self.first_frame :]
 
     def detect_up_axis(self) -> str:
-        """BVH is y up, unless the person stands along z on z = 0 rather than lies on y = 0."""
-        hips, ankles = self.points("hip").mean(axis=1), self.points("ankle")
-        along = _unit(self.points("shoulder").mean(axis=1) - ankles.mean(axis=1))
-        stands = np.median(along[:, 2]) > 0.7 and abs(np.median(ankles[..., 2].min(axis=1))) < 0.3
-        lies = np.all((hips[:, 1] > 0.03) & (hips[:, 1] < 0.4))
-        return "z" if stands and not lies else "y"
+        """BVH is y up, unless the body rests on z = 0 and rises along z more than along y."""
+        parts = ("ankle", "knee", "hip", "shoulder")
+        body = np.concatenate([self.points(part) for part in parts], axis=1)
+        lowest = body.min(axis=1)
+        rise = np.median(body[:, -2:].mean(axis=1) - lowest, axis=0)
+        off_floor = np.percentile(np.abs(lowest - _RESTING_HEIGHT), 75, axis=0)
+        # Someone lying along z with their feet near zero also passes, but rests on y = 0 as well.
+        lies_on_y = off_floor[1] < 0.12 and not self._built_along_z
+        return "z" if rise[2] > 2 * rise[1] and off_floor[2] < 0.25 and not lies_on_y else "y"
 
     def set_up_axis(self, axis: str) -> None:
         """Turn the world so that z is up."""
-        self._basis = _Y_UP_TO_Z_UP if axis == "y" else np.eye(3)
+        self._basis = _TO_ROBOT_AXES[axis]
 
     def _calibration_frames(self) -> int:
         """How many opening frames jump to the next, as an added T-pose does."""
@@ -107,12 +117,13 @@ class Rig:
         return int(sudden[-1]) + 1 if len(sudden) else 0
 
 
-def describe(rig: Rig) -> Human:
-    """The movement of a rig."""
+def describe(rig: Rig, lean: float) -> Human:
+    """The movement of a rig whose trunk must pitch forward by `lean` (rad) to be upright."""
     hips, knees, ankles, shoulders, elbows, wrists = (
         rig.points(part) for part in ("hip", "knee", "ankle", "shoulder", "elbow", "wrist")
     )
-    pelvis, torso = _trunk(rig, hips, shoulders)
+    righting = rotations.to_matrix(rotations.from_rotvec(np.array([0.0, lean, 0.0])))
+    pelvis, torso = (frames @ righting for frames in _trunk(rig, hips, shoulders))
     return Human(
         hips=hips,
         knees=knees,

@@ -24,6 +24,8 @@ _LIMB_NAMES = {
     "wrist": "hand",
 }
 _FAMILY_MARKS = {"CMU": "lhipjoint", "ACCAD": "tospine", "LAFAN1": "lefttoe", "Mixamo": "spine2"}
+# CMU puts the shoulders behind the hips, so that its walkers seem to lean back by this much (rad).
+TRUNK_LEAN = {"CMU": 0.12}
 
 
 def find_roles(bvh: Bvh, mapping_file: Path | None = None) -> tuple[str, dict[str, int]]:
