@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
-from bfm_core.model import Model
 from bfm_core.simulation import Sensors, SimulatedRobot
+
+if TYPE_CHECKING:
+    from bfm_core.model import Model
 
 FALLEN_HEIGHT = 0.3  # m of the pelvis
 FALLEN_TILT = 1.0  # rad
@@ -44,7 +47,7 @@ def steps_in(seconds: float) -> int:
     return round(seconds * robot.CONTROL_RATE)
 
 
-def prompted(model: Model, latents: Array) -> Driver:
+def prompted(model: "Model", latents: Array) -> Driver:
     """The model under one latent (D,), or one a step (T, D) of which the last is held."""
     policy, sequence = model.policy(), np.atleast_2d(latents)
 

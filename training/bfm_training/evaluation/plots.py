@@ -78,13 +78,13 @@ def _pushes(figure: Figure, result: Result) -> None:
 
 
 def _latent_map(figure: Figure, result: Result) -> None:
-    figure.set_size_inches(8, 5)
-    axes = figure.subplots()
-    for kind, group in grouped(result.episodes, "kind").items():
-        points = np.array([one["position"] for one in group])
-        axes.scatter(points[:, 0], points[:, 1], s=9, linewidths=0, label=kind)
-    axes.set(xticks=[], yticks=[], title="Steady behaviours, laid out by their latents (Isomap)")
-    figure.legend(loc="outside right center", markerscale=2.5, frameon=False)
+    figure.set_size_inches(10, 4)
+    for first, axes in zip((0, 2), figure.subplots(1, 2), strict=True):
+        for kind, group in grouped(result.episodes, "kind").items():
+            x, y = np.array([one["position"][first : first + 2] for one in group]).T
+            axes.scatter(x, y, s=7, linewidths=0, label=kind)
+        axes.set(xticks=[], yticks=[], xlabel=f"axis {first + 1}", ylabel=f"axis {first + 2}")
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), markerscale=3, frameon=False)
 
 
 _PLOTS: dict[str, Callable[[Figure, Result], None]] = {

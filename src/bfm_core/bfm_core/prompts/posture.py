@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.optimize import lsq_linear
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array, finite_array
@@ -96,6 +95,8 @@ class _Balance:
 
     def solve(self) -> Array | None:
         """The pose, by Gauss-Newton steps within the joint limits; None if it would not stand."""
+        from scipy.optimize import lsq_linear  # slow to import, and most processes never need it
+
         unbounded = np.full(6, np.inf)
         lower, upper = (
             np.r_[-unbounded, robot.LOWER + _SPARE],

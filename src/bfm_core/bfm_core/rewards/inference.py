@@ -6,18 +6,16 @@ mean reward of its run, so the latent asks for what pays over a whole stride, no
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bfm_core import rotations
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.rewards.expression import parse_reward
-from bfm_core.rewards.measures import measure
 from bfm_core.rewards.reward import Reward
+from bfm_core.rewards.runs import Runs, runs_of
 
 if TYPE_CHECKING:
     from bfm_core.model import Model
@@ -28,9 +26,12 @@ RewardFunction = Callable[[Array, Array], ArrayLike]
 NO_MATCH = 0.05
 POOR_MATCH = 0.4
 _NEGLIGIBLE = 1e-9
-_TEMPERATURE = 0.05  # as a share of the spread of rewards over the runs
-_CALM = 0.1  # the same share, lost by a run that lies as far from the stand as any
-_CANDIDATES = 64
+_CANDIDATES = 48
+# Merit is in units of the best run's lead over the median run.
+_TEMPERATURE = 0.07
+_CALM = 0.1  # lost by a latent as far from the stand as the median run
+_CLASH = 0.1  # lost by mixing, beyond which two runs are of different kinds
+_REFINEMENTS = (0.25, 0.2, 0.15, 0.1)  # the share of the weight that each may move
 
 
 class PoorMatchWarning(UserWarning):
@@ -46,30 +47,6 @@ class Inference:
     note: str
 
 
-class Runs:
-    """A model's bank, measured once. Every state is put at the origin, facing along x."""
-
-    def __init__(self, model: "Model") -> None:
-        bank = model.bank
-        self.qpos, self.qvel = bank.qpos.copy(), bank.qvel.copy()
-        unturn = rotations.from_yaw(-rotations.twist(bank.qpos[:, 3:7]))
-        self.qpos[:, :2] = 0.0
-        self.qpos[:, 3:7] = rotations.multiply(unturn, bank.qpos[:, 3:7])
-        self.qvel[:, :3] = rotations.rotate(unturn, bank.qvel[:, :3])
-        self.measures = measure(self.qpos, self.qvel)
-        _, self._run, self._sizes = np.unique(bank.run, return_inverse=True, return_counts=True)
-        self.latents = np.stack([self.means(column) for column in bank.z.T], axis=1)
-        distance = np.linalg.norm(self.latents - model.stand, axis=1)
-        self.unrest = distance / distance.max()
-
-    def means(self, values: Array) -> Array:
-        """Each run's mean of one value a state."""
-        return np.bincount(self._run, values) / self._sizes
-
-
-runs_of = lru_cache(maxsize=2)(Runs)
-
-
 def infer(model: "Model", reward: str | RewardFunction) -> Inference:
     """The latent for a task name, an expression or a function f(qpos, qvel) -> (N,).
 
@@ -80,15 +57,18 @@ def infer(model: "Model", reward: str | RewardFunction) -> Inference:
     if not callable(function):
         raise InputError("a reward is a task name, an expression or a function f(qpos, qvel)")
     runs = runs_of(model)
+
+    def pay(qpos: Array, qvel: Array) -> Array:
+        return finite_array(function(qpos, qvel), (len(qpos),), "the reward's result")
+
     if isinstance(function, Reward):
         returns = runs.means(function.score(runs.measures))
         note = _judge_bounded(returns, function, name)
     else:
-        values = function(runs.qpos.copy(), runs.qvel.copy())
-        returns = runs.means(finite_array(values, (len(runs.qpos),), "the reward's result"))
+        returns = runs.means(pay(runs.qpos.copy(), runs.qvel.copy()))
         note = _judge_unbounded(returns)
-    scores = (returns - returns.min()) / np.ptp(returns)
-    return Inference(_mean_of_one_kind(runs, scores), float(returns.max()), note)
+    chosen, weights = _best_mix(runs, returns, pay)
+    return Inference(weights @ runs.latents[chosen], float(returns.max()), note)
 
 
 def _judge_bounded(returns: Array, reward: Reward, name: str) -> str:
@@ -116,20 +96,26 @@ def _judge_unbounded(returns: Array) -> str:
     return ""
 
 
-def _mean_of_one_kind(runs: Runs, scores: Array) -> Array:
-    """The weighted mean of the best runs, narrowed until it is itself a good behaviour.
-
-    Turning left and turning right may both pay, but their mean does not. What the reward leaves
-    open is settled in favour of the stand.
-    """
-    merit = scores - _CALM * runs.unrest
+def _best_mix(
+    runs: Runs, returns: Array, pay: Callable[[Array, Array], Array]
+) -> tuple[Array, Array]:
+    """The best runs and their weights. What the reward leaves open favours the stand."""
+    scale = returns.max() - np.median(returns) or np.ptp(returns)
+    merit = returns / scale - _CALM * runs.unrest(runs.latents)
     chosen = np.argsort(-merit)[:_CANDIDATES]
-    from_best = np.linalg.norm(runs.latents[chosen] - runs.latents[chosen[0]], axis=1)
-    chosen = chosen[np.argsort(from_best)]
-    while True:
-        weights = np.exp((merit[chosen] - merit.max()) / _TEMPERATURE)
-        z = weights @ runs.latents[chosen] / weights.sum()
-        nearest = np.linalg.norm(runs.latents - z, axis=1).argmin()
-        if len(chosen) == 1 or merit[nearest] > merit.max() - 4 * _TEMPERATURE:
-            return z
-        chosen = chosen[: len(chosen) // 2]
+    merit, alone = merit[chosen], np.eye(len(chosen))
+
+    def merit_of(mixes: Array) -> Array:
+        paid = pay(*runs.mixed_states(chosen, mixes)).reshape(len(mixes), -1).mean(axis=1)
+        return paid / scale - _CALM * runs.unrest(mixes @ runs.latents[chosen])
+
+    # Stepping left and stepping right may both pay, but their mean does not.
+    alike = merit_of((alone + alone[0]) / 2) > (merit + merit[0]) / 2 - _CLASH
+    alike[0] = True
+    weights = alike * np.exp((merit - merit[0]) / _TEMPERATURE)
+    weights /= weights.sum()
+    # The bank is sparse, so the best behaviour usually lies between its runs.
+    for share in _REFINEMENTS:
+        mixes = np.vstack([weights, (1 - share) * weights + share * alone[alike]])
+        weights = mixes[merit_of(mixes).argmax()]
+    return chosen, weights

@@ -18,6 +18,7 @@ from bfm_core.robot.kinematics import (
 )
 from bfm_core.robot.mass import CENTRES, MASSES
 
+_CHUNK = 1024  # states at once, to stay in the CPU's cache
 _UPPER_BODY = list(range(TORSO, len(BODY_NAMES)))  # the torso, then both arms
 _WRISTS = [BODY_NAMES.index(f"{side}_wrist_roll_link") for side in ("left", "right")]
 _KNEES = [BODY_NAMES.index(f"{side}_knee_link") for side in ("left", "right")]
@@ -41,6 +42,10 @@ class Measures:
 
 def measure(qpos: Array, qvel: Array) -> Measures:
     """Measures states (N, 36) and (N, 35)."""
+    if len(qpos) > _CHUNK:
+        starts = range(0, len(qpos), _CHUNK)
+        parts = [vars(measure(qpos[at : at + _CHUNK], qvel[at : at + _CHUNK])) for at in starts]
+        return Measures(**{key: np.concatenate([part[key] for part in parts]) for key in parts[0]})
     poses = forward_kinematics(qpos)
     torso = poses.rotations[:, TORSO]
     velocity = _upper_body_velocity(poses, qvel)

@@ -1,0 +1,67 @@
+"""A model's bank as runs: stretches of one steady behaviour each."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bfm_core import robot, rotations
+from bfm_core.arrays import Array
+from bfm_core.rewards.measures import measure
+
+if TYPE_CHECKING:
+    from bfm_core.model import Model
+
+_SAMPLES = 8  # states that stand for a run in a mix
+
+
+class Runs:
+    """A model's bank and its mirror image, measured once. States face along x from the origin.
+
+    With both sides, a reward that favours neither gets a latent that veers to neither.
+    """
+
+    def __init__(self, model: "Model") -> None:
+        bank = model.bank
+        qpos, qvel = bank.qpos.copy(), bank.qvel.copy()
+        unturn = rotations.from_yaw(-rotations.twist(qpos[:, 3:7]))
+        qpos[:, :2] = 0.0
+        qpos[:, 3:7] = rotations.multiply(unturn, qpos[:, 3:7])
+        qpos[qpos[:, 3] < 0, 3:7] *= -1  # so that quaternions can be averaged
+        qvel[:, :3] = rotations.rotate(unturn, qvel[:, :3])
+        mirrored = robot.mirror_qpos(qpos), robot.mirror_qvel(qvel)
+        self.qpos, self.qvel = np.vstack([qpos, mirrored[0]]), np.vstack([qvel, mirrored[1]])
+        self.measures = measure(self.qpos, self.qvel)
+        runs = np.concatenate([2 * bank.run, 2 * bank.run + 1])
+        _, self._run, self._sizes = np.unique(runs, return_inverse=True, return_counts=True)
+        latents = np.vstack([bank.z, model.encode(*mirrored)])
+        self.latents = np.stack([self.means(column) for column in latents.T], axis=1)
+        order = np.argsort(self._run, kind="stable")
+        places = (np.arange(_SAMPLES) * self._sizes[:, None]) // _SAMPLES
+        self._samples = order[(np.cumsum(self._sizes) - self._sizes)[:, None] + places]
+        self._stand = model.stand
+        self._typical_distance = np.median(np.linalg.norm(self.latents - self._stand, axis=1))
+
+    def unrest(self, latents: Array) -> Array:
+        """How far latents (N, D) lie from the stand, where 1 is as far as the median run."""
+        return np.linalg.norm(latents - self._stand, axis=1) / self._typical_distance
+
+    def means(self, values: Array) -> Array:
+        """Each run's mean of one value a state."""
+        return np.bincount(self._run, values) / self._sizes
+
+    def mixed_states(self, runs: Array, weights: Array) -> tuple[Array, Array]:
+        """A guess at what each mix of runs would do: their states, averaged by `weights` (M, R).
+
+        Returns qpos and qvel, with the same number of rows for each mix in turn.
+        """
+        rows = self._samples[runs]
+        qpos, qvel = (
+            np.tensordot(weights, part[rows], 1).reshape(-1, part.shape[1])
+            for part in (self.qpos, self.qvel)
+        )
+        qpos[:, 3:7] = rotations.normalize(qpos[:, 3:7])
+        return qpos, qvel
+
+
+runs_of = lru_cache(maxsize=2)(Runs)
