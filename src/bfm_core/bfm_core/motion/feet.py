@@ -119,8 +119,8 @@ def pinned(feet: Feet, contacts: Array, on_feet: Array) -> Feet:
             offsets[:, side, axis] = np.interp(frames, frames[planted], known)
     feet = feet.moved(offsets)
     upright = signals.blurred(on_feet, 0.1 * feet.fps)[:, None]
-    lift = np.maximum(_clearance(feet, contacts) * upright - feet.heights(), 0)
-    lift = signals.blurred(lift, 0.015 * feet.fps) * ~contacts
+    lift = np.maximum(_clearance(feet, contacts) * upright - feet.heights(), 0) * ~contacts
+    lift = np.maximum(lift, signals.blurred(lift, 0.015 * feet.fps)) * ~contacts
     return feet.moved(lift[..., None] * np.array([0.0, 0.0, 1.0]))
 
 
@@ -131,4 +131,5 @@ def _clearance(feet: Feet, contacts: Array) -> Array:
     upcoming = np.minimum.accumulate(np.where(contacts, frames, np.inf)[::-1])[::-1]
     risen = np.minimum(np.minimum(frames - last, upcoming - frames) / (_LIFT_SECONDS * feet.fps), 1)
     moving = signals.ramp(signals.blurred(feet.speeds(), 0.08 * feet.fps), 0.05, 0.5)
-    return _SWING_CLEARANCE * np.sin(np.pi / 2 * risen) * moving
+    skimming = 0.33 * signals.ramp(feet.speeds(), 0.0, 0.6)
+    return _SWING_CLEARANCE * np.maximum(np.sin(np.pi / 2 * risen) * moving, skimming)

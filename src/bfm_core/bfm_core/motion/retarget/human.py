@@ -123,7 +123,7 @@ def describe(rig: Rig, lean: float) -> Human:
         rig.points(part) for part in ("hip", "knee", "ankle", "shoulder", "elbow", "wrist")
     )
     righting = rotations.to_matrix(rotations.from_rotvec(np.array([0.0, lean, 0.0])))
-    pelvis, torso = (frames @ righting for frames in _trunk(rig, hips, shoulders))
+    pelvis, torso = (frames @ righting for frames in _trunk(rig, knees, hips, shoulders))
     return Human(
         hips=hips,
         knees=knees,
@@ -139,15 +139,16 @@ def describe(rig: Rig, lean: float) -> Human:
     )
 
 
-def _trunk(rig: Rig, hips: Array, shoulders: Array) -> tuple[Array, Array]:
-    """The pelvis and the torso, each (T, 1, 3, 3). Upright, both have the same pitch."""
+def _trunk(rig: Rig, knees: Array, hips: Array, shoulders: Array) -> tuple[Array, Array]:
+    """The pelvis and the torso, each (T, 1, 3, 3). In a straight body both have one pitch."""
     root, chest = rig.rotations("pelvis"), rig.rotations("chest")
     spine = _unit((shoulders - hips).mean(axis=1, keepdims=True))
-    upright = 1e-3 + signals.ramp(spine[..., 2], 0.85, 0.97)
-    pelvis_up = _fixed_in(root, spine, upright)
+    thighs = _unit(hips - knees).mean(axis=1, keepdims=True)
+    straight = 1e-3 + signals.ramp(np.sum(spine * thighs, axis=-1), 0.7, 0.97)
+    pelvis_up = _fixed_in(root, spine, straight)
     pelvis = _frames(pelvis_up, _fixed_in(root, hips[:, :1] - hips[:, 1:]))
     # One rigid torso stands in for the whole spine, so it follows the chord more than the chest.
-    torso_up = 2 * spine + _fixed_in(chest, spine, upright)
+    torso_up = 2 * spine + _fixed_in(chest, spine, straight)
     return pelvis, _frames(torso_up, _fixed_in(chest, shoulders[:, :1] - shoulders[:, 1:]))
 
 

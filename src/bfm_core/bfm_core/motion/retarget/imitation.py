@@ -34,10 +34,12 @@ _REST_WEIGHTS = robot.per_joint(
 def imitate(human: Human, fps: float) -> Array:
     """Poses (T, 36) that start over the origin. The feet are not yet planted."""
     hips, knees, ankles, wrists = _robot_sized(human, fps)
+    # Arms that reach into the floor must give way, rather than prop up a body that is lying.
+    lying = signals.ramp(hips[:, 2:], 0.3, 0.15)
     tasks = [
-        Task(0, _HIP_CENTRE, hips, np.array([8.0, 8.0, 5.0]), True),
+        Task(0, _HIP_CENTRE, hips, np.array([8.0, 8.0, 5.0]) + 25 * lying * _Z, True),
         *orientation_tasks(0, human.pelvis, 1.5),
-        *orientation_tasks(TORSO, human.torso, 2.0),
+        *orientation_tasks(TORSO, human.torso, 2.0 + 4 * lying),
     ]
     for side in range(2):
         knee, elbow = _HIPS[side] + 4, _SHOULDERS[side] + 4
