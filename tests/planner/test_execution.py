@@ -54,6 +54,20 @@ def test_a_blocked_robot_gives_up_and_says_how_far_off_it_is():
         follow([Walk(1, 0)], np.zeros_like)
 
 
+UPRIGHT, LYING = rotations.from_rpy(np.array([[0, 0, 0], [0, 1.5, 0]]))
+
+
 def test_a_fall_ends_the_plan():
+    execution = Execution([Wait(1)])
+    execution.update(0.0, np.zeros(2), UPRIGHT)
     with pytest.raises(BfmError, match="fallen"):
-        Execution([Wait(1)]).update(0.0, np.zeros(2), rotations.from_rpy(np.array([0, 1.5, 0])))
+        execution.update(0.02, np.zeros(2), LYING)
+
+
+def test_a_robot_that_is_down_gets_time_to_rise():
+    rises, stays = Execution([Walk(1, 0)]), Execution([Walk(1, 0)])
+    for time, quat, moves in [(0, LYING, 0), (4, LYING, 0), (5, UPRIGHT, 0), (8, UPRIGHT, 1)]:
+        assert rises.update(time, np.zeros(2), quat).any() == moves
+    stays.update(0.0, np.zeros(2), LYING)
+    with pytest.raises(BfmError, match="fallen"):
+        stays.update(16.0, np.zeros(2), LYING)

@@ -38,7 +38,7 @@ class Rig:
         self.stack, self.client, self.node, self.network = stack, client, client.node, network
         self.seen = defaultdict(list)
         self.client.wait_until_standing()
-        self.client.action(Instruct, "instruct", START_TIME)
+        self.client.action(Instruct, "instruct")
         self.node.create_subscription(
             GroundTruth, "sim/truth", self.seen["sim/truth"].append, qos.EVERY
         )

@@ -123,3 +123,12 @@ def test_the_stand_takes_a_push(rig):
     assert max(truth.qvel[1] for truth in rig.seen["sim/truth"][first:]) > 0.15
     with pytest.raises(BfmError, match="at most"):
         rig.client.call("sim/push", Push.Request(force=Vector3(x=np.nan), duration=0.1), Push)
+
+
+def test_a_fall_fails_the_prompt(stack):
+    """Last, as it leaves the robot on the floor."""
+    sent = stack.send(Prompt.Goal(kind="velocity"))
+    stack.advance_until(lambda: sent.feedback)
+    stack.client.call("sim/push", Push.Request(force=Vector3(x=-1500.0), duration=0.1), Push)
+    result = stack.finish(sent)
+    assert (result.error_code, "fell" in result.message) == (result.FAILED, True)

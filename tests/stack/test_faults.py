@@ -1,4 +1,4 @@
-"""Stopping, through all the nodes. The tests share one robot, which the first leaves lying."""
+"""Stopping, through all the nodes. The tests share one robot, in order."""
 
 import pytest
 from lifecycle_msgs.msg import Transition
@@ -82,7 +82,7 @@ def test_a_real_robot_is_read_but_never_taken_over():
         Client(network.variables) as client,
     ):
         client.node.create_subscription(RobotState, "robot_state", states.append, qos.NEWEST)
-        client.action(Instruct, "instruct", START_TIME)
+        client.action(Instruct, "instruct")
         with pytest.raises(BfmError, match="does not take over a real robot"):
             client.call("arm")
         assert client.wait(lambda: len(states) > 10, START_TIME)

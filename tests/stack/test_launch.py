@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from bfm_bringup.client import START_TIME, Client
+from bfm_bringup.client import Client
 from bfm_bringup.network import private_network
 from bfm_bringup.nodes import config_folder
 from bfm_interfaces.action import Instruct
@@ -34,7 +34,7 @@ def test_the_launch_file_starts_a_namespaced_stack_that_records(tmp_path):
     with network.claim, subprocess.Popen(command, env=os.environ | network.variables) as launch:
         try:
             with Client(network.variables) as client:
-                client.action(Instruct, "one/instruct", START_TIME)
+                client.action(Instruct, "one/instruct")
                 client.wait(lambda: False, 2.0)  # for it to arm
                 goal = Instruct.Goal(text="turn left")
                 client.perform(Instruct, "one/instruct", goal, lambda _: None)

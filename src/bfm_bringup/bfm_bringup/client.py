@@ -13,22 +13,31 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
+from bfm_bringup import registry
 from bfm_core.errors import BfmError, InputError
 from bfm_interfaces.msg import RobotState, SafetyStatus
 from bfm_ros import qos
 
-DISCOVERY_TIME = 10.0  # s to find a stack that is already running
-START_TIME = 120.0  # s for a new one to stand ready, on a very busy machine
+DISCOVERY_TIME = 8.0  # s to find a stack that may not be there
+START_TIME = 120.0  # s for one that is to stand ready, on a very busy machine
 REPLY_TIME = 5.0  # s after which a request is sent again
 REPLY_TRIES = 4
 
 
 class Client:
-    """`check` is called all through every wait, and ends it by raising."""
+    """`check` is called all through every wait, and ends it by raising.
 
-    def __init__(self, variables: dict[str, str], check: Callable[[], None] = lambda: None) -> None:
+    `patience` is how many seconds to look for a service or an action.
+    """
+
+    def __init__(
+        self,
+        variables: dict[str, str],
+        check: Callable[[], None] = lambda: None,
+        patience: float = START_TIME,
+    ) -> None:
         os.environ.update(variables)  # the only way to tell the DDS library
-        self._check = check
+        self._check, self._patience = check, patience
         self._context = Context()
         arguments = ["--ros-args", "--disable-external-lib-logs"]
         rclpy.init(
@@ -89,7 +98,7 @@ class Client:
         """Call a service that answers with `success` and `message`; returns the message."""
         service = self.node.create_client(kind, name)
         try:
-            self._find(name, service.service_is_ready, DISCOVERY_TIME)
+            self._find(name, service.service_is_ready, self._patience)
             response = self.reply(name, lambda: service.call_async(request or kind.Request()))
         finally:
             self.node.destroy_client(service)
@@ -97,10 +106,10 @@ class Client:
             raise BfmError(response.message)
         return response.message
 
-    def action(self, kind: Any, name: str, timeout: float = DISCOVERY_TIME) -> ActionClient:
+    def action(self, kind: Any, name: str) -> ActionClient:
         if name not in self._actions:
             self._actions[name] = ActionClient(self.node, kind, name)
-        self._find(name, self._actions[name].server_is_ready, timeout)
+        self._find(name, self._actions[name].server_is_ready, self._patience)
         return self._actions[name]
 
     def send(self, kind: Any, name: str, goal: Any, on_feedback: Callable[[Any], None]) -> Any:
@@ -114,6 +123,8 @@ class Client:
         """Wait for a goal's result. If the wait is cut short, the goal is cancelled."""
         result = handle.get_result_async()
         try:
+            if not self.wait(result.done, REPLY_TIME):
+                result = handle.get_result_async()  # see `reply`
             while not self.wait(result.done, 1.0):
                 self._find(name, self._actions[name].server_is_ready, REPLY_TIME)
         except KeyboardInterrupt:
@@ -135,9 +146,16 @@ class Client:
             )
 
     def reply(self, name: str, request: Callable[[], Future]) -> Any:
-        # A server that has not yet discovered a new client drops its reply.
+        """Ask until answered: a server that has yet to discover a client drops its reply."""
         for _ in range(REPLY_TRIES):
             reply = request()
             if self.wait(reply.done, REPLY_TIME):
                 return reply.result()
         raise BfmError(f"`{name}` does not answer: see the stack's output")
+
+
+def connect(check: Callable[[], None] = lambda: None) -> Client:
+    """A client of the stack that `up` or a launch file started."""
+    variables = registry.client_variables()
+    known_to_be_up = variables == registry.running_variables()
+    return Client(variables, check, START_TIME if known_to_be_up else DISCOVERY_TIME)

@@ -61,6 +61,6 @@ def stack_nodes(options: StackOptions) -> list[NodeSpec]:
         parameters = {**lockstep, "seed": options.seed, "speed": options.speed}
         nodes.append(NodeSpec("bfm_sim", "sim", "bfm_sim.node", parameters))
     if options.record:
-        parameters = {"bag": os.path.abspath(options.record), "use_sim_time": options.lockstep}
-        nodes.append(NodeSpec("bfm_tools", "recorder", "bfm_tools.recorder", parameters))
+        recording = {"bag": os.path.abspath(options.record), "use_sim_time": options.lockstep}
+        nodes.append(NodeSpec("bfm_tools", "recorder", "bfm_tools.recorder", recording))
     return nodes

@@ -39,13 +39,13 @@ def registered(network: Network) -> Iterator[None]:
 
 def client_variables() -> dict[str, str]:
     """The environment in which a process reaches the running stack."""
-    chosen, running = chosen_domain(), _running_variables()
+    chosen, running = chosen_domain(), running_variables()
     if running and (not chosen or running["ROS_DOMAIN_ID"] == str(chosen)):
         return running
     return loopback_variables(chosen or USUAL_DOMAINS[0])
 
 
-def _running_variables() -> dict[str, str] | None:
+def running_variables() -> dict[str, str] | None:
     try:
         with _record().open() as file:
             try:

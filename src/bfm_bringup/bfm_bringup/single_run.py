@@ -27,7 +27,7 @@ def run_once(task: Task, options: StackOptions, folder: Path, video: bool) -> No
     failure: BaseException | None = None
     try:
         _perform(task, options, folder, truth, signals)
-        if truth.fell and not task.goes_to_the_floor:
+        if truth.fell and task.upright:
             raise BfmError("the robot fell")
     except (BfmError, KeyboardInterrupt) as error:
         failure = error
@@ -62,7 +62,7 @@ def _perform(
         Client(network.variables, check) as client,
     ):
         client.wait_until_standing()
-        client.action(task.action, task.name, START_TIME)
+        client.action(task.action, task.name)
         client.node.create_subscription(GroundTruth, TRUTH, truth.add, qos.EVERY)
         if not client.wait(lambda: truth.poses and _is_recording(client), START_TIME):
             raise BfmError(f"the recorder did not start: see {folder / results.LOG}")

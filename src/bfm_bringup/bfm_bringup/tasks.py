@@ -13,15 +13,13 @@ from bfm_core.errors import InputError
 from bfm_interfaces.action import Instruct, Prompt
 from bfm_planner.language import parse
 
-FLOOR_HEIGHT = 0.4  # m; a motion whose pelvis goes lower lies or sits on purpose
-
 
 @dataclass(frozen=True)
 class Task:
     action: Any
     name: str
     goal: Any
-    goes_to_the_floor: bool = False
+    upright: bool = True  # so that a fall is a failure
 
     def perform(self, client: Client) -> None:
         progress = _Steps() if self.action is Instruct else _Seconds()
@@ -38,7 +36,7 @@ def sentence_task(text: str) -> Task:
 
 def motion_task(path: str, args: argparse.Namespace) -> Task:
     """Reads the file here, where the flags are and where the path means what the user meant."""
-    from bfm_controller.encoding import MAX_DURATION
+    from bfm_controller.encoding import MAX_DURATION, stays_upright
     from bfm_core.motion.flags import load_with_flags
     from bfm_core.robot import CONTROL_RATE
 
@@ -48,7 +46,7 @@ def motion_task(path: str, args: argparse.Namespace) -> Task:
     motion = motion.resampled(min(motion.fps, CONTROL_RATE))
     qpos = array.array("d", motion.qpos.tobytes())
     goal = Prompt.Goal(kind=Prompt.Goal.MOTION, qpos=qpos, fps=motion.fps)
-    return Task(Prompt, "prompt", goal, bool(motion.qpos[:, 2].min() < FLOOR_HEIGHT))
+    return Task(Prompt, "prompt", goal, upright=stays_upright(motion))
 
 
 class _Steps:

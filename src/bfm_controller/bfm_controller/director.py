@@ -57,7 +57,7 @@ class Director:
         if self.performance and 0 < self.performance.duration <= self.elapsed:
             self.end()
         wanted = self._perform(self.performance) if self.performance else self._follow_streams()
-        fraction = min(1.0, (now - self._blend_start) / self._blend_time)
+        fraction = min(max((now - self._blend_start) / self._blend_time, 0.0), 1.0)
         eased = fraction**2 * (3 - 2 * fraction)
         self._z = self._model.blend(self._blend_from, self._model.check_latent(wanted), eased)
         return self._z

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from bfm_core import Model, Motion, prompts, rewards, robot
+from bfm_core import Model, Motion, prompts, rewards, robot, rotations
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 
@@ -14,6 +15,7 @@ MAX_BLEND = 10.0  # s
 DEFAULT_BLEND = 0.5  # s
 LONGEST_LEAD = 2.0  # s
 LEAD_SPEED = 1.0  # rad/s of the joint that has farthest to go
+UPRIGHT_HEIGHT, UPRIGHT_TILT = 0.4, 0.8  # m and rad, of the pelvis
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Performance:
     blend_in: float = DEFAULT_BLEND
     blend_out: float = DEFAULT_BLEND
     steered: bool = False
+    upright: bool = False  # so that a fall is a failure
     note: str = ""
 
 
@@ -76,14 +79,20 @@ def encode(model: Model, request: Request) -> Performance:
     return encoder(model, request)
 
 
-def _play(request: Request, latents: Array, **options: object) -> Performance:
+def stays_upright(motion: Motion) -> bool:
+    """False for a motion that sits, lies or bends over on purpose."""
+    tilts = rotations.tilt(motion.qpos[:, 3:7])
+    return bool(motion.qpos[:, 2].min() > UPRIGHT_HEIGHT and tilts.max() < UPRIGHT_TILT)
+
+
+def _play(request: Request, latents: Array, **options: Any) -> Performance:
     """A single latent is held; a sequence ends with its last entry."""
     latents = np.atleast_2d(latents)
     length = len(latents) / robot.CONTROL_RATE if len(latents) > 1 else 0.0
     _check_length(length)
     if request.blend:
         options |= {"blend_in": request.blend, "blend_out": request.blend}
-    return Performance(latents, request.duration or length, **options)  # type: ignore[arg-type]
+    return Performance(latents, request.duration or length, **options)
 
 
 def _check_length(seconds: float) -> None:
@@ -121,7 +130,8 @@ def _motion(model: Model, request: Request) -> Performance:
     if len(latents) == 1:  # a motion ends, however short it is
         latents = np.repeat(latents, 2, axis=0)
     first, last = motion.qpos[[0, -1]]
-    return _play(request, latents, blend_in=_lead_time(first), blend_out=_lead_time(last))
+    leads = {"blend_in": _lead_time(first), "blend_out": _lead_time(last)}
+    return _play(request, latents, upright=stays_upright(motion), **leads)
 
 
 def _goal(model: Model, request: Request) -> Performance:
@@ -145,7 +155,7 @@ def _velocity(model: Model, request: Request) -> Performance:
     z = model.velocity(*request.velocity) + _posture(model, request)
     clamped = np.clip(request.velocity, *model.velocity_limits.T)
     note = "" if (clamped == request.velocity).all() else f"velocity limited to {clamped.tolist()}"
-    return _play(request, z, note=note)
+    return _play(request, z, note=note, upright=True)
 
 
 def _steer(model: Model, request: Request) -> Performance:

@@ -13,7 +13,7 @@ from bfm_controller.director import Director
 from bfm_controller.prompt_goals import PromptGoals
 from bfm_controller.streams import Stream
 from bfm_controller.worker import Encoder
-from bfm_core import Model
+from bfm_core import Model, rotations
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_interfaces.action import Prompt
@@ -123,11 +123,13 @@ class Controller(LifecycleNode):
         self._state = state
         if not self._active:
             return
+        if state.control == RobotState.TIMED_OUT:
+            self._active.stop("the motors are damped: the bridge timed out")
         try:
             self._commands.publish(self._active.step(state))
         except InputError as error:  # with no commands, the monitor stops the robot
             self.get_logger().error(f"no command: {error}", throttle_duration_sec=5.0)
-        self._active.goals.update(state.time)
+        self._active.goals.update(state.time, float(rotations.tilt(state.quat)))
 
     def _on_safety(self, status: SafetyStatus) -> None:
         self._safety = status

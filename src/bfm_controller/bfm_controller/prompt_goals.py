@@ -13,6 +13,7 @@ from bfm_ros.goals import Goal
 from bfm_ros.messages import planar_velocity
 
 Result, Feedback = Prompt.Result, Prompt.Feedback
+FALLEN_TILT = 1.2  # rad; past any bend of an upright motion, and any noise
 
 
 def read_request(message: Prompt.Goal) -> Request:
@@ -42,6 +43,7 @@ class PromptGoals:
         self._director, self._encoder = director, encoder
         self._waiting: list[tuple[Goal, Future[Performance]]] = []
         self._playing: tuple[Goal, Performance] | None = None
+        self._upright = False
 
     def add(self, goal: Goal) -> None:
         try:
@@ -53,8 +55,11 @@ class PromptGoals:
         self._drop_waiting(len(self._waiting), error_code, message)
         self._end_playing(error_code, message)
 
-    def update(self, now: float) -> None:
-        """Call once per control step."""
+    def update(self, now: float, tilt: float) -> None:
+        """Call once per control step, with the pelvis's tilt in radians."""
+        was_upright, self._upright = self._upright, tilt < FALLEN_TILT
+        if was_upright and not self._upright and self._playing and self._playing[1].upright:
+            self._end_playing(Result.FAILED, f"the robot fell after {self._director.elapsed:.1f} s")
         for entry in list(self._waiting):
             goal, encoded = entry
             if goal.cancel_requested:

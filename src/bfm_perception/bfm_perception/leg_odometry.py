@@ -4,7 +4,7 @@ import numpy as np
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
-from bfm_core.robot.colliders import RADII, SOLES, collider_ends
+from bfm_core.robot.colliders import COLLIDERS, RADII, SOLES
 from bfm_core.robot.kinematics import FEET, JOINT_AXES, BodyPoses, forward_kinematics
 
 ATTITUDE_GAIN = 0.1  # share of the IMU's orientation taken each step; the gyro gives the rest
@@ -12,6 +12,11 @@ VELOCITY_GAIN = 0.2
 CONTACT_SCALE = 0.01  # m: a corner this much higher than the lowest counts e times less
 MAX_STEP = 0.2  # s; after a longer gap the feet may be anywhere
 LEG_JOINTS = np.arange(robot.LEGS.stop).reshape(2, -1)
+
+# The corners of the soles are the ends of their capsules' axes, in the feet's frames.
+CORNERS = np.array([[COLLIDERS[i].start, COLLIDERS[i].end] for i in SOLES.flat]).reshape(-1, 3)
+CORNER_BODIES = np.repeat(FEET, 4)
+SOLE_RADIUS = RADII[SOLES].max()
 
 
 class LegOdometry:
@@ -32,14 +37,14 @@ class LegOdometry:
         continuous = 0 < step <= MAX_STEP
         self._update_attitude(step if continuous else None, quat, gyro)
         poses = forward_kinematics(np.concatenate([np.zeros(3), self.quat, q]))
-        corners = collider_ends(poses)[SOLES].reshape(2, 4, 3)
+        corners = poses.points(CORNER_BODIES, CORNERS).reshape(2, 4, 3)
         support = _support(poses, corners, tau)
         if continuous:
             weights = support * self._support + 1e-12
             moved = -np.einsum("fc,fcx->x", weights / weights.sum(), corners - self._corners)
             self.position += moved
             self.velocity += VELOCITY_GAIN * (moved / step - self.velocity)
-        self.position[2] = RADII[SOLES].max() - corners[..., 2].min()
+        self.position[2] = SOLE_RADIUS - corners[..., 2].min()
         self._corners, self._support = corners, support
 
     def _update_attitude(self, step: float | None, quat: Array, gyro: Array) -> None:

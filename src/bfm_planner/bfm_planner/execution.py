@@ -23,6 +23,8 @@ GOOD_ENOUGH = (0.3, math.radians(15))  # when the time is up
 SETTLE_TIME = 0.8  # s
 SPARE_TIME = 10.0  # s, on top of three times what a step should take
 FALLEN_TILT = 1.0  # rad
+GET_UP_TIME = 15.0  # s to wait for a robot that is down when the plan comes
+STRAIGHTEN_TIME = 3.0  # s more, once its pelvis is upright
 
 
 class Execution:
@@ -37,6 +39,7 @@ class Execution:
         self._origin = np.zeros(2)
         self._integral = np.zeros(3)
         self._time: float | None = None
+        self._asked_at, self._last_down = math.inf, -math.inf
         self._deadline = 0.0
         self._standing_until: float | None = None
 
@@ -46,7 +49,10 @@ class Execution:
 
     def update(self, time: float, position: Array, quat: Array) -> Array:
         """The velocity to ask for. Raises BfmError if the step has failed."""
-        if rotations.tilt(quat) > FALLEN_TILT:
+        is_down = bool(rotations.tilt(quat) > FALLEN_TILT)
+        if self._time is None and self._is_getting_up(time, is_down):
+            return np.zeros(3)
+        if is_down:
             raise BfmError("the robot has fallen")
         self._pose[:2] = position[:2]
         self._pose[2] += rotations.wrap_angle(rotations.twist(quat) - self._pose[2])
@@ -63,6 +69,12 @@ class Execution:
         else:
             return self._steer(period)
         return np.zeros(3)
+
+    def _is_getting_up(self, time: float, is_down: bool) -> bool:
+        self._asked_at = min(self._asked_at, time)
+        if is_down:
+            self._last_down = time
+        return time - self._last_down < STRAIGHTEN_TIME and time - self._asked_at < GET_UP_TIME
 
     def _begin(self, time: float) -> None:
         step = self.steps[self.index]
@@ -104,7 +116,7 @@ class Execution:
         error = self._target - self._pose
         line = self._target[:2] - self._origin
         if length := math.hypot(*line):
-            beyond = max(0.0, error[:2] @ line / length - LOOKAHEAD)
+            beyond = max(0.0, float(error[:2] @ line) / length - LOOKAHEAD)
             error[:2] -= beyond * line / length
         error = _turned(error, -self._pose[2])
         wanted = GAIN * error + self._integral

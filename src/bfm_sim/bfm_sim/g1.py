@@ -10,14 +10,12 @@ from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.robot import mjcf
 from bfm_core.rollout import has_fallen
-from bfm_core.simulation import read_sensors
+from bfm_sim.sensors import NoisySensors
 
 STEP_MS = 2
 TIMESTEP = STEP_MS / 1000
 
-# What the seed varies.
 FRICTION_RANGE = (0.6, 1.0)
-MAX_HEADING_DRIFT = 0.001  # rad/s
 
 # The stand-in for Unitree's controller holds the stand so stiffly that it need not balance.
 BUILT_IN_KP, BUILT_IN_KD = 500.0, 15.0
@@ -32,15 +30,14 @@ class SimulatedG1:
     def __init__(self, seed: int, noise: float, delay: float, mode_machine: int) -> None:
         self.tick = 0  # ms
         self.released = False
-        self._rng = np.random.default_rng(seed)
-        self._noise, self._delay_ms, self._mode_machine = noise, round(1000 * delay), mode_machine
-        self._heading_offset = self._rng.uniform(-np.pi, np.pi)
-        self._heading_drift = self._rng.uniform(-MAX_HEADING_DRIFT, MAX_HEADING_DRIFT)
+        rng = np.random.default_rng(seed)
+        self._sensors = NoisySensors(noise, rng)
+        self._delay_ms, self._mode_machine = round(1000 * delay), mode_machine
         self._on_the_way: deque[tuple[int, Array]] = deque()
         self._push_end = 0
 
         spec = mjcf.build_spec(TIMESTEP)
-        spec.geom("floor").friction[0] = self._rng.uniform(*FRICTION_RANGE)
+        spec.geom("floor").friction[0] = rng.uniform(*FRICTION_RANGE)
         spec.add_sensor(
             type=mujoco.mjtSensor.mjSENS_ACCELEROMETER,
             objtype=mujoco.mjtObj.mjOBJ_SITE,
@@ -97,13 +94,11 @@ class SimulatedG1:
         self.tick += STEP_MS
 
     def lowstate(self) -> bytes:
-        """A serialised LowState. Like a real IMU's, its heading starts anywhere and drifts."""
-        sensors = read_sensors(self.data.qpos, self.data.qvel, self._noise, self._rng)
-        heading_error = self._heading_offset + self._heading_drift * self.tick / 1000
-        quat = rotations.multiply(rotations.from_yaw(heading_error), sensors.quat)
+        """A serialised LowState."""
+        sensors = self._sensors.read(self.tick / 1000, self.data.qpos, self.data.qvel)
         self._state["tick"] = self.tick
         imu = self._state["imu_state"]
-        imu["quaternion"], imu["rpy"] = quat, rotations.to_rpy(quat)
+        imu["quaternion"], imu["rpy"] = sensors.quat, rotations.to_rpy(sensors.quat)
         imu["gyroscope"], imu["accelerometer"] = sensors.gyro, self.data.sensordata
         self._motors["q"], self._motors["dq"] = sensors.q, sensors.dq
         self._motors["tau_est"] = self.data.actuator_force

@@ -40,7 +40,7 @@ def _offered_qos(latched: bool) -> Qos:
 class BagWriter:
     def __init__(self, folder: Path) -> None:
         self._types = get_typestore(Stores.ROS2_JAZZY)
-        definitions = {}
+        definitions: dict = {}
         for package in OWN_PACKAGES:
             for file in (get_package_share_path(package) / "msg").glob("*.msg"):
                 definitions |= get_types_from_msg(file.read_text(), f"{package}/msg/{file.stem}")

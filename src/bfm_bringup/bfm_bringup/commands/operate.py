@@ -18,9 +18,8 @@ def add_parser(commands: Any) -> None:
 
 
 def call(args: argparse.Namespace) -> int:
-    from bfm_bringup.client import Client
-    from bfm_bringup.registry import client_variables
+    from bfm_bringup.client import connect
 
-    with Client(client_variables()) as client:
+    with connect() as client:
         print(client.call(args.service))
     return 0

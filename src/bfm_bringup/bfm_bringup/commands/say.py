@@ -30,11 +30,10 @@ def play(args: argparse.Namespace) -> int:
 
 
 def _perform(task: Any) -> int:
-    from bfm_bringup.client import Client
-    from bfm_bringup.registry import client_variables
+    from bfm_bringup.client import connect
     from bfm_ros.processes import StopSignals
 
-    with Client(client_variables(), StopSignals().check) as client:
+    with connect(StopSignals().check) as client:
         task.perform(client)
     print("done")
     return 0

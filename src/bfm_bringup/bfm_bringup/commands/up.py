@@ -24,7 +24,7 @@ def add_parser(commands: Any) -> None:
 
 def up(args: argparse.Namespace) -> int:
     from bfm_bringup import network, registry
-    from bfm_bringup.client import START_TIME, Client
+    from bfm_bringup.client import Client
     from bfm_bringup.nodes import StackOptions
     from bfm_bringup.supervisor import Stack
     from bfm_interfaces.action import Instruct
@@ -51,7 +51,7 @@ def up(args: argparse.Namespace) -> int:
         if simulated:
             with Client(reach.variables, check) as client:
                 client.wait_until_standing()
-                client.action(Instruct, "instruct", START_TIME)
+                client.action(Instruct, "instruct")
             print('the robot stands ready: try `bfm say "walk forward one metre"`', flush=True)
         else:
             print("reading the robot's state only: bfm does not take over a real G1", flush=True)
