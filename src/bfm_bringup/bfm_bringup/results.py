@@ -59,7 +59,7 @@ class TruthLog:
         self._began = self._latest = time.monotonic()
 
     def begin(self) -> None:
-        """Leave out the wait for the stack to start."""
+        """Leave out the wait for the stack to start and for the prompt to be encoded."""
         del self.poses[:-1]
         self._began = time.monotonic()
 

@@ -67,8 +67,7 @@ def _perform(
         if not client.wait(lambda: truth.poses and _is_recording(client), START_TIME):
             raise BfmError(f"the recorder did not start: see {folder / results.LOG}")
         print(f"the robot stands ready after {time.monotonic() - started:.1f} s", flush=True)
-        truth.begin()
-        task.perform(client)
+        task.perform(client, on_start=truth.begin)
         last = len(truth.poses) + FINAL_STAND * CONTROL_RATE
         client.wait(lambda: len(truth.poses) >= last, START_TIME)
 

@@ -3,6 +3,7 @@
 import argparse
 import array
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,8 +22,9 @@ class Task:
     goal: Any
     upright: bool = True  # so that a fall is a failure
 
-    def perform(self, client: Client) -> None:
-        progress = _Steps() if self.action is Instruct else _Seconds()
+    def perform(self, client: Client, on_start: Callable[[], None] = lambda: None) -> None:
+        """`on_start` is called when the robot begins to act."""
+        progress = _Steps(on_start) if self.action is Instruct else _Seconds(on_start)
         try:
             client.perform(self.action, self.name, self.goal, progress.show)
         finally:
@@ -50,10 +52,13 @@ def motion_task(path: str, args: argparse.Namespace) -> Task:
 
 
 class _Steps:
-    def __init__(self) -> None:
+    def __init__(self, on_start: Callable[[], None]) -> None:
+        self._on_start = on_start
         self._shown = 0
 
     def show(self, feedback: Instruct.Feedback) -> None:
+        if not self._shown:
+            self._on_start()
         if feedback.step > self._shown:
             self._shown = feedback.step
             print(f"{feedback.step}/{feedback.steps} {feedback.description}", flush=True)
@@ -63,11 +68,13 @@ class _Steps:
 
 
 class _Seconds:
-    def __init__(self) -> None:
+    def __init__(self, on_start: Callable[[], None]) -> None:
+        self._on_start = on_start
         self._bar: tqdm | None = None
 
     def show(self, feedback: Prompt.Feedback) -> None:
         if self._bar is None and feedback.duration:
+            self._on_start()
             print(f"playing {feedback.duration:.1f} s", flush=True)
             layout = "{bar} {n:.0f}/{total:.0f} s"
             self._bar = tqdm(

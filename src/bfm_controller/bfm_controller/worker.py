@@ -61,7 +61,7 @@ _load = cache(Model.load)
 
 
 def _warm_up(folder: Path) -> None:
-    _ = _load(folder).bank
+    _load(folder)
 
 
 def _encode(folder: Path, model_hash: str, request: Request) -> Performance:
