@@ -8,6 +8,7 @@ import pytest
 
 from bfm_core import InputError, Model, Motion, robot, rotations
 from bfm_core.model.features import FEATURES, state_features
+from bfm_core.model.observation import FRAME, History
 from bfm_core.simulation import REALISTIC, SimulatedRobot
 
 
@@ -64,6 +65,20 @@ def test_prompts_and_policy_ignore_position_and_heading(model):
     rest = ([0, 0, 0], pose[7:], np.zeros(29), model.stand)
     targets = [model.policy().step(qpos[3:7], *rest) for qpos in (pose, moved, -moved)]
     np.testing.assert_allclose(targets[1:], [targets[0]] * 2, atol=1e-5)
+
+
+def test_an_observation_holds_the_readings_newest_first():
+    history, rng = History(1, lags=(0, 2)), np.random.default_rng(0)
+    quats, angles = rotations.normalize(rng.normal(size=(3, 1, 4))), rng.normal(size=(3, 1, 29))
+    for quat, q in zip(quats, angles, strict=True):
+        observation = history.observe(quat, np.zeros((1, 3)), q, np.zeros((1, 29)))
+        history.advance(q + 1, np.array([6.25]))
+    frames = observation[0, :-2].reshape(2, -1)
+    expected = rotations.gravity(quats[[2, 0], 0])
+    np.testing.assert_allclose(frames[:, FRAME["gravity"]], expected, atol=1e-6)
+    expected = [angles[1, 0] + 1, angles[0, 0]]
+    np.testing.assert_allclose(frames[:, FRAME["previous_targets"]], expected, atol=1e-6)
+    np.testing.assert_allclose(observation[0, -2:], [1, 0], atol=1e-6)
 
 
 def test_velocities_are_clamped_and_zero_is_the_stand(model):

@@ -50,16 +50,18 @@ def test_networks_read_from_a_bundle_give_its_known_answers(networks):
     np.testing.assert_allclose(targets, known["targets"], atol=1e-4)
 
 
-def test_soap_solves_an_ill_conditioned_regression():
+def test_soap_beats_adam_on_an_ill_conditioned_regression():
     torch.manual_seed(0)
     basis = torch.linalg.qr(torch.randn(12, 12))[0]
-    inputs = torch.randn(256, 12) * torch.logspace(0, -2, 12) @ basis
-    truth, weights = torch.randn(12, 3), torch.zeros(12, 3, requires_grad=True)
-    optimiser = Soap([weights], 0.0)
-    for step in range(400):
-        optimiser.set_rate(0.1 * (1 - step / 400))
-        optimiser.descend((inputs @ (weights - truth)).square().mean())
-    assert (weights - truth).abs().max() < 0.05
+    inputs, truth = torch.randn(256, 12) * torch.logspace(0, -2, 12) @ basis, torch.randn(12, 3)
+    ours, theirs = (torch.zeros(12, 3, requires_grad=True) for _ in range(2))
+    soap, adam = Soap([ours], 0.05), torch.optim.Adam([theirs], 0.05)
+    for _ in range(300):
+        soap.descend((inputs @ (ours - truth)).square().mean())
+        adam.zero_grad()
+        (inputs @ (theirs - truth)).square().mean().backward()
+        adam.step()
+    assert (ours - truth).norm() < 0.5 * (theirs - truth).norm()
 
 
 def test_a_fall_forfeits_the_future_and_a_cut_does_not():

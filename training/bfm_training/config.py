@@ -27,6 +27,7 @@ class TrainConfig:
 
     gaits: int = 3000
     poses: int = 2000  # generated, and as many again from the motions
+    variations: int = 1500  # of the motions
     walker_rollouts: int = 30
     encoder_updates: int = 1500
     calibration_runs: int = 256
@@ -53,6 +54,7 @@ class TrainConfig:
             batch_size=128,
             gaits=24,
             poses=16,
+            variations=15,
             walker_rollouts=1,
             encoder_updates=5,
             calibration_runs=4,

@@ -15,8 +15,8 @@ from bfm_training.references.library import Kind
 
 _CUE_ANGLES, _CUE_VELOCITY = slice(10, 39), [1, 2, 6]
 
-# The teacher is shown its reference pushed past the robot's error by these gains. It starts to
-# oscillate at about twice their size.
+# In gaits and poses the teacher is shown its reference pushed past the robot's error by these
+# gains. It oscillates at about twice their size, and in hard motions they make it fall.
 _ANGLE_GAIN = robot.per_joint(0.4, hip=0.25, knee=0.25, ankle=0.25)
 _VELOCITY_GAIN = 1.0
 
@@ -31,8 +31,10 @@ class Coach:
         """The joint targets that each robot should be given now."""
         sensors = env.robots.sense(noisy=False)
         cue = env.playheads.mix(env.library.cues)
-        cue[:, _CUE_ANGLES] += _ANGLE_GAIN * np.clip(cue[:, _CUE_ANGLES] - sensors.q, -0.4, 0.4)
-        walking = env.playheads.kind[:, None] == Kind.GAIT
+        kind = env.playheads.kind[:, None]
+        walking, holding = kind == Kind.GAIT, kind == Kind.POSE
+        angle_error = np.clip(cue[:, _CUE_ANGLES] - sensors.q, -0.4, 0.4)
+        cue[:, _CUE_ANGLES] += _ANGLE_GAIN * (walking | holding) * angle_error
         cue[:, _CUE_VELOCITY] -= _VELOCITY_GAIN * walking * np.clip(env.drift, -0.25, 0.25)
 
         previous = env.history.previous_targets

@@ -1,6 +1,7 @@
 """Stage 1, DAgger: the student drives, the teacher says what it should have done."""
 
 import torch
+from torch import Tensor
 
 from bfm_core.arrays import Array
 from bfm_training.algorithms.base import Algorithm, Metrics, Rollout, imitation_losses
@@ -12,7 +13,8 @@ from bfm_training.networks.encoder import Encoder
 
 _PEAK_RATE = 1.5e-3
 _REPLAY_SIZE = 600_000
-_REPLAYS = 4  # times that a sample is trained on, on average
+_REPLAYS = 3  # times that a sample is trained on, on average
+_PRIORITY_RANGE = (0.01, 0.07)  # a sample is replayed in proportion to its loss, within these
 _HANDOVER_STEPS = 150_000  # over which a new student takes over from the teacher
 _NOISE = 0.12  # at most, in units of the action scale
 
@@ -24,6 +26,7 @@ class Distill(Algorithm):
         super().__init__(config, env, actor, encoder)
         self._optimiser = self.saved["optimiser"] = Soap(actor.parameters(), 0.0, weight_decay=0.02)
         self._replay: Rollout = {}
+        self._priority = torch.zeros(_REPLAY_SIZE)
         self._stored = 0
 
     def choose_action(self, means: Array, labels: Array | None, steps_done: int) -> Array:
@@ -33,26 +36,26 @@ class Distill(Algorithm):
         return labels + student * (means - labels) + noise * self._noise.random((len(means), 1))
 
     def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
-        count = self._remember({k: rollout[k].flatten(0, 1) for k in ("observation", "z", "label")})
-        warm_up = min(self._stored / (10 * count), 1.0)
+        samples = {name: steps.flatten(0, 1) for name, steps in rollout.items()}
+        unseen = imitation_losses(self.actor, samples["mean"], samples["label"])
+        self._remember({name: samples[name] for name in ("observation", "z", "label")}, unseen)
+        warm_up = min(self._stored / (10 * len(unseen)), 1.0)
         cool_down = min(2.0 * (1 - steps_done / self.config.steps) + 0.02, 1.0)
         self._optimiser.set_rate(_PEAK_RATE * warm_up * cool_down)
-        for _ in range(_REPLAYS * count // self.config.batch_size):
-            rows = torch.randint(min(self._stored, _REPLAY_SIZE), (self.config.batch_size,))
-            observation, z, labels = (values[rows] for values in self._replay.values())
-            loss = imitation_losses(self.actor, self.actor(observation, z)[0], labels).mean()
-            self._optimiser.descend(loss)
-        unseen = imitation_losses(
-            self.actor, *(rollout[k].flatten(0, 1) for k in ("mean", "label"))
-        )
-        return {"loss/imitation": loss.item(), "loss/imitation_unseen": unseen.mean().item()}
 
-    def _remember(self, samples: Rollout) -> int:
-        count = len(samples["z"])
-        rows = (self._stored + torch.arange(count)) % _REPLAY_SIZE
+        drawn = torch.multinomial(self._priority, _REPLAYS * len(unseen), replacement=True)
+        for rows in drawn.split(self.config.batch_size):
+            observation, z, labels = (values[rows] for values in self._replay.values())
+            losses = imitation_losses(self.actor, self.actor(observation, z)[0], labels)
+            self._optimiser.descend(losses.mean())
+            self._priority[rows] = losses.detach().clamp(*_PRIORITY_RANGE)
+        return {"loss/imitation": unseen.mean().item(), "loss/replay": losses.mean().item()}
+
+    def _remember(self, samples: Rollout, losses: Tensor) -> None:
+        rows = (self._stored + torch.arange(len(losses))) % _REPLAY_SIZE
         for name, values in samples.items():
             if name not in self._replay:
                 self._replay[name] = torch.empty(_REPLAY_SIZE, values.shape[1])
             self._replay[name][rows] = values
-        self._stored += count
-        return count
+        self._priority[rows] = losses.clamp(*_PRIORITY_RANGE)
+        self._stored += len(losses)

@@ -14,19 +14,20 @@ from bfm_core.robot.limiter import limit_targets
 from bfm_training import mirror
 from bfm_training.env.physics import Randomisation, RobotBatch
 from bfm_training.env.playheads import Playheads
-from bfm_training.env.recovery import GetUpIndex, lying_poses
+from bfm_training.env.recovery import GetUpIndex
 from bfm_training.env.rewards import Outcome, reward_terms
 from bfm_training.env.sampler import FrameSampler
 from bfm_training.networks.actor import HISTORY_LAGS, VELOCITY_FEATURES
 from bfm_training.references.gaits import PHASES
 from bfm_training.references.library import Kind, Library
+from bfm_training.references.variety import random_sprawls
 
 # What the critic sees after the features of the state, its reference and the coming reference.
 PRIVILEGED_EXTRAS = mirror.Mirror.join(
     mirror.JOINTS, mirror.VELOCITY, mirror.CLOCK, *[mirror.SCALAR] * (3 + len(Kind))
 )
 
-_EPISODE_STEPS = 600
+_EPISODE_STEPS = 450
 _PROMPT_STEPS = (100, 350)  # between switches
 _FADE_STEPS = (1, 40)
 _MIXTURE_SHARE = 0.35  # of switches between gaits, which stop part-way as reward latents do
@@ -82,7 +83,7 @@ class Environment:
         self.playheads.advance(self.history.phase)
 
         self.features = state_features(self.robots.qpos, self.robots.qvel)
-        self.playheads.frames = self._get_ups.nearer_side(self.playheads.frames, self.features)
+        self.playheads.frames = self._get_ups.keep_pace(self.playheads.frames, self.features)
         reference = self.playheads.mix(self.library.features)
         error = self.features - reference
         self.drift += (error[:, VELOCITY_FEATURES] - self.drift) / _DRIFT_STEPS
@@ -180,7 +181,7 @@ class Environment:
         )
         steady = self.playheads.kind[which, None] != Kind.MOTION
         spread = np.where(steady, _STEADY_LATENT_NOISE, 0.0)
-        learned = np.full((count, self._latents.shape[1] - FEATURES.size), 0.4)
+        learned = np.full((count, self._latents.shape[1] - FEATURES.size), 1.0)
         spread = np.concatenate([spread, learned], axis=1) * rng.random((count, 1)) ** 2
         self._latent_noise[which] = rng.normal(0, spread)
 
@@ -195,7 +196,7 @@ class Environment:
         qpos[:, 2] -= np.minimum(collider_heights(forward_kinematics(qpos)).min(axis=1), 0.0)
         lying = (library.kind[frames] == Kind.GET_UP) & (rng.random(count) < _LYING_SHARE)
         if lying.any():
-            qpos[lying], qvel[lying] = lying_poses(lying.sum(), rng), 0.0
+            qpos[lying], qvel[lying] = random_sprawls(lying.sum(), rng), 0.0
 
         self.robots.reset(which, qpos, qvel)
         self.features[which] = state_features(qpos, qvel)

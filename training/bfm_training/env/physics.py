@@ -22,7 +22,7 @@ class Randomisation:
 
     friction: tuple[float, float] = (0.4, 1.25)
     link_mass: tuple[float, float] = (0.93, 1.07)  # factor
-    payload: tuple[float, float] = (-1.0, 2.5)  # kg on the torso
+    payload: tuple[float, float] = (-1.0, 3.5)  # kg on the torso
     torso_shift: float = 0.02  # m, of its centre of mass along each axis
     gains: tuple[float, float] = (0.9, 1.1)  # factor on each kp and kd
     joint_friction_share: float = 0.25  # of the bodies, which have dry friction in their joints

@@ -6,7 +6,7 @@ from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES
 from bfm_training.references.library import Kind, Library
 
-SHARES = {Kind.MOTION: 0.5, Kind.GAIT: 0.3, Kind.POSE: 0.16, Kind.GET_UP: 0.04}
+SHARES = {Kind.MOTION: 0.68, Kind.GAIT: 0.16, Kind.POSE: 0.11, Kind.GET_UP: 0.05}
 _SEGMENT = 100  # frames of a clip that share one record of falls
 _MAX_BOOST = 4.0  # so that what cannot be done does not crowd out what can
 

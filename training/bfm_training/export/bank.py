@@ -4,32 +4,57 @@ import numpy as np
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
+from bfm_core.model.features import FEATURES, state_features
 from bfm_training.export.rollouts import hold_latents
-from bfm_training.networks.actor import Actor
+from bfm_training.networks.actor import VELOCITY_FEATURES, Actor
 from bfm_training.networks.encoder import Encoder
+from bfm_training.references.gaits import strides
 from bfm_training.references.library import Kind, Library
+from bfm_training.references.variety import plain_gaits
 
 _RECORDED_STEPS = range(90, 170, 5)
 _GAIT_SHARE = 0.72
+
+# What rewards tend to ask for, each with the difference that matters.
+_TRAITS = np.zeros(FEATURES.size)
+_TRAITS[VELOCITY_FEATURES] = 1 / 0.12, 1 / 0.12, 1 / 0.8
+_TRAITS[FEATURES["height"]] = 1 / 0.06
+_TRAITS[FEATURES["hands"]][[2, 5]] = 1 / 0.25
+_TRAITS[FEATURES["foot_contact"]] = 1.0
+
+
+def _spread_out(traits: Array, count: int) -> Array:
+    """Indices of up to `count` rows, each as far as can be from those before it."""
+    chosen, distance = [], np.full(len(traits), np.inf)
+    for _ in range(min(count, len(traits))):
+        chosen.append(int(distance.argmax()))
+        distance = np.minimum(distance, np.linalg.norm(traits - traits[chosen[-1]], axis=1))
+    return np.array(chosen)
+
+
+def _varied_latents(
+    encoder: Encoder, library: Library, runs: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """The latents of gaits and poses that cover the traits evenly, and their mean features."""
+    qpos, qvel = strides(plain_gaits(round(_GAIT_SHARE * runs), rng))
+    gaits = np.array([state_features(*stride) for stride in zip(qpos, qvel, strict=True)])
+    poses = library.features[library.kind == Kind.POSE]
+    poses = poses[_spread_out(poses * _TRAITS, runs - len(gaits))]
+    latents = [encoder.encode(stride).mean(axis=0) for stride in gaits]
+    return np.array([*latents, *encoder.encode(poses)]), np.concatenate([gaits.mean(1), poses])
 
 
 def collect_bank(
     actor: Actor, encoder: Encoder, library: Library, runs: int, rng: np.random.Generator
 ) -> dict[str, Array]:
     """16 settled states from each run of one steady latent; runs that fell are left out."""
-    clips = np.unique(library.first)
-    gaits, poses = (clips[library.kind[clips] == kind] for kind in (Kind.GAIT, Kind.POSE))
-    walking = round(_GAIT_SHARE * runs)
-    frames = np.concatenate(
-        [rng.permutation(gaits)[:walking], rng.permutation(poses)[: runs - walking]]
-    )
-    latents = library.latents(encoder.encode)
-    qpos, qvel = hold_latents(actor, latents[Library.STAND], latents[frames], _RECORDED_STEPS, rng)
+    latents, wanted = _varied_latents(encoder, library, runs, rng)
+    stand = encoder.encode(library.features[[Library.STAND]])[0]
+    qpos, qvel = hold_latents(actor, stand, latents, _RECORDED_STEPS, rng)
 
-    wanted = library.qpos[frames, None]
-    tipped = rotations.gravity(qpos[..., 3:7]) - rotations.gravity(wanted[..., 3:7])
-    held = (np.linalg.norm(tipped, axis=-1) < 0.7) & (np.abs(qpos - wanted)[..., 2] < 0.2)
-    kept = held.all(axis=1)
+    tipped = rotations.gravity(qpos[..., 3:7]) - wanted[:, None, FEATURES["gravity"]]
+    sunk = qpos[..., 2] - wanted[:, FEATURES["height"]]
+    kept = ((np.linalg.norm(tipped, axis=-1) < 0.7) & (np.abs(sunk) < 0.2)).all(axis=1)
     qpos[..., :2] = 0.0
     return {
         "qpos": qpos[kept].reshape(-1, qpos.shape[-1]).astype(np.float16),

@@ -4,16 +4,26 @@ from pathlib import Path
 
 import numpy as np
 
-from bfm_core import InputError, robot
+from bfm_core import InputError, Motion, robot
+from bfm_core.arrays import Array
 from bfm_core.robot.colliders import grounded
 from bfm_training.config import TrainConfig
 from bfm_training.dataset import load_dataset
+from bfm_training.references.augmentation import is_on_floor, varied
+from bfm_training.references.floor import fall, resting_poses, routine
 from bfm_training.references.gaits import strides
 from bfm_training.references.library import Kind, Library, Reference
-from bfm_training.references.variety import random_gaits, random_seats, random_stances
+from bfm_training.references.variety import (
+    one_leg_stands,
+    random_gaits,
+    random_seats,
+    random_sprawls,
+    random_stances,
+)
 from bfm_training.references.walker import walker_rollouts
 
-_WALKER_SHARE = 0.06  # of the motions' weight
+_AUGMENTED_RATIO = 1.5  # of their weight to the captured motions'
+_WALKER_SHARE = 0.03  # of the motions' weight
 _STAND_SHARE = 0.3  # of the poses' weight
 
 
@@ -22,7 +32,9 @@ def build_library(config: TrainConfig) -> Library:
     rng = np.random.default_rng(config.seed)
     references = _captured(Path(config.motions)) if config.motions else []
     poses = [*random_stances(config.poses, rng), *_still_frames(references, config.poses, rng)]
-    poses += list(random_seats(config.poses // 12, rng))
+    poses += [*random_seats(config.poses // 12, rng), *one_leg_stands(config.poses // 6, rng)]
+    if references:
+        references += _augmented(references, np.array(poses), config.variations, rng)
     if config.walker:
         rollouts = walker_rollouts(Path(config.walker), config.walker_rollouts, rng)
         total = sum(clip.weight for clip in references if clip.kind == Kind.MOTION) or 1.0
@@ -48,7 +60,32 @@ def _captured(folder: Path) -> list[Reference]:
     return references
 
 
-def _still_frames(references: list[Reference], count: int, rng: np.random.Generator) -> list:
+def _augmented(
+    captured: list[Reference], stances: Array, count: int, rng: np.random.Generator
+) -> list[Reference]:
+    """Variations of the motions, routines on the floor, and falls."""
+    clips = [clip for clip in captured if clip.kind == Kind.MOTION]
+    vigour = np.array([np.abs(clip.qvel[:, :18]).mean() for clip in clips])
+    on_floor = np.array([is_on_floor(clip.qpos).any() for clip in clips])
+    chance = np.array([clip.weight for clip in clips]) * np.where(on_floor, 3.0, vigour)
+    chosen = rng.choice(len(clips), count, p=chance / chance.sum())
+    motions = [varied(Motion(clips[index].qpos, robot.CONTROL_RATE), rng) for index in chosen]
+
+    frames = np.concatenate([clip.qpos[::15] for clip in clips])
+    low = [
+        frames[frames[:, 2] < 0.5],
+        random_sprawls(count // 3, rng),
+        resting_poses(2 * count, rng),
+    ]
+    poses = np.concatenate([*low, stances[::4]])
+    poses = np.concatenate([poses, robot.mirror_qpos(poses)])
+    motions += [routine(poses, rng) for _ in range(count // 8)]
+    motions += [fall(rng.choice(stances), rng.choice(poses), rng) for _ in range(count // 15)]
+    weight = _AUGMENTED_RATIO * sum(clip.weight for clip in clips) / len(motions)
+    return [Reference.of_motion(motion, weight) for motion in motions]
+
+
+def _still_frames(references: list[Reference], count: int, rng: np.random.Generator) -> list[Array]:
     """Frames of the motions that are slow enough to be held as goals."""
     frames, weights = [], []
     for clip in references:

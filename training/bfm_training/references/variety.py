@@ -1,9 +1,12 @@
 """Draws the random gaits and still poses that the captured motions lack."""
 
+from contextlib import suppress
+
 import numpy as np
 
-from bfm_core import robot, rotations
+from bfm_core import InputError, robot, rotations
 from bfm_core.arrays import Array
+from bfm_core.prompts import pose_from_joints
 from bfm_core.robot.colliders import grounded
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.robot.mass import centre_of_mass
@@ -19,6 +22,7 @@ _VELOCITY_MIX = (
     (0.07, (1.3, -0.2, -0.8), (2.4, 0.2, 0.8)),
 )
 _LEFT_ARM_RANGE = ((-2.9, 0.15, -0.9, -0.7, -1.0, -0.5, -0.5), (0.6, 1.7, 0.9, 1.5, 1.0, 0.5, 0.5))
+_RAISED_LEFT_ARM_RANGE = ((-2.7, 0.2, -0.3, -0.3, 0, 0, 0), (-0.9, 0.8, 0.3, 1.2, 0, 0, 0))
 _BALANCE_POINT = 0.025  # m ahead of the ankles, where standing takes little ankle torque
 
 
@@ -28,7 +32,7 @@ def upper_body_poses(count: int, rng: np.random.Generator) -> tuple[Array, Array
     hanging = rng.random((count, 2)) < 0.3
     for side in range(2):
         angles = rng.uniform(*_LEFT_ARM_RANGE, (count, 7))
-        reach = np.minimum(rng.uniform(0.2, 1.5, (count, 1)), 1.0) * ~hanging[:, side, None]
+        reach = np.minimum(rng.uniform(0.3, 2.0, (count, 1)), 1.0) * ~hanging[:, side, None]
         poses[:, robot.LEFT_ARM] += reach * (angles - poses[:, robot.LEFT_ARM])
         poses = robot.mirror_joints(poses)
     twisted = rng.random((count, 1)) < 0.25
@@ -48,6 +52,24 @@ def random_gaits(count: int, rng: np.random.Generator) -> GaitStyles:
     poses, hanging = upper_body_poses(count, rng)
     plain = rng.random((count, 1)) < 0.5
     return GaitStyles(velocity, crouch, np.where(plain, robot.STAND_POSE, poses), hanging | plain)
+
+
+def plain_gaits(count: int, rng: np.random.Generator) -> GaitStyles:
+    """Gaits as people ask for them: mostly one direction or a turn, each arm down or well up."""
+    styles = random_gaits(count, rng)
+    speed, direction = rng.uniform(0.15, 1.0, count), rng.integers(8, size=count) * np.pi / 4
+    direction = np.where(rng.random(count) < 0.6, direction // (np.pi / 2) * np.pi / 2, direction)
+    straight = np.stack([speed * np.cos(direction), speed * np.sin(direction), 0 * speed], axis=1)
+    spinning = rng.uniform(0.5, 6.5, (count, 1)) * [0, 0, 1]
+    kind = rng.choice(3, (count, 1), p=[0.45, 0.17, 0.38])
+    velocity = np.choose(kind, [straight, spinning, styles.velocity])
+
+    pose, hanging = np.tile(robot.STAND_POSE, (count, 1)), rng.random((count, 2)) < 0.55
+    for side in range(2):
+        raised = rng.uniform(*_RAISED_LEFT_ARM_RANGE, (count, 7))
+        pose[:, robot.LEFT_ARM] = np.where(hanging[:, side, None], pose[:, robot.LEFT_ARM], raised)
+        pose = robot.mirror_joints(pose)
+    return GaitStyles(velocity, styles.crouch * (kind[:, 0] == 2), pose, hanging)
 
 
 def random_stances(count: int, rng: np.random.Generator) -> Array:
@@ -71,7 +93,7 @@ def random_stances(count: int, rng: np.random.Generator) -> Array:
     for _ in range(4):
         qpos = place_feet(qpos, feet, quats, iterations=3)
         qpos[:, :2] += [_BALANCE_POINT, 0] - centre_of_mass(forward_kinematics(qpos))[:, :2]
-    return place_feet(qpos, feet, quats, iterations=3)
+    return grounded(place_feet(qpos, feet, quats, iterations=3))
 
 
 def random_seats(count: int, rng: np.random.Generator) -> Array:
@@ -86,3 +108,26 @@ def random_seats(count: int, rng: np.random.Generator) -> Array:
     qpos[:, 7:][:, robot.ARMS] = robot.per_joint(0.0, shoulder_pitch=-0.3, elbow=0.6)[robot.ARMS]
     qpos[:, 7:] += robot.per_joint(0.0, left_shoulder_roll=0.3, right_shoulder_roll=-0.3)
     return grounded(qpos)
+
+
+def random_sprawls(count: int, rng: np.random.Generator) -> Array:
+    """Poses (count, 36) on the back, the front or a side, with the limbs anyhow."""
+    qpos = np.tile(robot.stand_qpos(), (count, 1))
+    sprawl = rng.random((count, 1)) * rng.normal(0, 0.5, (count, robot.NUM_JOINTS))
+    qpos[:, 7:] = np.clip(robot.STAND_POSE + sprawl, robot.LOWER, robot.UPPER)
+    face_down = rotations.from_rotvec(np.array([0, np.pi / 2, 0]))
+    roll = rng.integers(4, size=count) * np.pi / 2 + rng.normal(0, 0.15, count)
+    qpos[:, 3:7] = rotations.multiply(face_down, rotations.from_yaw(roll))
+    return grounded(qpos)
+
+
+def one_leg_stands(count: int, rng: np.random.Generator) -> list[Array]:
+    """Up to `count` balanced poses with the left foot raised."""
+    poses = []
+    for pitch, roll, knee in rng.uniform((-1.3, -0.1, 0.9), (0.1, 0.4, 1.9), (count, 3)):
+        with suppress(InputError):
+            leg = {"left_hip_pitch": pitch, "left_hip_roll": roll, "left_knee": knee}
+            if rng.random() < 0.5:
+                del leg["left_hip_roll"]
+            poses.append(pose_from_joints(leg))
+    return poses

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bfm_core import robot, rotations
+from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.model.features import Layout
 
@@ -12,6 +12,12 @@ FRAME = Layout(
     {"gyro": 3, "gravity": 3, "joint_angles": 29, "joint_speeds": 29, "previous_targets": 29}
 )
 CLOCK_SIZE = 2  # sine and cosine of the phase, after the frames
+
+# `rotations.gravity` as a quadratic form in the quaternion, which is quicker for one robot.
+_GRAVITY = np.zeros((16, 3))
+_GRAVITY[[2, 7], 0] = 2, -2  # wy, xz
+_GRAVITY[[1, 11], 1] = -2, -2  # wx, yz
+_GRAVITY[[0, 5, 10, 15], 2] = -1, 1, 1, -1  # ww, xx, yy, zz
 
 
 class History:
@@ -38,10 +44,11 @@ class History:
         restarted = self._fresh.any()
         if restarted:
             self.previous_targets[self._fresh] = q[self._fresh]
+        gravity = (quat[:, :, None] * quat[:, None]).reshape(-1, 16) @ _GRAVITY
         frames = self._frames
         frames[:, 1:] = frames[:, :-1]
         np.concatenate(
-            [gyro, rotations.gravity(quat), q, dq, self.previous_targets], axis=1, out=frames[:, 0]
+            [gyro, gravity, q, dq, self.previous_targets], axis=1, out=frames[:, 0]
         )
         if restarted:
             frames[self._fresh] = frames[self._fresh, :1]
