@@ -74,14 +74,26 @@ def test_named_columns_may_come_in_any_order_among_others(tmp_path_factory, orde
     assert_same(Motion.load(path), walk())
 
 
-@pytest.mark.parametrize("suffix", ["", "_dof"])
-def test_bones_seed(tmp_path, suffix):
+def test_a_column_of_remarks_is_ignored(tmp_path):
+    lines = csv_text(rows()).splitlines()
+    lines[3] += ',"left foot, late"'
+    text = "\n".join([",".join([*NAMES, "remarks"]), *lines])
+    assert_same(Motion.load(written(tmp_path, text)), walk())
+
+
+def test_a_missing_named_joint_is_refused(tmp_path):
+    with pytest.raises(InputError, match="lacks right_wrist_yaw_joint"):
+        Motion.load(written(tmp_path, ",".join(NAMES[:-1]) + "\n" + csv_text(rows()[:, :-1])))
+
+
+@pytest.mark.parametrize(("suffix", "case"), [("", str), ("_dof", str), ("", str.upper)])
+def test_bones_seed(tmp_path, suffix, case):
     qpos = walk(120).qpos
     euler = Rotation.from_quat(qpos[:, 3:7], scalar_first=True).as_euler("xyz", degrees=True)
     table = np.column_stack([range(len(qpos)), qpos[:, :3] * 100, euler, np.degrees(qpos[:, 7:])])
     root = [f"root_{kind}{axis}" for kind in ("translate", "rotate") for axis in "XYZ"]
     header = ",".join(["Frame", *root, *(name + suffix for name in robot.JOINT_NAMES)])
-    assert_same(Motion.load(written(tmp_path, header + "\n" + csv_text(table))), walk(120))
+    assert_same(Motion.load(written(tmp_path, case(header) + "\n" + csv_text(table))), walk(120))
 
 
 @pytest.mark.parametrize(("name", "per_second"), [("time", 1), ("Time (ms)", 1e3), ("t_ns", 1e9)])

@@ -82,8 +82,8 @@ def _read_index(path: Path) -> dict[str, dict[str, str]]:
         start = next(row for row, line in enumerate(lines) if "clip_id" in line.lower())
         delimiter = max("\t;,", key=lines[start].count)
         header, *rows = (map(str.strip, r) for r in csv.reader(lines[start:], delimiter=delimiter))
-    except (InputError, StopIteration, csv.Error) as error:
-        raise InputError(f"{path} needs a header with clip_id, then rows. {error}") from None
+    except (InputError, StopIteration, csv.Error):
+        raise InputError(f"{path} must be a table with a clip_id column. Correct it.") from None
     keys = [key.lower() for key in header]
     entries = (dict(zip(keys, row, strict=False)) for row in rows)
     return {entry["clip_id"]: entry for entry in entries if entry.get("clip_id")}

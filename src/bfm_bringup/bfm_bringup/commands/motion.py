@@ -66,7 +66,7 @@ def convert(args: argparse.Namespace) -> int:
 
     from bfm_core.motion.batch import for_each
     from bfm_core.motion.conversion import Conversion, file_paths, folder_paths
-    from bfm_core.motion.readers.bag import is_bag
+    from bfm_core.motion.files import is_bag
 
     conversion = Conversion(
         options=reader_options(args),
@@ -77,7 +77,7 @@ def convert(args: argparse.Namespace) -> int:
         mirror=args.mirror,
         repair=not args.no_repair,
     )
-    if not args.file.is_dir() or is_bag(args.file):
+    if not args.file.is_dir() or is_bag(args.file) or is_bag(args.file / "bag"):
         print(conversion.convert(file_paths(args.file, args.out, args.format or "bfm")))
         return 0
     pairs = folder_paths(args.file, args.out, args.format or "bfm")

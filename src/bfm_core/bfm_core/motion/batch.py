@@ -11,8 +11,7 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from bfm_core.errors import BfmError, InputError
-from bfm_core.motion.files import uncompressed_name
-from bfm_core.motion.readers.bag import is_bag
+from bfm_core.motion.files import is_bag, uncompressed_name
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import lzma
+import os
 import zlib
 from io import BufferedIOBase, BytesIO
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from bfm_core.errors import InputError
 
 MAX_BYTES = 512 * 2**20
+MAX_ROWS = 4_000_000
 _CHUNK_BYTES = 2**22
 _XZ_MAGIC = b"\xfd7zXZ\x00"
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -35,6 +37,11 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
+def is_bag(path: Path) -> bool:
+    """Whether this is a rosbag2 folder, or one of its storage files."""
+    return path.suffix in (".mcap", ".db3") or os.path.isfile(path / "metadata.yaml")
+
+
 def uncompressed_name(path: Path) -> Path:
     """The path without a final .gz or .xz."""
     return path.with_suffix("") if path.suffix.lower() in (".gz", ".xz") else path
@@ -51,6 +58,8 @@ def check_size(unpacked_bytes: int) -> None:
 
 def decode_text(content: bytes) -> str:
     """Text as editors and spreadsheets save it: UTF-8, UTF-16 or a Windows code page."""
+    if max(content.count(b"\n"), content.count(b"\r")) > MAX_ROWS:
+        raise InputError(f"it is over the limit of {MAX_ROWS:,} rows. Split it into shorter clips.")
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return content.decode("utf-16", errors="replace")
     try:

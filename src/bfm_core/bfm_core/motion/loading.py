@@ -1,17 +1,18 @@
 """Any supported file to a motion. The content decides the format, never the file's name."""
 
+import re
 import zipfile
 from io import BytesIO
 from pathlib import Path
 
 from bfm_core.errors import InputError
-from bfm_core.motion.files import check_size, decode_text, read_bytes
+from bfm_core.motion.files import check_size, decode_text, is_bag, read_bytes
 from bfm_core.motion.options import Reading, ReadOptions
-from bfm_core.motion.readers import bag, dictionaries, npz, pickles, table
+from bfm_core.motion.readers import dictionaries, npz, pickles, table
 from bfm_core.motion.readers.interpret import interpret
 from bfm_core.motion.readers.raw import RawClip
-from bfm_core.motion.retarget import retarget_bvh
-from bfm_core.motion.retarget.bvh import is_bvh
+
+_BVH_START = re.compile(r"^[ \t]*HIERARCHY\b", re.IGNORECASE | re.MULTILINE)
 
 
 def read_motion(path: str | Path, options: ReadOptions | None = None) -> Reading:
@@ -23,10 +24,13 @@ def read_motion(path: str | Path, options: ReadOptions | None = None) -> Reading
 
 
 def _read(path: Path, options: ReadOptions) -> Reading:
-    if bag.is_bag(path / "bag"):  # the folder that `bfm run --out` wrote
+    # Bags and BVH import late: their libraries take longer to load than most files take to read.
+    if is_bag(path / "bag"):  # the folder that `bfm run --out` wrote
         path = path / "bag"
-    if bag.is_bag(path):
-        return interpret(bag.read_bag(path, options), options)
+    if is_bag(path):
+        from bfm_core.motion.readers.bag import read_bag
+
+        return interpret(read_bag(path, options), options)
     content = read_bytes(path)
     if content.startswith(b"PK"):
         return interpret(_read_archive(content, options), options)
@@ -36,7 +40,9 @@ def _read(path: Path, options: ReadOptions) -> Reading:
         return interpret(dictionaries.read_clip(pickles.load_pickle(content), options), options)
     text = decode_text(content)
     del content
-    if is_bvh(text):
+    if _BVH_START.search(text, 0, 4096):
+        from bfm_core.motion.retarget import retarget_bvh
+
         return retarget_bvh(text, options)
     return interpret(table.read_table(text, options), options)
 

@@ -1,10 +1,11 @@
 """What a robot did in a recorded rosbag2, read with no ROS installed."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_typestore
 
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
@@ -18,20 +19,11 @@ from bfm_core.motion.readers.timing import set_times
 from bfm_core.robot.colliders import grounded
 from bfm_core.robot.kinematics import forward_kinematics
 
-_STORAGE_SUFFIXES = (".mcap", ".db3")
 _TRUTH, _JOINTS, _IMU = "sim/truth", "joint_states", "imu"
-
-
-def is_bag(path: Path) -> bool:
-    """Whether this is a rosbag2 folder, or one of its storage files."""
-    return path.suffix in _STORAGE_SUFFIXES or os.path.isfile(path / "metadata.yaml")
 
 
 def read_bag(path: Path, options: ReadOptions) -> RawClip:
     """The simulator's true poses if they were recorded, else those that the sensors imply."""
-    from rosbags.highlevel import AnyReader
-    from rosbags.typesys import Stores, get_typestore
-
     try:
         check_size(sum(f.stat().st_size for f in (path.iterdir() if path.is_dir() else [path])))
         with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as reader:

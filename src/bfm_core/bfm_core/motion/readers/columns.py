@@ -35,11 +35,27 @@ def clip_from_columns(values: Array, header: list[str] | None, options: ReadOpti
     return clip
 
 
-def _by_name(values: Array, names: list[str]) -> RawClip | None:
+def unused_columns(header: list[str]) -> set[int]:
+    """The columns that do not matter, if the header names those of a whole pose."""
+    names = [words_of(name) for name in header]
+    if (pose := _pose_columns(names)) is None:
+        return set()
+    position, rotation, joints = pose
+    used = {*position.values(), *rotation.values(), *joints}
+    return {i for i, name in enumerate(names) if i not in used and not _CLOCK.fullmatch(name)}
+
+
+def _pose_columns(names: list[str]) -> tuple[dict[str, int], dict[str, int], list[int]] | None:
     joints = [column for column, name in enumerate(names) if known_joint(name)]
     position, rotation = _axes(_POSITION, names), _axes(_ROTATION, names) or _axes(_EULER, names)
-    if not joints or len(position) != 3 or not set("xyz") <= set(rotation):
+    whole = joints and len(position) == 3 and set("xyz") <= set(rotation)
+    return (position, rotation, joints) if whole else None
+
+
+def _by_name(values: Array, names: list[str]) -> RawClip | None:
+    if (pose := _pose_columns(names)) is None:
         return None
+    position, rotation, joints = pose
     clip = RawClip(
         "CSV with named columns",
         position=values[:, [position[axis] for axis in "xyz"]],
@@ -51,7 +67,7 @@ def _by_name(values: Array, names: list[str]) -> RawClip | None:
     if clip.quat_order not in ("wxyz", "xyzw"):
         clip.rotation = values[:, [rotation[axis] for axis in "xyzw" if axis in rotation]]
         clip.quat_order = "xyzw"
-    if "root_translate_x" in names:
+    if names[position["x"]].startswith("root_translate"):
         clip.format, clip.usual_fps = "BONES-SEED CSV", _BONES_SEED_FPS
     return clip
 

@@ -51,7 +51,7 @@ def motors_named(names: list[str]) -> dict[int, int]:
     for column, name in enumerate(names):
         if known_joint(name) and columns.setdefault(_MOTORS[_bare(name)], column) != column:
             raise InputError(f"it names the joint {name} twice. Rename or remove one of them.")
-    if not any(set(order) <= set(columns) for order in ORDERS.values()):
+    if not any(set(order) == set(columns) for order in ORDERS.values()):
         missing = [name for motor, name in enumerate(robot.JOINT_NAMES) if motor not in columns]
         raise InputError(
             f"it names {len(columns)} of the G1's joints, and lacks {', '.join(missing)}. "

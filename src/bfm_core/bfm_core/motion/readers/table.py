@@ -7,7 +7,7 @@ from itertools import islice
 
 from bfm_core.errors import InputError
 from bfm_core.motion.options import Note, ReadOptions
-from bfm_core.motion.readers.columns import clip_from_columns
+from bfm_core.motion.readers.columns import clip_from_columns, unused_columns
 from bfm_core.motion.readers.numbers import parse_rows
 from bfm_core.motion.readers.raw import RawClip
 
@@ -17,6 +17,8 @@ _SAMPLE_ROWS = 9
 # Fewer numbers than a root pose needs: such a row is a title, such as a date.
 _FEWEST_NUMBERS = 7
 _DELIMITERS = ("\t", ";", "|", ",", None)
+# A spreadsheet's #N/A or #DIV/0! is a bad value, not a comment.
+_COMMENT = re.compile(r"(^|\s)#(?!N/A|[A-Z/0]{2,9}[!?]).*|^```.*")
 _STATED_RATE = re.compile(
     r"\b(?:fps|frame ?rate)[\s:=,;\"]{1,9}(\d{1,4}(?:[.,]\d+)?)|\b(\d{1,4}(?:\.\d+)?) ?fps\b",
     re.IGNORECASE,
@@ -35,8 +37,13 @@ def read_table(text: str, options: ReadOptions) -> RawClip:
         repeated = _plain_row(header, delimiter)
         rows = ["" if row == repeated else row for row in rows]
     widths = Counter(len(row.split(delimiter)) for row in islice(filter(None, rows), _SAMPLE_ROWS))
-    values = parse_rows(rows, start + 1, delimiter, width=widths.most_common(1)[0][0])
-    clip = clip_from_columns(values, _names(header, delimiter, values.shape[1]), options)
+    width = widths.most_common(1)[0][0]
+    names = _names(header, delimiter, width)
+    if unused := unused_columns(names):
+        width = len(names)
+        rows = [row and _without_remarks(row, delimiter, unused) for row in rows]
+    values = parse_rows(rows, start + 1, delimiter, width)
+    clip = clip_from_columns(values, names if len(names) == width else None, options)
     stated = _STATED_RATE.search("\n".join(line for line in lines[:start] if line != header))
     if stated and clip.fps is None and options.fps is None:
         clip.fps = float((stated[1] or stated[2]).replace(",", "."))
@@ -76,11 +83,13 @@ def _delimiters_to_try(line: str) -> list[str | None]:
 
 def _plain_row(line: str, delimiter: str | None) -> str:
     """The row with decimal points, and without quotes, comment or trailing delimiters."""
-    line = line.partition("#")[0]
-    if delimiter != ",":
+    if "#" in line or "`" in line:
+        line = _COMMENT.sub("", line)
+    if '"' in line and delimiter:
+        cells = (cell.replace(",", ".") for cell in _quoted_cells(line, delimiter))
+        line = delimiter.join(cell.replace(delimiter, " ") for cell in cells)
+    elif delimiter != ",":
         line = line.replace(",", ".").replace('"', "")
-    elif '"' in line:
-        line = ",".join(cell.replace(",", ".") for cell in _quoted_cells(line, ","))
     return line.rstrip(f"{delimiter or ''} \t\x1a\N{NO-BREAK SPACE}")
 
 
@@ -98,14 +107,22 @@ def _find_header(titles: list[str], delimiter: str | None) -> str:
     return header if counts.get(header, 0) >= _FEWEST_NUMBERS else ""
 
 
-def _names(header: str, delimiter: str | None, width: int) -> list[str] | None:
+def _names(header: str, delimiter: str | None, width: int) -> list[str]:
     header = header.lstrip("#% ")
     names = _quoted_cells(header, delimiter) if delimiter and header else header.split()
     while len(names) > width and not names[-1].strip():
         names.pop()
-    if len(names) == width - 1:
+    if names and len(names) == width - 1:
         names.insert(0, "")  # R writes no name over its row numbers.
-    return names if len(names) == width else None
+    return names
+
+
+def _without_remarks(row: str, delimiter: str | None, unused: set[int]) -> str:
+    """The row with a zero in each column that is not needed, and so may hold anything."""
+    cells = row.split(delimiter)
+    while len(cells) in unused:
+        cells.append("")
+    return (delimiter or " ").join("0" if i in unused else cell for i, cell in enumerate(cells))
 
 
 def _counts_columns(numbers: list[float]) -> bool:

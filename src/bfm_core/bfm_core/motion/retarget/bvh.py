@@ -83,11 +83,6 @@ class Bvh:
         return rotation
 
 
-def is_bvh(text: str) -> bool:
-    """Whether the text opens like a BVH file."""
-    return re.search(r"^\s*HIERARCHY\b", text[:4096], re.IGNORECASE | re.MULTILINE) is not None
-
-
 def parse_bvh(text: str) -> Bvh:
     """Parse a whole file."""
     header = _MOTION_HEADER.search(text, 0, _MAX_HIERARCHY_CHARACTERS)
