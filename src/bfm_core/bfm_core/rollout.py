@@ -63,14 +63,20 @@ def has_fallen(qpos: Array) -> Array:
     return tilted | (qpos[..., 2] < FALLEN_HEIGHT)
 
 
-def roll_out(body: SimulatedRobot, driver: Driver, steps: int, until_fall: bool = True) -> Trace:
-    """Drives the robot on from where it is."""
+def roll_out(
+    body: SimulatedRobot,
+    driver: Driver,
+    steps: int,
+    until_fall: bool = True,
+    stop: Callable[[int, Array], bool] | None = None,
+) -> Trace:
+    """Drives the robot on from where it is. `stop(step, foot_contacts)` may end it sooner."""
     states = []
     for step in range(steps):
         body.step(driver.act(step, body.sense()))
-        qpos = body.qpos
-        states.append((qpos, body.qvel, body.torque, body.foot_contacts()))
-        if until_fall and has_fallen(qpos):
+        qpos, contacts = body.qpos, body.foot_contacts()
+        states.append((qpos, body.qvel, body.torque, contacts))
+        if (until_fall and has_fallen(qpos)) or (stop and stop(step, contacts)):
             break
     qpos, qvel, torque, contacts = (np.array(column) for column in zip(*states, strict=True))
     return Trace(qpos, qvel, torque, contacts)

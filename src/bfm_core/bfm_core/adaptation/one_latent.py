@@ -5,6 +5,7 @@ when the state's height, lean, velocity or joints do.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,14 +17,18 @@ from bfm_core.errors import InputError
 from bfm_core.model import Model
 from bfm_core.rewards import infer, parse_reward
 from bfm_core.robot.colliders import grounded, sole_heights
-from bfm_core.robot.kinematics import forward_kinematics
+from bfm_core.robot.kinematics import FEET, BodyPoses, forward_kinematics
+from bfm_core.robot.mass import centre_of_mass
 from bfm_core.rollout import Trace, prompted, roll_out, spells, steps_in
 from bfm_core.simulation import SimulatedRobot
 
 _POPULATION, _PARENTS = 20, 5
-_SEARCH_STEPS, _TRIAL_STEPS = steps_in(5), steps_in(20)
+_CHECKS = 3
+_SETTLE_STEPS, _SEARCH_STEPS, _TRIAL_STEPS = steps_in(1.5), steps_in(6), steps_in(20)
 _BLEND_STEPS = steps_in(0.5)  # as the controller eases into a saved prompt
 _LIFTED = 0.02  # m of a goal's sole
+_MID_SOLE = np.array([0.03, 0, -0.035])  # m from the ankle
+_GRAVITY = 9.81
 _LOW_PELVIS = 0.4  # m: a prompt that asks for less is meant to go down to the floor
 _JOINT_SPREAD = robot.per_joint(
     0.12, ankle_roll=0.06, shoulder=0.2, shoulder_yaw=0, elbow=0, wrist=0
@@ -31,7 +36,15 @@ _JOINT_SPREAD = robot.per_joint(
 _LEAN_SPREAD, _HEIGHT_SPREAD = 0.05, 0.015  # rad and m
 _VELOCITY_SPREAD = np.array([0.08, 0.08, 0, 0, 0, 0.15])  # of the pelvis, m/s and rad/s
 
-Payoff = Callable[[Trace], Array]  # from 0 to 1 for each step
+
+@dataclass(frozen=True)
+class _Task:
+    start: Array  # the latent to improve on
+    qpos: Array  # a state that is typical of it
+    qvel: Array
+    payoff: Callable[[Trace], Array]  # from 0 to 1 for each step
+    figures: Callable[[Trace], Figures]
+    stop: Callable[[int, Array], bool] | None = None  # ends an episode of the search
 
 
 def adapt_goal(model: Model, pose: ArrayLike, search: Search | None = None) -> Adaptation:
@@ -43,25 +56,31 @@ def adapt_goal(model: Model, pose: ArrayLike, search: Search | None = None) -> A
     target = grounded(finite_array(pose, (robot.QPOS_SIZE,), "the pose"))
     soles = sole_heights(forward_kinematics(target))
 
-    def on_its_feet(trace: Trace) -> Array:
-        return (trace.contacts == (soles < _LIFTED)).all(axis=1)
+    def on_its_feet(contacts: Array) -> Array:
+        return (contacts == (soles < _LIFTED)).all(axis=-1)
+
+    def missteps(step: int, contacts: Array) -> bool:
+        """Were the episode to go on, hopping would pay nearly as well as balance."""
+        return step >= _SETTLE_STEPS and not on_its_feet(contacts)
 
     def payoff(trace: Trace) -> Array:
-        # The sole heights lead the way to contacts that are not yet right.
-        sole_error = np.abs(sole_heights(forward_kinematics(trace.qpos)) - soles).max(axis=1)
-        feet = 0.1 + 0.3 * np.exp(-sole_error / 0.1) + 0.6 * on_its_feet(trace)
+        # Sole heights and balance lead the way to contacts that are not yet right.
+        poses = forward_kinematics(trace.qpos)
+        sole_error = np.abs(sole_heights(poses) - soles).max(axis=1)
+        feet = 0.3 + 0.3 * np.exp(-sole_error / 0.1) + 0.4 * on_its_feet(trace.contacts)
         shape = np.exp(-np.abs(trace.qpos[:, 7:] - target[7:]).mean(axis=1) / 0.15)
-        calm = np.exp(-np.linalg.norm(trace.qvel[:, :3], axis=1) / 0.2)
-        return feet * (0.4 + 0.3 * shape + 0.3 * calm)
+        balance = np.exp(-_imbalance(poses, trace.qvel, soles < _LIFTED) / 0.05)
+        return feet * balance * (0.5 + 0.5 * shape)
 
     def figures(trace: Trace) -> Figures:
         return {
-            "balance_seconds": spells(on_its_feet(trace)).max(initial=0) / robot.CONTROL_RATE,
+            "balance_seconds": spells(on_its_feet(trace.contacts)).max(initial=0)
+            / robot.CONTROL_RATE,
             "joint_error": np.abs(trace.qpos[:, 7:] - target[7:]).mean(),
         }
 
-    state = (target, np.zeros(robot.QVEL_SIZE))
-    return _adapt(model, start, state, payoff, figures, search or Search())
+    task = _Task(start, target, np.zeros(robot.QVEL_SIZE), payoff, figures, missteps)
+    return _adapt(model, task, search or Search())
 
 
 def adapt_reward(model: Model, text: str, search: Search | None = None) -> Adaptation:
@@ -77,52 +96,73 @@ def adapt_reward(model: Model, text: str, search: Search | None = None) -> Adapt
     def figures(trace: Trace) -> Figures:
         return {"mean_reward": reward(trace.qpos, trace.qvel).mean()}
 
-    state = (model.bank.qpos[nearest], model.bank.qvel[nearest])
-    return _adapt(model, start, state, payoff, figures, search or Search())
+    task = _Task(start, model.bank.qpos[nearest], model.bank.qvel[nearest], payoff, figures)
+    return _adapt(model, task, search or Search())
 
 
-def _adapt(
-    model: Model,
-    start: Array,
-    state: tuple[Array, Array],
-    payoff: Payoff,
-    figures: Callable[[Trace], Figures],
-    search: Search,
-) -> Adaptation:
-    upright = bool(state[0][2] > _LOW_PELVIS)
+def _adapt(model: Model, task: _Task, search: Search) -> Adaptation:
+    upright = bool(task.qpos[2] > _LOW_PELVIS)
     fractions = np.linspace(0, 1, _BLEND_STEPS)
 
-    def run(z: Array, seed: int, steps: int) -> tuple[float, Trace]:
+    def run(z: Array, seed: int, steps: int, to_the_end: bool = False) -> tuple[float, Trace]:
         blend = np.array([model.blend(model.stand, z, t**2 * (3 - 2 * t)) for t in fractions])
         body = SimulatedRobot(search.conditions, seed, model.kp, model.kd)
-        trace = roll_out(body, prompted(model, blend), steps, until_fall=upright)
-        return 1 - float(payoff(trace).sum()) / steps, trace
+        stop = None if to_the_end else task.stop
+        trace = roll_out(body, prompted(model, blend), steps, upright, stop)
+        return 1 - float(task.payoff(trace).sum()) / steps, trace
 
     def trial(z: Array, seed: int) -> Figures:
-        cost, trace = run(z, seed, _TRIAL_STEPS)
-        return {"cost": cost, "falls": upright and trace.fell, **figures(trace)}
+        cost, trace = run(z, seed, _TRIAL_STEPS, to_the_end=True)
+        return {"cost": cost, "falls": upright and trace.fell, **task.figures(trace)}
 
-    directions = _directions(model, *state)
-    rng = np.random.default_rng(search.seed)
-    centre, spread = np.zeros(len(directions)), np.ones(len(directions))
-    weights = np.log(_PARENTS + 0.5) - np.log(np.arange(1, _PARENTS + 1))
-    weights /= weights.sum()
-    best, lowest = start, np.inf
+    directions = _directions(model, task.qpos, task.qvel)
+    strategy = _Strategy(len(directions), search.seed)
+    best, lowest = task.start, np.inf
     for seed in search.each_round():
-        noise = spread * rng.standard_normal((_POPULATION // 2, len(centre)))
-        offsets = np.vstack([noise, -noise])
-        candidates = [model.check_latent(z) for z in start + (centre + offsets) @ directions]
-        costs = [run(z, seed, _SEARCH_STEPS)[0] for z in candidates]
-        parents = offsets[np.argsort(costs)[:_PARENTS]]
-        centre += weights @ parents
-        spread = 0.97 * np.sqrt(0.85 * spread**2 + 0.15 * weights @ parents**2)
-        z = model.check_latent(start + centre @ directions)
-        if (cost := trial(z, seed)["cost"]) < lowest:
-            # One lucky trial must not win: it counts only as well as a second one.
-            cost = max(cost, trial(z, seed + 1)["cost"])
-            best, lowest = (z, cost) if cost < lowest else (best, lowest)
+        offsets = strategy.offsets()
+        candidates = task.start + (strategy.centre + offsets) @ directions
+        strategy.learn(offsets, [run(z, seed, _SEARCH_STEPS)[0] for z in candidates])
+        z = model.check_latent(task.start + strategy.centre @ directions)
+        # It counts as the worst of several long runs, so that a lucky one cannot win.
+        worst = -np.inf
+        for check in range(_CHECKS):
+            worst = max(worst, run(z, seed + 1 + check, _TRIAL_STEPS)[0])
+            if worst >= lowest:
+                break
+        else:
+            best, lowest = z, worst
         search.report(lowest)
-    return compare(trial, start, best)
+    return compare(trial, task.start, best)
+
+
+class _Strategy:
+    """A Gaussian that moves toward the best of its samples, and slowly narrows."""
+
+    def __init__(self, size: int, seed: int) -> None:
+        self.centre, self._spread = np.zeros(size), np.full(size, 0.6)
+        self._rng = np.random.default_rng(seed)
+        weights = np.log(_PARENTS + 0.5) - np.log(np.arange(1, _PARENTS + 1))
+        self._weights = weights / weights.sum()
+
+    def offsets(self) -> Array:
+        """Samples, as offsets from the centre in opposite pairs."""
+        noise = self._spread * self._rng.standard_normal((_POPULATION // 2, len(self.centre)))
+        return np.vstack([noise, -noise])
+
+    def learn(self, offsets: Array, costs: list[float]) -> None:
+        parents = offsets[np.argsort(costs)[:_PARENTS]]
+        self.centre += self._weights @ parents
+        self._spread = 0.98 * np.sqrt(0.85 * self._spread**2 + 0.15 * self._weights @ parents**2)
+
+
+def _imbalance(poses: BodyPoses, qvel: Array, planted: Array) -> Array:
+    """Metres from the middle of the planted feet to where the robot would have to step to stop."""
+    if not planted.any():
+        return np.zeros(len(qvel))
+    centre = centre_of_mass(poses)
+    capture_point = centre[:, :2] + qvel[:, :2] * np.sqrt(np.abs(centre[:, 2:]) / _GRAVITY)
+    support = poses.points(FEET, _MID_SOLE)[:, planted, :2].mean(axis=1)
+    return np.linalg.norm(capture_point - support, axis=1)
 
 
 def _directions(model: Model, qpos: Array, qvel: Array) -> Array:

@@ -59,6 +59,7 @@ class Adaptation:
     """The best `latents` (T, D) found, with mean figures of new trials before and after.
 
     Both have "cost", which the search lowers, and "falls", the share of trials that failed.
+    If the search found nothing better, the latents are those that it started from.
     """
 
     latents: Array
@@ -77,4 +78,7 @@ def compare(trial: Callable[[Array, int], Figures], start: Array, best: Array) -
         trials = [trial(latents, seed) for seed in range(_FINAL_TRIALS)]
         return {name: float(np.mean([one[name] for one in trials])) for name in trials[0]}
 
-    return Adaptation(np.atleast_2d(best), means(start), means(best))
+    before, after = means(start), means(best)
+    if after["cost"] >= before["cost"]:
+        return Adaptation(np.atleast_2d(start), before, before)
+    return Adaptation(np.atleast_2d(best), before, after)

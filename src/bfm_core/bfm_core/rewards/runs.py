@@ -40,11 +40,14 @@ class Runs:
         places = (np.arange(_SAMPLES) * self._sizes[:, None]) // _SAMPLES
         self._samples = order[(np.cumsum(self._sizes) - self._sizes)[:, None] + places]
         self._stand = model.stand
-        self._typical_distance = np.median(np.linalg.norm(self.latents - self._stand, axis=1))
+        self._typical_distance = np.median(np.abs(self.latents - self._stand).sum(axis=1))
 
     def unrest(self, latents: Array) -> Array:
-        """How far latents (N, D) lie from the stand, where 1 is as far as the median run."""
-        return np.linalg.norm(latents - self._stand, axis=1) / self._typical_distance
+        """How far latents (N, D) lie from the stand, where 1 is as far as the median run.
+
+        The sum of differences, so that one that a reward demands does not excuse the others.
+        """
+        return np.abs(latents - self._stand).sum(axis=1) / self._typical_distance
 
     def means(self, values: Array) -> Array:
         """Each run's mean of one value a state."""

@@ -1,0 +1,50 @@
+"""A small seeded part of the benchmark table, so that a broken bundle cannot land.
+
+The samples are too small to prove a target. The bounds are those that the shipped weights meet
+with room to spare.
+"""
+
+from bfm_training.evaluation import Settings, evaluate
+
+
+def quick(row, **folders):
+    return evaluate(Settings(quick=True, **folders), [row]).rows[row]
+
+
+def test_it_follows_velocities():
+    (figures,) = quick("velocity").summary
+    assert figures["falls"] == 0
+    assert figures["speed_error"] < 0.12
+    assert figures["yaw_rate_error"] < 0.08
+
+
+def test_it_earns_rewards():
+    mean_return, no_better_than_standing, falls = quick("rewards").checks
+    assert mean_return.met
+    assert no_better_than_standing.value <= 1
+    assert falls.value <= 1
+
+
+def test_it_stays_up_when_pushed():
+    (stayed_up,) = quick("pushes").checks
+    assert stayed_up.value >= 0.85
+
+
+def test_it_stands_quietly():
+    assert [check.measure for check in quick("standing").checks if not check.met] == []
+
+
+def test_it_survives_switches():
+    (falls,) = quick("switches").checks
+    assert falls.value <= 1
+
+
+def test_random_latents_give_outputs_within_limits():
+    (bad_outputs,) = quick("random-latents").checks
+    assert bad_outputs.met
+
+
+def test_it_tracks_clips_that_it_never_trained_on(shared_data):
+    (figures,) = quick("tracking", lafan=shared_data / "motions" / "lafan1").summary
+    assert figures["survived"] >= 5
+    assert figures["joint_error"] < 0.125

@@ -1,0 +1,87 @@
+"""Inference over the shipped model's bank, judged by the states that a latent is nearest to."""
+
+import numpy as np
+import pytest
+
+from bfm_core import InputError, Model
+from bfm_core.rewards import TASK_NAMES, PoorMatchWarning, infer, parse_reward
+from bfm_core.rewards.runs import runs_of
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Model.load()
+
+
+def nearest_behaviour(model, z, values):
+    """The mean of a value over the runs of the bank that lie nearest to z."""
+    runs = runs_of(model)
+    nearest = np.argsort(np.linalg.norm(runs.latents - z, axis=1))[:3]
+    return runs.means(values(runs.measures))[nearest].mean()
+
+
+def forward_speed(states):
+    return states.heading_velocity[:, 0]
+
+
+@pytest.mark.filterwarnings("ignore::bfm_core.rewards.PoorMatchWarning")
+def test_every_task_gives_a_latent(model):
+    for name in TASK_NAMES:
+        z = model.reward(name)
+        assert model.check_latent(z) == pytest.approx(z)
+
+
+def test_terms_compose(model):
+    z = infer(model, "move(vx=0.6) * hands(left=1.1)").z
+    assert nearest_behaviour(model, z, forward_speed) == pytest.approx(0.6, abs=0.25)
+    assert nearest_behaviour(model, z, lambda states: states.wrists[:, 0]) > 0.95
+
+
+def test_a_function_sees_states_that_face_along_x(model):
+    z = model.reward(lambda qpos, qvel: -np.hypot(qvel[:, 0] + 0.4, qvel[:, 1]))
+    assert nearest_behaviour(model, z, forward_speed) == pytest.approx(-0.4, abs=0.2)
+
+
+def test_a_function_may_have_any_scale_and_may_change_its_arguments(model):
+    reward = parse_reward("move(vx=0.5)")
+
+    def scaled(qpos, qvel):
+        values = 300 * reward(qpos, qvel) - 1000
+        qpos[:], qvel[:] = 0.0, 0.0
+        return values
+
+    assert model.reward(scaled) == pytest.approx(model.reward("move(vx=0.5)"), abs=1e-4)
+    assert model.reward(scaled) == pytest.approx(model.reward("move(vx=0.5)"), abs=1e-4)
+
+
+def test_opposite_ways_to_earn_a_reward_do_not_cancel(model):
+    z = infer(model, "move(vy=0.4) + move(vy=-0.4)").z
+    assert abs(nearest_behaviour(model, z, lambda states: states.heading_velocity[:, 1])) > 0.2
+
+
+@pytest.mark.parametrize(
+    "reward",
+    ["move(vx=9)", "hands(left=2.5)", "height(0.2) * move(vx=2)", lambda qpos, _: qpos[:, 2] > 3],
+)
+def test_what_the_bank_lacks_is_refused(model, reward):
+    with pytest.raises(InputError, match="holds nothing like"):
+        model.reward(reward)
+
+
+def test_a_poor_match_is_pointed_out(model):
+    with pytest.warns(PoorMatchWarning, match="little like 'move-ego-0-9'"):
+        model.reward("move-ego-0-9")
+
+
+@pytest.mark.parametrize(
+    ("reward", "message"),
+    [
+        (3, "a task name, an expression or a function"),
+        ("2 * 3", "the same for every state"),
+        (lambda qpos, qvel: qpos, "must have shape"),
+        (lambda qpos, qvel: qpos[:, 0] * np.nan, "NaN"),
+    ],
+)
+def test_what_is_no_reward_is_refused(model, reward, message):
+    with pytest.raises(InputError, match=message):
+        model.reward(reward)
