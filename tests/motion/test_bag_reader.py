@@ -25,6 +25,12 @@ def record(tmp_path, request):
             names = list(robot.JOINT_NAMES)
             return types["JointState"](header, names, qpos[7:], np.zeros(0), np.zeros(0))
         quat, still = types["Quaternion"](*qpos[4:7], qpos[3]), types["Vector3"](0, 0, 0)
+        if topic.endswith("odom"):
+            pose = types["PoseWithCovariance"](
+                types["Pose"](types["Point"](*qpos[:3]), quat), np.zeros(36)
+            )
+            twist = types["TwistWithCovariance"](types["Twist"](still, still), np.zeros(36))
+            return types["Odometry"](header, "", pose, twist)
         return types["Imu"](header, quat, np.zeros(9), still, np.zeros(9), still, np.zeros(9))
 
     def write(*topics):
@@ -46,7 +52,11 @@ def test_a_simulated_run_gives_its_true_poses(record):
         assert_same(Motion.load(path), walk(50))
 
 
-def test_a_real_robots_path_comes_from_its_feet(record):
+def test_a_real_robots_path_comes_from_its_odometry(record):
+    assert_same(Motion.load(record("/joint_states", "/imu", "/odom")), walk(50), tolerance=0.01)
+
+
+def test_without_odometry_the_path_comes_from_the_feet(record):
     reading = read_motion(record("/joint_states", "/imu"))
     assert notes_of(reading)["poses"][0] == "/joint_states and /imu"
     error = np.abs(reading.motion.qpos - walk(50).qpos)

@@ -22,6 +22,8 @@ DAMAGE = {
     "wrist too far": ("joint_limits", lambda: changed(EVERY, 27, 2.0)),
     "arm glitch": ("speed_spikes", lambda: changed(70, 22, 1.5)),
     "arm jumps": ("speed_spikes", lambda: changed(slice(70, None), 22, -1.5)),
+    "first frame astray": ("speed_spikes", lambda: changed(0, 0, 50.0)),
+    "two takes joined": ("speed_spikes", lambda: changed(slice(70, None), 0, 30.0)),
     "pelvis glitch": ("speed_spikes", lambda: changed(70, 0, 1.0)),
 }
 

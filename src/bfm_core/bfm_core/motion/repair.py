@@ -6,7 +6,7 @@ from scipy import ndimage
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.motion import signals
-from bfm_core.motion.defects import Defects, find_defects, spike_frames
+from bfm_core.motion.defects import MAX_ROOT_SPEED, Defects, find_defects, spike_frames
 from bfm_core.motion.feet import Feet, body_shift, find_contacts, flattened, pinned
 from bfm_core.motion.ik.contacts import COLLIDER_NAMES
 from bfm_core.motion.ik.solver import Posture, Task, orientation_tasks, solve
@@ -31,7 +31,7 @@ def repair(motion: Motion) -> tuple[Motion, Defects]:
         angles = np.clip(motion.qpos[:, 7:], robot.LOWER, robot.UPPER)
         motion = Motion(np.hstack([motion.qpos[:, :7], angles]), motion.fps)
     if found.has("speed_spikes"):
-        motion = without_spikes(motion)
+        motion = without_spikes(_stitched(motion))
     if find_defects(motion).has("floating", "sunken"):
         motion = on_floor(motion)
     if find_defects(motion).names:
@@ -91,6 +91,16 @@ def settle(motion: Motion) -> Motion:
     posture = Posture(qpos[:, 7:], _HOLD_WEIGHTS, lower, robot.UPPER)
     settled = without_spikes(Motion(solve(qpos, tasks, posture, _SETTLING_STEPS), fps))
     return _lifted_out_of_floor(settled)
+
+
+def _stitched(motion: Motion) -> Motion:
+    """Without leaps across the floor, as where two takes were joined: smoothing would skate."""
+    qpos = motion.qpos.copy()
+    steps = np.diff(qpos[:, :2], axis=0, prepend=qpos[:1, :2])
+    leaps = np.linalg.norm(steps, axis=1, keepdims=True) * motion.fps > MAX_ROOT_SPEED
+    excess = np.cumsum((steps - signals.despiked(steps, 7)) * leaps, axis=0)
+    qpos[:, :2] -= excess - np.median(excess, axis=0)
+    return Motion(qpos, motion.fps)
 
 
 def _lifted_out_of_floor(motion: Motion) -> Motion:

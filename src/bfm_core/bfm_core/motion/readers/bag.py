@@ -19,7 +19,7 @@ from bfm_core.motion.readers.timing import set_times
 from bfm_core.robot.colliders import grounded
 from bfm_core.robot.kinematics import forward_kinematics
 
-_TRUTH, _JOINTS, _IMU = "sim/truth", "joint_states", "imu"
+_TRUTH, _JOINTS, _ODOM, _IMU = "sim/truth", "joint_states", "odom", "imu"
 
 
 def read_bag(path: Path, options: ReadOptions) -> RawClip:
@@ -33,7 +33,7 @@ def read_bag(path: Path, options: ReadOptions) -> RawClip:
             if prefix + _TRUTH in topics:
                 rows = [[m.time, *m.qpos] for m in _messages(reader, prefix + _TRUTH)]
                 return _clip(*_in_order(rows), Note("poses", prefix + _TRUTH, "stored"))
-            return _from_sensors(reader, prefix)
+            return _from_sensors(reader, prefix, _ODOM if prefix + _ODOM in topics else _IMU)
     except InputError:
         raise
     except Exception as error:  # Damaged storage surfaces as almost any type of exception.
@@ -44,9 +44,9 @@ def _namespace(topics: list[str], wanted: str | None) -> str:
     """The robot's namespace, with a slash at both ends."""
     found = {t.removesuffix(_TRUTH) for t in topics if t.endswith("/" + _TRUTH)}
     with_joints = (t.removesuffix(_JOINTS) for t in topics if t.endswith("/" + _JOINTS))
-    found |= {prefix for prefix in with_joints if prefix + _IMU in topics}
+    found |= {prefix for prefix in with_joints if {prefix + _ODOM, prefix + _IMU} & set(topics)}
     if not found:
-        raise InputError(f"the bag holds no motion. Record {_JOINTS} and {_IMU}, or {_TRUTH}.")
+        raise InputError(f"the bag holds no motion. Record {_JOINTS} with {_ODOM} or {_IMU}.")
     chosen = [
         prefix for prefix in found if wanted is None or prefix.strip("/") == wanted.strip("/")
     ]
@@ -60,24 +60,33 @@ def _messages(reader: Any, topic: str) -> Any:
         yield reader.deserialize(data, connection.msgtype)
 
 
-def _from_sensors(reader: Any, prefix: str) -> RawClip:
-    """A real robot knows no position, so that comes from keeping the lower foot planted."""
-    joint_rows, imu_rows = [], []
+def _from_sensors(reader: Any, prefix: str, root_topic: str) -> RawClip:
+    """Joints from the encoders and the pelvis from odometry or the IMU, resting on the floor."""
+    joint_rows = []
     for message in _messages(reader, prefix + _JOINTS):
         joint_rows.append([_seconds(message), *message.position])
     columns = motors_named(message.name)
-    for message in _messages(reader, prefix + _IMU):
-        quat = message.orientation
-        imu_rows.append([_seconds(message), quat.w, quat.x, quat.y, quat.z])
     times, angles = _in_order(joint_rows)
-    imu_times, quats = _in_order(imu_rows)
-    nearest = np.rint(np.interp(times, imu_times, np.arange(len(quats)))).astype(int)
     angles = in_motor_order(angles[:, list(columns.values())], list(columns))
-    qpos = grounded(Motion(np.hstack([np.zeros((len(times), 3)), quats[nearest], angles])).qpos)
-    feet = Feet.of(forward_kinematics(qpos), len(times) / max(np.ptp(times), 1.0))
-    lower = feet.heights() <= feet.heights()[:, ::-1]
-    qpos[:, :2] = body_shift(feet, lower)[:, :2]
-    return _clip(times, qpos, Note("poses", f"{prefix}{_JOINTS} and {prefix}{_IMU}", "stored"))
+    root_times, roots = _in_order([_root_row(m) for m in _messages(reader, prefix + root_topic)])
+    nearest = np.rint(np.interp(times, root_times, np.arange(len(roots)))).astype(int)
+    qpos = grounded(Motion(np.hstack([roots[nearest], angles])).qpos)
+    if root_topic == _IMU:
+        # An IMU knows no position, so the path comes from keeping the lower foot planted.
+        feet = Feet.of(forward_kinematics(qpos), len(times) / max(np.ptp(times), 1.0))
+        qpos[:, :2] = body_shift(feet, feet.heights() <= feet.heights()[:, ::-1])[:, :2]
+    source = f"{prefix}{_JOINTS} and {prefix}{root_topic}"
+    return _clip(times, qpos, Note("poses", source, "stored"))
+
+
+def _root_row(message: Any) -> list[float]:
+    """The time and the pelvis's pose, from an Odometry or an Imu message."""
+    if hasattr(message, "pose"):
+        point, quat = message.pose.pose.position, message.pose.pose.orientation
+        position = [point.x, point.y, point.z]
+    else:
+        position, quat = [0.0, 0.0, 0.0], message.orientation
+    return [_seconds(message), *position, quat.w, quat.x, quat.y, quat.z]
 
 
 def _seconds(message: Any) -> float:

@@ -100,11 +100,14 @@ def _inflated(content: bytes) -> bytes:
 
 # The unpickler written in Python reads no further than it must, which joblib's layout relies on.
 class _Unpickler(pickle._Unpickler):
+    # Reading a bytearray as bytes allocates what is there, not what a damaged length claims.
+    dispatch = pickle._Unpickler.dispatch.copy()
+    dispatch[pickle.BYTEARRAY8[0]] = dispatch[pickle.BINBYTES8[0]]
+
     def __init__(self, stream: BytesIO, storages: dict[str, bytes] | None = None) -> None:
         super().__init__(stream, encoding="latin1")
         self._stream = stream
         self._storages = storages or {}
-        self.dispatch = {**self.dispatch, pickle.BYTEARRAY8[0]: self.dispatch[pickle.BINBYTES8[0]]}
 
     def find_class(self, module: str, name: str) -> Any:
         qualified = f"{module}.{name}".replace("numpy._core.", "numpy.core.")
