@@ -28,6 +28,7 @@ class TrainConfig:
     gaits: int = 3000
     poses: int = 2000  # generated, and as many again from the motions
     variations: int = 1500  # of the motions
+    floor_tries: int = 600  # of each move, in the search for ways up
     walker_rollouts: int = 30
     encoder_updates: int = 1500
     calibration_runs: int = 256
@@ -55,6 +56,7 @@ class TrainConfig:
             gaits=24,
             poses=16,
             variations=15,
+            floor_tries=8,
             walker_rollouts=1,
             encoder_updates=5,
             calibration_runs=4,

@@ -45,9 +45,8 @@ class GetUpIndex:
         earlier = np.maximum(frames[:, None] - _LOOK_BACK, self._library.first[frames, None])
         gaps = (self._library.features[earlier] - features[:, None]) * _SALIENCE
         lag = _LOOK_BACK[np.linalg.norm(gaps, axis=-1).argmin(axis=1)]
-        return np.maximum(
-            frames - (lag > _MAX_LEAD) - (lag > 2 * _MAX_LEAD), self._library.first[frames]
-        )
+        held = frames - (lag > _MAX_LEAD) - (lag > 2 * _MAX_LEAD)
+        return np.maximum(held, self._library.first[frames])
 
     def _nearer_side(self, frames: Array, features: Array) -> Array:
         """Each frame or its mirror image.

@@ -7,12 +7,14 @@ import numpy as np
 from bfm_core import InputError, Motion, robot
 from bfm_core.arrays import Array
 from bfm_core.robot.colliders import grounded
+from bfm_training.baselines import Teacher
 from bfm_training.config import TrainConfig
 from bfm_training.dataset import load_dataset
 from bfm_training.references.augmentation import is_on_floor, varied
-from bfm_training.references.floor import fall, resting_poses, routine
+from bfm_training.references.floor import fall, resting_poses
 from bfm_training.references.gaits import strides
 from bfm_training.references.library import Kind, Library, Reference
+from bfm_training.references.rising import ways_up
 from bfm_training.references.variety import (
     one_leg_stands,
     random_gaits,
@@ -22,8 +24,8 @@ from bfm_training.references.variety import (
 )
 from bfm_training.references.walker import walker_rollouts
 
-_AUGMENTED_RATIO = 1.5  # of their weight to the captured motions'
-_WALKER_SHARE = 0.03  # of the motions' weight
+# Beside the captured motions, which weigh 0.5 without their mirror images.
+_VARIATIONS_WEIGHT, _FLOOR_WEIGHT, _WALKER_WEIGHT = 0.7, 0.4, 0.03
 _STAND_SHARE = 0.3  # of the poses' weight
 
 
@@ -33,13 +35,12 @@ def build_library(config: TrainConfig) -> Library:
     references = _captured(Path(config.motions)) if config.motions else []
     poses = [*random_stances(config.poses, rng), *_still_frames(references, config.poses, rng)]
     poses += [*random_seats(config.poses // 12, rng), *one_leg_stands(config.poses // 6, rng)]
-    if references:
-        references += _augmented(references, np.array(poses), config.variations, rng)
+    if clips := [clip for clip in references if clip.kind == Kind.MOTION]:
+        references += _sharing(_variations(clips, config.variations, rng), _VARIATIONS_WEIGHT)
+        references += _sharing(_floor_work(clips, np.array(poses), config, rng), _FLOOR_WEIGHT)
     if config.walker:
         rollouts = walker_rollouts(Path(config.walker), config.walker_rollouts, rng)
-        total = sum(clip.weight for clip in references if clip.kind == Kind.MOTION) or 1.0
-        weight = _WALKER_SHARE * total / config.walker_rollouts
-        references += [Reference.of_motion(motion, weight) for motion in rollouts]
+        references += _sharing(rollouts, _WALKER_WEIGHT)
     gaits = zip(*strides(random_gaits(config.gaits, rng)), strict=True)
     references += [Reference(Kind.GAIT, qpos, qvel) for qpos, qvel in gaits]
     references += [Reference.of_pose(pose) for pose in poses]
@@ -60,29 +61,33 @@ def _captured(folder: Path) -> list[Reference]:
     return references
 
 
-def _augmented(
-    captured: list[Reference], stances: Array, count: int, rng: np.random.Generator
-) -> list[Reference]:
-    """Variations of the motions, routines on the floor, and falls."""
-    clips = [clip for clip in captured if clip.kind == Kind.MOTION]
+def _variations(clips: list[Reference], count: int, rng: np.random.Generator) -> list[Motion]:
+    """Mostly of the vigorous clips and of those on the floor."""
     vigour = np.array([np.abs(clip.qvel[:, :18]).mean() for clip in clips])
     on_floor = np.array([is_on_floor(clip.qpos).any() for clip in clips])
-    chance = np.array([clip.weight for clip in clips]) * np.where(on_floor, 3.0, vigour)
+    chance = np.array([clip.weight for clip in clips]) * np.where(on_floor, 2.0, vigour**1.5)
     chosen = rng.choice(len(clips), count, p=chance / chance.sum())
-    motions = [varied(Motion(clips[index].qpos, robot.CONTROL_RATE), rng) for index in chosen]
+    return [varied(Motion(clips[index].qpos, robot.CONTROL_RATE), rng) for index in chosen]
 
+
+def _floor_work(
+    clips: list[Reference], stances: Array, config: TrainConfig, rng: np.random.Generator
+) -> list[Motion]:
+    """Falls and, given a teacher, ways up from the floor with variations of them."""
+    tries = config.floor_tries
     frames = np.concatenate([clip.qpos[::15] for clip in clips])
-    low = [
-        frames[frames[:, 2] < 0.5],
-        random_sprawls(count // 3, rng),
-        resting_poses(2 * count, rng),
-    ]
+    low = [frames[frames[:, 2] < 0.55], random_sprawls(tries, rng), resting_poses(12 * tries, rng)]
     poses = np.concatenate([*low, stances[::4]])
     poses = np.concatenate([poses, robot.mirror_qpos(poses)])
-    motions += [routine(poses, rng) for _ in range(count // 8)]
-    motions += [fall(rng.choice(stances), rng.choice(poses), rng) for _ in range(count // 15)]
-    weight = _AUGMENTED_RATIO * sum(clip.weight for clip in clips) / len(motions)
-    return [Reference.of_motion(motion, weight) for motion in motions]
+    motions = [fall(rng.choice(stances), rng.choice(poses), rng) for _ in range(tries // 5 + 1)]
+    if config.teacher:
+        paths = ways_up(Teacher(Path(config.teacher)), poses, tries, rng)
+        motions += [*paths, *(varied(path, rng) for path in paths)]
+    return motions
+
+
+def _sharing(motions: list[Motion], weight: float) -> list[Reference]:
+    return [Reference.of_motion(motion, weight / len(motions)) for motion in motions]
 
 
 def _still_frames(references: list[Reference], count: int, rng: np.random.Generator) -> list[Array]:
