@@ -81,18 +81,21 @@ def steps_taken(pacer, wall):
 
 
 def test_real_time_keeps_to_the_clock_and_never_bursts():
-    pacer = Pacer(0.002, lockstep=False, speed=1.0, patience=10.0)
+    pacer = Pacer(0.002, speed=1.0, lead=10, patience=0.0)
     steps_taken(pacer, 0.0)
-    pacer.answered()
-    pacer.asked(0.0)
+    pacer.expect_answers()
+    pacer.asked()
     assert sum(steps_taken(pacer, ms / 1000) for ms in range(1, 1002)) == 500
     assert steps_taken(pacer, 5.0) <= 6
 
 
-def test_lockstep_waits_for_an_answer_but_not_for_ever():
-    pacer = Pacer(0.002, lockstep=True, speed=0.0, patience=10.0)
-    pacer.answered()
+@pytest.mark.parametrize("lead", [0, 10])
+def test_it_waits_for_an_answer_but_not_for_ever(lead):
+    pacer = Pacer(0.002, speed=0.0, lead=lead, patience=10.0)
+    pacer.expect_answers()
     assert steps_taken(pacer, 0.0) == 100
-    pacer.asked(0.0)
+    pacer.asked()
+    assert steps_taken(pacer, 0.0) == lead
+    pacer.asked()
     assert steps_taken(pacer, 9.0) == 0
     assert 0 < steps_taken(pacer, 11.0) <= 6

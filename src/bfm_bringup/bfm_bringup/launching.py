@@ -20,7 +20,7 @@ COMMON_ARGUMENTS: dict[str, tuple[str | None, str]] = {
 ROBOT_ARGUMENTS: dict[str, dict[str, tuple[str | None, str]]] = {
     "sim": {
         "seed": ("0", "Chooses the sensor noise, floor friction and IMU heading"),
-        "lockstep": ("false", "Make the simulator wait for a slow machine, and publish /clock"),
+        "lockstep": ("false", "Make the simulator wait for every command, and publish /clock"),
     },
     "g1": {"interface": (None, "Network interface that reaches the robot")},
 }

@@ -1,8 +1,6 @@
 """Encodes prompts in another process. A thread would share the control loop's interpreter lock."""
 
 import multiprocessing
-import os
-import signal
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
@@ -11,9 +9,7 @@ from pathlib import Path
 from bfm_controller.encoding import Performance, Request, encode
 from bfm_core import Model
 from bfm_core.errors import BfmError
-from bfm_ros.processes import end_with_parent
-
-NICENESS = 5
+from bfm_ros.processes import become_background_worker
 
 
 class Encoder:
@@ -37,7 +33,9 @@ class Encoder:
         self._pool.shutdown(cancel_futures=True)
 
     def _start(self) -> ProcessPoolExecutor:
-        pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _set_up_worker)
+        pool = ProcessPoolExecutor(
+            1, multiprocessing.get_context("spawn"), become_background_worker
+        )
         pool.submit(_warm_up, self._model.folder)
         return pool
 
@@ -49,12 +47,6 @@ def _encode_now(model: Model, request: Request) -> "Future[Performance]":
     except BfmError as error:
         future.set_exception(error)
     return future
-
-
-def _set_up_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the controller's to handle
-    end_with_parent(signal.SIGKILL)
-    os.nice(NICENESS)
 
 
 _load = cache(Model.load)

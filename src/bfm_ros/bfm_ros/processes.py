@@ -1,9 +1,11 @@
-"""Ending processes in good order."""
+"""Starting and ending processes in good order."""
 
 import ctypes
+import os
 import signal
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+WORKER_NICENESS = 5
 _PR_SET_PDEATHSIG = 1
 _libc = ctypes.CDLL(None)
 
@@ -29,3 +31,10 @@ class StopSignals:
 def end_with_parent(signal_number: int) -> None:
     """Have Linux send this process a signal when its parent dies, even by SIGKILL."""
     _libc.prctl(_PR_SET_PDEATHSIG, signal_number)
+
+
+def become_background_worker() -> None:
+    """For a child that must neither slow its parent nor outlive it, and leaves Ctrl-C to it."""
+    end_with_parent(signal.SIGKILL)
+    os.setsid()  # Linux shares the CPU between sessions first, so the parent would pay for us
+    os.nice(WORKER_NICENESS)

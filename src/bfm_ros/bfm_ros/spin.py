@@ -1,5 +1,6 @@
 """The main function of a node's process."""
 
+import gc
 import sys
 from collections.abc import Callable
 
@@ -33,6 +34,7 @@ def _spin(node: Node, signals: StopSignals) -> None:
     # At 500 Hz this executor costs a fifth of the default one.
     executor = EventsExecutor()
     executor.add_node(node)
+    gc.freeze()  # a full collection of all that start-up made would take a control period
     try:
         while not signals.received:
             executor.spin_until_future_complete(Future(), SPIN_TIME)

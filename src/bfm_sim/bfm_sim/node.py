@@ -23,7 +23,7 @@ from bfm_ros import qos
 from bfm_ros.messages import to_stamp
 from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
-from bfm_sim.g1 import TIMESTEP, SimulatedG1
+from bfm_sim.g1 import STEP_MS, TIMESTEP, SimulatedG1
 from bfm_sim.pacing import Pacer
 
 PERIOD_MS = round(1000 / CONTROL_RATE)
@@ -41,6 +41,7 @@ class Settings:
     lockstep: bool = setting(False, "Publish clock, and wait for a command every control period")
     speed: float = setting(1.0, "Upper limit on the real-time factor; 0 in lockstep for none")
     patience: float = setting(10.0, "Seconds to wait for a command in lockstep")
+    grace: float = setting(0.3, "Seconds to wait in real time for a command that is 20 ms late")
 
     def __post_init__(self) -> None:
         if self.state_period_ms not in (2, 4, 10, 20):
@@ -52,7 +53,10 @@ class Simulator(Node):
         super().__init__("sim")
         self._settings = settings = read_settings(self, Settings)
         self._g1 = SimulatedG1(settings.seed, settings.noise, settings.delay, settings.mode_machine)
-        self._pacer = Pacer(TIMESTEP, settings.lockstep, settings.speed, settings.patience)
+        if settings.lockstep:
+            self._pacer = Pacer(TIMESTEP, settings.speed, 0, settings.patience)
+        else:
+            self._pacer = Pacer(TIMESTEP, settings.speed or 1, PERIOD_MS // STEP_MS, settings.grace)
         self._run_until = math.inf
         self._lowstate = self.create_publisher(LowState, "lowstate", qos.RELIABLE)
         self._truth = self.create_publisher(GroundTruth, "sim/truth", qos.RELIABLE)
@@ -75,7 +79,7 @@ class Simulator(Node):
             if g1.tick % self._settings.state_period_ms == 0:
                 self._lowstate.publish(g1.lowstate())
             if starts_period:
-                self._pacer.asked(time.monotonic())
+                self._pacer.asked()
                 self._publish_truth()
 
     def _publish_truth(self) -> None:
@@ -90,7 +94,7 @@ class Simulator(Node):
         except ProtocolError as error:
             self.get_logger().warning(f"ignored a LowCmd: {error}", throttle_duration_sec=1.0)
             return
-        self._pacer.answered()
+        self._pacer.expect_answers()
         self._advance()
 
     def _on_request(self, request: Request) -> None:

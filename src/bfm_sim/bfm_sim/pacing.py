@@ -4,40 +4,38 @@ MAX_CATCH_UP = 0.01  # s; a longer burst of steps would reach the stack as extra
 
 
 class Pacer:
-    """Keeps to `speed` times real time; in lockstep it also waits for an answer to each state.
+    """Keeps to `speed` times real time, and at most `lead` steps ahead of an unanswered state.
 
-    A speed of 0 runs as fast as the answers come. When none comes for `patience` seconds, the
-    robot goes on in real time until one does, as it would if its controller had died.
+    A speed of 0 runs as fast as the answers come. When it has waited `patience` seconds for one,
+    the robot goes on in real time until one comes, as it would if its controller had died.
     """
 
-    def __init__(self, timestep: float, lockstep: bool, speed: float, patience: float) -> None:
-        self._timestep, self._lockstep = timestep, lockstep
-        self._speed, self._patience = speed, patience
-        self._answered = False  # someone has been answering
-        self._asked_at: float | None = None
-        self._due = float("-inf")
+    def __init__(self, timestep: float, speed: float, lead: int, patience: float) -> None:
+        self._timestep, self._speed = timestep, speed
+        self._lead, self._patience = lead, patience
+        self._expecting = False
+        self._steps_ahead: int | None = None  # of the oldest unanswered state
+        self._last_step = self._due = float("-inf")
 
     def expect_answers(self) -> None:
-        """The motors have been handed over: wait for commands from now on."""
-        self._answered = self._lockstep
+        """A command has come, or the motors have been handed over: wait for the next one."""
+        self._expecting, self._steps_ahead = True, None
 
-    def asked(self, wall: float) -> None:
+    def asked(self) -> None:
         """The state that starts a control period has gone out."""
-        self._asked_at = wall
-
-    def answered(self) -> None:
-        self.expect_answers()
-        self._asked_at = None
+        self._steps_ahead = self._steps_ahead or 0
 
     def take_step(self, wall: float) -> bool:
         """Whether to step now; if so, the step is counted."""
-        if self._answered and self._asked_at is not None:
-            if wall - self._asked_at < self._patience:
+        if self._expecting and self._steps_ahead == self._lead:
+            if wall - self._last_step < self._patience:
                 return False
-            self._answered = False
-        if self._speed or not self._answered:
+            self._expecting = False
+        if self._speed or not self._expecting:
             if wall < self._due:
                 return False
             self._due = max(self._due, wall - MAX_CATCH_UP) + self._timestep / (self._speed or 1)
-        self._asked_at = None
+        if self._steps_ahead is not None:
+            self._steps_ahead += 1
+        self._last_step = wall
         return True

@@ -18,7 +18,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--real-time",
         action="store_true",
-        help="never wait for the controller, as a robot would not (default: lockstep)",
+        help="run in real time, not in lockstep as fast as the machine allows",
     )
     add_stack_arguments(parser)
     add_motion_arguments(parser)

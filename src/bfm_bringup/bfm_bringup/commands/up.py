@@ -16,7 +16,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--interface", default="", metavar="NAME", help="the one that reaches a G1")
     parser.add_argument("--record", default="", metavar="DIR", help="record a bag in a new folder")
     parser.add_argument(
-        "--lockstep", action="store_true", help="make the simulator wait for a slow machine"
+        "--lockstep", action="store_true", help="make the simulator wait for every command"
     )
     add_stack_arguments(parser)
     parser.set_defaults(run=up)
