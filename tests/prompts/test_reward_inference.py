@@ -1,11 +1,14 @@
-"""Inference over the shipped model's bank, judged by the states that a latent is nearest to."""
+"""Inference over the shipped model's bank, judged in simulation or by the nearest runs."""
 
 import numpy as np
 import pytest
 
 from bfm_core import InputError, Model
 from bfm_core.rewards import TASK_NAMES, PoorMatchWarning, infer, parse_reward
+from bfm_core.rewards.measures import measure
 from bfm_core.rewards.runs import runs_of
+from bfm_core.rollout import prompted, roll_out
+from bfm_core.simulation import REALISTIC, SimulatedRobot
 
 
 @pytest.fixture(scope="module")
@@ -31,10 +34,12 @@ def test_every_task_gives_a_latent(model):
         assert model.check_latent(z) == pytest.approx(z)
 
 
-def test_terms_compose(model):
-    z = infer(model, "move(vx=0.6) * hands(left=1.1)").z
-    assert nearest_behaviour(model, z, forward_speed) == pytest.approx(0.6, abs=0.25)
-    assert nearest_behaviour(model, z, lambda states: states.wrists[:, 0]) > 0.95
+def test_the_robot_does_both_terms_of_a_product(model):
+    driver = prompted(model, model.reward("move(vx=0.6) * hands(left=1.1)"))
+    trace = roll_out(SimulatedRobot(REALISTIC, 0, model.kp, model.kd), driver, 250)
+    states = measure(trace.qpos[100:], trace.qvel[100:])
+    assert forward_speed(states).mean() == pytest.approx(0.6, abs=0.2)
+    assert states.wrists[:, 0].mean() == pytest.approx(1.1, abs=0.1)
 
 
 def test_a_function_sees_states_that_face_along_x(model):

@@ -78,11 +78,11 @@ def _pushes(figure: Figure, result: Result) -> None:
 
 
 def _latent_map(figure: Figure, result: Result) -> None:
-    figure.set_size_inches(10, 4)
-    for first, axes in zip((0, 2), figure.subplots(1, 2), strict=True):
+    figure.set_size_inches(12, 3.6)
+    for first, axes in zip((0, 2, 4), figure.subplots(1, 3), strict=True):
         for kind, group in grouped(result.episodes, "kind").items():
             x, y = np.array([one["position"][first : first + 2] for one in group]).T
-            axes.scatter(x, y, s=7, linewidths=0, label=kind)
+            axes.scatter(x, y, s=5, linewidths=0, label=kind)
         axes.set(xticks=[], yticks=[], xlabel=f"axis {first + 1}", ylabel=f"axis {first + 2}")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), markerscale=3, frameon=False)
 

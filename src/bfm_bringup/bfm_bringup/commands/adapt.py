@@ -83,7 +83,7 @@ def _given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
 
 def _check_output(out: Path, source: Path | None) -> None:
     """Before the search, so that minutes of it are not lost."""
-    folder = next(parent for parent in out.resolve().parents if parent.exists())
+    folder = next((parent for parent in out.resolve().parents if parent.exists()), out)
     if out.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"cannot write {out}: name a file in a folder that you may write to")
     if source and out.resolve() == source.resolve():

@@ -67,7 +67,7 @@ def load_prompt(path: str | Path, model: "Model") -> SavedPrompt:
         latents = _checked_latents(content.get("latents"), model)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return SavedPrompt(latents, str(content.get("description", "")))
+    return SavedPrompt(latents, str(content.get("description") or ""))
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -85,7 +85,8 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError("it is not a saved prompt. Make one with `bfm adapt` or save_prompt")
     if content.get("format_version") != FORMAT_VERSION:
         raise InputError(
-            f"its format_version is not {FORMAT_VERSION}, which this bfm reads. Update bfm"
+            f"its format_version is not the number {FORMAT_VERSION}, which this bfm reads. "
+            "If the file is newer, update bfm"
         )
     return content
 

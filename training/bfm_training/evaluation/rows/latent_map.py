@@ -8,7 +8,7 @@ from bfm_core.rewards.runs import runs_of
 from bfm_training.evaluation.bench import Bench
 from bfm_training.evaluation.results import Result, grouped
 
-_AXES = 4
+_AXES = 6
 
 
 def latent_map(bench: Bench) -> Result:
@@ -36,7 +36,7 @@ def latent_map(bench: Bench) -> Result:
 
 
 def _discriminants(latents: Array, labels: Array) -> Array:
-    """The latents along the straight axes (N, 4) that best tell the kinds apart."""
+    """The latents along the straight axes (N, 6) that best tell the kinds apart."""
     means = {kind: latents[labels == kind].mean(axis=0) for kind in set(labels)}
     centres = np.array([means[kind] for kind in labels])
     within = np.cov((latents - centres).T) + 0.01 * np.eye(latents.shape[1])
