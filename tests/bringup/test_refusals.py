@@ -1,5 +1,6 @@
 """Bad input exits 2 with its cause, before anything starts."""
 
+import ctypes.util
 import json
 import shutil
 
@@ -7,7 +8,7 @@ import pytest
 
 from bfm_bringup import network, registry, results
 from bfm_bringup.cli import main
-from bfm_core import InputError
+from bfm_core import InputError, rendering, robot
 from bfm_core.model.bundle import shipped_folder
 
 
@@ -92,3 +93,11 @@ def test_clients_find_a_stack_only_while_it_is_up():
     with reach.claim, registry.registered(reach):
         assert registry.client_variables() == reach.variables
     assert registry.client_variables()["ROS_DOMAIN_ID"] == "42"
+
+
+def test_without_gl_there_is_no_video_but_a_remedy(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(ctypes.util, "find_library", lambda _: None)
+    rendering.graphics_backend.cache_clear()
+    results.write_video(tmp_path, [robot.stand_qpos()], lambda: None)
+    assert "apt install libosmesa6" in capsys.readouterr().err
+    assert not (tmp_path / results.VIDEO).exists()

@@ -75,7 +75,7 @@ def _split(text: str) -> list[str]:
             raise InputError(f'I do not act on a negation ("{word}"): say only what to do')
     for word in words:
         if word not in _KNOWN and not re.fullmatch(numbers.DIGITS, word, re.ASCII):
-            near = difflib.get_close_matches(word, sorted(_KNOWN), n=1, cutoff=0.75)
+            near = difflib.get_close_matches(word, sorted(_KNOWN), n=1, cutoff=0.82)
             hint = f' (did you mean "{near[0]}"?)' if near else ""
             raise InputError(f"I do not know the word {word!r}{hint}. {ABILITIES}")
     return words

@@ -1,5 +1,7 @@
 """Builds a step from each clause. A role that the step has no use for refuses the sentence."""
 
+from itertools import pairwise
+
 from bfm_core.errors import InputError
 from bfm_planner.language.clauses import ABILITIES, Clause, read_clauses
 from bfm_planner.language.vocabulary import STEP_LENGTH
@@ -12,6 +14,8 @@ PAUSE = 2.0  # s
 
 _WALKING_VERBS = ("walk", "step", "sidestep", "advance")
 _TURNING_VERBS = ("turn", "face", "spin")
+_AMOUNTS = {"length", "angle", "number", "time", "little"}
+_CONTINUING_WORDS = {"again", "another", "more", "continue"}
 _HEADINGS = {
     "forward": (1, 0),
     "back": (-1, 0),
@@ -28,8 +32,12 @@ def parse(text: str) -> list[Step]:
     if not clauses:
         raise InputError(f"the sentence asks for nothing. {ABILITIES}")
     steps: list[Step] = []
-    for clause in clauses:
-        steps += _steps(clause, steps) * _repeats(clause)
+    for before, clause in pairwise([Clause([]), *clauses]):
+        new = _steps(clause, steps)
+        _check_shared_amount(before, clause)
+        for step in new:
+            _check_continuation(clause, step, steps)
+        steps += new * _repeats(clause)
     # Every step ends standing, so "stop" adds none; on its own it still replaces a running plan.
     return check_plan(steps or [Wait(0.0)])
 
@@ -57,6 +65,28 @@ def _implied_verb(clause: Clause, earlier: list[Step]) -> str:
     if follows_turn and roles.keys() == {"direction"}:
         return "turn"
     raise clause.refusal(f"it does not say what to do. {ABILITIES}")
+
+
+def _has_amount(clause: Clause) -> bool:
+    return not _AMOUNTS.isdisjoint(clause.roles)
+
+
+def _check_shared_amount(before: Clause, clause: Clause) -> None:
+    """In "walk forward and back 2 m", one amount may be meant for both steps."""
+    shares_verb = before.roles and not clause.roles.keys() & {"verb", "helper"}
+    if shares_verb and _has_amount(before) != _has_amount(clause):
+        raise clause.refusal("give both this step and the one before an amount, or a verb each")
+
+
+def _check_continuation(clause: Clause, step: Step, earlier: list[Step]) -> None:
+    """In "back up, then walk another metre", what is left out is not the usual default."""
+    alike = [other for other in earlier if type(other) is type(step)]
+    if not alike or _CONTINUING_WORDS.isdisjoint(clause.words) or step == alike[-1]:
+        return
+    last = alike[-1]
+    has_direction = "direction" in clause.roles or (isinstance(last, Walk) and last.forward > 0)
+    if not _has_amount(clause) or not (has_direction or isinstance(step, Wait)):
+        raise clause.refusal("it leans on an earlier step; give its direction and amount")
 
 
 def _repeats(clause: Clause) -> int:
@@ -91,8 +121,8 @@ def _walk(clause: Clause, verb: str, earlier: list[Step]) -> Walk:
     forward, left = _HEADINGS[direction]
     if (verb == "sidestep" or "sideways" in roles) and not left:
         raise clause.refusal("say whether to go left or right")
-    has_amount = verb == "step" or roles.keys() & {"length", "little"}
-    if direction == "back" and not has_amount and any(isinstance(s, Walk) for s in earlier):
+    has_length = verb == "step" or _has_amount(clause)
+    if direction == "back" and not has_length and any(isinstance(s, Walk) for s in earlier):
         raise clause.refusal('it may mean "return"; give a distance, forward or backward')
     default = STEP_LENGTH if verb in ("step", "sidestep") else DISTANCE
     distance = _amount(clause, "length", default, LITTLE_DISTANCE)

@@ -51,10 +51,10 @@ UNITS = _table(
 # Each phrase is a list of (role, value). A role may be filled once in a clause.
 PHRASES = _table(
     {
-        "walk|move|go|head|proceed|travel|stroll": [("verb", "walk")],
+        "walk|move|go|head|proceed|travel|stroll|continue": [("verb", "walk")],
         "step": [("verb", "step")],
         "sidestep|side step|strafe|shuffle": [("verb", "sidestep")],
-        "advance": [("verb", "advance")],
+        "advance|come forward|come forwards": [("verb", "advance")],
         "back up|back off|back away|retreat|reverse": [("verb", "walk"), ("direction", "backward")],
         "turn|rotate|pivot|swivel": [("verb", "turn")],
         "face": [("verb", "face")],
@@ -69,6 +69,7 @@ PHRASES = _table(
         "forward|forwards|ahead|straight ahead|straight forward|straight on|onward|onwards": [
             ("direction", "forward")
         ],
+        "to the front|forth": [("direction", "forward")],
         "straight|in a straight line": [("straight", True)],
         "backward|backwards|in reverse": [("direction", "backward")],
         "back": [("direction", "back")],
@@ -82,7 +83,9 @@ PHRASES = _table(
         "a right|a right turn": [("verb", "turn"), ("direction", "right")],
         "sideways": [("sideways", True)],
         "around|round|the other way|the opposite direction": [("around", True)],
-        "all the way around|all the way round|full circle": [("angle", 360.0)],
+        "all the way around|all the way round|full circle|in a circle|in a full circle": [
+            ("angle", 360.0)
+        ],
         "halfway around|half way around|halfway round|half way round": [("angle", 180.0)],
         "a bit|a little|a little bit|slightly": [("little", True)],
         "a moment|for a moment|for a bit|briefly": [("time", 2.0)],
@@ -93,7 +96,7 @@ PHRASES = _table(
         "thrice": [("count", 3.0)],
         "please|kindly|now|just|first|robot|hey|ok|okay|thanks|thank you|can you|could you|"
         "would you|will you|i want you to|i need you to|i'd like you to|i would like you to|"
-        "go ahead and": [],
+        "go ahead and|for me|let's": [],
         ",|;|.|!|?|and|&|then|next|finally|lastly|afterwards|afterward|after that|after which|"
         "followed by": [("break", True)],
     }
