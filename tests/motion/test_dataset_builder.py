@@ -7,7 +7,9 @@ from bfm_bringup.cli import main
 from bfm_core import InputError, Motion, robot, rotations
 from bfm_core.motion.defects import find_defects
 from bfm_core.motion.following import follow
-from bfm_core.robot.colliders import grounded
+from bfm_core.motion.ik.contacts import self_overlaps
+from bfm_core.robot.colliders import collider_ends, grounded
+from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.simulation import REALISTIC, SimulatedRobot
 from bfm_training.dataset import Clip, is_held_out, load_dataset, preparation
 from bfm_training.dataset.build import build_dataset
@@ -108,6 +110,8 @@ def test_a_get_up_leads_from_the_floor_to_the_stand(name):
     assert motion.duration < 6
     np.testing.assert_allclose(motion.qpos[-1, 2:], robot.stand_qpos()[2:], atol=1e-6)
     assert not find_defects(motion).has("floating", "sunken", "joint_limits", "speed_spikes")
+    overlaps = self_overlaps(collider_ends(forward_kinematics(motion.qpos)))
+    assert overlaps.depths.max(initial=0) < 0.02
 
 
 @pytest.mark.parametrize(
