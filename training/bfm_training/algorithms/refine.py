@@ -19,7 +19,7 @@ _CLIP = 0.2
 _EPOCHS = 2
 _TARGET_KL = 0.03  # between the policy before an update and after it
 _CRITIC_ONLY_STEPS = 150_000  # a new critic's advantages are noise
-_IMITATION = (1.0, 0.5, 0.5, 2.0)  # its weight for a motion, a gait, a pose and a get-up
+_IMITATION = (6.0, 2.5, 2.5, 6.0)  # its weight for a motion, a gait, a pose and a get-up
 
 
 def advantages(reward: Tensor, values: Tensor, fell: Tensor, cut: Tensor) -> Tensor:

@@ -26,7 +26,8 @@ from bfm_training.references.walker import walker_rollouts
 
 # Beside the captured motions, which weigh 0.5 without their mirror images.
 _VARIATIONS_WEIGHT, _FLOOR_WEIGHT, _WALKER_WEIGHT = 0.7, 0.4, 0.03
-_STAND_SHARE = 0.3  # of the poses' weight
+_STAND_WEIGHT = 0.45  # of the other poses' together
+_BALANCE_WEIGHT = 5.0  # of another pose's
 
 
 def build_library(config: TrainConfig) -> Library:
@@ -34,17 +35,21 @@ def build_library(config: TrainConfig) -> Library:
     rng = np.random.default_rng(config.seed)
     references = _captured(Path(config.motions)) if config.motions else []
     poses = [*random_stances(config.poses, rng), *_still_frames(references, config.poses, rng)]
-    poses += [*random_seats(config.poses // 12, rng), *one_leg_stands(config.poses // 6, rng)]
+    poses += list(random_seats(config.poses // 12, rng))
+    balances = one_leg_stands(config.poses // 6, rng)
     if clips := [clip for clip in references if clip.kind == Kind.MOTION]:
         references += _sharing(_variations(clips, config.variations, rng), _VARIATIONS_WEIGHT)
-        references += _sharing(_floor_work(clips, np.array(poses), config, rng), _FLOOR_WEIGHT)
+        references += _sharing(
+            _floor_work(clips, np.array(poses + balances), config, rng), _FLOOR_WEIGHT
+        )
     if config.walker:
         rollouts = walker_rollouts(Path(config.walker), config.walker_rollouts, rng)
         references += _sharing(rollouts, _WALKER_WEIGHT)
     gaits = zip(*strides(random_gaits(config.gaits, rng)), strict=True)
     references += [Reference(Kind.GAIT, qpos, qvel) for qpos, qvel in gaits]
     references += [Reference.of_pose(pose) for pose in poses]
-    return Library(references, stand_weight=len(poses) * _STAND_SHARE / (1 - _STAND_SHARE))
+    references += [Reference.of_pose(pose, _BALANCE_WEIGHT) for pose in balances]
+    return Library(references, stand_weight=_STAND_WEIGHT * len(poses))
 
 
 def _captured(folder: Path) -> list[Reference]:
