@@ -1,4 +1,4 @@
-"""Where the pelvis is, from the IMU and the legs: what a foot presses on the floor stays put."""
+"""Where the pelvis is: a planted foot stays put, and the IMU carries it through slips and hops."""
 
 import numpy as np
 
@@ -6,10 +6,15 @@ from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.robot.colliders import COLLIDERS, RADII, SOLES
 from bfm_core.robot.kinematics import FEET, JOINT_AXES, BodyPoses, forward_kinematics
+from bfm_core.robot.urdf import links
+from bfm_perception.foot_filter import FootFilter
 
 ATTITUDE_GAIN = 0.1  # share of the IMU's orientation taken each step; the gyro gives the rest
-VELOCITY_GAIN = 0.2
-CONTACT_SCALE = 0.01  # m: a corner this much higher than the lowest counts e times less
+CORNER_SCALE = 0.01  # m: a corner this much higher than the lowest counts e times less
+LIFT_SCALE = 0.03  # m: a foot this much higher than the other is probably in the air
+PLANTED_LOAD = 100.0  # N
+GRAVITY = np.array([0.0, 0.0, -9.81])
+IMU_POSITION = links()["imu_in_pelvis"].position
 MAX_STEP = 0.2  # s; after a longer gap the feet may be anywhere
 LEG_JOINTS = np.arange(robot.LEGS.stop).reshape(2, -1)
 
@@ -29,23 +34,34 @@ class LegOdometry:
         self._to_odom: Array | None = None
         self._time = float("-inf")
         self._gyro = np.zeros(3)
+        self._filter = FootFilter(self.position)  # follows the IMU, not the pelvis's origin
         self._corners = np.zeros((2, 4, 3))
-        self._support = np.zeros((2, 4))
+        self._contact = np.zeros(2)
 
-    def update(self, time: float, quat: Array, gyro: Array, q: Array, tau: Array) -> None:
+    def update(
+        self, time: float, quat: Array, gyro: Array, accelerometer: Array, q: Array, tau: Array
+    ) -> None:
         step, self._time = time - self._time, time
         continuous = 0 < step <= MAX_STEP
         self._update_attitude(step if continuous else None, quat, gyro)
         poses = forward_kinematics(np.concatenate([np.zeros(3), self.quat, q]))
-        corners = poses.points(CORNER_BODIES, CORNERS).reshape(2, 4, 3)
-        support = _support(poses, corners, tau)
+        turn = poses.rotations[0]
+        imu = turn @ IMU_POSITION
+        corners = poses.points(CORNER_BODIES, CORNERS).reshape(2, 4, 3) - imu
+        contact = _contact(poses, corners, tau)
         if continuous:
-            weights = support * self._support + 1e-12
-            moved = -np.einsum("fc,fcx->x", weights / weights.sum(), corners - self._corners)
-            self.position += moved
-            self.velocity += VELOCITY_GAIN * (moved / step - self.velocity)
-        self.position[2] = SOLE_RADIUS - corners[..., 2].min()
-        self._corners, self._support = corners, support
+            self._filter.update(
+                step,
+                turn @ accelerometer + GRAVITY,
+                _pivot_travel(self._corners, corners),
+                np.minimum(contact, self._contact),
+            )
+        else:
+            self._filter = FootFilter(self.position + imu)
+        self.position = self._filter.state[0] - imu
+        self.position[2] = SOLE_RADIUS - corners[..., 2].min() - imu[2]
+        self.velocity = self._filter.state[1] - turn @ np.cross(gyro, IMU_POSITION)
+        self._corners, self._contact = corners, contact
 
     def _update_attitude(self, step: float | None, quat: Array, gyro: Array) -> None:
         if self._to_odom is None:
@@ -61,10 +77,18 @@ class LegOdometry:
         self._gyro = gyro
 
 
-def _support(poses: BodyPoses, corners: Array, tau: Array) -> Array:
-    """How surely each corner of each sole (2, 4) is on the floor: low, and on a loaded foot."""
-    heights = corners[..., 2] - corners[..., 2].min()
-    return np.exp(-heights / CONTACT_SCALE) * np.maximum(_foot_loads(poses, tau), 1.0)[:, None]
+def _pivot_travel(before: Array, after: Array) -> Array:
+    """How far the lowest part of each sole moved, (2, 3): a foot rolls over its heel and toe."""
+    heights = (before + after)[..., 2] / 2
+    weights = np.exp((heights.min(axis=1, keepdims=True) - heights) / CORNER_SCALE)
+    return np.einsum("fc,fcx->fx", weights / weights.sum(axis=1, keepdims=True), after - before)
+
+
+def _contact(poses: BodyPoses, corners: Array, tau: Array) -> Array:
+    """How surely each foot is on the floor, from 0 to 1: it is loaded, and not above the other."""
+    heights = corners[..., 2].min(axis=1)
+    low = np.exp(-(((heights - heights.min()) / LIFT_SCALE) ** 2))
+    return low * np.clip(_foot_loads(poses, tau) / PLANTED_LOAD, 0.0, 1.0)
 
 
 def _foot_loads(poses: BodyPoses, tau: Array) -> Array:

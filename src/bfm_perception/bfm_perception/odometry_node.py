@@ -27,7 +27,7 @@ class OdometryNode(Node):
         self.create_subscription(RobotState, "robot_state", self._on_state, qos.EVERY)
 
     def _on_state(self, state: RobotState) -> None:
-        readings = (state.quat, state.gyro, state.q, state.tau)
+        readings = (state.quat, state.gyro, state.accelerometer, state.q, state.tau)
         if not np.isfinite(np.concatenate(readings)).all() or not state.quat.any():
             return
         odometry, pose, twist = self._odometry, self._odom.pose.pose, self._odom.twist.twist

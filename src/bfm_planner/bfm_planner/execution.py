@@ -18,9 +18,9 @@ INTEGRAL_LIMIT = np.array([0.3, 0.25, 0.5])
 LOOKAHEAD = 0.6  # m along the line to the target, so that the robot walks on that line
 
 ARRIVED = (0.06, math.radians(3))  # stop within this distance and angle
-ACCEPTED = (0.12, math.radians(6))  # and, once standing, go again unless within this
+ACCEPTED = (0.1, math.radians(6))  # and, once standing, go again unless within this
 GOOD_ENOUGH = (0.3, math.radians(15))  # when the time is up
-SETTLE_TIME = 0.8  # s
+SETTLE_TIME = 1.0  # s
 SPARE_TIME = 10.0  # s, on top of three times what a step should take
 FALLEN_TILT = 1.0  # rad
 GET_UP_TIME = 15.0  # s to wait for a robot that is down when the plan comes

@@ -99,7 +99,8 @@ class SimulatedG1:
         self._state["tick"] = self.tick
         imu = self._state["imu_state"]
         imu["quaternion"], imu["rpy"] = sensors.quat, rotations.to_rpy(sensors.quat)
-        imu["gyroscope"], imu["accelerometer"] = sensors.gyro, self.data.sensordata
+        imu["gyroscope"] = sensors.gyro
+        imu["accelerometer"] = self._sensors.accelerometer(self.data.sensordata)
         self._motors["q"], self._motors["dq"] = sensors.q, sensors.dq
         self._motors["tau_est"] = self.data.actuator_force
         return LOW_STATE.encode(self._state)

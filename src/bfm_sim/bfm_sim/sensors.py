@@ -10,6 +10,7 @@ from bfm_core.arrays import Array
 from bfm_core.simulation import Sensors, read_sensors
 
 MAX_HEADING_DRIFT = 0.001  # rad/s
+ACCELEROMETER_BIAS, ACCELEROMETER_NOISE = 0.05, 0.2  # m/s^2, half-widths
 BATCH = 100  # errors drawn at once
 UP = np.array([0.0, 0.0, 1.0])
 
@@ -21,6 +22,12 @@ class NoisySensors:
         self._heading = rng.uniform(-np.pi, np.pi)
         self._drift = rng.uniform(-MAX_HEADING_DRIFT, MAX_HEADING_DRIFT)
         self._errors = _errors(noise, rng)
+        self._noise, self._rng = noise, rng
+        self._bias = rng.uniform(-ACCELEROMETER_BIAS, ACCELEROMETER_BIAS, 3)
+
+    def accelerometer(self, true: Array) -> Array:
+        jitter = self._rng.uniform(-ACCELEROMETER_NOISE, ACCELEROMETER_NOISE, 3)
+        return true + self._noise * (self._bias + jitter)
 
     def read(self, time: float, qpos: Array, qvel: Array) -> Sensors:
         error = next(self._errors)
