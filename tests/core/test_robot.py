@@ -74,7 +74,7 @@ def test_the_limiter_bounds_torque_and_angle_and_is_idempotent():
     dq, wild = rng.uniform(-4, 4, q.shape), rng.normal(0, 10, q.shape)
     targets = limiter.limit_targets(wild, q, dq, robot.KP, robot.KD)
     assert (np.abs(robot.KP * (targets - q) - robot.KD * dq) <= robot.TORQUE_LIMIT + 1e-9).all()
-    assert ((limiter.TARGET_LOWER <= targets) & (targets <= limiter.TARGET_UPPER)).all()
+    assert ((targets >= limiter.TARGET_LOWER) & (targets <= limiter.TARGET_UPPER)).all()
     np.testing.assert_array_equal(
         limiter.limit_targets(targets, q, dq, robot.KP, robot.KD), targets
     )

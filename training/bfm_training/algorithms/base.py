@@ -32,7 +32,7 @@ class Algorithm(ABC):
         self.config, self.env, self.actor = config, env, actor
         self.coach = Coach(Path(config.teacher)) if config.teacher else None
         self.saved: dict[str, Any] = {"actor": actor, "encoder": encoder}  # into checkpoints
-        self._noise = np.random.default_rng(torch.randint(2**31, ()).item())
+        self._noise = np.random.default_rng(int(torch.randint(2**31, ())))
 
     @abstractmethod
     def choose_action(self, means: Array, labels: Array | None, steps_done: int) -> Array:

@@ -12,8 +12,8 @@ from bfm_training.networks.actor import ACTION_SCALE, Actor
 from bfm_training.networks.encoder import Encoder
 
 _PEAK_RATE = 1.5e-3
-_REPLAY_SIZE = 600_000
-_REPLAYS = 3  # times that a sample is trained on, on average
+_REPLAY_SIZE = 1_000_000
+_REPLAYS = 4  # times that a sample is trained on, on average
 _PRIORITY_RANGE = (0.01, 0.07)  # a sample is replayed in proportion to its loss, within these
 _HANDOVER_STEPS = 150_000  # over which a new student takes over from the teacher
 _NOISE = 0.12  # at most, in units of the action scale
@@ -24,6 +24,7 @@ class Distill(Algorithm):
         self, config: TrainConfig, env: Environment, actor: Actor, encoder: Encoder
     ) -> None:
         super().__init__(config, env, actor, encoder)
+        actor.net.hasten()
         self._optimiser = self.saved["optimiser"] = Soap(actor.parameters(), 0.0, weight_decay=0.02)
         self._replay: Rollout = {}
         self._priority = torch.zeros(_REPLAY_SIZE)

@@ -39,6 +39,7 @@ class Refine(Algorithm):
     ) -> None:
         super().__init__(config, env, actor, encoder)
         self._critic = Critic(encoder)
+        self._critic.net.hasten()
         self._optimiser = Soap(actor.parameters(), 2e-5)
         self._critic_optimiser = Soap(self._critic.parameters(), 1e-3)
         self._spread = torch.tensor(_EXPLORATION, dtype=torch.float32)

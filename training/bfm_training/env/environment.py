@@ -29,7 +29,7 @@ PRIVILEGED_EXTRAS = mirror.Mirror.join(
 
 _EPISODE_STEPS = 450
 _PROMPT_STEPS = (100, 350)  # between switches
-_FADE_STEPS = (1, 40)
+_FADE_STEPS = (-15, 40)  # below 1 is at once
 _MIXTURE_SHARE = 0.35  # of switches between gaits, which stop part-way as reward latents do
 _PUSH_STEPS = 200  # between pushes, on average
 _PUSH_SPEED = 1.2  # m/s at most; most pushes are much gentler
@@ -170,7 +170,8 @@ class Environment:
         frames = np.where(mixing, self.sampler.gaits(count), self.sampler.entries(count))
         frames[kind == Kind.GET_UP] = Library.STAND
         final_share = np.where(mixing, rng.uniform(0.1, 0.9, count), 1.0)
-        self.playheads.fade_to(which, frames, rng.integers(*_FADE_STEPS, count), final_share)
+        steps = np.maximum(rng.integers(*_FADE_STEPS, count), 1)
+        self.playheads.fade_to(which, frames, steps, final_share)
         self._start_prompts(which)
 
     def _start_prompts(self, which: Array) -> None:

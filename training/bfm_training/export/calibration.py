@@ -29,8 +29,9 @@ def calibrate(
     actor: Actor, encoder: Encoder, stand: Array, runs: int, rng: np.random.Generator
 ) -> Array:
     """Latents (13, 5, 7, D) on an even grid over VELOCITY_LIMITS."""
-    asked = rng.uniform(*(1.1 * VELOCITY_LIMITS.T), (runs, 3)) * rng.uniform(0.3, 1.3, (runs, 3))
-    asked = np.clip(asked, *(1.15 * VELOCITY_LIMITS.T))
+    lowest, highest = VELOCITY_LIMITS.T
+    asked = rng.uniform(1.1 * lowest, 1.1 * highest, (runs, 3)) * rng.uniform(0.3, 1.3, (runs, 3))
+    asked = np.clip(asked, 1.15 * lowest, 1.15 * highest)
     qpos, qvel = hold_latents(actor, stand, gait_latents(encoder, asked), _MEASURED_STEPS, rng)
     walked = np.array(
         [
@@ -41,10 +42,7 @@ def calibrate(
     upright = qpos[..., 2].min(axis=1) > 0.55
     asked, walked = (np.concatenate([x[upright], x[upright] * _MIRROR]) for x in (asked, walked))
 
-    axes = [
-        np.linspace(*limits, count) for limits, count in zip(VELOCITY_LIMITS, _GRID, strict=True)
-    ]
-    grid = np.array(list(product(*axes)))
+    grid = np.array(list(product(*map(np.linspace, lowest, highest, _GRID))))
     weights = np.linalg.solve(_kernel(walked, walked) + 0.1 * np.eye(len(walked)), asked - walked)
     correction = np.clip(_kernel(grid, walked) @ weights, -_MAX_CORRECTION, _MAX_CORRECTION)
     return gait_latents(encoder, grid + correction).reshape(*_GRID, -1)

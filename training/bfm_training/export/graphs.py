@@ -18,7 +18,7 @@ from bfm_training.networks.encoder import Encoder
 def to_onnx(network: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> bytes:
     """A graph for any batch size, whose weights keep their torch names."""
     buffer = io.BytesIO()
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore", DeprecationWarning)  # the tracing exporter needs no extras
         torch.onnx.export(
             network,

@@ -23,7 +23,7 @@ from bfm_training.networks.encoder import LATENT, Encoder
 from bfm_training.references.library import TRACKING_HORIZON, Library
 
 _MODE_MACHINES = [5]  # 29 joints, revision 1.0: the motors of the robot definition
-_LATENT_MAX_NORM = 40.0  # lying down is about 25
+_LATENT_MAX_NORM = 45.0  # lying down is about 25, and a violent fall up to 40
 _TEACHER_NOTICE = (
     "Its labels came from the wbc tracker (wbc-mjlab/wbc-g1-deploy, Apache-2.0), which was "
     "trained mainly on LAFAN1 (non-commercial) and on some of BONES-SEED."

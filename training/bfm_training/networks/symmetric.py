@@ -54,6 +54,7 @@ class SymmetricMlp(nn.Module):
 
     def __init__(self, inputs: Mirror, widths: Sequence[int], outputs: Mirror) -> None:
         super().__init__()
+        self.coarse_gradients = False
         self.even_part, self.odd_part = _Part(inputs, 1), _Part(inputs, -1)
         halves = [width // 2 for width in widths]
         self.even = nn.ModuleList(nn.Linear(*s) for s in pairwise([self.even_part.size, *halves]))
@@ -70,13 +71,18 @@ class SymmetricMlp(nn.Module):
         if len(odd_basis):
             self.odd_head = _head(halves[-1] + self.odd_part.size, len(odd_basis), bias=False)
 
+    def hasten(self) -> None:
+        """Trains the hidden layers in bfloat16, on CPUs where that halves the time."""
+        self.coarse_gradients = torch.cpu._is_avx512_bf16_supported()
+
     def forward(self, values: Tensor) -> Tensor:
         even = even_input = self.even_part(values)
         odd = odd_input = self.odd_part(values)
-        for even_layer, odd_layer in zip(self.even, self.odd, strict=True):
-            even, odd = even_layer(even), odd_layer(odd)
-            left, right = silu(even + odd), silu(even - odd)
-            even, odd = left + right, left - right
+        with torch.autocast("cpu", enabled=self.coarse_gradients and torch.is_grad_enabled()):
+            for even_layer, odd_layer in zip(self.even, self.odd, strict=True):
+                even, odd = even_layer(even), odd_layer(odd)
+                left, right = silu(even + odd), silu(even - odd)
+                even, odd = left + right, left - right
         outputs = [self.even_head(torch.cat([even, even_input], dim=1))]
         if self.odd_head is not None:
             outputs.append(self.odd_head(torch.cat([odd, odd_input], dim=1)))
@@ -87,5 +93,5 @@ def _head(inputs: int, outputs: int, bias: bool) -> nn.Linear:
     layer = nn.Linear(inputs, outputs, bias)
     with torch.no_grad():
         for parameter in layer.parameters():
-            parameter *= 0.05
+            parameter.mul_(0.05)
     return layer

@@ -23,7 +23,8 @@ def resting_poses(count: int, rng: np.random.Generator) -> Array:
     qpos = np.tile(robot.stand_qpos(), (count, 1))
     joints = qpos[:, 7:]
     for limb, bounds in ((robot.LEFT_LEG, _LEFT_LEG_RANGE), (robot.LEFT_ARM, _LEFT_ARM_RANGE)):
-        left, right = rng.uniform(*bounds, (2, count, len(bounds[0])))
+        lowest, highest = np.array(bounds)
+        left, right = rng.uniform(lowest, highest, (2, count, len(lowest)))
         joints[:, limb] = left + rng.random((count, 1)) * (right - left)
         joints[:] = robot.mirror_joints(joints)
         joints[:, limb] = left

@@ -55,7 +55,8 @@ def _move(start: Array, options: Array, rng: np.random.Generator) -> Array:
 
     even = np.linspace(0, 1, _MOVE_STEPS + 1)
     eased = even - 0.7 * np.sin(2 * np.pi * even) / (2 * np.pi)
-    qpos = grounded(interpolate_poses(*np.repeat([[start], [end]], len(even), axis=1), eased))
+    starts, ends = np.repeat([[start], [end]], len(even), axis=1)
+    qpos = grounded(interpolate_poses(starts, ends, eased))
 
     # The pelvis travels so that the parts on the floor slide as little as they can.
     qpos[:, :2] = 0.0

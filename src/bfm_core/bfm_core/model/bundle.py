@@ -76,7 +76,9 @@ class Bundle:
         known = self.manifest.known_answers
         try:
             graph = open_graph(self._contents[name])
-            inputs = {port.name: np.float32(known[port.name]) for port in graph.get_inputs()}
+            inputs = {
+                port.name: np.array(known[port.name], np.float32) for port in graph.get_inputs()
+            }
             answers = zip(graph.get_outputs(), graph.run(None, inputs), strict=True)
             worst = np.max([np.abs(answer - known[port.name]).max() for port, answer in answers])
         except Exception as error:  # onnxruntime's errors share no narrower base

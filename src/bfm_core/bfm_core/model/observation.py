@@ -47,9 +47,7 @@ class History:
         gravity = (quat[:, :, None] * quat[:, None]).reshape(-1, 16) @ _GRAVITY
         frames = self._frames
         frames[:, 1:] = frames[:, :-1]
-        np.concatenate(
-            [gyro, gravity, q, dq, self.previous_targets], axis=1, out=frames[:, 0]
-        )
+        np.concatenate([gyro, gravity, q, dq, self.previous_targets], axis=1, out=frames[:, 0])
         if restarted:
             frames[self._fresh] = frames[self._fresh, :1]
             self._fresh[:] = False
