@@ -1,15 +1,20 @@
 import numpy as np
 
-from bfm_core import robot
+from bfm_core import Motion, robot
 from bfm_core.model.features import FEATURES, state_features
 from bfm_core.robot.colliders import collider_heights, sole_heights
 from bfm_core.robot.kinematics import FEET, body_velocity, forward_kinematics
 from bfm_core.robot.mass import centre_of_mass
+from bfm_core.simulation import SimulatedRobot
+from bfm_training.baselines import Teacher
 from bfm_training.env.sampler import FrameSampler
 from bfm_training.networks.actor import VELOCITY_FEATURES
+from bfm_training.references.augmentation import varied
+from bfm_training.references.floor import fall, resting_poses
 from bfm_training.references.gaits import PHASES, GaitStyles, strides
 from bfm_training.references.library import Kind, Library, Reference
-from bfm_training.references.variety import random_stances
+from bfm_training.references.rising import ways_up
+from bfm_training.references.variety import random_sprawls, random_stances
 
 VELOCITIES = np.array([[0.3, 0, 0], [1.0, 0, 0.8], [-0.5, 0.3, 0], [0, 0, -3.0]])
 
@@ -31,6 +36,36 @@ def test_stances_are_grounded_and_balanced():
     assert np.abs(collider_heights(poses).min(axis=1)).max() < 0.03
     offsets = centre_of_mass(poses) - poses.positions[:, FEET].mean(axis=1)
     assert np.abs(offsets[:, :2]).max() < 0.06
+
+
+def test_resting_poses_mostly_stay_where_they_are_put():
+    sinking = []
+    for pose in resting_poses(40, np.random.default_rng(0)):
+        body = SimulatedRobot()
+        body.reset(pose)
+        for _ in range(25):
+            body.step(pose[7:])
+        sinking.append(abs(body.qpos[2] - pose[2]))
+    assert len(sinking) > 10
+    assert np.median(sinking) < 0.04
+
+
+def test_a_variation_stays_within_the_joints_and_as_near_the_floor():
+    rng = np.random.default_rng(0)
+    original = fall(robot.stand_qpos(), random_sprawls(1, rng)[0], rng)
+    assert original.qpos[-1, 2] < 0.3
+    qpos = varied(Motion(np.tile(original.qpos[-1], (100, 1))), rng).qpos
+    assert np.ptp(qpos[:, 7:], axis=0).mean() > 0.1
+    np.testing.assert_array_equal(np.clip(qpos[:, 7:], robot.LOWER, robot.UPPER), qpos[:, 7:])
+    assert np.ptp(collider_heights(forward_kinematics(qpos)).min(axis=1)) < 1e-6
+
+
+def test_ways_up_start_on_the_floor_and_rise(shared_data):
+    rng = np.random.default_rng(0)
+    poses = np.concatenate([random_sprawls(20, rng), resting_poses(400, rng)])
+    paths = ways_up(Teacher(shared_data / "policies" / Teacher.FILE_NAME), poses, 16, rng)
+    assert max(path.qpos[0, 2] for path in paths) <= 0.14
+    assert min(path.qpos[-1, 2] for path in paths) > 0.14
 
 
 def gait_library():

@@ -20,17 +20,17 @@ from bfm_training.algorithms.refine import Refine
 from bfm_training.algorithms.representation import train_encoder
 from bfm_training.config import FILE_NAME, TrainConfig
 from bfm_training.env.environment import Environment
-from bfm_training.env.physics import Randomisation
 from bfm_training.export.graphs import load_networks
 from bfm_training.export.writer import write_bundle
 from bfm_training.networks.actor import Actor
 from bfm_training.networks.encoder import Encoder
 from bfm_training.references.sources import build_library
 
-ALGORITHMS = {"distill": Distill, "refine": Refine}
+ALGORITHMS: dict[str, type[Algorithm]] = {"distill": Distill, "refine": Refine}
 CHECKPOINT = "checkpoint.pt"
 _CHECKPOINT_VERSION = 1
 _SAVE_SECONDS = 60.0
+_AVERAGED_STEPS = 250_000
 
 
 class Trainer:
@@ -49,10 +49,10 @@ class Trainer:
         self.library = build_library(config)
         self.actor, self.encoder = self._networks(checkpoint)
         self.latents = self.library.latents(self.encoder.encode)
-        env = Environment(self.library, self.latents, config.robots, Randomisation(), seed)
-        self.algorithm: Algorithm = ALGORITHMS[config.algorithm](
-            config, env, self.actor, self.encoder
-        )
+        method = ALGORITHMS[config.algorithm]
+        env = Environment(self.library, self.latents, config.robots, method.REGIMEN, seed)
+        self.algorithm = method(config, env, self.actor, self.encoder)
+        self.average = self.algorithm.saved["average"] = copy.deepcopy(self.actor)
         if checkpoint:
             for name, part in self.algorithm.saved.items():
                 part.load_state_dict(checkpoint[name])
@@ -76,7 +76,7 @@ class Trainer:
 
     def export(self) -> Path:
         bundle = self.folder / "bundle"
-        write_bundle(bundle, self.actor, self.encoder, self.library, self.config)
+        write_bundle(bundle, self.average, self.encoder, self.library, self.config)
         return bundle
 
     def _networks(self, checkpoint: dict) -> tuple[Actor, Encoder]:
@@ -109,6 +109,7 @@ class Trainer:
                 pending = collector.submit(algorithm.collect, copy.deepcopy(self.actor), self.steps)
                 metrics |= algorithm.learn(rollout, self.steps)
                 self.steps += rollout["reward"].numel()
+                self._update_average(rollout["reward"].numel())
                 for name, value in metrics.items():
                     log.add_scalar(name, value, self.steps)
                 progress.set_postfix(reward=f"{metrics['reward']:.3f}", refresh=False)
@@ -118,6 +119,13 @@ class Trainer:
                     log.flush()
                     saved_at = time.monotonic()
             self._save()
+
+    @torch.no_grad()
+    def _update_average(self, new_steps: int) -> None:
+        """The mean of recent weights is exported: it lacks the noise of the last few updates."""
+        share = min(new_steps / min(self.steps / 10, _AVERAGED_STEPS), 1.0)
+        for mean, newest in zip(self.average.parameters(), self.actor.parameters(), strict=True):
+            mean.lerp_(newest, share)
 
     def _save(self) -> None:
         """Written aside and renamed, so that a kill leaves the last whole checkpoint."""

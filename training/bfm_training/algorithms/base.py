@@ -15,6 +15,7 @@ from bfm_core.model.features import FEATURES
 from bfm_training.algorithms.coach import Coach
 from bfm_training.config import TrainConfig
 from bfm_training.env.environment import Environment
+from bfm_training.env.regimen import Regimen
 from bfm_training.networks.actor import Actor
 from bfm_training.networks.encoder import Encoder
 from bfm_training.references.library import Kind
@@ -25,6 +26,8 @@ Metrics = dict[str, float]
 
 class Algorithm(ABC):
     """`collect` and `learn` run at the same time, on two threads, and share nothing."""
+
+    REGIMEN = Regimen()
 
     def __init__(
         self, config: TrainConfig, env: Environment, actor: Actor, encoder: Encoder

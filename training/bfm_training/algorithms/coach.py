@@ -1,4 +1,4 @@
-"""The teacher's labels, made better than the teacher's own behaviour by three corrections."""
+"""The teacher's labels, made better than the teacher's own behaviour by four corrections."""
 
 from pathlib import Path
 
@@ -6,9 +6,11 @@ import numpy as np
 
 from bfm_core import robot
 from bfm_core.arrays import Array
+from bfm_core.model.features import FEATURES
 from bfm_core.robot.limiter import limit_targets
 from bfm_core.simulation import Sensors
 from bfm_training import mirror
+from bfm_training.algorithms.balancer import Balancer
 from bfm_training.baselines import Teacher
 from bfm_training.env.environment import Environment
 from bfm_training.references.library import Kind
@@ -22,10 +24,14 @@ _VELOCITY_GAIN = 1.0
 
 
 class Coach:
-    """Corrects for joint and speed errors, and averages the teacher with its mirror image."""
+    """Corrects for joint and speed errors, and averages the teacher with its mirror image.
+
+    For poses on one leg it asks the balancer instead.
+    """
 
     def __init__(self, teacher: Path) -> None:
         self._teacher = Teacher(teacher)
+        self._balancer = Balancer()
 
     def labels(self, env: Environment) -> Array:
         """The joint targets that each robot should be given now."""
@@ -47,7 +53,18 @@ class Coach:
         direct = self._ask(cue, sensors, previous)
         opposite = self._ask(mirror.TEACHER_CUE(cue), reflected, mirror.JOINTS(previous))
         targets = (direct + mirror.JOINTS(opposite)) / 2
+        self._balance(env, sensors, targets)
         return limit_targets(targets, sensors.q, sensors.dq, robot.KP, robot.KD).astype(np.float32)
+
+    def _balance(self, env: Environment, sensors: Sensors, targets: Array) -> None:
+        robots, frames = env.robots, env.playheads.frames
+        for index in np.flatnonzero(env.library.on_one_leg(frames) & ~env.playheads.blending):
+            qpos, pose = robots.qpos[index], env.library.qpos[frames[index]]
+            standing = env.library.features[frames[index], FEATURES["foot_contact"]].argmax()
+            model = robots.models[index]
+            balancing = self._balancer.targets(model, qpos, robots.qvel[index], pose, int(standing))
+            if balancing is not None:
+                targets[index] = balancing + sensors.q[index] - qpos[7:]  # as the encoders read
 
     def _ask(self, cue: Array, sensors: Sensors, previous_targets: Array) -> Array:
         return self._teacher.step(cue, sensors, self._teacher.action_for(cue, previous_targets))[0]

@@ -9,6 +9,7 @@ from bfm_training.algorithms.base import Algorithm, Metrics, Rollout, imitation_
 from bfm_training.algorithms.soap import Soap
 from bfm_training.config import TrainConfig
 from bfm_training.env.environment import Environment
+from bfm_training.env.regimen import Regimen
 from bfm_training.networks.actor import ACTION_SCALE, Actor
 from bfm_training.networks.critic import Critic
 from bfm_training.networks.encoder import Encoder
@@ -33,6 +34,16 @@ def advantages(reward: Tensor, values: Tensor, fell: Tensor, cut: Tensor) -> Ten
 
 class Refine(Algorithm):
     """With a teacher, an imitation loss keeps the skills that are rarely rewarded."""
+
+    # RL learns from near falls, so it is given many.
+    REGIMEN = Regimen(
+        shares=(0.52, 0.25, 0.18, 0.05),
+        prompt_steps=(75, 250),
+        steady_switches=0.6,
+        push_steps=130,
+        push_speed=(0.3, 1.4),
+        calm_share=0.4,
+    )
 
     def __init__(
         self, config: TrainConfig, env: Environment, actor: Actor, encoder: Encoder

@@ -15,6 +15,7 @@ from bfm_training import mirror
 from bfm_training.env.physics import Randomisation, RobotBatch
 from bfm_training.env.playheads import Playheads
 from bfm_training.env.recovery import GetUpIndex
+from bfm_training.env.regimen import Regimen
 from bfm_training.env.rewards import Outcome, reward_terms
 from bfm_training.env.sampler import FrameSampler
 from bfm_training.networks.actor import HISTORY_LAGS, VELOCITY_FEATURES
@@ -28,11 +29,8 @@ PRIVILEGED_EXTRAS = mirror.Mirror.join(
 )
 
 _EPISODE_STEPS = 450
-_PROMPT_STEPS = (100, 350)  # between switches
 _FADE_STEPS = (-15, 40)  # below 1 is at once
 _MIXTURE_SHARE = 0.35  # of switches between gaits, which stop part-way as reward latents do
-_PUSH_STEPS = 200  # between pushes, on average
-_PUSH_SPEED = 1.2  # m/s at most; most pushes are much gentler
 _DRIFT_STEPS = 20  # time constant of the velocity error's filter
 _RISING_SHARE = 0.12  # of falls, which go on as a get-up
 _LYING_SHARE = 0.5  # of get-up episodes, which start sprawled rather than on the clip
@@ -55,12 +53,13 @@ class Environment:
     """`observation`, `z` and `privileged` always describe the state that is to be acted on."""
 
     def __init__(
-        self, library: Library, latents: Array, count: int, ranges: Randomisation, seed: int
+        self, library: Library, latents: Array, count: int, regimen: Regimen, seed: int
     ) -> None:
+        self._regimen = regimen
         self.library, self._latents, self.count = library, latents, count
         self._rng = rng = np.random.default_rng(seed)
-        self.robots = RobotBatch(count, ranges, rng)
-        self.sampler = FrameSampler(library, rng)
+        self.robots = RobotBatch(count, Randomisation(), rng)
+        self.sampler = FrameSampler(library, rng, regimen.shares)
         self.playheads = Playheads(library, count)
         self.history = History(count, HISTORY_LAGS)
         self._get_ups = GetUpIndex(library)
@@ -69,6 +68,7 @@ class Environment:
         self._steps_left = np.zeros(count, int)
         self._prompt_steps = np.zeros(count, int)
         self._prompt_steps_left = np.zeros(count, int)
+        self._calm = np.zeros(count, bool)
         self._latent_noise = np.zeros((count, latents.shape[1]), np.float32)
         self._reset(np.arange(count))
         self._steps_left = rng.integers(1, _EPISODE_STEPS, count)
@@ -167,7 +167,9 @@ class Environment:
         rng, count = self._rng, len(which)
         kind = self.playheads.kind[which]
         mixing = (kind == Kind.GAIT) & (rng.random(count) < _MIXTURE_SHARE)
-        frames = np.where(mixing, self.sampler.gaits(count), self.sampler.entries(count))
+        steady = (kind != Kind.MOTION) & (rng.random(count) < self._regimen.steady_switches)
+        frames = np.where(steady, self.sampler.steady_entries(count), self.sampler.entries(count))
+        frames = np.where(mixing, self.sampler.gaits(count), frames)
         frames[kind == Kind.GET_UP] = Library.STAND
         final_share = np.where(mixing, rng.uniform(0.1, 0.9, count), 1.0)
         steps = np.maximum(rng.integers(*_FADE_STEPS, count), 1)
@@ -177,9 +179,9 @@ class Environment:
     def _start_prompts(self, which: Array) -> None:
         """Steady latents get an offset: users' are averages and sums, never exactly ours."""
         rng, count = self._rng, len(which)
-        self._prompt_steps_left[which] = self._prompt_steps[which] = rng.integers(
-            *_PROMPT_STEPS, count
-        )
+        self._prompt_steps[which] = rng.integers(*self._regimen.prompt_steps, count)
+        self._prompt_steps_left[which] = self._prompt_steps[which]
+        self._calm[which] = rng.random(count) < self._regimen.calm_share
         steady = self.playheads.kind[which, None] != Kind.MOTION
         spread = np.where(steady, _STEADY_LATENT_NOISE, 0.0)
         learned = np.full((count, self._latents.shape[1] - FEATURES.size), 1.0)
@@ -216,9 +218,9 @@ class Environment:
             self.playheads.jump(which, self._get_ups.nearest(self.features[which]))
 
     def _push(self) -> None:
-        rng = self._rng
-        which = np.flatnonzero(rng.random(self.count) < 1 / _PUSH_STEPS)
-        strongest = np.where(self.playheads.kind[which] == Kind.MOTION, 0.6, 1.0) * _PUSH_SPEED
-        speed = strongest * rng.random(len(which))
+        rng, regimen = self._rng, self._regimen
+        which = np.flatnonzero((rng.random(self.count) < 1 / regimen.push_steps) & ~self._calm)
+        speed = rng.uniform(*regimen.push_speed, len(which))
+        speed[self.playheads.kind[which] == Kind.MOTION] *= 0.6
         direction = rng.uniform(0, 2 * np.pi, len(which))
         self.robots.qvel[which, :2] += (speed * [np.cos(direction), np.sin(direction)]).T

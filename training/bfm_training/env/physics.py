@@ -40,7 +40,7 @@ class RobotBatch:
         standard = mjcf.build_model(TIMESTEP)
         self._data = mujoco.MjData(standard)
         self._variants = [self._random_body(standard) for _ in range(min(count, _VARIANTS))]
-        self._models = [self._variants[0]] * count
+        self.models = [self._variants[0]] * count
         self._stepper = rollout.Rollout(nthread=0)
 
         self._state = np.zeros((count, 1 + robot.QPOS_SIZE + robot.QVEL_SIZE))  # time first
@@ -61,7 +61,7 @@ class RobotBatch:
         self._delays[which] = rng.integers(*ranges.delay_steps, count, endpoint=True)
         self._noise[which] = rng.uniform(*ranges.noise, count)
         for index in which:
-            model = self._models[index] = self._variants[rng.integers(len(self._variants))]
+            model = self.models[index] = self._variants[rng.integers(len(self._variants))]
             mass = model.body_subtreemass[0] - 34.0
             self.hidden[index] = model.geom_friction[0, 0], mass / 2, self._delays[index] / 2
 
@@ -74,7 +74,7 @@ class RobotBatch:
         targets = targets - self._offsets
         arrived = np.arange(SUBSTEPS) >= self._delays[:, None]
         control = np.where(arrived[..., None], targets[:, None], self._held[:, None])
-        states, _ = self._stepper.rollout(self._models, self._data, self._state, control)
+        states, _ = self._stepper.rollout(self.models, self._data, self._state, control)
         self._state[:] = states[:, -1]
         self._held = targets
         torque = robot.KP * (control[:, -1] - self.qpos[:, 7:]) - robot.KD * self.qvel[:, 6:]

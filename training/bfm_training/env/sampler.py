@@ -4,16 +4,18 @@ import numpy as np
 
 from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES
+from bfm_training.env.regimen import Regimen
 from bfm_training.references.library import Kind, Library
 
-SHARES = {Kind.MOTION: 0.68, Kind.GAIT: 0.16, Kind.POSE: 0.11, Kind.GET_UP: 0.05}
 _SEGMENT = 100  # frames of a clip that share one record of falls
 _MAX_BOOST = 4.0  # so that what cannot be done does not crowd out what can
 
 
 class FrameSampler:
-    def __init__(self, library: Library, rng: np.random.Generator) -> None:
-        self._library, self._rng = library, rng
+    def __init__(
+        self, library: Library, rng: np.random.Generator, shares: tuple[float, ...] = Regimen.shares
+    ) -> None:
+        self._library, self._rng, self._shares = library, rng, np.array(shares)
         self._segment = library.first + (np.arange(len(library)) - library.first) // _SEGMENT
         self.difficulty = np.zeros(len(library), np.float32)  # recent falls, by segment
 
@@ -36,6 +38,7 @@ class FrameSampler:
         kind = self._library.kind
         self._starts = self._cumulative(weight)
         self._entries = self._cumulative(weight * self._enterable)
+        self._steady_entries = self._cumulative(weight * self._enterable * (kind != Kind.MOTION))
         self._gaits = self._cumulative(weight * (kind == Kind.GAIT))
 
     def report_falls(self, frames: Array) -> None:
@@ -51,12 +54,16 @@ class FrameSampler:
         """Frames that an upright robot can be switched to."""
         return self._draw(self._entries, count)
 
+    def steady_entries(self, count: int) -> Array:
+        """The entries that are gaits or poses."""
+        return self._draw(self._steady_entries, count)
+
     def gaits(self, count: int) -> Array:
         return self._draw(self._gaits, count)
 
     def _cumulative(self, weight: Array) -> Array:
         totals = np.bincount(self._library.kind, weight, len(Kind))
-        per_kind = np.array([SHARES[kind] for kind in Kind]) / np.maximum(totals, 1e-12)
+        per_kind = self._shares / np.maximum(totals, 1e-12)
         return np.cumsum(weight * per_kind[self._library.kind])
 
     def _draw(self, cumulative: Array, count: int) -> Array:
