@@ -68,12 +68,14 @@ def test_prompts_and_policy_ignore_position_and_heading(model):
 
 
 def test_an_observation_holds_the_readings_newest_first():
-    history, rng = History(1, lags=(0, 2)), np.random.default_rng(0)
+    history, rng = History(1, lags=(0, 2), fading=0.5), np.random.default_rng(0)
     quats, angles = rotations.normalize(rng.normal(size=(3, 1, 4))), rng.normal(size=(3, 1, 29))
     for quat, q in zip(quats, angles, strict=True):
         observation = history.observe(quat, np.zeros((1, 3)), q, np.zeros((1, 29)))
         history.advance(q + 1, np.array([6.25]))
-    frames = observation[0, :-2].reshape(2, -1)
+    frames, (mean,) = np.split(observation[0, :-2].reshape(3, -1), [2])
+    expected = [0.25, 0.25, 0.5] @ angles[:, 0]
+    np.testing.assert_allclose(mean[FRAME["joint_angles"]], expected, atol=1e-6)
     expected = rotations.gravity(quats[[2, 0], 0])
     np.testing.assert_allclose(frames[:, FRAME["gravity"]], expected, atol=1e-6)
     expected = [angles[1, 0] + 1, angles[0, 0]]

@@ -23,6 +23,9 @@ from bfm_training.references.library import Kind
 Rollout = dict[str, Tensor]  # each (steps, robots, ...)
 Metrics = dict[str, float]
 
+# For a motion, a gait, a pose and a get-up, in action scales: errors below these count little.
+_TOLERANCE = (0.2, 0.15, 0.04, 0.2)
+
 
 class Algorithm(ABC):
     """`collect` and `learn` run at the same time, on two threads, and share nothing."""
@@ -56,6 +59,7 @@ class Algorithm(ABC):
             action = self.choose_action(means, labels, steps_done).astype(np.float32)
             step = {"observation": env.observation, "z": env.z, "mean": means, "action": action}
             step |= {"privileged": env.privileged(), "kind": env.playheads.kind}
+            step |= {"resting": env.resting}
             transition = env.step(action, cadence)
             step |= {"reward": transition.reward, "fell": transition.fell, "cut": transition.cut}
             step |= {"drift": env.drift.copy(), **({} if labels is None else {"label": labels})}
@@ -70,10 +74,11 @@ class Algorithm(ABC):
         return rollout, metrics | _behaviour(arrays)
 
 
-def imitation_losses(actor: Actor, targets: Tensor, labels: Tensor) -> Tensor:
+def imitation_losses(actor: Actor, targets: Tensor, labels: Tensor, kind: Tensor) -> Tensor:
     """One loss a sample. Robust, because the teacher's labels are wild during a fall."""
-    error = (targets - labels) / actor.action_scale
-    return torch.nn.functional.smooth_l1_loss(error, 0 * error, beta=0.2, reduction="none").mean(1)
+    tolerance = torch.tensor(_TOLERANCE)[kind, None]
+    error = (targets - labels) / (actor.action_scale * tolerance)
+    return (tolerance * torch.nn.functional.huber_loss(error, 0 * error, "none")).mean(dim=1)
 
 
 def _behaviour(arrays: dict[str, Array]) -> Metrics:

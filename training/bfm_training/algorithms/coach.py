@@ -10,10 +10,11 @@ from bfm_core.model.features import FEATURES
 from bfm_core.robot.limiter import limit_targets
 from bfm_core.simulation import Sensors
 from bfm_training import mirror
-from bfm_training.algorithms.balancer import Balancer
+from bfm_training.balance.one_leg import on_one_leg
+from bfm_training.balance.two_legs import on_two_legs
 from bfm_training.baselines import Teacher
 from bfm_training.env.environment import Environment
-from bfm_training.references.library import Kind
+from bfm_training.references.library import RAISED_FOOT, Kind
 
 _CUE_ANGLES, _CUE_VELOCITY = slice(10, 39), [1, 2, 6]
 
@@ -26,12 +27,11 @@ _VELOCITY_GAIN = 1.0
 class Coach:
     """Corrects for joint and speed errors, and averages the teacher with its mirror image.
 
-    For poses on one leg it asks the balancer instead.
+    For poses it asks the balance controllers too.
     """
 
     def __init__(self, teacher: Path) -> None:
         self._teacher = Teacher(teacher)
-        self._balancer = Balancer()
 
     def labels(self, env: Environment) -> Array:
         """The joint targets that each robot should be given now."""
@@ -53,18 +53,26 @@ class Coach:
         direct = self._ask(cue, sensors, previous)
         opposite = self._ask(mirror.TEACHER_CUE(cue), reflected, mirror.JOINTS(previous))
         targets = (direct + mirror.JOINTS(opposite)) / 2
-        self._balance(env, sensors, targets)
+        _balance(env, sensors, targets)
         return limit_targets(targets, sensors.q, sensors.dq, robot.KP, robot.KD).astype(np.float32)
-
-    def _balance(self, env: Environment, sensors: Sensors, targets: Array) -> None:
-        robots, frames = env.robots, env.playheads.frames
-        for index in np.flatnonzero(env.library.on_one_leg(frames) & ~env.playheads.blending):
-            qpos, pose = robots.qpos[index], env.library.qpos[frames[index]]
-            standing = env.library.features[frames[index], FEATURES["foot_contact"]].argmax()
-            model = robots.models[index]
-            balancing = self._balancer.targets(model, qpos, robots.qvel[index], pose, int(standing))
-            if balancing is not None:
-                targets[index] = balancing + sensors.q[index] - qpos[7:]  # as the encoders read
 
     def _ask(self, cue: Array, sensors: Sensors, previous_targets: Array) -> Array:
         return self._teacher.step(cue, sensors, self._teacher.action_for(cue, previous_targets))[0]
+
+
+def _balance(env: Environment, sensors: Sensors, targets: Array) -> None:
+    """Moves the targets of poses toward those of the balance controllers, where they are sure."""
+    robots, frames = env.robots, env.playheads.frames
+    left, right = env.library.features[frames, FEATURES["feet"]][:, [2, 5]].T
+    on_right_foot = (env.playheads.kind == Kind.POSE) & (right < 0.02)
+    height, blended = env.library.qpos[frames, 2], env.playheads.share
+    for controller, suited in (
+        (on_one_leg, (left > RAISED_FOOT) & (height > 0.6) & (blended > 0.15)),
+        (on_two_legs, (left < 0.02) & (height > 0.25) & (blended > 0.95)),
+    ):
+        if len(which := np.flatnonzero(on_right_foot & suited)):
+            models, qpos = [robots.models[index] for index in which], robots.qpos[which]
+            poses = env.library.qpos[frames[which]].astype(float)
+            balancing, trust = controller(models, qpos, robots.qvel[which], poses)
+            balancing += sensors.q[which] - qpos[:, 7:]  # as the encoders read
+            targets[which] += trust[:, None] * (balancing - targets[which])

@@ -13,6 +13,7 @@ from bfm_training.networks.encoder import Encoder
 
 _PEAK_RATE = 1.5e-3
 _REPLAY_SIZE = 1_000_000
+_REMEMBERED = ("observation", "z", "label", "kind")
 _REPLAYS = 4  # times that a sample is trained on, on average
 _PRIORITY_RANGE = (0.01, 0.07)  # a sample is replayed in proportion to its loss, within these
 _HANDOVER_STEPS = 150_000  # over which a new student takes over from the teacher
@@ -38,16 +39,16 @@ class Distill(Algorithm):
 
     def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
         samples = {name: steps.flatten(0, 1) for name, steps in rollout.items()}
-        unseen = imitation_losses(self.actor, samples["mean"], samples["label"])
-        self._remember({name: samples[name] for name in ("observation", "z", "label")}, unseen)
+        unseen = imitation_losses(self.actor, samples["mean"], samples["label"], samples["kind"])
+        self._remember({name: samples[name] for name in _REMEMBERED}, unseen)
         warm_up = min(self._stored / (10 * len(unseen)), 1.0)
         cool_down = min(2.0 * (1 - steps_done / self.config.steps) + 0.02, 1.0)
         self._optimiser.set_rate(_PEAK_RATE * warm_up * cool_down)
 
         drawn = torch.multinomial(self._priority, _REPLAYS * len(unseen), replacement=True)
         for rows in drawn.split(self.config.batch_size):
-            observation, z, labels = (values[rows] for values in self._replay.values())
-            losses = imitation_losses(self.actor, self.actor(observation, z)[0], labels)
+            observation, z, labels, kind = (values[rows] for values in self._replay.values())
+            losses = imitation_losses(self.actor, self.actor(observation, z)[0], labels, kind)
             self._optimiser.descend(losses.mean())
             self._priority[rows] = losses.detach().clamp(*_PRIORITY_RANGE)
         return {"loss/imitation": unseen.mean().item(), "loss/replay": losses.mean().item()}
@@ -56,7 +57,7 @@ class Distill(Algorithm):
         rows = (self._stored + torch.arange(len(losses))) % _REPLAY_SIZE
         for name, values in samples.items():
             if name not in self._replay:
-                self._replay[name] = torch.empty(_REPLAY_SIZE, values.shape[1])
+                self._replay[name] = values.new_empty(_REPLAY_SIZE, *values.shape[1:])
             self._replay[name][rows] = values
         self._priority[rows] = losses.clamp(*_PRIORITY_RANGE)
         self._stored += len(losses)

@@ -1,5 +1,6 @@
 """Stage 2, PPO: paid for the velocity, posture and contacts that the latent holds."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -16,6 +17,7 @@ from bfm_training.networks.encoder import Encoder
 
 _DISCOUNT, _TRACE = 0.98, 0.9
 _EXPLORATION = ACTION_SCALE * robot.per_joint(0.2, shoulder=0.14, elbow=0.14, wrist=0.14)  # rad
+_RESTING_NOISE = 0.15  # of that. No robot is still while it explores, so these only imitate
 _CLIP = 0.2
 _EPOCHS = 2
 _TARGET_KL = 0.03  # between the policy before an update and after it
@@ -61,7 +63,8 @@ class Refine(Algorithm):
         }
 
     def choose_action(self, means: Array, labels: Array | None, steps_done: int) -> Array:
-        return self._noise.normal(means, _EXPLORATION)
+        share = np.where(self.env.resting, _RESTING_NOISE, 1.0)
+        return self._noise.normal(means, share[:, None] * _EXPLORATION)
 
     def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
         batch = self._prepare(rollout)
@@ -92,12 +95,11 @@ class Refine(Algorithm):
         }
         batch = {name: steps.flatten(0, 1) for name, steps in rollout.items()}
         centred = batch["error"] - batch["error"].mean()
-        batch["advantage"] = (centred / (centred.std() + 1e-8)).clamp(-5, 5)
+        batch["advantage"] = (centred / (centred.std() + 1e-8)).clamp(-5, 5) * ~batch["resting"]
         # The rollout came from the policy of one update ago: clip around today's, and reweight.
         batch["anchor"] = self.actor(batch["observation"], batch["z"])[0]
-        batch["advantage"] *= self._likelihood_ratio(batch, batch["anchor"], batch["mean"]).clamp(
-            max=2
-        )
+        staleness = self._likelihood_ratio(batch, batch["anchor"], batch["mean"])
+        batch["advantage"] *= staleness.clamp(max=2)
         return batch
 
     def _likelihood_ratio(self, batch: Rollout, new: Tensor, old: Tensor) -> Tensor:
@@ -113,7 +115,7 @@ class Refine(Algorithm):
         kl = 0.5 * ((means - batch["anchor"]) / self._spread).square().sum(dim=1).mean()
         metrics = {"kl": kl.item()}
         if "label" in batch:
-            imitation = imitation_losses(self.actor, means, batch["label"])
+            imitation = imitation_losses(self.actor, means, batch["label"], batch["kind"])
             loss = loss + (torch.tensor(_IMITATION)[batch["kind"]] * imitation).mean()
             metrics["loss/imitation"] = imitation.mean().item()
         self._optimiser.descend(loss)

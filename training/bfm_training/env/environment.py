@@ -7,7 +7,7 @@ import numpy as np
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES, state_features
-from bfm_core.model.observation import CLOCK_SIZE, History
+from bfm_core.model.observation import CLOCK_SIZE
 from bfm_core.robot.colliders import collider_heights
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.robot.limiter import limit_targets
@@ -18,14 +18,14 @@ from bfm_training.env.recovery import GetUpIndex
 from bfm_training.env.regimen import Regimen
 from bfm_training.env.rewards import Outcome, reward_terms
 from bfm_training.env.sampler import FrameSampler
-from bfm_training.networks.actor import HISTORY_LAGS, VELOCITY_FEATURES
+from bfm_training.networks.actor import VELOCITY_FEATURES, new_history
 from bfm_training.references.gaits import PHASES
 from bfm_training.references.library import Kind, Library
 from bfm_training.references.variety import random_sprawls
 
 # What the critic sees after the features of the state, its reference and the coming reference.
 PRIVILEGED_EXTRAS = mirror.Mirror.join(
-    mirror.JOINTS, mirror.VELOCITY, mirror.CLOCK, *[mirror.SCALAR] * (3 + len(Kind))
+    mirror.JOINTS, mirror.VELOCITY, mirror.CLOCK, *[mirror.SCALAR] * (4 + len(Kind))
 )
 
 _EPISODE_STEPS = 450
@@ -61,7 +61,7 @@ class Environment:
         self.robots = RobotBatch(count, Randomisation(), rng)
         self.sampler = FrameSampler(library, rng, regimen.shares)
         self.playheads = Playheads(library, count)
-        self.history = History(count, HISTORY_LAGS)
+        self.history = new_history(count)
         self._get_ups = GetUpIndex(library)
         self.features = np.zeros((count, FEATURES.size), np.float32)
         self.drift = np.zeros((count, 3))
@@ -73,6 +73,11 @@ class Environment:
         self._reset(np.arange(count))
         self._steps_left = rng.integers(1, _EPISODE_STEPS, count)
         self._observe()
+
+    @property
+    def resting(self) -> Array:
+        """Which robots hold a pose and will not be pushed."""
+        return self._calm & (self.playheads.kind == Kind.POSE)
 
     def step(self, targets: Array, cadence: Array) -> Transition:
         limited = limit_targets(targets, self._sensors.q, self._sensors.dq, robot.KP, robot.KD)
@@ -119,6 +124,7 @@ class Environment:
             4 * self.drift,
             self.observation[:, -CLOCK_SIZE:],
             self.robots.hidden,
+            2 * self._calm[:, None],
             2 * np.eye(len(Kind))[self.playheads.kind],
         ]
         return np.concatenate(parts, axis=1, dtype=np.float32)

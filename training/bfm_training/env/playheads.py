@@ -12,17 +12,13 @@ class Playheads:
         self._library = library
         self.frames = np.zeros(count, int)
         self._fading = np.zeros(count, int)
-        self._share = np.ones(count)  # of `frames` in the mixture
+        self.share = np.ones(count)  # of `frames` in the mixture
         self._final_share = np.ones(count)
         self._fade_steps = np.ones(count)
 
     @property
     def kind(self) -> Array:
         return self._library.kind[self.frames]
-
-    @property
-    def blending(self) -> Array:
-        return self._share < self._final_share
 
     @property
     def ended(self) -> Array:
@@ -34,23 +30,23 @@ class Playheads:
         new, old = self.frames, self._fading
         if steps_ahead:
             new, old = (self._library.later(frames, steps_ahead) for frames in (new, old))
-        share = self._share[:, None].astype(np.float32)
+        share = self.share[:, None].astype(np.float32)
         return share * table[new] + (1 - share) * table[old]
 
     def jump(self, which: Array, frames: Array) -> None:
         self.frames[which] = self._fading[which] = frames
-        self._share[which] = self._final_share[which] = 1.0
+        self.share[which] = self._final_share[which] = 1.0
 
     def fade_to(self, which: Array, frames: Array, steps: Array, final_share: Array) -> None:
         """Blends to new frames. A final share below 1 leaves a lasting mixture."""
-        dominant = np.where(self._share[which] > 0.5, self.frames[which], self._fading[which])
+        dominant = np.where(self.share[which] > 0.5, self.frames[which], self._fading[which])
         self._fading[which], self.frames[which] = dominant, frames
-        self._share[which], self._final_share[which] = 0.0, final_share
+        self.share[which], self._final_share[which] = 0.0, final_share
         self._fade_steps[which] = steps
 
     def advance(self, phase: Array) -> None:
         """One control step on; strides go wherever each robot's clock now points."""
-        self._share = np.minimum(self._share + 1 / self._fade_steps, self._final_share)
+        self.share = np.minimum(self.share + 1 / self._fade_steps, self._final_share)
         in_stride = np.rint(phase * PHASES).astype(int) % PHASES
         library = self._library
         for frames in (self.frames, self._fading):

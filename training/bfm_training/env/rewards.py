@@ -13,11 +13,12 @@ _ANKLES = robot.per_joint(0.0, ankle=1.0) > 0
 
 # The weight of each term for a motion, a gait, a pose and a get-up. Each column sums to 1.
 _WEIGHTS = {
-    "legs": (0.22, 0.12, 0.20, 0.0),
-    "upper_body": (0.18, 0.12, 0.18, 0.0),
+    "legs": (0.22, 0.10, 0.20, 0.0),
+    "upper_body": (0.18, 0.10, 0.18, 0.0),
     "posture": (0.12, 0.10, 0.12, 0.0),
-    "velocity": (0.12, 0.08, 0.05, 0.0),
-    "mean_velocity": (0.08, 0.22, 0.10, 0.0),
+    "velocity": (0.12, 0.06, 0.05, 0.0),
+    "steadiness": (0.0, 0.08, 0.0, 0.0),
+    "mean_velocity": (0.08, 0.20, 0.10, 0.0),
     "mean_yaw_rate": (0.06, 0.14, 0.05, 0.0),
     "feet": (0.12, 0.10, 0.05, 0.0),
     "contact": (0.10, 0.12, 0.13, 0.0),
@@ -66,6 +67,7 @@ def _matches(outcome: Outcome) -> dict[str, Array]:
             2.5 * size("height") + 0.5 * (size("gravity") + size("torso_gravity")), 0.3
         ),
         "velocity": _near(size("linear_velocity") + 0.2 * size("angular_velocity"), 0.7),
+        "steadiness": _near(size("angular_velocity") + size("torso_angular_velocity"), 2.0),
         "mean_velocity": _near(np.linalg.norm(outcome.drift[:, :2], axis=1), 0.2),
         "mean_yaw_rate": _near(np.abs(outcome.drift[:, 2]), 0.25),
         "feet": _near(size("feet"), 0.15),

@@ -4,10 +4,9 @@ import numpy as np
 
 from bfm_core import robot
 from bfm_core.arrays import Array
-from bfm_core.model.observation import History
 from bfm_core.robot.limiter import limit_targets
 from bfm_training.env.physics import NOMINAL, RobotBatch
-from bfm_training.networks.actor import HISTORY_LAGS, Actor
+from bfm_training.networks.actor import Actor, new_history
 
 _FADE_STEPS = 25
 
@@ -20,7 +19,7 @@ def hold_latents(
     Returns qpos (robots, len(recorded), 36) and qvel after the recorded control steps.
     """
     count = len(latents)
-    robots, history = RobotBatch(count, NOMINAL, rng), History(count, HISTORY_LAGS)
+    robots, history = RobotBatch(count, NOMINAL, rng), new_history(count)
     standing = np.tile(robot.stand_qpos(), (count, 1))
     robots.reset(np.arange(count), standing, np.zeros((count, robot.QVEL_SIZE)))
     history.phase = rng.random(count)

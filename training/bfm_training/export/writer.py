@@ -12,13 +12,13 @@ from bfm_core import Model, robot
 from bfm_core.arrays import Array
 from bfm_core.model import bundle, manifest
 from bfm_core.model.features import FEATURES, state_features
-from bfm_core.model.observation import FRAME, History
+from bfm_core.model.observation import FRAME
 from bfm_core.simulation import read_sensors
 from bfm_training.config import TrainConfig
 from bfm_training.export.bank import collect_bank
 from bfm_training.export.calibration import VELOCITY_LIMITS, calibrate
 from bfm_training.export.graphs import to_onnx
-from bfm_training.networks.actor import HISTORY_LAGS, Actor
+from bfm_training.networks.actor import HISTORY_FADING, HISTORY_LAGS, Actor, new_history
 from bfm_training.networks.encoder import LATENT, Encoder
 from bfm_training.references.library import TRACKING_HORIZON, Library
 
@@ -67,7 +67,7 @@ def _write_graphs(
     qpos[:, 7:] += rng.normal(0, 0.2, (2, robot.NUM_JOINTS))
     qvel = rng.normal(0, 0.5, (2, robot.QVEL_SIZE))
     features = state_features(qpos, qvel)
-    observation = History(2, HISTORY_LAGS).observe(*read_sensors(qpos, qvel, 1.0, rng))
+    observation = new_history(2).observe(*read_sensors(qpos, qvel, 1.0, rng))
     z = encoder.encode(features)
     targets, cadence = actor.act(observation, z)
 
@@ -96,6 +96,7 @@ def _manifest(folder: Path, known_answers: dict[str, Array]) -> manifest.Manifes
         mode_machines=_MODE_MACHINES,
         observation_frame=FRAME.sizes,
         history_lags=list(HISTORY_LAGS),
+        history_fading=HISTORY_FADING,
         encoder_features=FEATURES.sizes,
         latent_size=len(LATENT),
         latent_max_norm=_LATENT_MAX_NORM,

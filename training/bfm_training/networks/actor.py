@@ -9,14 +9,15 @@ from torch import Tensor, nn
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES
-from bfm_core.model.observation import CLOCK_SIZE
+from bfm_core.model.observation import CLOCK_SIZE, History
 from bfm_training import mirror
 from bfm_training.networks.encoder import LATENT, LATENT_BOUND, Encoder
 from bfm_training.networks.symmetric import SymmetricMlp, constant
 from bfm_training.references import gaits
 
-HISTORY_LAGS = (0, 1, 4)
-OBSERVATION = mirror.Mirror.join(*[mirror.SENSOR_FRAME] * len(HISTORY_LAGS), mirror.CLOCK)
+HISTORY_LAGS, HISTORY_FADING = (0, 1), 0.17
+_FRAMES = len(HISTORY_LAGS) + 1
+OBSERVATION = mirror.Mirror.join(*[mirror.SENSOR_FRAME] * _FRAMES, mirror.CLOCK)
 ACTION_SCALE = robot.per_joint(0.5, hip_roll=0.33, knee=0.33, wrist_pitch=0.3, wrist_yaw=0.3)  # rad
 
 _FEATURE = np.arange(FEATURES.size)
@@ -26,11 +27,15 @@ VELOCITY_FEATURES = [
 ]
 
 
+def new_history(count: int) -> History:
+    return History(count, HISTORY_LAGS, HISTORY_FADING)
+
+
 def _for_every_frame(
     gyro: float, gravity: Array, angle: Array, speed: float, clock: float
 ) -> Array:
     frame = [np.full(3, gyro), gravity, angle, np.full(robot.NUM_JOINTS, speed), angle]
-    return np.concatenate([*frame * len(HISTORY_LAGS), np.full(CLOCK_SIZE, clock)])
+    return np.concatenate([*frame * _FRAMES, np.full(CLOCK_SIZE, clock)])
 
 
 class Actor(nn.Module):

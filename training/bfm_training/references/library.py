@@ -8,11 +8,12 @@ import numpy as np
 
 from bfm_core import Motion, robot
 from bfm_core.arrays import Array
-from bfm_core.model.features import FEATURES, state_features
+from bfm_core.model.features import state_features
 from bfm_core.model.model import window_means
 from bfm_training.baselines import Teacher
 
 TRACKING_HORIZON = 5  # frames; looking 40 ms ahead on average makes up for the motors' lag
+RAISED_FOOT = 0.04  # m; in a pose on one leg, it is always the left
 
 
 class Kind(IntEnum):
@@ -77,12 +78,6 @@ class Library:
         first, last = self.first[frames], self.last[frames]
         wrapped = first + (frames + steps - first) % (last - first + 1)
         return np.where(self.kind[frames] == Kind.GAIT, wrapped, np.minimum(frames + steps, last))
-
-    def on_one_leg(self, frames: Array) -> Array:
-        """Which frames are upright poses with a foot clear of the floor."""
-        soles = self.features[frames, FEATURES["feet"]][:, [2, 5]]
-        upright = self.qpos[frames, 2] > 0.6
-        return (self.kind[frames] == Kind.POSE) & upright & (soles.max(axis=1) > 0.04)
 
     def latents(self, encode: Callable[[Array], Array]) -> Array:
         """The prompt for each frame, given the backward encoder."""

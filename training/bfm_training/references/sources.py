@@ -6,14 +6,15 @@ import numpy as np
 
 from bfm_core import InputError, Motion, robot
 from bfm_core.arrays import Array
-from bfm_core.robot.colliders import grounded
+from bfm_core.robot.colliders import grounded, sole_heights
+from bfm_core.robot.kinematics import forward_kinematics
 from bfm_training.baselines import Teacher
 from bfm_training.config import TrainConfig
 from bfm_training.dataset import load_dataset
 from bfm_training.references.augmentation import is_on_floor, varied
 from bfm_training.references.floor import fall, resting_poses
 from bfm_training.references.gaits import strides
-from bfm_training.references.library import Kind, Library, Reference
+from bfm_training.references.library import RAISED_FOOT, Kind, Library, Reference
 from bfm_training.references.rising import ways_up
 from bfm_training.references.variety import (
     one_leg_stands,
@@ -106,4 +107,6 @@ def _still_frames(references: list[Reference], count: int, rng: np.random.Genera
     if not frames:
         return []
     chosen = rng.choice(len(frames), count, p=np.array(weights) / sum(weights))
-    return list(grounded(np.array(frames)[chosen]))
+    poses = grounded(np.array(frames)[chosen])
+    on_left_foot = sole_heights(forward_kinematics(poses))[:, 1:] > RAISED_FOOT
+    return list(np.where(on_left_foot, robot.mirror_qpos(poses), poses))

@@ -32,6 +32,7 @@ class Manifest:
     mode_machines: list[int]  # the G1 variants that the gains and limits fit
     observation_frame: dict[str, int]  # SI units; all scaling is inside the graphs
     history_lags: list[int]
+    history_fading: float  # the newest frame's share of the running mean
     encoder_features: dict[str, int]
     latent_size: int
     latent_max_norm: float
@@ -43,7 +44,7 @@ class Manifest:
     def computed_hash(self) -> str:
         """Identifies the behaviour: the weights, with the gains and the history they expect."""
         graphs = {name: digest for name, digest in self.files.items() if name.endswith(".onnx")}
-        contract = [graphs, self.kp, self.kd, self.history_lags]
+        contract = [graphs, self.kp, self.kd, self.history_lags, self.history_fading]
         return hashlib.sha256(json.dumps(contract, sort_keys=True).encode()).hexdigest()
 
     def save(self, folder: Path) -> None:
@@ -87,6 +88,7 @@ class Manifest:
             "kd": len(self.kd) == robot.NUM_JOINTS and min(self.kd) >= 0,
             "history_lags": self.history_lags
             and all(0 <= lag <= _MAX_STEPS for lag in self.history_lags),
+            "history_fading": 0 < self.history_fading <= 1,
             "tracking_horizon": 1 <= self.tracking_horizon <= _MAX_STEPS,
             "latent_max_norm": self.latent_max_norm > 0,
         }

@@ -1,4 +1,4 @@
-"""What the policy sees: a few recent frames of its own senses, and a stepping clock."""
+"""What the policy sees: recent frames of its own senses, their fading mean, and a clock."""
 
 from collections.abc import Sequence
 
@@ -23,13 +23,15 @@ _GRAVITY[[0, 5, 10, 15], 2] = -1, 1, 1, -1  # ww, xx, yy, zz
 class History:
     """The memory of a batch of policies. Training and deployment share it.
 
-    `lags` are the ages, in control steps, of the frames in an observation. The phase is in
-    strides, from 0 to 1; it times the steps when a prompt does not, as with a velocity.
+    `lags` are the ages, in control steps, of the frames in an observation. After them comes a
+    running mean, of which each new frame makes up the share `fading`. The phase is in strides,
+    from 0 to 1; it times the steps when a prompt does not, as with a velocity.
     """
 
-    def __init__(self, count: int, lags: Sequence[int]) -> None:
-        self._lags = np.array(lags)
-        self._frames = np.zeros((count, max(lags) + 1, FRAME.size), np.float32)
+    def __init__(self, count: int, lags: Sequence[int], fading: float) -> None:
+        self._seen = np.array([*lags, -1])  # the mean is kept after the oldest frame
+        self._fading = fading
+        self._frames = np.zeros((count, max(lags) + 2, FRAME.size), np.float32)
         self._fresh = np.ones(count, bool)
         self.previous_targets = np.zeros((count, robot.NUM_JOINTS))
         self.phase = np.zeros(count)
@@ -46,13 +48,15 @@ class History:
             self.previous_targets[self._fresh] = q[self._fresh]
         gravity = (quat[:, :, None] * quat[:, None]).reshape(-1, 16) @ _GRAVITY
         frames = self._frames
-        frames[:, 1:] = frames[:, :-1]
+        frames[:, 1:-1] = frames[:, :-2]
         np.concatenate([gyro, gravity, q, dq, self.previous_targets], axis=1, out=frames[:, 0])
+        mean = frames[:, -1]
+        mean += self._fading * (frames[:, 0] - mean)
         if restarted:
             frames[self._fresh] = frames[self._fresh, :1]
             self._fresh[:] = False
         angle = 2 * np.pi * self.phase[:, None]
-        past = frames[:, self._lags].reshape(len(frames), -1)
+        past = frames.take(self._seen, axis=1).reshape(len(frames), -1)
         return np.concatenate([past, np.sin(angle), np.cos(angle)], axis=1, dtype=np.float32)
 
     def advance(self, targets: Array, cadence: Array) -> None:

@@ -17,7 +17,7 @@ class Policy:
         self._graph = bundle.policy
         self._latent_size = bundle.manifest.latent_size
         self._kp, self._kd = np.array(bundle.manifest.kp), np.array(bundle.manifest.kd)
-        self._history = History(1, bundle.manifest.history_lags)
+        self._history = History(1, bundle.manifest.history_lags, bundle.manifest.history_fading)
 
     def reset(self) -> None:
         self._history.reset()
