@@ -14,9 +14,10 @@ from bfm_training.balance.one_leg import on_one_leg
 from bfm_training.balance.two_legs import on_two_legs
 from bfm_training.baselines import Teacher
 from bfm_training.env.environment import Environment
-from bfm_training.references.library import RAISED_FOOT, Kind
+from bfm_training.references.library import RAISED_FOOT, Kind, Library
 
 _CUE_ANGLES, _CUE_VELOCITY = slice(10, 39), [1, 2, 6]
+_CUE_BUT_ARMS = slice(10 + robot.ARMS.start)
 
 # In gaits and poses the teacher is shown its reference pushed past the robot's error by these
 # gains. It oscillates at about twice their size, and in hard motions they make it fall.
@@ -37,6 +38,9 @@ class Coach:
         """The joint targets that each robot should be given now."""
         sensors = env.robots.sense(noisy=False)
         cue = env.playheads.mix(env.library.cues)
+        one_leg, two_legs = _poses_by_feet(env)
+        # Once such a balance is lost, the teacher should stand and not hop.
+        cue[one_leg, _CUE_BUT_ARMS] = env.library.cues[Library.STAND, _CUE_BUT_ARMS]
         kind = env.playheads.kind[:, None]
         walking, holding = kind == Kind.GAIT, kind == Kind.POSE
         angle_error = np.clip(cue[:, _CUE_ANGLES] - sensors.q, -0.4, 0.4)
@@ -53,26 +57,26 @@ class Coach:
         direct = self._ask(cue, sensors, previous)
         opposite = self._ask(mirror.TEACHER_CUE(cue), reflected, mirror.JOINTS(previous))
         targets = (direct + mirror.JOINTS(opposite)) / 2
-        _balance(env, sensors, targets)
+        for controller, suited in ((on_one_leg, one_leg), (on_two_legs, two_legs)):
+            if len(which := np.flatnonzero(suited)):
+                models, qpos = [env.robots.models[index] for index in which], env.robots.qpos[which]
+                poses = env.library.qpos[env.playheads.frames[which]].astype(float)
+                balancing, trust = controller(models, qpos, env.robots.qvel[which], poses)
+                balancing += sensors.q[which] - qpos[:, 7:]  # as the encoders read
+                targets[which] += trust[:, None] * (balancing - targets[which])
         return limit_targets(targets, sensors.q, sensors.dq, robot.KP, robot.KD).astype(np.float32)
 
     def _ask(self, cue: Array, sensors: Sensors, previous_targets: Array) -> Array:
         return self._teacher.step(cue, sensors, self._teacher.action_for(cue, previous_targets))[0]
 
 
-def _balance(env: Environment, sensors: Sensors, targets: Array) -> None:
-    """Moves the targets of poses toward those of the balance controllers, where they are sure."""
-    robots, frames = env.robots, env.playheads.frames
+def _poses_by_feet(env: Environment) -> tuple[Array, Array]:
+    """Which robots are to hold a pose on one leg, and which on two."""
+    frames, blended = env.playheads.frames, env.playheads.share
     left, right = env.library.features[frames, FEATURES["feet"]][:, [2, 5]].T
+    height = env.library.qpos[frames, 2]
     on_right_foot = (env.playheads.kind == Kind.POSE) & (right < 0.02)
-    height, blended = env.library.qpos[frames, 2], env.playheads.share
-    for controller, suited in (
-        (on_one_leg, (left > RAISED_FOOT) & (height > 0.6) & (blended > 0.15)),
-        (on_two_legs, (left < 0.02) & (height > 0.25) & (blended > 0.95)),
-    ):
-        if len(which := np.flatnonzero(on_right_foot & suited)):
-            models, qpos = [robots.models[index] for index in which], robots.qpos[which]
-            poses = env.library.qpos[frames[which]].astype(float)
-            balancing, trust = controller(models, qpos, robots.qvel[which], poses)
-            balancing += sensors.q[which] - qpos[:, 7:]  # as the encoders read
-            targets[which] += trust[:, None] * (balancing - targets[which])
+    return (
+        on_right_foot & (left > RAISED_FOOT) & (height > 0.6) & (blended > 0.15),
+        on_right_foot & (left < 0.02) & (height > 0.25) & (blended > 0.95),
+    )

@@ -14,9 +14,9 @@ from bfm_core.arrays import Array
 from bfm_training.balance.support import SOLE_BACK, SOLE_FRONT, Support, fade
 
 _CAPTURE_GAIN = 3.0
-_HIP_PITCH_GAIN, _HIP_ROLL_GAIN, _WAIST_ROLL_GAIN = 1.4, 3.5, 3.0  # rad per m past the sole
-_LEAN_GAIN, _LEAN_DAMPING = 0.4, 0.075
-_LIFT_AT, _LOWER_AT, _LIFT_BAND = 0.024, 0.07, 0.025  # m of the capture point, toward the free foot
+_HIP_PITCH_GAIN, _HIP_ROLL_GAIN, _WAIST_ROLL_GAIN = 1.1, 3.2, 2.4  # rad per m past the sole
+_LEAN_GAIN, _LEAN_DAMPING = 0.27, 0.075
+_LIFT_AT, _LOWER_AT, _LIFT_BAND = 0.018, 0.07, 0.025  # m of the capture point, toward the free foot
 _LARGEST_MOVE = 0.45  # rad from any joint of the free limbs to its target
 _HIP_PITCH, _HIP_ROLL, _ANKLE, _ROLLS = 0, 1, slice(4, 6), [1, 5]  # within a leg
 _WAIST_ROLL = robot.JOINT_NAMES.index("waist_roll_joint")

@@ -28,7 +28,7 @@ from bfm_training.references.walker import walker_rollouts
 # Beside the captured motions, which weigh 0.5 without their mirror images.
 _VARIATIONS_WEIGHT, _FLOOR_WEIGHT, _WALKER_WEIGHT = 0.7, 0.4, 0.03
 _STAND_WEIGHT = 0.45  # of the other poses' together
-_BALANCE_WEIGHT = 5.0  # of another pose's
+_BALANCE_WEIGHT = 12.0  # of another pose's
 
 
 def build_library(config: TrainConfig) -> Library:
