@@ -22,6 +22,10 @@ class Policy:
     def reset(self) -> None:
         self._history.reset()
 
+    def follow(self, targets: Array) -> None:
+        """Says which targets the motors were given after the last step, if not its own."""
+        self._history.previous_targets[:] = targets
+
     def step(
         self, quat: ArrayLike, gyro: ArrayLike, q: ArrayLike, dq: ArrayLike, z: ArrayLike
     ) -> Array:
@@ -35,7 +39,16 @@ class Policy:
         q = finite_array(q, (robot.NUM_JOINTS,), "q")
         dq = finite_array(dq, (robot.NUM_JOINTS,), "dq")
         z = finite_array(z, (self._latent_size,), "z")
-        observation = self._history.observe(quat[None], gyro[None], q[None], dq[None])
+        self.observe(quat, gyro, q, dq)
+        return self.act(z)
+
+    def observe(self, quat: Array, gyro: Array, q: Array, dq: Array) -> None:
+        """The first half of `step`, unchecked. It alone keeps a standby policy's history fresh."""
+        self._seen = self._history.observe(quat[None], gyro[None], q[None], dq[None]), q, dq
+
+    def act(self, z: Array) -> Array:
+        """The second half of `step`, unchecked."""
+        observation, q, dq = self._seen
         inputs = {"observation": observation, "z": z[None].astype(np.float32)}
         wanted, cadence = self._graph.run(None, inputs)
         targets = limit_targets(wanted[0], q, dq, self._kp, self._kd)
