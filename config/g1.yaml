@@ -1,12 +1,17 @@
-# Parameters for a real G1. docs/ros-interfaces.md lists all of them, with their defaults.
-#
-# Releasing Unitree's controller ends its balancing, and bfm has no start-up sequence for hardware
-# yet. So the stack only reads the robot: it has no /lowcmd publisher, and `arm` is refused.
+# Parameters for a real G1. docs/ros-interfaces.md lists all of them. The nodes' defaults are
+# already the careful ones; these are the ones that you are most likely to look for.
 
-/**/bridge:
+/**/controller:
   ros__parameters:
-    allow_takeover: false
+    allow_latents: false
 
 /**/safety:
   ros__parameters:
-    allow_arming: false
+    auto_arm: false
+    get_up: false
+    require_remote: true
+    stop_button: B
+
+/**/recorder:
+  ros__parameters:
+    lower_on_exit: true

@@ -1,4 +1,4 @@
-"""The stack beside a real G1. It reads the robot's state, and refuses to take over."""
+"""The stack for a real G1. Nothing moves until the operator arms it: see docs/first-run.md."""
 
 from launch import LaunchDescription
 

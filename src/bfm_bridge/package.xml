@@ -9,10 +9,12 @@
   <exec_depend>bfm_core</exec_depend>
   <exec_depend>bfm_interfaces</exec_depend>
   <exec_depend>bfm_ros</exec_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>unitree_api</exec_depend>
   <exec_depend>unitree_hg</exec_depend>

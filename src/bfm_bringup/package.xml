@@ -17,12 +17,18 @@
   <exec_depend>bfm_safety</exec_depend>
   <exec_depend>bfm_sim</exec_depend>
   <exec_depend>bfm_tools</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>unitree_api</exec_depend>
+  <exec_depend>unitree_hg</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

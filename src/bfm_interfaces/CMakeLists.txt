@@ -14,6 +14,8 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/JointCommand.msg
   msg/RobotState.msg
   msg/SafetyStatus.msg
+  srv/Gantry.srv
+  srv/Inject.srv
   srv/Push.srv
   DEPENDENCIES builtin_interfaces geometry_msgs sensor_msgs
 )

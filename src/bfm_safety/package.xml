@@ -6,12 +6,15 @@
   <maintainer email="maintainers@bfm.example">bfm maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>bfm_bridge</exec_depend>
   <exec_depend>bfm_core</exec_depend>
   <exec_depend>bfm_interfaces</exec_depend>
   <exec_depend>bfm_ros</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>unitree_hg</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

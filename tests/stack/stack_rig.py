@@ -10,6 +10,7 @@ import numpy as np
 from nav_msgs.msg import Odometry
 from std_msgs.msg import Float64
 
+from bfm_bridge import protocol
 from bfm_bringup.client import START_TIME, Client
 from bfm_bringup.network import private_network
 from bfm_bringup.nodes import StackOptions, stack_nodes
@@ -117,13 +118,18 @@ def running_rig(**options):
 
 
 @contextmanager
-def bare_simulator():
-    """The simulator alone, in real time, as a robot that has just been switched on."""
-    network, options = private_network(), StackOptions()
+def bare_simulator(lockstep=False, **parameters):
+    """The simulator alone, as a robot that has just been switched on."""
+    network, options = private_network(), StackOptions(lockstep=lockstep, speed=3.0**lockstep)
     (sim,) = (node for node in stack_nodes(options) if node.name == "sim")
-    command = [*node_command(sim, options), "-p", "state_period_ms:=20"]
+    sim.parameters.update({"state_period_ms": 20} | parameters)
+    command = node_command(sim, options)
     with network.claim, subprocess.Popen(command, env=os.environ | network.variables) as process:
         try:
             yield network
         finally:
             process.terminate()
+
+
+def is_damping(message):
+    return protocol.is_damping(protocol.LOW_CMD.decode(message))

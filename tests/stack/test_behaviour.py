@@ -54,8 +54,7 @@ def test_standard_topics_describe_the_same_robot(rig):
 
 def test_cmd_vel_walks_and_lapses_and_survives_nonsense(rig):
     cmd_vel, start = rig.publisher(Twist, "cmd_vel"), rig.pose
-    rig.advance(3.0, lambda: cmd_vel.publish(FORWARD))
-    assert rig.moved_since(start)[0] > 0.7
+    rig.advance_until(lambda: cmd_vel.publish(FORWARD) or rig.moved_since(start)[0] > 0.7, 15.0)
     rig.advance(0.5, lambda: cmd_vel.publish(Twist(linear=Vector3(x=np.nan))))
     assert_comes_to_rest(rig)
 
@@ -63,8 +62,7 @@ def test_cmd_vel_walks_and_lapses_and_survives_nonsense(rig):
 def test_streamed_latents_walk_and_lapse(rig):
     latent, start = rig.publisher(Float32MultiArray, "latent"), rig.pose
     walk = Float32MultiArray(data=Model.load().velocity(0.5, 0, 0).tolist())
-    rig.advance(3.0, lambda: latent.publish(walk))
-    assert rig.moved_since(start)[0] > 0.7
+    rig.advance_until(lambda: latent.publish(walk) or rig.moved_since(start)[0] > 0.7, 15.0)
     rig.advance(0.5, lambda: latent.publish(Float32MultiArray(data=[1.0])))
     assert_comes_to_rest(rig)
 

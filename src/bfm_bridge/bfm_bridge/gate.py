@@ -1,58 +1,69 @@
-"""Decides what the bridge writes to the motors. No I/O; times are on the robot's clock, in s."""
-
-from enum import IntEnum
+"""Decides what the bridge writes to the motors. No I/O; times are in seconds."""
 
 from bfm_bridge.protocol import damping_command, position_command
 from bfm_core.arrays import Array
-
-
-class Control(IntEnum):
-    """Who has the motors; the values are RobotState's."""
-
-    BUILT_IN = 0
-    COMMANDED = 1
-    DAMPED = 2
-    TIMED_OUT = 3
+from bfm_ros.control_path import PERIOD, Command, Control
+from bfm_ros.watchdog import Watchdog
 
 
 class Gate:
     """Each method returns the LowCmd record to write, if there is one.
 
-    A time-out holds until the monitor has answered it with damping of its own: resuming after
-    a gap would send the motors a step.
+    `now` is on the robot's clock, and `wall` on ours: a simulator's may stand still. A time-out
+    holds until the monitor has answered it with damping of its own: resuming after a gap would
+    send the motors a step.
     """
 
-    def __init__(self, command_timeout: float) -> None:
+    def __init__(self, command_timeout: float, lockstep: bool = False) -> None:
         self.control = Control.BUILT_IN
         self.released = False
-        self.now = 0.0
-        self._timeout = command_timeout
-        self._last_command = 0.0
+        self._timeout, self._lockstep = command_timeout, lockstep
+        self._now = self._last_command = self._state_wall = 0.0
+        self._answered = True
+        self._wait = Watchdog(command_timeout - PERIOD)  # from the first state left unanswered
         self._mode_machine = 0
 
     def release(self) -> None:
         """The built-in controller has let go, so the motors are ours to look after."""
-        self.released = True
-        self._last_command = self.now
+        self.released = self._answered = True
+        self._last_command = self._now
 
-    def on_state(self, now: float, mode_machine: int) -> Array | None:
-        self.now, self._mode_machine = now, mode_machine
-        if self.control == Control.TIMED_OUT or now - self._last_command > self._timeout:
+    def hand_back(self) -> None:
+        """Stop writing. The motors go on damping until the built-in controller takes them."""
+        self.released = False
+
+    def on_state(self, now: float, wall: float, mode_machine: int) -> Array | None:
+        self._now, self._state_wall, self._mode_machine = now, wall, mode_machine
+        if self._answered:
+            self._answered = False
+            self._wait.feed(wall)
+        if self.control == Control.TIMED_OUT or abs(now - self._last_command) > self._timeout:
             return self.time_out()
         return None
+
+    def on_tick(self, wall: float) -> Array | None:
+        if self._answered or self._lockstep or self.control == Control.TIMED_OUT:
+            return None
+        return self.time_out() if self._wait.expired(wall) else None
+
+    def on_command(self, command: Command, wall: float) -> Array | None:
+        self._answered = True
+        if command.damping:
+            self._last_command = self._now
+            return self._damp(Control.DAMPED)
+        if not self.released or self.control == Control.TIMED_OUT or self._is_old(command, wall):
+            return None
+        self.control, self._last_command = Control.COMMANDED, self._now
+        return position_command(self._mode_machine, command.q, command.kp, command.kd)
 
     def time_out(self) -> Array | None:
         return self._damp(Control.TIMED_OUT)
 
-    def on_damping(self) -> Array | None:
-        self._last_command = self.now
-        return self._damp(Control.DAMPED)
-
-    def on_targets(self, q: Array, kp: Array, kd: Array) -> Array | None:
-        if not self.released or self.control == Control.TIMED_OUT:
-            return None
-        self.control, self._last_command = Control.COMMANDED, self.now
-        return position_command(self._mode_machine, q, kp, kd)
+    def _is_old(self, command: Command, wall: float) -> bool:
+        if self._lockstep:  # the simulator would take it for the answer, and stay a step ahead
+            return command.time < self._now
+        # If we were held up, the monitor may have damped the robot since it sent this.
+        return self._now - command.time + wall - self._state_wall > self._timeout
 
     def _damp(self, control: Control) -> Array | None:
         if not self.released:

@@ -1,115 +1,104 @@
 """The bridge: LowState in and RobotState out; approved commands in and LowCmd out."""
 
 import time
-from dataclasses import dataclass
 
 from rclpy.node import Node
-from unitree_hg.msg import LowCmd, LowState
+from std_msgs.msg import UInt32
+from std_srvs.srv import Trigger
+from unitree_hg.msg import BmsState, LowCmd, LowState
 
-from bfm_bridge.gate import Gate
-from bfm_bridge.protocol import LOW_CMD, LOW_STATE, ProtocolError
+from bfm_bridge.relay import Relay, Settings
 from bfm_bridge.standard_topics import StandardTopics
 from bfm_bridge.switcher_client import SwitcherClient
-from bfm_core.arrays import Array
-from bfm_core.robot import CONTROL_RATE, NUM_JOINTS
+from bfm_core.errors import BfmError
 from bfm_interfaces.msg import JointCommand, RobotState
-from bfm_ros import qos
-from bfm_ros.messages import to_stamp
-from bfm_ros.settings import read_settings, setting
+from bfm_ros import qos, watchdog
+from bfm_ros.control_path import COMMAND, STATE, Control, State
+from bfm_ros.settings import read_settings
 from bfm_ros.spin import run_node
-
-PERIOD_MS = round(1000 / CONTROL_RATE)
-
-
-@dataclass(frozen=True)
-class Settings:
-    allow_takeover: bool = setting(False, "May release the built-in controller and write lowcmd")
-    trust_tick: bool = setting(False, "Take the robot's time from LowState.tick, in ms")
-    lockstep: bool = setting(False, "The robot is a simulator that waits for each command")
-    command_timeout: float = setting(0.08, "Damp after this many seconds without a command")
-    state_timeout: float = setting(0.1, "Damp after this many seconds without a state")
 
 
 class Bridge(Node):
     def __init__(self) -> None:
         super().__init__("bridge")
-        self._settings = read_settings(self, Settings)
-        self._gate = Gate(self._settings.command_timeout)
-        self._cycle = -1
-        self._last_state = time.monotonic()
-        self._approved: JointCommand | None = None
+        self._settings = settings = read_settings(self, Settings)
+        self._relay = relay = Relay(settings, self._write)
+        self._unannounced: State | None = None
         self._standard_topics = StandardTopics(self)
         self._states = self.create_publisher(RobotState, "robot_state", qos.RELIABLE)
-        self.create_subscription(LowState, "lowstate", self._on_lowstate, qos.ANY_NEWEST, raw=True)
-        if self._settings.allow_takeover:
+        self._heartbeat = self.create_publisher(UInt32, "bridge_heartbeat", qos.RELIABLE)
+        self.create_subscription(LowState, "lowstate", self._on_lowstate, qos.ANY_RECENT, raw=True)
+        self.create_subscription(BmsState, "lf/bmsstate", self._on_battery, qos.ANY_NEWEST)
+        self.create_subscription(
+            JointCommand, "approved", self._on_approved, qos.RELIABLE, raw=True
+        )
+        if not settings.shadow:
             self._lowcmd = self.create_publisher(LowCmd, "lowcmd", qos.RELIABLE)
-            self._switcher = SwitcherClient(self, self._on_released)
-            self.create_subscription(JointCommand, "approved", self._on_approved, qos.RELIABLE)
-        if not self._settings.lockstep:
-            self.create_timer(1 / CONTROL_RATE, self._watch_states)
+            self._switcher = SwitcherClient(self, self._on_released, self._on_selected)
+            self.create_subscription(LowCmd, "lowcmd", relay.on_lowcmd, qos.ANY_RECENT, raw=True)
+            self.create_service(Trigger, "hand_back", self._on_hand_back)
+        self.create_timer(watchdog.tick(settings.lockstep), self._on_tick)
+
+    def may_exit(self) -> bool:
+        """The monitor learns from the next state that we are closing, and lowers the robot."""
+        self._relay.closing = self._settings.lower_on_exit
+        return not (self._relay.closing and self._relay.gate.control == Control.COMMANDED)
 
     def destroy_node(self) -> None:
-        # The motors would hold the last command for ever.
-        self._write(self._gate.time_out())
+        self._relay.time_out()  # the motors would hold the last command for ever
         super().destroy_node()
 
     def _on_lowstate(self, message: bytes) -> None:
-        try:
-            record = LOW_STATE.decode(message)
-        except ProtocolError as error:
-            self.get_logger().warning(f"dropped a LowState: {error}", throttle_duration_sec=1.0)
+        state = self._relay.on_lowstate(message, time.monotonic())
+        if state is None:
             return
-        arrival = time.monotonic()
-        milliseconds = int(record["tick"] if self._settings.trust_tick else 1000 * arrival)
-        if milliseconds // PERIOD_MS == self._cycle:
-            return
-        self._cycle, self._last_state = milliseconds // PERIOD_MS, arrival
-        self._write(self._gate.on_state(milliseconds / 1000, int(record["mode_machine"])))
-        state = self._robot_state(record)
-        self._states.publish(state)
-        self._standard_topics.publish(state)
+        if not self._settings.lockstep:
+            state = state._replace(stamp=divmod(time.time_ns(), 10**9))
+        self._states.publish(STATE.encode(state))
+        self._announce()
+        self._unannounced = state
 
-    def _robot_state(self, record: Array) -> RobotState:
-        now = self._gate.now
-        imu, motors = record["imu_state"], record["motor_state"][:NUM_JOINTS]
-        return RobotState(
-            stamp=to_stamp(now) if self._settings.lockstep else self.get_clock().now().to_msg(),
-            time=now,
-            control=int(self._gate.control),
-            mode_machine=int(record["mode_machine"]),
-            quat=imu["quaternion"].copy(),
-            gyro=imu["gyroscope"].copy(),
-            accelerometer=imu["accelerometer"].copy(),
-            q=motors["q"].copy(),
-            dq=motors["dq"].copy(),
-            tau=motors["tau_est"].copy(),
-        )
+    def _on_approved(self, message: bytes) -> None:
+        if not self._settings.shadow:
+            self._relay.on_approved(COMMAND.decode(message), time.monotonic())
+            # The release ends balancing, so the robot must be able to hear us first.
+            self._switcher.want_release(
+                self._relay.wants_release and self._lowcmd.get_subscription_count() > 1
+            )
+        self._announce()
 
-    def _on_approved(self, command: JointCommand) -> None:
-        self._approved = command
-        if not self._gate.released:
-            if not command.damping and self._lowcmd.get_subscription_count():
-                self._switcher.release()
-        elif command.damping:
-            self._write(self._gate.on_damping())
-        # A waiting simulator would take an old command for the answer, and stay a step ahead.
-        elif not (self._settings.lockstep and command.time < self._gate.now):
-            self._write(self._gate.on_targets(command.q, command.kp, command.kd))
+    def _announce(self) -> None:
+        """The standard topics take longer than the whole control path, so they come after it."""
+        if self._unannounced:
+            self._standard_topics.publish(self._unannounced)
+            self._unannounced = None
+
+    def _on_battery(self, message: BmsState) -> None:
+        self._relay.on_battery(message.soc)
 
     def _on_released(self) -> None:
+        self._relay.on_released(time.monotonic())
         self.get_logger().info("the built-in controller is released")
-        self._gate.release()
-        if self._approved:
-            self._on_approved(self._approved)
 
-    def _watch_states(self) -> None:
-        if time.monotonic() - self._last_state > self._settings.state_timeout:
-            self._write(self._gate.time_out())
+    def _on_selected(self) -> None:
+        self._relay.on_handed_back()
+        self.get_logger().info("the built-in controller is back")
 
-    def _write(self, command: Array | None) -> None:
-        if command is not None:
-            self._lowcmd.publish(LOW_CMD.encode(command))
+    def _on_tick(self) -> None:
+        if self._relay.on_tick(time.monotonic()):
+            self._heartbeat.publish(UInt32(data=self._relay.intake.bad_states))
+
+    def _on_hand_back(self, _: Trigger.Request, __: Trigger.Response) -> Trigger.Response:
+        try:
+            self._relay.hand_back()
+        except BfmError as refusal:
+            return Trigger.Response(message=str(refusal))
+        self._switcher.select()
+        return Trigger.Response(success=True, message="asked for the built-in controller")
+
+    def _write(self, message: bytes) -> None:
+        self._lowcmd.publish(message)
 
 
 def main() -> int:
-    return run_node(Bridge)
+    return run_node(Bridge, Bridge.may_exit)

@@ -12,10 +12,10 @@ import numpy as np
 from bfm_bridge.crc import unitree_crc
 from bfm_core.arrays import Array
 from bfm_core.robot import NUM_JOINTS
+from bfm_ros.control_path import LITTLE_ENDIAN_CDR
 
 SLOTS = 35
 DAMPING_KD = 8.0  # N m s/rad, with which the robot sinks to the floor
-_LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"
 
 
 class ProtocolError(ValueError):
@@ -63,12 +63,12 @@ class Codec:
         record["crc"] = unitree_crc(struct[:-4].tobytes())
         wire = np.zeros(self._wire_size, np.uint8)
         wire[self._on_wire] = struct[self._in_struct]
-        return _LITTLE_ENDIAN_CDR + wire.tobytes()
+        return LITTLE_ENDIAN_CDR + wire.tobytes()
 
     def decode(self, message: bytes) -> Array:
         """The record in a serialised message, if its CRC is right."""
-        header = len(_LITTLE_ENDIAN_CDR)
-        if message[:2] != _LITTLE_ENDIAN_CDR[:2] or len(message) < header + self._wire_size:
+        header = len(LITTLE_ENDIAN_CDR)
+        if message[:2] != LITTLE_ENDIAN_CDR[:2] or len(message) < header + self._wire_size:
             raise ProtocolError("wrong size or encoding")
         struct = np.zeros(self.dtype.itemsize, np.uint8)
         struct[self._in_struct] = np.frombuffer(message, np.uint8, offset=header)[self._on_wire]
@@ -129,3 +129,8 @@ def position_command(
 
 def damping_command(mode_machine: int) -> Array:
     return position_command(mode_machine, 0.0, 0.0, DAMPING_KD)
+
+
+def is_damping(command: Array) -> bool:
+    """Whether a LowCmd record is `damping_command`, for any machine type."""
+    return bool((command["motor_cmd"] == damping_command(0)["motor_cmd"]).all())

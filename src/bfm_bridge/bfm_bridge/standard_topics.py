@@ -4,6 +4,7 @@ import array
 from xml.etree import ElementTree
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
 from sensor_msgs.msg import Imu, JointState
@@ -14,8 +15,8 @@ from bfm_core import rotations
 from bfm_core.robot import JOINT_NAMES
 from bfm_core.robot.kinematics import BODY_NAMES, JOINT_AXES
 from bfm_core.robot.urdf import Link, links, urdf_path
-from bfm_interfaces.msg import RobotState
 from bfm_ros import qos
+from bfm_ros.control_path import State
 from bfm_ros.messages import BASE_FRAME, set_quaternion, set_vector
 
 IMU_FRAME = "imu_in_pelvis"
@@ -56,12 +57,15 @@ class StandardTopics:
         self._joints = JointState(name=list(JOINT_NAMES))
         self._imu = Imu()
         self._imu.header.frame_id = IMU_FRAME
+        self._stamp = Time()
+        for message in (self._joints, self._imu, *self._tf.transforms):
+            message.header.stamp = self._stamp
         self._tf_publisher = node.create_publisher(TFMessage, "tf", qos.RELIABLE)
         self._joints_publisher = node.create_publisher(JointState, "joint_states", qos.RELIABLE)
         self._imu_publisher = node.create_publisher(Imu, "imu", qos.RELIABLE)
 
-    def publish(self, state: RobotState) -> None:
-        self._joints.header.stamp = self._imu.header.stamp = state.stamp
+    def publish(self, state: State) -> None:
+        self._stamp.sec, self._stamp.nanosec = state.stamp
         self._joints.position = array.array("d", state.q.tolist())
         self._joints.velocity = array.array("d", state.dq.tolist())
         self._joints.effort = array.array("d", state.tau.tolist())
@@ -75,6 +79,5 @@ class StandardTopics:
         turns = rotations.from_rotvec(JOINT_AXES * state.q[:, None])
         quats = rotations.multiply(self._rest_quats, turns)
         for message, quat in zip(self._tf.transforms, quats, strict=True):
-            message.header.stamp = state.stamp
             set_quaternion(message.transform.rotation, quat)
         self._tf_publisher.publish(self._tf)

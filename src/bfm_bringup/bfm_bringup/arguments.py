@@ -24,6 +24,7 @@ def _number(kind: type, allowed: Callable[[Any], bool], wanted: str) -> Callable
 
 
 seconds = _number(float, lambda value: 0 < value < math.inf, "a number of seconds above 0")
+count = _number(int, lambda value: 0 < value <= 10_000, "a whole number from 1 to 10000")
 seed = _number(int, lambda value: 0 <= value <= MAX_SEED, f"a whole number from 0 to {MAX_SEED}")
 
 
@@ -37,6 +38,16 @@ def add_stack_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--params-file", default="", metavar="FILE", help="ROS parameters to lay over config/"
+    )
+
+
+def add_robot_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--robot", choices=("sim", "g1"), default="sim", help="default: sim")
+    parser.add_argument("--interface", default="", metavar="NAME", help="the one that reaches a G1")
+    parser.add_argument(
+        "--fast-dds",
+        action="store_true",
+        help="reach a G1 with Fast DDS in place of Cyclone DDS; untested on a robot",
     )
 
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import deque
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ import rclpy
 from rclpy.action import ActionClient
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 from std_srvs.srv import Trigger
@@ -52,6 +54,7 @@ class Client:
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._actions: dict[str, ActionClient] = {}
+        self._statuses: deque[SafetyStatus] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -73,26 +76,43 @@ class Client:
             self._executor.spin_once(timeout_sec=0.05)
         return True
 
+    def follow(self, kind: Any, topic: str, profile: QoSProfile = qos.NEWEST) -> deque:
+        """Holds the topic's newest message, as far as we have spun, from now on."""
+        newest: deque = deque(maxlen=1)
+        self.node.create_subscription(kind, topic, lambda message: newest.append(message), profile)
+        return newest
+
+    def safety_status(self) -> SafetyStatus:
+        if self._statuses is None:
+            self._statuses = self.follow(SafetyStatus, "safety_status", qos.LATCHED)
+        self._find("safety_status", lambda: bool(self._statuses), self._patience)
+        return self._statuses[-1]
+
+    def wait_for_state(
+        self, wanted: Callable[[RobotState], object], timeout: float = START_TIME
+    ) -> bool:
+        """Until the bridge publishes such a state. Returns False if the time runs out first."""
+        states: list[RobotState] = []
+        reader = self.node.create_subscription(RobotState, "robot_state", states.append, qos.NEWEST)
+        try:
+            return self.wait(lambda: states and wanted(states.pop()), timeout)
+        finally:
+            self.node.destroy_subscription(reader)
+
     def wait_until_standing(self) -> None:
         """Until the model has taken over the robot."""
-        controls: set[int] = set()
 
-        def on_safety(status: SafetyStatus) -> None:
+        def stands(state: RobotState) -> bool:
+            status = self.safety_status()
+            if status.fault == "wrong_machine":
+                raise InputError(status.reason)
             if status.state == SafetyStatus.STOPPED:
                 raise BfmError(f"the robot was stopped while starting: {status.reason}")
+            return status.state == SafetyStatus.ARMED and state.control == RobotState.COMMANDED
 
-        subscriptions = [
-            self.node.create_subscription(SafetyStatus, "safety_status", on_safety, qos.LATCHED),
-            self.node.create_subscription(
-                RobotState, "robot_state", lambda state: controls.add(state.control), qos.NEWEST
-            ),
-        ]
-        try:
-            if not self.wait(lambda: RobotState.COMMANDED in controls, START_TIME):
-                raise BfmError(f"the robot was not standing ready after {START_TIME:.0f} s")
-        finally:
-            for subscription in subscriptions:
-                self.node.destroy_subscription(subscription)
+        if not self.wait_for_state(stands):
+            reason = self.safety_status().reason
+            raise BfmError(f"the robot was not standing ready after {START_TIME:.0f} s: {reason}")
 
     def call(self, name: str, request: Any = None, kind: Any = Trigger) -> str:
         """Call a service that answers with `success` and `message`; returns the message."""

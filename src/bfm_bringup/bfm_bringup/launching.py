@@ -1,20 +1,29 @@
 """The node list as a launch description. Imported only by the launch files."""
 
 import os
+from contextlib import ExitStack
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from bfm_bringup import network
-from bfm_bringup.nodes import ONE_THREAD, REMAPPINGS, NodeSpec, StackOptions, stack_nodes
+from bfm_bringup import network, registry
+from bfm_bringup.nodes import (
+    ONE_THREAD,
+    REMAPPINGS,
+    NodeSpec,
+    StackOptions,
+    bag_folder,
+    stack_nodes,
+)
+from bfm_ros.processes import WIND_DOWN_TIME
 
 # Each argument's default (None if it must be given) and description.
 COMMON_ARGUMENTS: dict[str, tuple[str | None, str]] = {
     "namespace": ("", "Namespace of every node and topic"),
     "model": ("", "Folder of the model bundle; empty for the shipped one"),
-    "record": ("", "New folder to record a rosbag2 in; empty for no recording"),
+    "record": ("", "New folder to record a rosbag2 in; a real robot is always recorded"),
     "params_file": ("", "ROS parameters to lay over the shipped ones"),
 }
 ROBOT_ARGUMENTS: dict[str, dict[str, tuple[str | None, str]]] = {
@@ -22,8 +31,14 @@ ROBOT_ARGUMENTS: dict[str, dict[str, tuple[str | None, str]]] = {
         "seed": ("0", "Chooses the sensor noise, floor friction and IMU heading"),
         "lockstep": ("false", "Make the simulator wait for every command, and publish /clock"),
     },
-    "g1": {"interface": (None, "Network interface that reaches the robot")},
+    "g1": {
+        "interface": (None, "Network interface that reaches the robot"),
+        "shadow": ("false", "Compute everything, and send the robot nothing"),
+        "allow_latents": ("false", "Take raw latents"),
+        "fast_dds": ("false", "Use Fast DDS in place of Cyclone DDS; untested on a robot"),
+    },
 }
+_until_exit = ExitStack()
 
 
 def launch_description(robot: str) -> LaunchDescription:
@@ -39,18 +54,23 @@ def _actions(context: LaunchContext, robot: str) -> list:
     names = COMMON_ARGUMENTS | ROBOT_ARGUMENTS[robot]
     given = {name: context.launch_configurations[name] for name in names}
     namespace = given["namespace"]
+    switched_on = {name for name, value in given.items() if value.lower() in ("true", "1")}
     options = StackOptions(
         robot,
         model=os.path.expanduser(given["model"]),
-        record=os.path.expanduser(given["record"]),
+        record=bag_folder(robot, given["record"]),
         seed=int(given.get("seed", 0)),
-        lockstep=given.get("lockstep", "").lower() in ("true", "1"),
+        lockstep="lockstep" in switched_on,
         params_file=given["params_file"],
+        shadow="shadow" in switched_on,
+        allow_latents="allow_latents" in switched_on,
     )
     if robot == "sim":
         reach = network.simulation_network(namespace)
     else:
-        reach = network.robot_network(given["interface"], namespace)
+        reach = network.robot_network(given["interface"], namespace, "fast_dds" in switched_on)
+        if not namespace:  # so that `bfm arm` and `bfm estop` find the robot
+            _until_exit.enter_context(registry.registered(reach))
     reach.claim.detach()  # held until launch exits
     exports = " ".join(f"{name}='{value}'" for name, value in reach.variables.items() if value)
     nodes = [_node(node, options, namespace, reach.variables) for node in stack_nodes(options)]
@@ -68,4 +88,7 @@ def _node(node: NodeSpec, options: StackOptions, namespace: str, variables: dict
         remappings=REMAPPINGS,
         additional_env=ONE_THREAD | variables,
         output="screen",
+        respawn=node.respawn,
+        respawn_delay=1.0,
+        sigterm_timeout=str(WIND_DOWN_TIME + 1),  # Ctrl-C first lowers a real robot
     )

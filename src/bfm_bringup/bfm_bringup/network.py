@@ -5,14 +5,13 @@ import socket
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from bfm_bringup.interfaces import binding_variables
 from bfm_core.errors import BfmError, InputError
 
 ROBOT_DOMAIN = 0  # a G1's, which a simulation never joins
 USUAL_DOMAINS = range(42, 50)  # for a stack that people talk to
 PRIVATE_DOMAINS = range(60, 102)  # for runs and tests
 MAX_DOMAIN = 232
-LOOPBACK = "lo"
-CYCLONE = "rmw_cyclonedds_cpp"
 
 
 @dataclass
@@ -55,32 +54,15 @@ def simulation_network(namespace: str = "") -> Network:
     return _claim([chosen] if chosen else USUAL_DOMAINS, namespace)
 
 
-def robot_network(interface: str, namespace: str = "") -> Network:
+def robot_variables(interface: str, fast_dds: bool = False) -> dict[str, str]:
     """The robot's domain, on the one interface that the user names."""
-    names = [name for _, name in socket.if_nameindex()]
-    if interface not in names:
-        problem = f"there is no network interface {interface!r}" if interface else "no interface"
-        raise InputError(f"{problem}: name the one that leads to the robot ({', '.join(names)})")
-    variables = {} if interface == LOOPBACK else _cyclone_variables(interface)
-    network = _claim([chosen_domain() or ROBOT_DOMAIN], namespace)
-    network.variables |= variables
-    return network
+    domain = chosen_domain() or ROBOT_DOMAIN
+    return loopback_variables(domain) | binding_variables(interface, fast_dds)
 
 
-def _cyclone_variables(interface: str) -> dict[str, str]:
-    from ament_index_python.resources import has_resource
-
-    if not has_resource("packages", CYCLONE):
-        raise InputError(
-            f"a real robot needs {CYCLONE}, which the ROS wheels lack: use a native ROS 2 Jazzy "
-            "with `sudo apt install ros-jazzy-rmw-cyclonedds-cpp`"
-        )
-    only = f'<Interfaces><NetworkInterface name="{interface}"/></Interfaces>'
-    return {
-        "RMW_IMPLEMENTATION": CYCLONE,
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
-        "CYCLONEDDS_URI": f"<CycloneDDS><Domain><General>{only}</General></Domain></CycloneDDS>",
-    }
+def robot_network(interface: str, namespace: str = "", fast_dds: bool = False) -> Network:
+    variables = robot_variables(interface, fast_dds)
+    return Network(variables, _claim([int(variables["ROS_DOMAIN_ID"])], namespace).claim)
 
 
 def _claim(domains: Iterable[int], namespace: str = "") -> Network:

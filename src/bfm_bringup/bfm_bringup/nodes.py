@@ -1,9 +1,12 @@
 """The one list of nodes, which both `ros2 launch` and the `bfm` command start."""
 
 import os
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from bfm_core.errors import InputError
 
 # Names that ROS makes absolute, and that two robots would share.
 REMAPPINGS = [("/clock", "clock")]
@@ -20,6 +23,7 @@ class NodeSpec:
     name: str
     module: str
     parameters: dict[str, Any] = field(default_factory=dict)
+    respawn: bool = True  # a simulator or a recorder that starts again would not be the same one
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class StackOptions:
     lockstep: bool = False
     speed: float = 1.0
     params_file: str = ""  # the user's own, read after ours
+    shadow: bool = False
+    allow_latents: bool = False  # also on a real robot
 
     @property
     def parameter_files(self) -> list[str]:
@@ -47,20 +53,39 @@ def config_folder() -> Path:
     return get_package_share_path("bfm_bringup") / "config"
 
 
+def bag_folder(robot: str, named: str) -> str:
+    """Where to record, once it proves usable; empty for nowhere, but never on a real robot."""
+    if not named and robot == "sim":
+        return ""
+    folder = Path(named or time.strftime("runs/g1-%Y%m%d-%H%M%S")).expanduser()
+    try:
+        if folder.exists():
+            raise InputError(f"{folder} exists already: name a new folder for the bag")
+        folder.mkdir(parents=True)
+        folder.rmdir()  # the recorder makes it
+    except OSError as error:
+        raise InputError(f"cannot record to {folder}: {error.strerror}. Name another") from None
+    return str(folder)
+
+
 def stack_nodes(options: StackOptions) -> list[NodeSpec]:
     lockstep = {"lockstep": options.lockstep}
     model = {"model": os.path.abspath(options.model)} if options.model else {}
+    motors = lockstep | ({"shadow": True} if options.shadow else {})
+    latents = {"allow_latents": True} if options.allow_latents else {}
     nodes = [
-        NodeSpec("bfm_controller", "controller", "bfm_controller.node", model),
-        NodeSpec("bfm_bridge", "bridge", "bfm_bridge.node", lockstep),
-        NodeSpec("bfm_safety", "safety", "bfm_safety.node", lockstep),
+        NodeSpec("bfm_controller", "controller", "bfm_controller.node", model | latents),
+        NodeSpec("bfm_bridge", "bridge", "bfm_bridge.node", motors),
+        NodeSpec("bfm_safety", "safety", "bfm_safety.node", motors | model),
         NodeSpec("bfm_perception", "odometry", "bfm_perception.odometry_node"),
         NodeSpec("bfm_planner", "planner", "bfm_planner.node"),
     ]
     if options.robot == "sim":
         parameters = {**lockstep, "seed": options.seed, "speed": options.speed}
-        nodes.append(NodeSpec("bfm_sim", "sim", "bfm_sim.node", parameters))
+        nodes.append(NodeSpec("bfm_sim", "sim", "bfm_sim.node", parameters, respawn=False))
     if options.record:
         recording = {"bag": os.path.abspath(options.record), "use_sim_time": options.lockstep}
-        nodes.append(NodeSpec("bfm_tools", "recorder", "bfm_tools.recorder", recording))
+        nodes.append(
+            NodeSpec("bfm_tools", "recorder", "bfm_tools.recorder", recording, respawn=False)
+        )
     return nodes

@@ -2,11 +2,11 @@
 
 import fcntl
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from bfm_bringup.home import home_folder
 from bfm_bringup.network import USUAL_DOMAINS, Network, chosen_domain, loopback_variables
 from bfm_core.errors import InputError
 
@@ -15,7 +15,7 @@ FORMAT_VERSION = 1
 
 def _record() -> Path:
     """Holds the running stack's variables. It counts only while its writer keeps it locked."""
-    return Path(os.environ.get("BFM_HOME") or Path.home() / ".cache" / "bfm") / "up.json"
+    return home_folder() / "up.json"
 
 
 @contextmanager

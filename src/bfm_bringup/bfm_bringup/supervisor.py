@@ -5,17 +5,20 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+import time
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import IO, Self
+from typing import Self
 
 from bfm_bringup.nodes import ONE_THREAD, REMAPPINGS, NodeSpec, StackOptions, stack_nodes
 from bfm_core.errors import BfmError
-from bfm_ros.processes import STOP_SIGNALS, end_with_parent
+from bfm_ros.processes import STOP_SIGNALS, WIND_DOWN_TIME, end_with_parent
 
 RECORDER = "recorder"
-STOP_PATIENCE = 20.0  # s before SIGKILL
+STOP_PATIENCE = WIND_DOWN_TIME + 5.0  # s before SIGKILL
+MAX_RESTARTS, RESTART_WINDOW = 5, 60.0  # of one node, in so many seconds
+REFUSED = 2  # the exit status of a node whose input is wrong, as it would be again
 
 
 def node_command(node: NodeSpec, options: StackOptions) -> list[str]:
@@ -38,26 +41,31 @@ def _prepare_child(name: str) -> None:
 
 
 class Stack:
-    """The running nodes. They write to `log` if one is named, or else to our own output."""
+    """The running nodes. They write to `log` if one is named, or else to our own output.
+
+    `nodes` takes the place of the usual list.
+    """
 
     def __init__(
-        self, options: StackOptions, variables: dict[str, str], log: Path | None = None
+        self,
+        options: StackOptions,
+        variables: dict[str, str],
+        log: Path | None = None,
+        nodes: list[NodeSpec] | None = None,
     ) -> None:
         self.processes: dict[str, subprocess.Popen] = {}
         self._options, self._log = options, log
         self._environment = {**os.environ, **ONE_THREAD, **variables}
+        self._nodes = {node.name: node for node in nodes or stack_nodes(options)}
+        self._restarts: dict[str, list[float]] = {name: [] for name in self._nodes}
 
     def __enter__(self) -> Self:
-        output = self._log.open("w") if self._log else None
         try:
-            for node in stack_nodes(self._options):
-                self._start(node, output)
+            for name in self._nodes:
+                self.start(name)
         except BaseException:
             self.__exit__()
             raise
-        finally:
-            if output:
-                output.close()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -73,22 +81,34 @@ class Stack:
     def ended(self) -> list[str]:
         return [name for name, process in self.processes.items() if process.poll() is not None]
 
-    def _start(self, node: NodeSpec, output: IO | None) -> None:
-        # In a session of its own it gets no Ctrl-C, so the order of stopping is ours.
-        self.processes[node.name] = subprocess.Popen(
-            node_command(node, self._options),
-            env=self._environment,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-            preexec_fn=partial(_prepare_child, node.name),
-        )
+    def restart(self, name: str) -> bool:
+        """Start a node that has ended again, unless that would not help."""
+        now, earlier = time.monotonic(), self._restarts[name]
+        keeps_ending = sum(now - then < RESTART_WINDOW for then in earlier) >= MAX_RESTARTS
+        if keeps_ending or not self._nodes[name].respawn or self.processes[name].poll() == REFUSED:
+            return False
+        earlier.append(now)
+        self.start(name)
+        return True
+
+    def start(self, name: str) -> None:
+        with self._log.open("a") if self._log else nullcontext() as output:
+            # In a session of its own it gets no Ctrl-C, so the order of stopping is ours.
+            self.processes[name] = subprocess.Popen(
+                node_command(self._nodes[name], self._options),
+                env=self._environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                preexec_fn=partial(_prepare_child, name),
+            )
 
     def _stop(self, processes: list[subprocess.Popen]) -> None:
         running = [process for process in processes if process.poll() is None]
         for process in running:
             process.terminate()
+            process.send_signal(signal.SIGCONT)  # in case it was stopped
         for process in running:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(STOP_PATIENCE)

@@ -1,17 +1,17 @@
 """The controller: a lifecycle node that answers each RobotState with joint targets."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from geometry_msgs.msg import Twist
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.subscription import Subscription
 from std_msgs.msg import Float32MultiArray
 from std_srvs.srv import Trigger
 
-from bfm_controller.director import Director
+from bfm_controller.control import ControlLoop
 from bfm_controller.prompt_goals import PromptGoals
-from bfm_controller.streams import Stream
 from bfm_controller.worker import Encoder
 from bfm_core import Model, rotations
 from bfm_core.arrays import Array, finite_array
@@ -19,46 +19,38 @@ from bfm_core.errors import InputError
 from bfm_interfaces.action import Prompt
 from bfm_interfaces.msg import JointCommand, RobotState, SafetyStatus
 from bfm_ros import qos
+from bfm_ros.control_path import COMMAND, STATE, Control
 from bfm_ros.goals import Goal, serve_goals
+from bfm_ros.mailbox import Mailbox, served_subscriptions
 from bfm_ros.messages import planar_velocity
 from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
 
 SUCCESS = TransitionCallbackReturn.SUCCESS
+STREAMS = {"cmd_vel": Twist, "steering": Twist, "latent": Float32MultiArray}  # the director's
+FALLS = ("fall", "getting_up")  # the monitor's names for them
+NONSENSE_LENGTH = 2.0  # times the model's bound; shortened, such a latent would still be noise
+NO_LATENTS = "a real robot takes raw latents only if the stack is started with --allow-latents"
 
 
 @dataclass(frozen=True)
 class Settings:
     model: str = setting("", "Folder of the model bundle; empty for the shipped one")
     autostart: bool = setting(True, "Configure and activate without a lifecycle manager")
+    allow_latents: bool = setting(False, "Take the latent topic, and prompts of raw latents")
 
 
-class Loaded:
+class Loaded(ControlLoop):
     """All that exists only once the node is configured."""
 
     def __init__(self, model: Model) -> None:
-        self.model = model
-        self.policy = model.policy()
-        self.director = Director(model)
+        super().__init__(model)
         self.encoder = Encoder(model)
         self.goals = PromptGoals(self.director, self.encoder)
-        self.kp, self.kd = model.kp.astype(np.float32), model.kd.astype(np.float32)
 
-    def stop(self, reason: str) -> None:
-        self.goals.end_all(Prompt.Result.STOPPED, reason)
+    def stop(self, reason: str, error_code: int = Prompt.Result.STOPPED) -> None:
+        self.goals.end_all(error_code, reason)
         self.director.stop()
-
-    def step(self, state: RobotState) -> JointCommand:
-        if state.mode_machine not in self.model.mode_machines:
-            raise InputError(
-                f"the robot's mode_machine is {state.mode_machine}, "
-                f"and the model was made for {self.model.mode_machines}"
-            )
-        if state.control != RobotState.COMMANDED:
-            self.policy.reset()  # its history must not hold targets that no motor followed
-        z = self.director.step(state.time)
-        targets = self.policy.step(state.quat, state.gyro, state.q, state.dq, z)
-        return JointCommand(time=state.time, q=targets.astype(np.float32), kp=self.kp, kd=self.kd)
 
 
 class Controller(LifecycleNode):
@@ -67,20 +59,21 @@ class Controller(LifecycleNode):
         self._settings = read_settings(self, Settings)
         self._loaded: Loaded | None = None
         self._active: Loaded | None = None
-        self._state = RobotState()
-        self._safety = SafetyStatus(reason="no word from the safety monitor")
+        self._safety = SafetyStatus(reason="no word from the safety monitor", next_step="start it")
         self._commands = self.create_publisher(JointCommand, "command", qos.RELIABLE)
-        self.create_subscription(RobotState, "robot_state", self._on_state, qos.NEWEST)
+        self.create_subscription(RobotState, "robot_state", self._on_state, qos.NEWEST, raw=True)
         self.create_subscription(SafetyStatus, "safety_status", self._on_safety, qos.LATCHED)
-        self.create_subscription(Twist, "cmd_vel", self._on_cmd_vel, qos.ANY_NEWEST)
-        self.create_subscription(Twist, "steering", self._on_steering, qos.ANY_NEWEST)
-        self.create_subscription(Float32MultiArray, "latent", self._on_latent, qos.ANY_NEWEST)
+        self._mailboxes = {topic: Mailbox(self, kind, topic) for topic, kind in STREAMS.items()}
         self.create_service(Trigger, "stop", self._on_stop)
         serve_goals(self, Prompt, "prompt", self._on_goal)
         if self._settings.autostart:
             self._load()  # here a bad bundle ends the process; a transition would swallow it
             self.trigger_configure()
             self.trigger_activate()
+
+    @property
+    def subscriptions(self) -> Iterator[Subscription]:
+        return served_subscriptions(super().subscriptions)
 
     def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
         try:
@@ -119,22 +112,48 @@ class Controller(LifecycleNode):
             self._loaded.encoder.close()
             self._loaded = None
 
-    def _on_state(self, state: RobotState) -> None:
-        self._state = state
-        if not self._active:
-            return
-        if state.control == RobotState.TIMED_OUT:
-            self._active.stop("the motors are damped: the bridge timed out")
-        try:
-            self._commands.publish(self._active.step(state))
-        except InputError as error:  # with no commands, the monitor stops the robot
-            self.get_logger().error(f"no command: {error}", throttle_duration_sec=5.0)
-        self._active.goals.update(state.time, float(rotations.tilt(state.quat)))
+    def _on_state(self, message: bytes) -> None:
+        state, active = STATE.decode(message), self._active
+        if active:
+            if state.control == Control.TIMED_OUT:
+                active.stop("the motors are damped: the bridge timed out")
+            try:
+                self._commands.publish(COMMAND.encode(active.step(state)))
+            except InputError as error:  # with no commands, the monitor takes over
+                self.get_logger().error(f"no command: {error}", throttle_duration_sec=5.0)
+            active.goals.update(state.time, float(rotations.tilt(state.quat)))
+        self._read_streams(state.time)
+
+    def _read_streams(self, now: float) -> None:
+        for topic, mailbox in self._mailboxes.items():
+            try:
+                message = mailbox.take()
+                if message is not None and self._active:
+                    stream = getattr(self._active.director, topic)
+                    stream.put(now, self._checked(self._active.model, message))
+                    if stream.muted:
+                        raise InputError("it was already running at a stop: pause it, or send zero")
+            except InputError as error:
+                self.get_logger().warning(f"ignored {topic}: {error}", throttle_duration_sec=5.0)
+        # A joystick that is held through a fault or the ramp must not move the robot after it.
+        if self._active and self._safety.state not in (SafetyStatus.ARMED, SafetyStatus.DISARMED):
+            self._active.director.stop()
+
+    def _checked(self, model: Model, message: Twist | Float32MultiArray) -> Array:
+        if isinstance(message, Twist):
+            return finite_array(planar_velocity(message), (3,), "the velocity")
+        if not self._settings.allow_latents:
+            raise InputError(NO_LATENTS)
+        z = finite_array(message.data, (model.latent_size,), "the latent")
+        if np.linalg.norm(z) > NONSENSE_LENGTH * model.manifest.latent_max_norm:
+            raise InputError("it is far longer than any latent of this model")
+        return model.check_latent(z)
 
     def _on_safety(self, status: SafetyStatus) -> None:
-        self._safety = status
-        if status.state == SafetyStatus.STOPPED:
-            self._stop(f"the motors are damped: {status.reason}")
+        was_armed, self._safety = self._safety.state == SafetyStatus.ARMED, status
+        if was_armed and status.state != SafetyStatus.ARMED and self._active:
+            code = Prompt.Result.FAILED if status.fault in FALLS else Prompt.Result.STOPPED
+            self._active.stop(f"{status.reason}. Next: {status.next_step}", code)
 
     def _on_stop(self, _: Trigger.Request, __: Trigger.Response) -> Trigger.Response:
         self._stop("stopped")
@@ -148,33 +167,12 @@ class Controller(LifecycleNode):
         if not self._active:
             goal.finish(Prompt.Result.NOT_READY, "the controller is not active")
         elif self._safety.state != SafetyStatus.ARMED:
-            remedy = "reset" if self._safety.state == SafetyStatus.STOPPED else "arm"
-            message = f"the robot is not armed ({self._safety.reason}): run `bfm {remedy}`"
-            goal.finish(Prompt.Result.NOT_READY, message)
+            message = f"the robot takes no prompts: {self._safety.reason}"
+            goal.finish(Prompt.Result.NOT_READY, f"{message}. Next: {self._safety.next_step}")
+        elif goal.request.kind == Prompt.Goal.LATENTS and not self._settings.allow_latents:
+            goal.finish(Prompt.Result.INVALID, NO_LATENTS)
         else:
             self._active.goals.add(goal)
-
-    def _on_cmd_vel(self, twist: Twist) -> None:
-        if self._active:
-            self._put(self._active.director.cmd_vel, _checked_velocity, planar_velocity(twist))
-
-    def _on_steering(self, twist: Twist) -> None:
-        if self._active:
-            self._put(self._active.director.steering, _checked_velocity, planar_velocity(twist))
-
-    def _on_latent(self, message: Float32MultiArray) -> None:
-        if self._active:
-            self._put(self._active.director.latent, self._active.model.check_latent, message.data)
-
-    def _put(self, stream: Stream, check: Callable[[tuple], Array], values: tuple) -> None:
-        try:
-            stream.put(self._state.time, check(values))
-        except InputError as error:
-            self.get_logger().warning(f"ignored a message: {error}", throttle_duration_sec=1.0)
-
-
-def _checked_velocity(velocity: tuple) -> Array:
-    return finite_array(velocity, (3,), "the velocity")
 
 
 def main() -> int:

@@ -13,18 +13,18 @@ class Stream:
     def __init__(self) -> None:
         self._value: Array | None = None
         self._heard = float("-inf")
-        self._muted = False
+        self.muted = False
 
     def put(self, now: float, value: Array) -> None:
-        self._muted = self._muted and now - self._heard <= EXPIRY
+        self.muted = self.muted and now - self._heard <= EXPIRY and bool(value.any())
         self._value, self._heard = value, now
 
     def get(self, now: float) -> Array | None:
-        return self._value if 0 <= now - self._heard <= EXPIRY and not self._muted else None
+        return self._value if 0 <= now - self._heard <= EXPIRY and not self.muted else None
 
     def mute(self) -> None:
-        """Ignore the stream until it has lapsed once, so that a stop outlasts a held joystick."""
-        self._muted = True
+        """Ignore the stream until it lapses or is zero, so that a stop outlasts a held joystick."""
+        self.muted = True
 
 
 def accelerate(velocity: Array, wanted: Array) -> Array:

@@ -5,6 +5,7 @@ import os
 import signal
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+WIND_DOWN_TIME = 15.0  # s that a node may stay, once told to stop, to see the robot to the ground
 WORKER_NICENESS = 5
 _PR_SET_PDEATHSIG = 1
 _libc = ctypes.CDLL(None)

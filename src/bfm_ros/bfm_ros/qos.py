@@ -6,7 +6,9 @@ RELIABLE = QoSProfile(depth=10)
 NEWEST = QoSProfile(depth=1)  # a late reader skips to the present
 EVERY = QoSProfile(depth=2000)  # a late reader catches up
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+HISTORY = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # for a late recorder
 
 # For topics that other people publish: a best-effort reader matches either kind of writer.
 ANY_NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+ANY_RECENT = QoSProfile(depth=4, reliability=ReliabilityPolicy.BEST_EFFORT)
 ANY_EVERY = QoSProfile(depth=2000, reliability=ReliabilityPolicy.BEST_EFFORT)

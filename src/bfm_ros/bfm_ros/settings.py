@@ -1,13 +1,12 @@
 """Declares a node's parameters from a dataclass, so each has one name, default and description."""
 
 from dataclasses import field, fields
-from typing import Any, TypeVar
-
-from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.exceptions import InvalidParameterTypeException
-from rclpy.node import Node
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from bfm_core.errors import InputError
+
+if TYPE_CHECKING:
+    from rclpy.node import Node
 
 Settings = TypeVar("Settings")
 
@@ -17,8 +16,12 @@ def setting(default: Any, description: str) -> Any:
     return field(default=default, metadata={"description": description})
 
 
-def read_settings(node: Node, kind: type[Settings]) -> Settings:
+def read_settings(node: "Node", kind: type[Settings]) -> Settings:
     """Declare the fields of the dataclass `kind` on the node, and return their values."""
+    # Imported here, so that a node's logic can declare its settings with no ROS installed.
+    from rcl_interfaces.msg import ParameterDescriptor
+    from rclpy.exceptions import InvalidParameterTypeException
+
     values = {}
     for entry in fields(kind):  # type: ignore[arg-type]
         descriptor = ParameterDescriptor(description=entry.metadata["description"], read_only=True)

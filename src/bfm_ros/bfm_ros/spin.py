@@ -2,7 +2,9 @@
 
 import gc
 import sys
+import time
 from collections.abc import Callable
+from typing import Any
 
 import rclpy
 from rclpy.experimental.events_executor import EventsExecutor
@@ -11,17 +13,20 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from bfm_core.errors import BfmError, InputError
-from bfm_ros.processes import StopSignals
+from bfm_ros.processes import WIND_DOWN_TIME, StopSignals
 
 SPIN_TIME = 0.04  # s between looks at the signals; the executor's own spin() would ignore them
 
 
-def run_node(create: Callable[[], Node]) -> int:
-    """Spin one node until it is told to stop, then destroy it. Returns the exit status."""
+def run_node(create: Callable[[], Node], may_exit: Callable[[Any], bool] = lambda _: True) -> int:
+    """Spin one node until it is told to stop, then destroy it. Returns the exit status.
+
+    Once told, it spins on until `may_exit(node)` holds, for at most WIND_DOWN_TIME.
+    """
     signals = StopSignals()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        _spin(create(), signals)
+        _spin(create(), signals, may_exit)
     except BfmError as error:
         print(f"bfm: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
@@ -30,13 +35,16 @@ def run_node(create: Callable[[], Node]) -> int:
     return 0
 
 
-def _spin(node: Node, signals: StopSignals) -> None:
+def _spin(node: Node, signals: StopSignals, may_exit: Callable[[Any], bool]) -> None:
     # At 500 Hz this executor costs a fifth of the default one.
     executor = EventsExecutor()
     executor.add_node(node)
     gc.freeze()  # a full collection of all that start-up made would take a control period
     try:
         while not signals.received:
+            executor.spin_until_future_complete(Future(), SPIN_TIME)
+        deadline = time.monotonic() + WIND_DOWN_TIME
+        while not may_exit(node) and time.monotonic() < deadline:
             executor.spin_until_future_complete(Future(), SPIN_TIME)
     finally:
         executor.shutdown()

@@ -1,141 +1,154 @@
-"""The safety state machine. No I/O; times are on the robot's clock, in seconds."""
-
-from enum import IntEnum
-from typing import NamedTuple
+"""All that the safety monitor decides. No I/O; `wall` is a steady clock, in seconds."""
 
 import numpy as np
 
-from bfm_core.arrays import Array
-from bfm_core.errors import BfmError
-from bfm_core.robot import NUM_JOINTS
-from bfm_core.robot.limiter import limit_targets
+from bfm_core import Model
+from bfm_ros.control_path import PERIOD, Command, Control, State
+from bfm_safety.commands import CommandWatch, invalidity
+from bfm_safety.faults import Fault, Findings
+from bfm_safety.health import Health
+from bfm_safety.links import Links
+from bfm_safety.machine import BALANCING, DRIVEN, RAMP_TIME, Event, Machine, Mode
+from bfm_safety.pilot import Pilot
+from bfm_safety.posture import Posture, start_pose_faults
+from bfm_safety.settings import Settings
 
-MAX_KP = 500.0  # N m/rad
-MAX_KD = 20.0  # N m s/rad
-
-
-class State(IntEnum):
-    """The values are SafetyStatus's."""
-
-    DISARMED = 0
-    ARMED = 1
-    STOPPED = 2
-
-
-class Reading(NamedTuple):
-    time: float
-    q: Array
-    dq: Array
-    imu: Array  # every number that the IMU gave
-    taken_over: bool  # the built-in controller no longer has the motors
-    timed_out: bool  # the bridge is damping on its own account
-
-
-class Command(NamedTuple):
-    time: float  # of the reading that it answers
-    damping: bool
-    q: Array
-    kp: Array
-    kd: Array
+LATENCY_WEIGHT = 0.05  # of each command in the running mean
+COVER_TIME = 1.5 * PERIOD  # to wait for a command when no further state comes
+_NEVER = float("-inf")
 
 
 class Monitor:
-    """Methods that take an event return the command to pass on, if there is one."""
+    """Each `on_` method returns the command to approve, if any: one for each state, or damping.
 
-    def __init__(self, command_timeout: float) -> None:
-        self.state = State.DISARMED
-        self.reason = "not armed yet"
-        self._timeout = command_timeout
-        self._reading: Reading | None = None
+    `standby` is the model that the monitor balances with, and `mode_machines` are the robots that
+    the controller's model fits. Faults that come and go collect in `events`.
+    """
+
+    def __init__(self, settings: Settings, standby: Model, mode_machines: tuple[int, ...]) -> None:
+        self._arms_itself = settings.auto_arm or settings.shadow
+        self.machine = Machine(needs_ramp=not self._arms_itself)
+        self.links = Links(settings, tuple(m for m in mode_machines if m in standby.mode_machines))
+        self.events: list[Event] = []
+        self.state: State | None = None
+        self.commands = self.late_commands = 0  # that were due while armed
+        self.latency = 0.0  # s from the bridge's state to the controller's command
+        self._settings = settings
+        self._pilot = Pilot(standby)
+        self._health, self._posture = Health(settings), Posture(settings.get_up)
+        self._watch = CommandWatch()
+        self._state_made = _NEVER  # wall
+        self._last_timely = _NEVER  # the last state that the controller answered before the next
+        self._owed = self._answered = False  # for the newest state: by the controller, and by us
         self._early: Command | None = None
-        self._last_command = float("-inf")
+        self._note({Fault.STALE_STATE: "none has come yet"})
 
-    def on_reading(self, reading: Reading) -> Command | None:
-        self._reading = reading
-        if self.state == State.ARMED and (fault := self._reading_fault(reading)):
-            return self.stop(fault)
+    @property
+    def has_motors(self) -> bool:
+        return self.state is not None and self.state.control != Control.BUILT_IN
+
+    def on_state(self, state: State, wall: float, age: float = 0.0) -> Command | None:
+        """`age` is the time since the bridge made the state."""
+        if not _is_finite(state):
+            return self.report(Fault.INVALID_STATE)
+        late, self.state, self._state_made = self._owed, state, wall - age
+        self._pilot.observe(state)
+        self._note(self._find(state, wall, late))
+        if self._arms_itself and self.machine.mode == Mode.DISARMED and not self.machine.obstacle():
+            self.machine.arm()
+        self._owed, self._answered = self.machine.mode == Mode.ARMED, False
+        self.commands += self._owed
         early, self._early = self._early, None
-        approved = self.on_command(early) if early else None
-        return approved if self.state == State.ARMED else self._damping()
+        if early and (approved := self.on_command(early, wall)):
+            return approved
+        return None if self._owed and not late else self._answer()
 
-    def on_command(self, command: Command) -> Command | None:
-        reading = self._reading
-        if reading is None:
+    def on_command(self, command: Command, wall: float) -> Command | None:
+        state = self.state
+        if state is None:
             return None
-        if fault := _command_fault(command):
-            return self.stop(fault) if self.state == State.ARMED else None
-        if command.time > reading.time:  # it overtook its state, which the limiter needs
-            self._early = command
+        if problem := invalidity(command):
+            return self.report(Fault.BAD_COMMAND, problem)
+        if command.time != state.time:
+            if command.time > state.time:  # it overtook its state, which the limiter needs
+                self._early = command
             return None
-        if reading.time - command.time > self._timeout:
-            return None
-        self._last_command = command.time
-        if self.state != State.ARMED:
-            return None
-        limited = limit_targets(command.q, reading.q, reading.dq, command.kp, command.kd)
-        return command._replace(q=limited)
+        self._last_timely, self._owed = state.time, False
+        self.latency += LATENCY_WEIGHT * (wall - self._state_made - self.latency)
+        mode = self.machine.mode
+        in_play = state.control == Control.COMMANDED and (mode in BALANCING or mode == Mode.READY)
+        if found := self._watch.find(command, state, self._pilot.written if in_play else None):
+            self._note(found)
+        if self.machine.mode != Mode.ARMED or self._answered:
+            return self._answer()
+        if command.floor_work:
+            self._posture.excuse(state.time)
+        self._answered = True
+        return self._pilot.relay(state, command)
 
-    def on_silence(self) -> Command | None:
-        """No state has come for too long."""
-        self._last_command = float("-inf")
-        return self.stop("the robot's state stopped") if self.state == State.ARMED else None
-
-    def stop(self, reason: str) -> Command | None:
-        """Damp until `reset`. The first reason is kept."""
-        if self.state != State.STOPPED:
-            self.state, self.reason = State.STOPPED, reason
-        return self._damping()
-
-    def reset(self) -> None:
-        if self.state == State.STOPPED:
-            self.state, self.reason = State.DISARMED, "reset"
-
-    def arm(self) -> None:
-        """Let commands pass, or raise with the reason why not."""
-        if refusal := self.arming_refusal():
-            raise BfmError(refusal)
-        self.state, self.reason = State.ARMED, "armed"
-
-    def arming_refusal(self) -> str | None:
-        if self.state == State.STOPPED:
-            return f"stopped ({self.reason}): run `bfm reset` first"
-        if self._reading is None:
-            return "no state from the robot yet"
-        if self._is_late(self._reading):
-            return "no commands from the controller: is it running and active?"
-        return self._reading_fault(self._reading)
-
-    def _is_late(self, reading: Reading) -> bool:
-        return reading.time - self._last_command > self._timeout
-
-    def _reading_fault(self, reading: Reading) -> str | None:
-        if not _finite(reading.q, reading.dq, reading.imu):
-            return "the robot's state holds NaN or infinity"
-        # While the built-in controller balances the robot, a late command harms nothing.
-        if reading.taken_over and self._is_late(reading):
-            return "the controller's commands stopped"
-        if reading.timed_out:
-            return "the bridge timed out and damped the motors"
+    def on_tick(self, wall: float) -> Command | None:
+        """Call every `watchdog.tick`. While `links.orphaned`, damp the robot directly."""
+        if found := self.links.on_tick(wall):
+            return self._react(found)
+        if not self._settings.lockstep and wall - self._state_made > COVER_TIME:
+            return self._answer()
         return None
 
-    def _damping(self) -> Command | None:
-        if self._reading is None:
+    def report(self, fault: Fault, detail: str = "") -> Command | None:
+        """Take a fault from outside, such as the operator's stop."""
+        return self._react({fault: detail})
+
+    def reset(self) -> None:
+        if self.machine.mode == Mode.STOPPED:
+            self.links.orphaned = False
+            self.machine.reset()
+
+    def _find(self, state: State, wall: float, late: bool) -> Findings:
+        mode, settings = self.machine.mode, self._settings
+        found = self.links.on_state(state, wall, mode in DRIVEN)
+        found |= self._health.find(state, self._pilot.written, mode in BALANCING)
+        found |= self._posture.find(state, mode)
+        if mode == Mode.READY:
+            found |= start_pose_faults(state)
+        if late:
+            self.late_commands += 1
+            found[Fault.LATE_COMMAND] = f"{self.late_commands} of {self.commands} so far"
+        if abs(state.time - self._last_timely) > settings.controller_timeout:
+            found[Fault.CONTROLLER_SILENT] = ""
+        elif 0 < settings.max_latency < self.latency:
+            found[Fault.SLOW_LOOP] = f"{1000 * self.latency:.1f} ms after their states"
+        if self._pilot.written and self._pilot.cut:
+            found[Fault.LIMITED_COMMAND] = self._pilot.cut
+        return found
+
+    def _note(self, found: Findings) -> None:
+        now = self.state.time if self.state else -1e9
+        on_ground = self._posture.on_ground or not self.has_motors
+        self.events += self.machine.step(now, found, self.has_motors, on_ground)
+
+    def _react(self, found: Findings) -> Command | None:
+        """A stop does not wait for the next state, which may never come."""
+        was_driven = self.machine.mode in DRIVEN
+        self._note(found)
+        if was_driven and self.machine.mode not in DRIVEN:
+            self._answered = False
+        return self._answer()
+
+    def _answer(self) -> Command | None:
+        """The monitor's own command for the newest state, unless that has had one."""
+        state, mode, elapsed = self.state, self.machine.mode, self.machine.elapsed
+        if state is None or self._answered:
             return None
-        zeros = np.zeros(NUM_JOINTS)
-        return Command(self._reading.time, True, zeros, zeros, zeros)
+        self._answered = True
+        if mode in BALANCING:
+            return self._pilot.stand(state)
+        if mode == Mode.LOWERING:
+            return self._pilot.lower(state, elapsed)
+        if mode in DRIVEN:
+            return self._pilot.ramp(state, elapsed if mode == Mode.RAMPING else RAMP_TIME)
+        return self._pilot.damp(state.time)
 
 
-def _finite(*arrays: Array) -> bool:
-    return bool(np.isfinite(np.concatenate(arrays)).all())
-
-
-def _command_fault(command: Command) -> str | None:
-    if not _finite(np.array([command.time]), command.q, command.kp, command.kd):
-        return "a command held NaN or infinity"
-    if min(command.kp.min(), command.kd.min()) < 0:
-        return "a command had a negative gain"
-    if command.kp.max() > MAX_KP or command.kd.max() > MAX_KD:
-        return f"a command had a gain above kp {MAX_KP:g} or kd {MAX_KD:g}"
-    if command.damping:
-        return "the controller asked for damping"
-    return None
+def _is_finite(state: State) -> bool:
+    numbers = np.concatenate([[state.time], state.quat, state.gyro, state.q, state.dq, state.tau])
+    return bool(np.isfinite(numbers).all())

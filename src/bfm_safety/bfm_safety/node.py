@@ -1,135 +1,135 @@
 """The safety monitor's node: `command` in, `approved` out, and the operator's services."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 
-import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
+from std_msgs.msg import UInt32
 from std_srvs.srv import Trigger
+from unitree_hg.msg import LowCmd
 
+from bfm_bridge.protocol import LOW_CMD, damping_command
+from bfm_core import Model
 from bfm_core.errors import BfmError
-from bfm_interfaces.msg import JointCommand, RobotState, SafetyStatus
-from bfm_ros import qos
-from bfm_ros.settings import read_settings, setting
+from bfm_interfaces.msg import JointCommand, RobotState
+from bfm_ros import qos, watchdog
+from bfm_ros.control_path import COMMAND, STATE, Command
+from bfm_ros.graph import other_publishers
+from bfm_ros.settings import read_settings
 from bfm_ros.spin import run_node
-from bfm_safety.monitor import Command, Monitor, Reading, State
-
-NO_TAKEOVER = (
-    "bfm does not take over a real robot yet: it has no start-up sequence for hardware. "
-    "It only reads the robot's state"
-)
-LEVELS = {
-    State.DISARMED: DiagnosticStatus.WARN,
-    State.ARMED: DiagnosticStatus.OK,
-    State.STOPPED: DiagnosticStatus.ERROR,
-}
-
-
-@dataclass(frozen=True)
-class Settings:
-    allow_arming: bool = setting(False, "Arming is possible at all")
-    auto_arm: bool = setting(False, "Arm as soon as the checks pass, also after a reset")
-    lockstep: bool = setting(False, "The robot is a simulator that waits for each command")
-    command_timeout: float = setting(0.1, "Stop after this many seconds without a command")
-    state_timeout: float = setting(0.1, "Stop after this many seconds without a state")
+from bfm_safety.faults import Fault
+from bfm_safety.machine import DRIVEN, Mode
+from bfm_safety.monitor import Monitor
+from bfm_safety.reporting import Reporter
+from bfm_safety.settings import Settings
 
 
 class Safety(Node):
     def __init__(self) -> None:
         super().__init__("safety")
-        self._settings = read_settings(self, Settings)
-        self._monitor = Monitor(self._settings.command_timeout)
-        self._last_state = time.monotonic()
-        self._published: State | None = None
+        self._settings = settings = read_settings(self, Settings)
+        standby = Model.load(settings.standby_model or None)
+        same = settings.model == settings.standby_model
+        fitting = (standby if same else Model.load(settings.model or None)).mode_machines
+        self._monitor = Monitor(settings, standby, fitting)
+        self._machine = self._monitor.machine
+        self._reporter = Reporter(self, self._monitor)
         self._approved = self.create_publisher(JointCommand, "approved", qos.RELIABLE)
-        self._status = self.create_publisher(SafetyStatus, "safety_status", qos.LATCHED)
-        self._diagnostics = self.create_publisher(DiagnosticArray, "diagnostics", qos.RELIABLE)
-        self.create_subscription(RobotState, "robot_state", self._on_state, qos.NEWEST)
-        self.create_subscription(JointCommand, "command", self._on_command, qos.NEWEST)
-        self.create_service(Trigger, "arm", self._on_arm)
-        self.create_service(Trigger, "estop", self._on_estop)
-        self.create_service(Trigger, "reset", self._on_reset)
-        self.create_timer(1.0, self._publish_diagnostics)
-        if not self._settings.lockstep:
-            self.create_timer(0.02, self._watch_states)
+        if not settings.shadow:  # made now, so that the robot knows it when the bridge dies
+            self._lowcmd = self.create_publisher(LowCmd, "lowcmd", qos.RELIABLE)
+        self.create_subscription(RobotState, "robot_state", self._on_state, qos.NEWEST, raw=True)
+        self.create_subscription(JointCommand, "command", self._on_command, qos.NEWEST, raw=True)
+        self.create_subscription(UInt32, "bridge_heartbeat", self._on_heartbeat, qos.NEWEST)
+        for action in (self.prepare, self.arm, self.rest, self.disarm, self.estop, self.reset):
+            self.create_service(Trigger, action.__name__, partial(self._serve, action))
+        self.create_timer(watchdog.tick(settings.lockstep), self._on_tick)
+        self.create_timer(1.0, self._each_second)
         self._pass_on(None)
 
-    def _on_state(self, state: RobotState) -> None:
-        self._last_state = time.monotonic()
-        reading = Reading(
-            state.time,
-            state.q,
-            state.dq,
-            imu=np.concatenate([state.quat, state.gyro]),
-            taken_over=state.control != RobotState.BUILT_IN,
-            timed_out=state.control == RobotState.TIMED_OUT,
-        )
-        if self._settings.auto_arm and self._settings.allow_arming:
-            self._arm_if_possible()
-        self._pass_on(self._monitor.on_reading(reading))
+    def prepare(self) -> str:
+        if self._settings.shadow:
+            raise BfmError("in shadow mode nothing is sent to the robot")
+        self._machine.prepare()
+        return "moving to the start pose"
 
-    def _arm_if_possible(self) -> None:
-        if self._monitor.state == State.DISARMED and not self._monitor.arming_refusal():
-            self._monitor.arm()
+    def arm(self) -> str:
+        self._machine.arm()
+        return "armed in shadow mode: nothing is sent" if self._settings.shadow else "armed"
 
-    def _on_command(self, message: JointCommand) -> None:
-        command = Command(message.time, message.damping, message.q, message.kp, message.kd)
-        self._pass_on(self._monitor.on_command(command))
+    def rest(self) -> str:
+        if self._machine.mode not in DRIVEN:
+            return "the robot is not being driven"
+        self._pass_on(self._monitor.report(Fault.REST))
+        return "lowering the robot to the ground"
 
-    def _watch_states(self) -> None:
-        if time.monotonic() - self._last_state > self._settings.state_timeout:
-            self._pass_on(self._monitor.on_silence())
+    def disarm(self) -> str:
+        self._pass_on(self._monitor.report(Fault.DISARM))
+        return "disarmed; latched until `bfm reset`"
 
-    def _on_arm(self, _: Trigger.Request, __: Trigger.Response) -> Trigger.Response:
-        if not self._settings.allow_arming:
-            return Trigger.Response(success=False, message=NO_TAKEOVER)
-        try:
-            self._monitor.arm()
-        except BfmError as refusal:
-            return Trigger.Response(success=False, message=str(refusal))
-        self._pass_on(None)
-        return Trigger.Response(success=True, message="armed")
+    def estop(self) -> str:
+        ours = self._machine.mode in DRIVEN or self._monitor.has_motors
+        self._pass_on(self._monitor.report(Fault.ESTOP))
+        if self._settings.shadow or not (ours or self._monitor.links.orphaned):
+            raise BfmError(
+                "bfm is not controlling this robot, so it cannot damp it: use the remote"
+            )
+        return "stopped; latched until `bfm reset`"
 
-    def _on_estop(self, _: Trigger.Request, __: Trigger.Response) -> Trigger.Response:
-        self._pass_on(self._monitor.stop("emergency stop"))
-        if not self._settings.allow_arming:
-            message = "bfm is not controlling this robot, so it cannot damp it: use the remote"
-            return Trigger.Response(success=False, message=message)
-        return Trigger.Response(success=True, message="stopped; latched until `bfm reset`")
-
-    def _on_reset(self, _: Trigger.Request, __: Trigger.Response) -> Trigger.Response:
-        was_stopped = self._monitor.state == State.STOPPED
+    def reset(self) -> str:
+        was_stopped = self._machine.mode == Mode.STOPPED
         self._monitor.reset()
-        self._pass_on(None)
-        return Trigger.Response(success=True, message="reset" if was_stopped else "was not stopped")
+        return "reset" if was_stopped else "was not stopped"
+
+    def may_exit(self) -> bool:
+        if not self._settings.lower_on_exit or self._machine.mode not in DRIVEN:
+            return True
+        self._pass_on(self._monitor.report(Fault.SHUTDOWN))
+        return False
+
+    def _serve(
+        self, action: Callable[[], str], _: Trigger.Request, __: Trigger.Response
+    ) -> Trigger.Response:
+        try:
+            return Trigger.Response(success=True, message=action())
+        except BfmError as refusal:
+            return Trigger.Response(message=str(refusal))
+        finally:
+            self._pass_on(None)
+
+    def _on_state(self, message: bytes) -> None:
+        state = STATE.decode(message)
+        age = (
+            0.0 if self._settings.lockstep else time.time() - state.stamp[0] - state.stamp[1] / 1e9
+        )
+        # The system's clock can be set, so an age is believed only if it is plausible.
+        self._pass_on(self._monitor.on_state(state, time.monotonic(), age if 0 < age < 1 else 0.0))
+
+    def _on_command(self, message: bytes) -> None:
+        self._pass_on(self._monitor.on_command(COMMAND.decode(message), time.monotonic()))
+
+    def _on_heartbeat(self, message: UInt32) -> None:
+        self._monitor.links.on_heartbeat(message.data, time.monotonic())
+
+    def _on_tick(self) -> None:
+        monitor = self._monitor
+        command = monitor.on_tick(time.monotonic())
+        if monitor.links.orphaned and monitor.state and not self._settings.shadow:
+            self._lowcmd.publish(LOW_CMD.encode(damping_command(monitor.state.mode_machine)))
+        self._pass_on(command)
+
+    def _each_second(self) -> None:
+        rivals = [f"{name} on lowcmd" for name in other_publishers(self, "lowcmd")]
+        if (senders := self.count_publishers(self.resolve_topic_name("lowstate"))) > 1:
+            rivals.append(f"{senders} publishers of lowstate")
+        self._monitor.links.idle_rivals = ", ".join(rivals)
+        self._reporter.report_again()
 
     def _pass_on(self, command: Command | None) -> None:
-        """Publish the monitor's output, then its state if that changed."""
         if command:
-            q, kp, kd = (array.astype(np.float32) for array in (command.q, command.kp, command.kd))
-            self._approved.publish(
-                JointCommand(time=command.time, damping=command.damping, q=q, kp=kp, kd=kd)
-            )
-        state, reason = self._monitor.state, self._monitor.reason
-        if state != self._published:
-            self._published = state
-            self._status.publish(SafetyStatus(state=int(state), reason=reason))
-            self._publish_diagnostics()
-            if state == State.STOPPED:
-                self.get_logger().error(f"damping until reset: {reason}")
-
-    def _publish_diagnostics(self) -> None:
-        status = DiagnosticStatus(
-            level=LEVELS[self._monitor.state],
-            name=self.get_fully_qualified_name(),
-            message=self._monitor.reason,
-            hardware_id="g1",
-        )
-        message = DiagnosticArray(status=[status])
-        message.header.stamp = self.get_clock().now().to_msg()
-        self._diagnostics.publish(message)
+            self._approved.publish(COMMAND.encode(command))
+        self._reporter.report_changes()
 
 
 def main() -> int:
-    return run_node(Safety)
+    return run_node(Safety, Safety.may_exit)

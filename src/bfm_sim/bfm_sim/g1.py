@@ -5,12 +5,21 @@ from collections import deque
 import mujoco
 import numpy as np
 
-from bfm_bridge.protocol import LOW_CMD, LOW_STATE, ProtocolError, position_command
+from bfm_bridge.protocol import (
+    LOW_CMD,
+    LOW_STATE,
+    ProtocolError,
+    damping_command,
+    position_command,
+)
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.robot import mjcf
 from bfm_core.rollout import has_fallen
+from bfm_sim.gantry import Gantry
+from bfm_sim.injection import Injection
 from bfm_sim.sensors import NoisySensors
+from bfm_sim.wear import Wear
 
 STEP_MS = 2
 TIMESTEP = STEP_MS / 1000
@@ -20,16 +29,20 @@ FRICTION_RANGE = (0.6, 1.0)
 # The stand-in for Unitree's controller holds the stand so stiffly that it need not balance.
 BUILT_IN_KP, BUILT_IN_KD = 500.0, 15.0
 
-MOTOR_TEMPERATURE = 35  # degrees C
 MOTOR_VOLTAGE = 50.0
+REMOTE_HEADER = (0x55, 0x51)  # any bytes but zeros say that a remote is connected
+WEAR_PERIOD_MS = 20
 
 
 class SimulatedG1:
     """`noise` scales the standard sensor noise; commands act `delay` seconds after they arrive."""
 
-    def __init__(self, seed: int, noise: float, delay: float, mode_machine: int) -> None:
+    def __init__(
+        self, seed: int, noise: float, delay: float, mode_machine: int, wear: Wear | None = None
+    ) -> None:
         self.tick = 0  # ms
         self.released = False
+        self.wear, self.injection = wear or Wear(100.0, 0.0), Injection()
         rng = np.random.default_rng(seed)
         self._sensors = NoisySensors(noise, rng)
         self._delay_ms, self._mode_machine = round(1000 * delay), mode_machine
@@ -49,16 +62,37 @@ class SimulatedG1:
         self._push_force = self.data.body("pelvis").xfrc_applied[:3]
         self._drive(position_command(mode_machine, robot.STAND_POSE, BUILT_IN_KP, BUILT_IN_KD))
         mujoco.mj_forward(self.model, self.data)
+        self.gantry = Gantry(self.model, self.data)
 
         self._state = LOW_STATE.blank()
         self._state["mode_machine"] = mode_machine
         self._motors = self._state["motor_state"][: robot.NUM_JOINTS]
         self._motors["mode"] = 1
-        self._motors["temperature"], self._motors["vol"] = MOTOR_TEMPERATURE, MOTOR_VOLTAGE
+        self._motors["vol"] = MOTOR_VOLTAGE
+        self._state["wireless_remote"][:2] = REMOTE_HEADER
+        self._wear_out(0.0)
 
     @property
     def fallen(self) -> bool:
         return bool(has_fallen(self.data.qpos))
+
+    @property
+    def battery(self) -> float | None:
+        """The charge that it reports, in percent, if it reports one."""
+        faults = self.injection.present
+        if "battery_silent" in faults:
+            return None
+        return faults["battery"].value if "battery" in faults else self.wear.battery
+
+    def inject(self, fault: str, joint: str = "", value: float = 0, duration: float = 0) -> None:
+        self.injection.add(fault, joint, value, self.tick / 1000, duration)
+
+    def select(self) -> None:
+        """Turn the built-in controller on again. It starts by damping."""
+        if self.released:
+            self.released = False
+            self._on_the_way.clear()
+            self._drive(damping_command(self._mode_machine))
 
     def release(self) -> None:
         """Turn the built-in controller off. The motors go limp until the first command."""
@@ -78,7 +112,8 @@ class SimulatedG1:
         motors = command["motor_cmd"]
         if not all(np.isfinite(motors[name]).all() for name in ("q", "dq", "tau", "kp", "kd")):
             raise ProtocolError("it holds NaN or infinity")
-        self._on_the_way.append((self.tick + self._delay_ms, command))
+        if "deaf" not in self.injection.present:
+            self._on_the_way.append((self.tick + self._delay_ms, command))
 
     def push(self, force: Array, duration: float) -> None:
         """Apply a world force (N) to the pelvis for `duration` seconds."""
@@ -90,11 +125,17 @@ class SimulatedG1:
             self._drive(self._on_the_way.popleft()[1])
         if self.tick >= self._push_end:
             self._push_force[:] = 0.0
+        self.gantry.pull()
         mujoco.mj_step(self.model, self.data)
         self.tick += STEP_MS
+        self.injection.expire(self.tick / 1000)
+        if self.tick % WEAR_PERIOD_MS == 0:
+            self._wear_out(WEAR_PERIOD_MS / 1000)
 
-    def lowstate(self) -> bytes:
-        """A serialised LowState."""
+    def lowstate(self) -> bytes | None:
+        """A serialised LowState, unless a fault holds it back."""
+        if "stale_state" in self.injection.present:
+            return None
         sensors = self._sensors.read(self.tick / 1000, self.data.qpos, self.data.qvel)
         self._state["tick"] = self.tick
         imu = self._state["imu_state"]
@@ -103,7 +144,15 @@ class SimulatedG1:
         imu["accelerometer"] = self._sensors.accelerometer(self.data.sensordata)
         self._motors["q"], self._motors["dq"] = sensors.q, sensors.dq
         self._motors["tau_est"] = self.data.actuator_force
-        return LOW_STATE.encode(self._state)
+        message = LOW_STATE.encode(self.injection.distort(self._state))
+        if "bad_crc" in self.injection.present:
+            return message[:-1] + bytes([message[-1] ^ 1])
+        return message
+
+    def _wear_out(self, seconds: float) -> None:
+        self.wear.advance(self.data.actuator_force, seconds)
+        self._motors["temperature"][:, 0] = self.wear.casing
+        self._motors["temperature"][:, 1] = self.wear.winding
 
     def _drive(self, command: Array) -> None:
         """Make each motor that is on give tau + kp (q - its angle) + kd (dq - its speed)."""

@@ -10,7 +10,7 @@ from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Float64
 from unitree_api.msg import Request, Response
-from unitree_hg.msg import LowCmd, LowState
+from unitree_hg.msg import BmsState, LowCmd, LowState
 
 from bfm_bridge import switcher
 from bfm_bridge.protocol import ProtocolError
@@ -18,17 +18,22 @@ from bfm_core.errors import InputError
 from bfm_core.robot import CONTROL_RATE
 from bfm_core.simulation import REALISTIC
 from bfm_interfaces.msg import GroundTruth
-from bfm_interfaces.srv import Push
+from bfm_interfaces.srv import Gantry, Inject, Push
 from bfm_ros import qos
 from bfm_ros.messages import to_stamp
 from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
 from bfm_sim.g1 import STEP_MS, TIMESTEP, SimulatedG1
 from bfm_sim.pacing import Pacer
+from bfm_sim.wear import Wear
 
 PERIOD_MS = round(1000 / CONTROL_RATE)
 MAX_PUSH_FORCE = 5000.0  # N
 MAX_PUSH_DURATION = 10.0  # s
+MAX_LIFT = 0.5  # m
+START_LIFT = 0.08  # m
+BATTERY_PERIOD_MS = 500
+LOCKSTEP_CHANCES = 5  # states, which outlast the bridge's time-out
 
 
 @dataclass(frozen=True)
@@ -42,22 +47,34 @@ class Settings:
     speed: float = setting(1.0, "Upper limit on the real-time factor; 0 in lockstep for none")
     patience: float = setting(10.0, "Seconds to wait for a command in lockstep")
     grace: float = setting(0.3, "Seconds to wait in real time for a command that is 20 ms late")
+    gantry: bool = setting(False, "Hoist the robot on a rope at the start")
+    battery: float = setting(100.0, "Charge at the start, in percent")
+    battery_minutes: float = setting(0.0, "How long a full battery lasts; 0 for ever")
 
     def __post_init__(self) -> None:
         if self.state_period_ms not in (2, 4, 10, 20):
             raise InputError("sim: state_period_ms must be 2, 4, 10 or 20")
+        if self.battery > 100 or self.mode_machine > 255:
+            raise InputError("sim: battery must be at most 100, and mode_machine at most 255")
 
 
 class Simulator(Node):
     def __init__(self) -> None:
         super().__init__("sim")
         self._settings = settings = read_settings(self, Settings)
-        self._g1 = SimulatedG1(settings.seed, settings.noise, settings.delay, settings.mode_machine)
+        wear = Wear(settings.battery, settings.battery_minutes)
+        self._g1 = SimulatedG1(
+            settings.seed, settings.noise, settings.delay, settings.mode_machine, wear
+        )
+        if settings.gantry:
+            self._g1.gantry.attach(START_LIFT)
         if settings.lockstep:
-            self._pacer = Pacer(TIMESTEP, settings.speed, 0, settings.patience)
+            self._pacer = Pacer(TIMESTEP, settings.speed, 0, settings.patience, LOCKSTEP_CHANCES)
         else:
             self._pacer = Pacer(TIMESTEP, settings.speed or 1, PERIOD_MS // STEP_MS, settings.grace)
         self._run_until = math.inf
+        self._asked_period = -1
+        self._battery = self.create_publisher(BmsState, "lf/bmsstate", qos.RELIABLE)
         self._lowstate = self.create_publisher(LowState, "lowstate", qos.RELIABLE)
         self._truth = self.create_publisher(GroundTruth, "sim/truth", qos.RELIABLE)
         self._responses = self.create_publisher(Response, switcher.RESPONSE_TOPIC, qos.RELIABLE)
@@ -67,6 +84,8 @@ class Simulator(Node):
         self.create_subscription(Request, switcher.REQUEST_TOPIC, self._on_request, qos.RELIABLE)
         self.create_subscription(Float64, "sim/run_until", self._on_run_until, qos.RELIABLE)
         self.create_service(Push, "sim/push", self._on_push)
+        self.create_service(Inject, "sim/inject", self._on_inject)
+        self.create_service(Gantry, "sim/gantry", self._on_gantry)
         self.create_timer(TIMESTEP, self._advance)
 
     def _advance(self) -> None:
@@ -77,10 +96,21 @@ class Simulator(Node):
             if starts_period and self._settings.lockstep:
                 self._clock_publisher.publish(Clock(clock=to_stamp(g1.tick / 1000)))
             if g1.tick % self._settings.state_period_ms == 0:
-                self._lowstate.publish(g1.lowstate())
+                self._publish_state()
             if starts_period:
-                self._pacer.asked()
                 self._publish_truth()
+            if g1.tick % BATTERY_PERIOD_MS == 0 and g1.battery is not None:
+                self._battery.publish(BmsState(soc=round(g1.battery)))
+
+    def _publish_state(self) -> None:
+        g1 = self._g1
+        if message := g1.lowstate():
+            self._lowstate.publish(message)
+        if g1.injection.spoils_states():
+            self._pacer.expect_nothing()
+        elif g1.tick // PERIOD_MS != self._asked_period:  # the one that the bridge passes on
+            self._asked_period = g1.tick // PERIOD_MS
+            self._pacer.asked()
 
     def _publish_truth(self) -> None:
         g1 = self._g1
@@ -103,9 +133,14 @@ class Simulator(Node):
         call = request.header.identity.api_id
         if call == switcher.CHECK:
             response.data = json.dumps({"form": "0", "name": "" if self._g1.released else "ai"})
+            if self._g1.released and not self._pacer.expecting:  # a restarted bridge is taking over
+                self._pacer.expect_answers()
         elif call == switcher.RELEASE:
             self._g1.release()
             self._pacer.expect_answers()
+        elif call == switcher.SELECT:
+            self._g1.select()
+            self._pacer.expect_nothing()
         else:
             response.header.status.code = switcher.NOT_IMPLEMENTED
         if not request.header.policy.noreply:
@@ -113,6 +148,22 @@ class Simulator(Node):
 
     def _on_run_until(self, seconds: Float64) -> None:
         self._run_until = math.inf if math.isnan(seconds.data) else seconds.data
+
+    def _on_inject(self, request: Inject.Request, _: Inject.Response) -> Inject.Response:
+        try:
+            self._g1.inject(request.fault, request.joint, request.value, request.duration)
+        except InputError as error:
+            return Inject.Response(message=str(error))
+        return Inject.Response(success=True)
+
+    def _on_gantry(self, request: Gantry.Request, _: Gantry.Response) -> Gantry.Response:
+        if not abs(request.lift) <= MAX_LIFT:
+            return Gantry.Response(message=f"the lift must be within {MAX_LIFT:g} m of zero")
+        if request.attached:
+            self._g1.gantry.attach(request.lift)
+        else:
+            self._g1.gantry.detach()
+        return Gantry.Response(success=True)
 
     def _on_push(self, request: Push.Request, _: Push.Response) -> Push.Response:
         force = np.array([request.force.x, request.force.y, request.force.z])

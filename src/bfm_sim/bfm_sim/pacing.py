@@ -8,18 +8,27 @@ class Pacer:
 
     A speed of 0 runs as fast as the answers come. When it has waited `patience` seconds for one,
     the robot goes on in real time until one comes, as it would if its controller had died.
+    With `chances`, it first waits likewise for so many further states, which lets a slow machine
+    see its own time-outs.
     """
 
-    def __init__(self, timestep: float, speed: float, lead: int, patience: float) -> None:
+    def __init__(
+        self, timestep: float, speed: float, lead: int, patience: float, chances: int = 0
+    ) -> None:
         self._timestep, self._speed = timestep, speed
         self._lead, self._patience = lead, patience
-        self._expecting = False
+        self._chances = self._chances_left = chances
+        self.expecting = False
         self._steps_ahead: int | None = None  # of the oldest unanswered state
         self._last_step = self._due = float("-inf")
 
     def expect_answers(self) -> None:
         """A command has come, or the motors have been handed over: wait for the next one."""
-        self._expecting, self._steps_ahead = True, None
+        self.expecting, self._steps_ahead = True, None
+        self._chances_left = self._chances
+
+    def expect_nothing(self) -> None:
+        self.expecting = False
 
     def asked(self) -> None:
         """The state that starts a control period has gone out."""
@@ -27,11 +36,12 @@ class Pacer:
 
     def take_step(self, wall: float) -> bool:
         """Whether to step now; if so, the step is counted."""
-        if self._expecting and self._steps_ahead == self._lead:
+        if self.expecting and self._steps_ahead == self._lead:
             if wall - self._last_step < self._patience:
                 return False
-            self._expecting = False
-        if self._speed or not self._expecting:
+            self.expecting, self._steps_ahead = self._chances_left > 0, None
+            self._chances_left -= 1
+        if self._speed or not self.expecting:
             if wall < self._due:
                 return False
             self._due = max(self._due, wall - MAX_CATCH_UP) + self._timestep / (self._speed or 1)

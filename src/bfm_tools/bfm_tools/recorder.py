@@ -1,5 +1,6 @@
 """Records the stack's topics to a rosbag2 folder, without deserialising them."""
 
+import time
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from rosbags.interfaces import Connection
 from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import Float32MultiArray, String
 from tf2_msgs.msg import TFMessage
-from unitree_hg.msg import LowCmd, LowState
+from unitree_hg.msg import BmsState, LowCmd, LowState
 
 from bfm_core.errors import InputError
 from bfm_interfaces.msg import GroundTruth, JointCommand, RobotState, SafetyStatus
@@ -25,6 +26,7 @@ from bfm_tools.bag import BagWriter
 TOPICS: dict[str, tuple[type, QoSProfile]] = {
     "lowstate": (LowState, qos.ANY_EVERY),
     "lowcmd": (LowCmd, qos.ANY_EVERY),
+    "lf/bmsstate": (BmsState, qos.ANY_EVERY),
     "cmd_vel": (Twist, qos.ANY_EVERY),
     "latent": (Float32MultiArray, qos.ANY_EVERY),
     "robot_state": (RobotState, qos.EVERY),
@@ -35,10 +37,10 @@ TOPICS: dict[str, tuple[type, QoSProfile]] = {
     "imu": (Imu, qos.EVERY),
     "odom": (Odometry, qos.EVERY),
     "tf": (TFMessage, qos.EVERY),
-    "diagnostics": (DiagnosticArray, qos.EVERY),
+    "diagnostics": (DiagnosticArray, qos.HISTORY),
     "tf_static": (TFMessage, qos.LATCHED),
     "robot_description": (String, qos.LATCHED),
-    "safety_status": (SafetyStatus, qos.LATCHED),
+    "safety_status": (SafetyStatus, qos.HISTORY),
     "sim/truth": (GroundTruth, qos.EVERY),
 }
 
@@ -46,20 +48,27 @@ TOPICS: dict[str, tuple[type, QoSProfile]] = {
 @dataclass(frozen=True)
 class Settings:
     bag: str = setting("", "Folder to create and record into")
+    lower_on_exit: bool = setting(False, "When told to exit, stay while lowcmd is being written")
 
 
 class Recorder(Node):
     def __init__(self) -> None:
         super().__init__("recorder")
-        folder = read_settings(self, Settings).bag
+        self._settings = read_settings(self, Settings)
+        self._last_command = float("-inf")
+        folder = self._settings.bag
         if not folder:
             raise InputError("recorder: set the parameter `bag` to a folder to create")
         self._bag = BagWriter(Path(folder).expanduser())
         for name, (kind, profile) in TOPICS.items():
             type_name = f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
-            latched = profile is qos.LATCHED
+            latched = profile in (qos.LATCHED, qos.HISTORY)
             topic = self._bag.add_topic(self.resolve_topic_name(name), type_name, latched)
             self.create_subscription(kind, name, partial(self._write, topic), profile, raw=True)
+
+    def may_exit(self) -> bool:
+        """`ros2 launch` stops all the nodes at once, and the way down belongs in the bag."""
+        return not self._settings.lower_on_exit or time.monotonic() - self._last_command > 0.3
 
     def destroy_node(self) -> None:
         self._bag.close()
@@ -67,7 +76,9 @@ class Recorder(Node):
 
     def _write(self, topic: Connection, message: bytes) -> None:
         self._bag.write(topic, self.get_clock().now().nanoseconds, message)
+        if topic.topic.endswith("/lowcmd"):
+            self._last_command = time.monotonic()
 
 
 def main() -> int:
-    return run_node(Recorder)
+    return run_node(Recorder, Recorder.may_exit)

@@ -1,0 +1,143 @@
+"""All that the bridge decides. It does no I/O of its own; `wall` is a steady clock, in seconds."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from bfm_bridge.gate import Gate
+from bfm_bridge.intake import Intake
+from bfm_bridge.protocol import LOW_CMD
+from bfm_core.arrays import Array
+from bfm_core.errors import BfmError
+from bfm_core.robot import NUM_JOINTS
+from bfm_ros.control_path import PERIOD, Command, Control, State
+from bfm_ros.settings import setting
+from bfm_ros.watchdog import Watchdog
+
+BATTERY_MEMORY = 5.0  # s
+QUIET_TIME = 0.5  # s without another's command before the built-in controller may return
+_CRC_BYTES = slice(-4, None)
+
+
+@dataclass(frozen=True)
+class Settings:
+    shadow: bool = setting(False, "Only read the robot: no release, and no lowcmd publisher")
+    trust_tick: bool = setting(False, "Take the robot's time from LowState.tick, in ms")
+    lockstep: bool = setting(False, "The robot is a simulator that waits for each command")
+    lower_on_exit: bool = setting(True, "When told to exit, stay until the robot is lowered")
+    command_timeout: float = setting(0.07, "Damp after this many seconds without a command")
+    state_timeout: float = setting(0.1, "Damp after this many seconds without a state")
+
+
+class Relay:
+    """`write` takes each serialised LowCmd."""
+
+    def __init__(self, settings: Settings, write: Callable[[bytes], None]) -> None:
+        self.gate = Gate(settings.command_timeout, settings.lockstep)
+        self.intake = Intake(settings.trust_tick)
+        self.closing = False
+        self._settings, self._write_bytes = settings, write
+        self._states = Watchdog(settings.state_timeout)
+        self._last_word = float("-inf")
+        self._approved: Command | None = None
+        self._targets: Array = np.zeros(NUM_JOINTS)
+        self._written: deque[bytes] = deque(maxlen=64)
+        self._rival_commands, self._rival_heard = 0, float("-inf")
+        self._battery, self._battery_heard = math.nan, float("-inf")
+
+    @property
+    def wants_release(self) -> bool:
+        """The monitor has approved a command that the built-in controller is in the way of."""
+        return not (self.gate.released or self._approved is None or self._approved.damping)
+
+    def on_lowstate(self, message: bytes, wall: float) -> State | None:
+        """The state to publish, if any. Its stamp is the robot's time."""
+        record = self.intake.take(message, wall)
+        if record is None:
+            return None
+        self._states.feed(wall)
+        self._last_word = wall
+        self._write(self.gate.on_state(self.intake.time, wall, int(record["mode_machine"])))
+        return self._state(record)
+
+    def on_approved(self, command: Command, wall: float) -> None:
+        self._approved = command
+        record = self.gate.on_command(command, wall)
+        if record is not None:
+            self._write(record)
+            self._targets = command.q
+
+    def on_released(self, wall: float) -> None:
+        self.gate.release()
+        if self._approved:
+            self.on_approved(self._approved, wall)
+
+    def on_lowcmd(self, message: bytes) -> None:
+        """Every command on the topic, our own included."""
+        if message[_CRC_BYTES] not in self._written:
+            self._rival_commands += 1
+            self._rival_heard = self.intake.time
+
+    def on_battery(self, percent: float) -> None:
+        self._battery, self._battery_heard = percent, self.intake.time
+
+    def on_tick(self, wall: float) -> bool:
+        """Returns whether to send a heartbeat: with no states, the monitor would think us dead."""
+        self._write(self.gate.on_tick(wall))
+        if not self._settings.lockstep and self._states.expired(wall):
+            self.time_out()
+        quiet = wall - self._last_word > 1.25 * PERIOD
+        if quiet:
+            self._last_word = wall
+        return quiet
+
+    def time_out(self) -> None:
+        self._write(self.gate.time_out())
+
+    def hand_back(self) -> None:
+        """Stop writing, or raise with the reason why not."""
+        if self.gate.control == Control.COMMANDED:
+            raise BfmError("the robot is being driven: run `bfm disarm`")
+        if self.intake.time - self._rival_heard < QUIET_TIME:
+            raise BfmError("something else still writes lowcmd: stop it, or run `bfm reset`")
+        self.gate.hand_back()
+
+    def on_handed_back(self) -> None:
+        self.gate.control = Control.BUILT_IN
+
+    def _write(self, record: Array | None) -> None:
+        if record is not None:
+            message = LOW_CMD.encode(record)
+            self._written.append(message[_CRC_BYTES])
+            self._write_bytes(message)
+
+    def _state(self, record: Array) -> State:
+        intake, imu, motors = self.intake, record["imu_state"], record["motor_state"][:NUM_JOINTS]
+        casing, winding = motors["temperature"].T
+        battery_known = intake.time - self._battery_heard < BATTERY_MEMORY
+        return State(
+            stamp=divmod(round(intake.time * 1e9), 10**9),
+            time=intake.time,
+            quat=imu["quaternion"],
+            gyro=imu["gyroscope"],
+            accelerometer=imu["accelerometer"],
+            q=motors["q"],
+            dq=motors["dq"],
+            tau=motors["tau_est"],
+            targets=self._targets,
+            battery=self._battery if battery_known else math.nan,
+            bad_states=intake.bad_states,
+            rival_states=intake.rival_states,
+            rival_commands=self._rival_commands,
+            motor_faults=motors["motorstate"],
+            casing_temperature=casing,
+            winding_temperature=winding,
+            buttons=intake.pressed_buttons(),
+            remote=any(record["wireless_remote"].tobytes()),
+            closing=self.closing,
+            control=self.gate.control,
+            mode_machine=int(record["mode_machine"]),
+        )

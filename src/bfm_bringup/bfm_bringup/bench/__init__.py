@@ -1,0 +1,1 @@
+"""Real-time measurements with real processes. docs/safety.md gives the methods."""

@@ -1,0 +1,22 @@
+"""A measured figure beside its target."""
+
+import operator
+from typing import NamedTuple
+
+_RELATIONS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge}
+
+
+class Figure(NamedTuple):
+    measure: str
+    value: float
+    relation: str = ""  # empty if it has no target
+    limit: float = 0.0
+
+    @property
+    def met(self) -> bool | None:
+        return bool(_RELATIONS[self.relation](self.value, self.limit)) if self.relation else None
+
+    def __str__(self) -> str:
+        verdict = {True: "met", False: "MISSED", None: ""}[self.met]
+        target = f"  (target {self.relation} {self.limit:.4g})" if self.relation else ""
+        return f"  {verdict:6}  {self.measure}: {self.value:.4g}{target}"

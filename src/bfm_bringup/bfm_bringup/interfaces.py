@@ -1,0 +1,91 @@
+"""This machine's network interfaces, and the DDS settings that bind a process to one of them."""
+
+import fcntl
+import socket
+import struct
+from pathlib import Path
+
+from bfm_bringup.home import home_folder
+from bfm_core.errors import InputError
+
+LOOPBACK = "lo"
+CYCLONE, FAST_DDS = "rmw_cyclonedds_cpp", "rmw_fastrtps_cpp"
+_GET_ADDRESS = 0x8915  # SIOCGIFADDR
+
+_FAST_DDS_PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <transport_descriptors><transport_descriptor>
+    <transport_id>robot</transport_id><type>UDPv4</type>
+    <maxInitialPeersRange>32</maxInitialPeersRange>
+    <interfaceWhiteList><address>{address}</address></interfaceWhiteList>
+  </transport_descriptor></transport_descriptors>
+  <participant profile_name="robot" is_default_profile="true"><rtps>
+    <userTransports><transport_id>robot</transport_id></userTransports>
+    <useBuiltinTransports>false</useBuiltinTransports>{peers}
+  </rtps></participant>
+</profiles>
+"""
+# The loopback has no multicast to discover by.
+_LOOPBACK_PEERS = """
+    <builtin><initialPeersList>
+      <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
+    </initialPeersList></builtin>"""
+
+
+def interface_address(interface: str) -> str:
+    """Its IPv4 address. It is refused if it does not exist, or has none."""
+    names = [name for _, name in socket.if_nameindex()]
+    if interface not in names:
+        problem = f"there is no network interface {interface!r}" if interface else "no interface"
+        raise InputError(f"{problem}: name the one that leads to the robot ({', '.join(names)})")
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as unbound:
+        try:
+            answer = fcntl.ioctl(unbound, _GET_ADDRESS, struct.pack("256s", interface.encode()))
+        except OSError:
+            raise InputError(
+                f"{interface} has no IPv4 address: plug in the robot's cable, and give it a "
+                "static address in the robot's network (see docs/first-run.md)"
+            ) from None
+    return socket.inet_ntoa(answer[20:24])
+
+
+def binding_variables(interface: str, fast_dds: bool) -> dict[str, str]:
+    """What to lay over the loopback's variables to reach a robot on this interface alone."""
+    address = interface_address(interface)
+    if fast_dds:
+        return {
+            "RMW_IMPLEMENTATION": FAST_DDS,
+            "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # or ROS would override the profile
+            "FASTRTPS_DEFAULT_PROFILES_FILE": str(_write_fast_dds_profile(interface, address)),
+        }
+    return {} if interface == LOOPBACK else cyclone_variables(interface)
+
+
+def cyclone_variables(interface: str) -> dict[str, str]:
+    from ament_index_python.resources import has_resource
+
+    if not has_resource("packages", CYCLONE):
+        raise InputError(
+            f"a real robot needs {CYCLONE}, which the ROS wheels lack: use a native ROS 2 Jazzy "
+            "with `sudo apt install ros-jazzy-rmw-cyclonedds-cpp`. Or add --fast-dds, which is "
+            "untested on a robot"
+        )
+    only = f'<Interfaces><NetworkInterface name="{interface}"/></Interfaces>'
+    return {
+        "RMW_IMPLEMENTATION": CYCLONE,
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
+        "CYCLONEDDS_URI": f"<CycloneDDS><Domain><General>{only}</General></Domain></CycloneDDS>",
+    }
+
+
+def _write_fast_dds_profile(interface: str, address: str) -> Path:
+    path = home_folder() / f"fast-dds-{interface}.xml"
+    peers = _LOOPBACK_PEERS if interface == LOOPBACK else ""
+    profile = _FAST_DDS_PROFILE.format(address=address, peers=peers)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists() or path.read_text() != profile:  # a running stack may be reading it
+            path.write_text(profile)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}. Set BFM_HOME") from None
+    return path

@@ -1,0 +1,90 @@
+"""RobotState and JointCommand as plain tuples, and their bytes on the wire. Needs no ROS.
+
+The three nodes of the control path take and send these messages serialised, which is several times
+quicker than building message objects. The .msg files document the fields.
+"""
+
+from enum import IntEnum
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from bfm_core.arrays import Array
+from bfm_core.robot import CONTROL_RATE, NUM_JOINTS
+
+PERIOD = 1 / CONTROL_RATE  # s
+LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"
+
+
+class Control(IntEnum):
+    """Who has the motors."""
+
+    BUILT_IN = 0
+    COMMANDED = 1
+    DAMPED = 2
+    TIMED_OUT = 3
+
+
+class State(NamedTuple):
+    stamp: tuple[int, int]  # seconds and nanoseconds
+    time: float
+    quat: Array
+    gyro: Array
+    accelerometer: Array
+    q: Array
+    dq: Array
+    tau: Array
+    targets: Array
+    battery: float
+    bad_states: int
+    rival_states: int
+    rival_commands: int
+    motor_faults: Array
+    casing_temperature: Array
+    winding_temperature: Array
+    buttons: int
+    remote: bool
+    closing: bool
+    control: int
+    mode_machine: int
+
+
+class Command(NamedTuple):
+    time: float
+    q: Array
+    kp: Array
+    kd: Array
+    damping: bool = False
+    floor_work: bool = False
+
+
+Fields = TypeVar("Fields", State, Command)
+
+
+class Wire(Generic[Fields]):
+    """For a message whose fields come in order of falling size, so that CDR pads none of them."""
+
+    def __init__(self, kind: type[Fields], *formats: Any) -> None:
+        self._kind: type[Fields] = kind
+        self._dtype = np.dtype(list(zip(kind._fields, formats, strict=True)))
+
+    def encode(self, fields: Fields) -> bytes:
+        return LITTLE_ENDIAN_CDR + np.array(fields, self._dtype).tobytes()
+
+    def decode(self, message: bytes) -> Fields:
+        """The arrays are read-only views of the message."""
+        record = np.frombuffer(message, self._dtype, 1, len(LITTLE_ENDIAN_CDR))
+        return self._kind._make(record.item())
+
+
+def _joints(kind: str = "<f4") -> tuple[str, int]:
+    return kind, NUM_JOINTS
+
+
+STATE = Wire(
+    State,
+    *("<i4,<u4", "<f8", ("<f4", 4), ("<f4", 3), ("<f4", 3), *[_joints()] * 4, "<f4"),
+    *("<u4", "<u4", "<u4", _joints("<u4"), _joints("<i2"), _joints("<i2"), "<u2"),
+    *("?", "?", "u1", "u1"),
+)
+COMMAND = Wire(Command, "<f8", *[_joints()] * 3, "?", "?")

@@ -1,0 +1,79 @@
+"""Judges the controller's commands, and bounds every command that goes to the motors."""
+
+import math
+
+import numpy as np
+
+from bfm_core import robot
+from bfm_core.arrays import Array
+from bfm_core.robot.limiter import limit_targets
+from bfm_ros.control_path import Command, State
+from bfm_safety.conditions import worst_joint
+from bfm_safety.faults import Fault, Findings
+
+MAX_KP = 500.0  # N m/rad
+MAX_KD = 20.0  # N m s/rad
+MIN_LEG_KP = 5.0  # N m/rad; a command with less lets the robot drop
+MAX_TOTAL_TORQUE = 900.0  # N m over all motors, so that the battery is not asked for everything
+# Soft gains make a sound policy's targets lively: in a dance they step by 2 rad, and 0.6 rad RMS.
+MAX_JUMP, MAX_RMS_JUMP = 3.0, 0.85  # rad in one control period
+FROZEN_TIME, FROZEN_TRAVEL = 0.07, 0.002  # s of one target, and rad that a joint moved meanwhile
+NOTABLE_CUT = 0.05  # rad
+
+
+def invalidity(command: Command) -> str:
+    """What makes a command unusable; empty if nothing does."""
+    numbers = np.concatenate([command.q, command.kp, command.kd])
+    if not (math.isfinite(command.time) and np.isfinite(numbers).all()):
+        return "it holds NaN or infinity"
+    if command.damping:
+        return "it asks for damping"
+    kp, kd = command.kp.tolist(), command.kd.tolist()
+    if min(kp) < 0 or min(kd) < 0 or min(kp[robot.LEGS]) < MIN_LEG_KP:
+        return f"a gain is negative, or a leg's kp is below {MIN_LEG_KP:g}"
+    if max(kp) > MAX_KP or max(kd) > MAX_KD:
+        return f"a gain is above kp {MAX_KP:g} or kd {MAX_KD:g}"
+    return ""
+
+
+def bounded(command: Command, state: State) -> tuple[Command, str]:
+    """The nearest command within the limits, and what had to be cut, if that is notable.
+
+    After the shared limiter, the gains give way: on a joint that is too fast for any allowed target
+    to keep its torque in bounds, and on all of them if the total is too high.
+    """
+    q, dq = state.q.astype(float), state.dq.astype(float)
+    kp, kd = command.kp.astype(float), command.kd.astype(float)
+    targets = limit_targets(command.q, q, dq, kp, kd)
+    torque = np.abs(kp * (targets - q) - kd * dq)
+    scale = robot.TORQUE_LIMIT / np.maximum(torque, robot.TORQUE_LIMIT)
+    cut, note = np.abs(targets - command.q), ""
+    if (total := float(torque @ scale)) > MAX_TOTAL_TORQUE:
+        scale *= MAX_TOTAL_TORQUE / total
+        note = f"{total:.0f} N m in all"
+    elif cut.max() > NOTABLE_CUT:
+        note = worst_joint(cut, cut, "rad too far")
+    return Command(command.time, targets, kp * scale, kd * scale, False, command.floor_work), note
+
+
+class CommandWatch:
+    """Finds the faults of valid commands, which only show from one to the next."""
+
+    def __init__(self) -> None:
+        self._targets, self._since = b"", 0.0
+        self._pose: Array = np.zeros(robot.NUM_JOINTS)
+
+    def find(self, command: Command, state: State, written: Command | None) -> Findings:
+        """`written` is the last command that went to the motors, whoever made it."""
+        found: Findings = {}
+        targets = command.q.tobytes()
+        if targets != self._targets:
+            self._targets, self._since, self._pose = targets, state.time, state.q
+        repeated = state.time - self._since > FROZEN_TIME
+        if repeated and np.abs(state.q - self._pose).max() > FROZEN_TRAVEL:
+            found[Fault.FROZEN_COMMAND] = ""
+        if written is not None:
+            step = np.abs(command.q - written.q)
+            if step.max() > MAX_JUMP or step @ step > MAX_RMS_JUMP**2 * robot.NUM_JOINTS:
+                found[Fault.TARGET_JUMP] = worst_joint(step, step, "rad from the last target")
+        return found

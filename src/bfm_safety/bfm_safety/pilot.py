@@ -1,0 +1,101 @@
+"""Makes the command for each mode, and passes from one source of commands to another smoothly."""
+
+from enum import Enum, auto
+
+import numpy as np
+
+from bfm_core import Model, robot
+from bfm_core.arrays import Array
+from bfm_ros.control_path import PERIOD, Command, State
+from bfm_safety.commands import bounded
+from bfm_safety.lowering import Lowering
+from bfm_safety.machine import RAMP_TIME
+
+# Stiff enough to stand on flat feet without balancing.
+RAMP_KP = robot.per_joint(40.0, hip=200, knee=300, ankle_pitch=250, ankle_roll=100, waist=200)
+RAMP_KD = robot.per_joint(1.5, hip=5, knee=6, ankle_pitch=5, ankle_roll=2, waist=5)
+POLICY_BLEND, RAMP_BLEND = 0.1, 0.4  # s, between two policies, and to or from the ramp
+_ZEROS = np.zeros(robot.NUM_JOINTS)
+
+
+class Source(Enum):
+    CONTROLLER = auto()
+    STANDBY = auto()
+    RAMP = auto()
+
+
+class Pilot:
+    """The standby policy sees every state and every command, so it can take over at any step.
+
+    At a change of source, the new one acts at once, but starts from the old one's targets and
+    gains; the difference fades. Fading between the two themselves would leave the robot to a dead
+    controller's last command meanwhile.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.written: Command | None = None  # None while damping
+        self.cut = ""  # what the limits took from it
+        self._kp, self._kd, self._stand = model.kp, model.kd, model.stand
+        self._policy = model.policy()
+        self._lowering = Lowering(model)
+        self._source: Source | None = None
+        self._before: Command | None = None  # its targets are an offset
+        self._blend_start, self._blend_time = 0.0, POLICY_BLEND
+        self._ramp_start: Array = _ZEROS
+        self._answered: State | None = None
+
+    def observe(self, state: State) -> None:
+        """Call with every state, before asking for its command."""
+        written, seen = self.written, self._answered
+        if written is None or seen is None:
+            self._policy.reset()
+        else:  # the targets that would have given the same torque with the standby's own gains
+            torque = written.kp * (written.q - seen.q) + (self._kd - written.kd) * seen.dq
+            self._policy.follow(seen.q + torque / self._kp)
+        self._policy.observe(state.quat, state.gyro, state.q, state.dq)
+
+    def damp(self, now: float) -> Command:
+        self.written = self._source = self._before = None
+        return Command(now, _ZEROS, _ZEROS, _ZEROS, damping=True)
+
+    def ramp(self, state: State, elapsed: float) -> Command:
+        """From where the joints are to the start pose, which is held from RAMP_TIME on."""
+        if elapsed == 0 or self._source != Source.RAMP:
+            self._ramp_start = state.q
+        share = min(elapsed / RAMP_TIME, 1.0)
+        targets = self._ramp_start + share**2 * (3 - 2 * share) * (
+            robot.STAND_POSE - self._ramp_start
+        )
+        return self._pass_on(Source.RAMP, Command(state.time, targets, RAMP_KP, RAMP_KD), state)
+
+    def relay(self, state: State, command: Command) -> Command:
+        return self._pass_on(Source.CONTROLLER, command, state)
+
+    def stand(self, state: State) -> Command:
+        return self._prompt(state, self._stand)
+
+    def lower(self, state: State, elapsed: float) -> Command:
+        return self._prompt(state, self._lowering.latent(elapsed))
+
+    def _prompt(self, state: State, z: Array) -> Command:
+        command = Command(state.time, self._policy.act(z), self._kp, self._kd)
+        return self._pass_on(Source.STANDBY, command, state)
+
+    def _pass_on(self, source: Source, command: Command, state: State) -> Command:
+        if source != self._source and self.written:
+            self._before = self.written._replace(q=self.written.q - command.q)
+            self._blend_start = state.time - PERIOD
+            self._blend_time = RAMP_BLEND if Source.RAMP in (source, self._source) else POLICY_BLEND
+        self._source = source
+        left = 1 - (state.time - self._blend_start) / self._blend_time
+        blending = self._before is not None and left > 0
+        if self._before and blending:
+            command = command._replace(
+                q=command.q + left * self._before.q,
+                kp=command.kp + left * (self._before.kp - command.kp),
+                kd=command.kd + left * (self._before.kd - command.kd),
+            )
+        self.written, cut = bounded(command, state)
+        self.cut = "" if blending or source == Source.RAMP else cut
+        self._answered = state
+        return self.written

@@ -1,0 +1,123 @@
+"""Tells a fall from a deliberate lie-down, and a standing robot from a hanging one."""
+
+import math
+
+import numpy as np
+
+from bfm_core import robot
+from bfm_core.arrays import Array
+from bfm_core.robot.kinematics import FEET, JOINT_AXES, forward_kinematics
+from bfm_core.robot.mass import MASSES
+from bfm_ros.control_path import State
+from bfm_safety.conditions import Spell, worst_joint
+from bfm_safety.faults import Fault, Findings
+from bfm_safety.machine import BALANCING, Mode
+
+FALLEN_TILT, UPRIGHT_TILT = 1.2, 0.6  # rad, of the pelvis
+DOWN_HEIGHT, UP_HEIGHT = 0.24, 0.5  # m of the pelvis above the lower foot
+DOWN_TIME = 0.4  # s; longer than the tuck of a jump
+SETTLED_TIME = 1.0  # s down, or up, for that to count as the end of a movement
+RISE_TIME = 20.0  # s to get up
+LOADED_SHARE = 0.6  # of the robot's weight on its feet
+POSE_ERROR = 0.35  # rad
+WEIGHT = 9.81 * MASSES.sum()  # N
+HANGING_LOAD = -60.0  # N that the legs' own weight reads as, in the start pose
+
+_HIP_DROP, _THIGH, _SHIN, _FOOT = 0.103, 0.336, 0.318, 0.035  # m
+
+
+def tilt_and_height(quat: Array, q: Array) -> tuple[float, float]:
+    """The pelvis's tilt, and its height above the lower foot to a few centimetres.
+
+    Whole forward kinematics would take longer than all the other checks together.
+    """
+    w, x, y, z = quat.tolist()
+    forward, left, up = 2 * (x * z - w * y), 2 * (w * x + y * z), w * w - x * x - y * y + z * z
+    angles, drops = q.tolist(), []
+    for pitch, roll, yaw, knee in (angles[0:4], angles[6:10]):
+        # The ankle from the hip, in the thigh's frame and then through each hip joint.
+        back, down = _SHIN * math.sin(knee), _THIGH + _SHIN * math.cos(knee)
+        back, right = back * math.cos(yaw), back * math.sin(yaw)
+        right, down = _turned(right, down, -roll)
+        back, down = _turned(back, down, pitch)
+        drops.append(back * forward + right * left + (down + _HIP_DROP) * up)
+    return math.acos(max(-1.0, min(up, 1.0))), max(drops) + _FOOT
+
+
+def _turned(across: float, down: float, angle: float) -> tuple[float, float]:
+    cos, sin = math.cos(angle), math.sin(angle)
+    return across * cos + down * sin, down * cos - across * sin
+
+
+def foot_load(state: State) -> float:
+    """The upward force (N) on both feet that best explains the legs' torques."""
+    poses = forward_kinematics(np.concatenate([np.zeros(3), state.quat, state.q]))
+    total = 0.0
+    for leg, foot in zip((robot.LEFT_LEG, robot.RIGHT_LEG), FEET, strict=True):
+        bodies = np.arange(leg.start, leg.stop) + 1
+        axes = np.einsum("jxy,jy->jx", poses.rotations[bodies], JOINT_AXES[leg])
+        jacobian = np.hstack(
+            [np.cross(axes, poses.positions[foot] - poses.positions[bodies]), axes]
+        )
+        total -= np.linalg.lstsq(jacobian, state.tau[leg], rcond=1e-3)[0][2]
+    return float(total) - HANGING_LOAD
+
+
+def start_pose_faults(state: State) -> Findings:
+    """For a robot that is holding its start pose. A policy flails if its feet are in the air."""
+    found: Findings = {}
+    error = np.abs(state.q - robot.STAND_POSE)
+    if error.max() > POSE_ERROR:
+        found[Fault.POSE_MISSED] = worst_joint(error, error, "rad off")
+    if (share := foot_load(state) / WEIGHT) < LOADED_SHARE:
+        found[Fault.FEET_UNLOADED] = f"about {max(share, 0):.0%} of its weight"
+    return found
+
+
+class Posture:
+    def __init__(self, get_up: bool) -> None:
+        self.height = UP_HEIGHT
+        self.on_ground = False
+        self._get_up = get_up
+        self._low, self._up = Spell(), Spell()
+        self._asked_down: float | None = None  # when a prompt last asked, unless it is up again
+        self._fell: float | None = None
+
+    def excuse(self, now: float) -> None:
+        """The prompt goes to the floor on purpose. That covers getting up after it, too."""
+        self._asked_down = now
+
+    def find(self, state: State, mode: Mode) -> Findings:
+        now = state.time
+        tilt, self.height = tilt_and_height(state.quat, state.q)
+        tipped, low = tilt > FALLEN_TILT, self.height < DOWN_HEIGHT
+        down = self._low.lasted(low, now, DOWN_TIME)
+        self.on_ground = self._low.lasted(low, now, SETTLED_TIME) or (low and tipped)
+        up = self._up.lasted(tilt < UPRIGHT_TILT and self.height > UP_HEIGHT, now, SETTLED_TIME)
+        if self._asked_down is not None and now - self._asked_down > (
+            SETTLED_TIME if up else RISE_TIME
+        ):
+            self._asked_down = None
+        on_purpose = self._asked_down is not None
+
+        if mode in BALANCING:
+            # A takeover straightens a robot that bends over, but does not raise one that lies.
+            fallen = (down and mode == Mode.HOLDING) if on_purpose else (down or tipped)
+        else:
+            self._fell = None
+            may_rise = self._get_up and mode in (Mode.DISARMED, Mode.STOPPED)
+            set_down = mode == Mode.LOWERING and (on_purpose or low)
+            fallen = tipped and not (may_rise or set_down)
+        detail = f"tilt {tilt:.1f} rad, pelvis {self.height:.2f} m above the feet"
+        if mode not in BALANCING or not self._get_up:
+            return {Fault.FALL: detail} if fallen else {}
+
+        if up:
+            self._fell = None
+        elif fallen and self._fell is None:
+            self._fell = now
+        if self._fell is None:
+            return {}
+        if now - self._fell > RISE_TIME:
+            return {Fault.FALL: f"it did not get up in {RISE_TIME:.0f} s"}
+        return {Fault.GETTING_UP: ""}

@@ -1,0 +1,124 @@
+import math
+
+import numpy as np
+import pytest
+from rclpy.serialization import deserialize_message, serialize_message
+
+from bfm_bridge.protocol import LOW_CMD, LOW_STATE, damping_command
+from bfm_bridge.relay import Relay, Settings
+from bfm_bridge.variants import BUTTONS
+from bfm_core import BfmError
+from bfm_interfaces.msg import JointCommand, RobotState
+from bfm_ros.control_path import COMMAND, STATE, Command, Control
+
+
+def lowstate(tick, change=lambda record: None):
+    record = LOW_STATE.blank()
+    record["tick"], record["imu_state"]["quaternion"] = tick, [1, 0, 0, 0]
+    change(record)
+    return LOW_STATE.encode(record)
+
+
+@pytest.fixture
+def written():
+    return []
+
+
+@pytest.fixture
+def relay(written):
+    return Relay(Settings(trust_tick=True), written.append)
+
+
+def feed(relay, messages):
+    return [state for message in messages if (state := relay.on_lowstate(message, 0.0))]
+
+
+def test_one_state_in_ten_is_passed_on(relay):
+    assert [state.time for state in feed(relay, map(lowstate, range(0, 50, 2)))] == [0, 0.02, 0.04]
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        lowstate(20)[:-1] + b"\0",
+        lowstate(20)[:100],
+        lowstate(20, lambda record: record["motor_state"]["dq"].fill(np.inf)),
+        lowstate(20, lambda record: record["imu_state"]["quaternion"].fill(0)),
+        lowstate(20, lambda record: record["imu_state"]["quaternion"].fill(np.nan)),
+    ],
+    ids=["crc", "short", "infinite", "zero-quaternion", "nan-quaternion"],
+)
+def test_a_damaged_state_is_counted_and_the_next_takes_its_place(relay, damaged):
+    states = feed(relay, [lowstate(0), damaged, lowstate(22)])
+    assert [(state.time, state.bad_states) for state in states] == [(0, 0), (0.022, 1)]
+
+
+@pytest.mark.parametrize("offset", [-5000, 70_000])
+def test_a_second_senders_states_are_kept_out(relay, offset):
+    ticks = [tick + shift for tick in (9000, 9020, 9040) for shift in (0, offset)]
+    states = feed(relay, map(lowstate, ticks))
+    assert [state.time for state in states] == [9.0, 9.02, 9.04]
+    assert states[-1].rival_states == 2
+
+
+def test_the_tick_may_wrap_and_the_robot_may_restart():
+    relay = Relay(Settings(), print)
+    for wall, tick in [(0.0, 2**32 - 10), (0.02, 10), (0.04, 900), (9.0, 4)]:
+        assert relay.on_lowstate(lowstate(tick), wall).rival_states == 0
+
+
+def test_a_button_that_is_pressed_between_two_periods_is_not_missed(relay):
+    def press(record):
+        record["wireless_remote"][3] = 0b10
+
+    states = feed(relay, [lowstate(0), lowstate(6, press), lowstate(20), lowstate(40)])
+    assert [state.buttons for state in states] == [0, BUTTONS["B"], 0]
+
+
+def test_an_old_battery_reading_is_unknown(relay):
+    relay.on_battery(80)
+    charges = [state.battery for state in feed(relay, map(lowstate, range(0, 6000, 900)))]
+    assert charges[0] == 80
+    assert math.isnan(charges[-1])
+
+
+def test_only_anothers_commands_are_rivals_and_they_delay_the_hand_back(relay, written):
+    feed(relay, [lowstate(0)])
+    relay.on_approved(Command(0.0, *np.ones((3, 29))), 0.0)
+    assert relay.wants_release
+    relay.on_released(0.0)
+    with pytest.raises(BfmError, match="being driven"):
+        relay.hand_back()
+    relay.on_lowcmd(written[-1])
+    assert feed(relay, [lowstate(20)])[0].rival_commands == 0
+    relay.on_lowcmd(LOW_CMD.encode(damping_command(7)))
+    assert feed(relay, [lowstate(200)])[0].rival_commands == 1
+    with pytest.raises(BfmError, match="still writes"):
+        relay.hand_back()
+
+
+def test_without_states_it_sends_heartbeats_and_then_damps(relay, written):
+    feed(relay, [lowstate(0)])
+    relay.on_approved(Command(0.0, *np.ones((3, 29))), 0.0)
+    relay.on_released(0.0)
+    assert [relay.on_tick(tick / 100) for tick in range(1, 10)] == [False, False, True] * 3
+    assert len(written) == 1
+    relay.on_tick(0.105)
+    assert written[-1] == LOW_CMD.encode(damping_command(0))
+
+
+def test_the_plain_tuples_agree_with_the_generated_messages(relay):
+    rng = np.random.default_rng(0)
+    (state,) = feed(relay, [lowstate(0)])
+    command = Command(0.0, *np.ones((3, 29)))
+    for wire, kind, sample in ((STATE, RobotState, state), (COMMAND, JointCommand, command)):
+        assert list(sample._fields) == list(kind.get_fields_and_field_types())
+        for name, value in sample._asdict().items():
+            drawn = rng.integers(1, 100, np.shape(value))
+            changed = True if isinstance(value, bool) else drawn
+            changed = tuple(drawn) if name == "stamp" else changed
+            message = deserialize_message(wire.encode(sample._replace(**{name: changed})), kind)
+            read = getattr(message, name)
+            assert np.array_equal((read.sec, read.nanosec) if name == "stamp" else read, changed)
+            assert np.array_equal(getattr(wire.decode(serialize_message(message)), name), changed)
+    assert all(getattr(RobotState, control.name) == control for control in Control)

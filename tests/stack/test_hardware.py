@@ -1,0 +1,170 @@
+"""The stack with a real robot's parameters, and the simulator standing in for that robot."""
+
+import io
+import json
+import signal
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from stack_rig import bare_simulator, is_damping
+from test_commands import bfm, home, message_counts, started  # noqa: F401
+from unitree_hg.msg import LowCmd
+
+from bfm_bringup.client import START_TIME, Client
+from bfm_bringup.hardware import Operator
+from bfm_bringup.nodes import StackOptions
+from bfm_bringup.supervisor import Stack
+from bfm_core import BfmError, InputError, Model, robot
+from bfm_interfaces.action import Prompt
+from bfm_interfaces.msg import GroundTruth, JointCommand, RobotState, SafetyStatus
+from bfm_interfaces.srv import Gantry
+from bfm_ros import qos
+
+# Only the clock differs from config/g1.yaml, so that a busy machine cannot fail these tests.
+IN_LOCKSTEP = """
+bridge: {ros__parameters: {trust_tick: true}}
+safety: {ros__parameters: {max_latency: 0.0}}
+"""
+
+
+@pytest.fixture(scope="module")
+def g1(tmp_path_factory):
+    """The tests share it, in order."""
+    file = tmp_path_factory.mktemp("hardware") / "parameters.yaml"
+    file.write_text(IN_LOCKSTEP)
+    options = StackOptions("g1", lockstep=True, params_file=str(file))
+    with ExitStack() as resources:
+        network = resources.enter_context(bare_simulator(lockstep=True, gantry=True))
+        stack = resources.enter_context(Stack(options, network.variables))
+        client = resources.enter_context(Client(network.variables))
+        g1 = SimpleNamespace(
+            stack=stack, client=client, lowcmds=[], truths=client.follow(GroundTruth, "sim/truth")
+        )
+        client.node.create_subscription(LowCmd, "lowcmd", g1.lowcmds.append, qos.EVERY, raw=True)
+        yield g1
+
+
+def wait_for(g1, state, fault=""):
+    def reached():
+        status = g1.client.safety_status()
+        return (status.state, status.fault) == (state, fault)
+
+    assert g1.client.wait(reached, START_TIME), g1.client.safety_status()
+
+
+def winch(g1, lift):
+    g1.client.call("sim/gantry", Gantry.Request(attached=True, lift=lift), Gantry)
+
+
+def answering(monkeypatch, g1, text):
+    monkeypatch.setattr("sys.stdin", io.StringIO(text))
+    return Operator(g1.client, yes=False)
+
+
+def test_nothing_is_sent_until_the_operator_confirms(g1, monkeypatch):
+    wait_for(g1, SafetyStatus.DISARMED)
+    with pytest.raises(BfmError, match="start pose"):
+        g1.client.call("arm")
+    for text in ("", "y\n", "no\n"):
+        with pytest.raises(InputError, match="not confirmed"):
+            answering(monkeypatch, g1, text).arm()
+    assert g1.client.wait_for_state(lambda state: state.control == RobotState.BUILT_IN)
+    assert not g1.lowcmds
+
+
+def test_it_ramps_in_the_gantry_and_arms_only_on_its_feet(g1, monkeypatch):
+    Operator(g1.client, yes=True).arm()
+    wait_for(g1, SafetyStatus.READY, "feet_unloaded")
+    np.testing.assert_allclose(g1.truths[-1].qpos[7:], robot.STAND_POSE, atol=0.15)
+    with pytest.raises(BfmError, match="feet do not carry"):
+        answering(monkeypatch, g1, "yes\n").arm()
+    winch(g1, -0.05)
+    wait_for(g1, SafetyStatus.READY)
+    answering(monkeypatch, g1, "Yes\n").arm()
+    wait_for(g1, SafetyStatus.ARMED)
+    g1.client.perform(Prompt, "prompt", Prompt.Goal(kind="stand", duration=0.5), print)
+
+
+def test_raw_latents_are_refused(g1):
+    goal = Prompt.Goal(kind="latents", latents=Model.load().stand.tolist())
+    with pytest.raises(InputError, match="--allow-latents"):
+        g1.client.perform(Prompt, "prompt", goal, print)
+
+
+def test_the_way_back_returns_the_robot_to_its_own_controller(g1, monkeypatch, capsys):
+    with pytest.raises(BfmError, match="being driven"):
+        g1.client.call("hand_back")
+    winch(g1, -0.01)
+    answering(monkeypatch, g1, "yes\nyes\n").disarm()
+    assert "the built-in controller is back" in capsys.readouterr().out
+    assert g1.client.wait_for_state(lambda state: state.control == RobotState.BUILT_IN)
+    assert is_damping(g1.lowcmds[-1])
+    assert not g1.truths[-1].fallen
+
+
+def test_when_every_node_is_told_to_exit_the_robot_is_lowered_first(g1):
+    winch(g1, 0.08)
+    g1.client.call("reset")
+    wait_for(g1, SafetyStatus.DISARMED)
+    Operator(g1.client, yes=True).arm()
+    wait_for(g1, SafetyStatus.READY, "feet_unloaded")
+    winch(g1, -0.05)
+    wait_for(g1, SafetyStatus.READY)
+    Operator(g1.client, yes=True).arm()
+    g1.client.call("sim/gantry", Gantry.Request(), Gantry)
+    wait_for(g1, SafetyStatus.ARMED)
+
+    for process in g1.stack.processes.values():
+        process.send_signal(signal.SIGINT)
+    wait_for(g1, SafetyStatus.LOWERING, "shutdown")
+    assert g1.client.wait(lambda: is_damping(g1.lowcmds[-1]), START_TIME)
+    assert g1.truths[-1].qpos[2] < 0.35
+    assert g1.client.wait(lambda: len(g1.stack.ended()) == len(g1.stack.processes), START_TIME)
+
+
+def checks(*arguments):
+    result = bfm("doctor", "--json", *arguments)
+    found = {check["check"]: check for check in json.loads(result.stdout)["checks"]}
+    assert result.returncode == any(not check["ok"] for check in found.values())
+    return found
+
+
+def test_shadow_mode_computes_and_records_and_cannot_write(tmp_path, monkeypatch):
+    reach = ("--robot", "g1", "--interface", "lo", "--fast-dds")
+    commands = []
+    with bare_simulator() as network, Client(network.variables) as client:
+        network.claim.close()  # for `up` to take
+        client.node.create_subscription(JointCommand, "command", commands.append, qos.NEWEST)
+        with started("up", *reach, "--shadow", until="nothing is sent") as up:
+            assert client.wait(lambda: client.node.count_subscribers("sim/truth"), START_TIME)
+            commands.clear()
+            assert client.wait(lambda: len(commands) > 50, START_TIME)
+            for service in ("prepare", "estop"):
+                with pytest.raises(BfmError, match=r"shadow mode|use the remote"):
+                    client.call(service)
+            assert client.node.count_publishers("lowcmd") == 0
+            assert client.node.count_publishers("api/motion_switcher/request") == 0
+            up.send_signal(signal.SIGINT)
+            assert up.wait() == 0
+    (bag,) = tmp_path.glob("runs/g1-*")
+    assert message_counts(bag).keys() >= {"/lowstate", "/command", "/approved", "/diagnostics"}
+
+
+def test_the_doctor_names_what_is_wrong_and_its_remedy():
+    with bare_simulator(mode_machine=6) as network, Client(network.variables) as client:
+        client.node.create_publisher(LowCmd, "lowcmd", qos.RELIABLE)
+        assert client.wait(lambda: client.node.count_publishers("lowstate"), START_TIME)
+        found = checks("--interface", "lo")
+    well = ("interface", "RMW", "domain", "CRC", "remote", "motion switcher", "model")
+    assert all(found[name]["ok"] for name in well)
+    assert found["domain"]["found"] == str(network.domain)
+    assert "waist locked" in found["machine type"]["found"]
+    assert "at least 100 Hz" in found["state rate"]["remedy"]
+    assert "has a lowcmd publisher" in found["competing publishers"]["found"]
+    assert "ms" in found["inference time"]["found"]
+
+
+def test_the_doctor_explains_a_missing_interface():
+    assert "name the one" in checks("--interface", "nonesuch0")["interface"]["remedy"]
