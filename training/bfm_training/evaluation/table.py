@@ -16,6 +16,7 @@ from bfm_training.evaluation.rows import (
     latent_map,
     pushes,
     rewards,
+    safety,
     speed,
     standing,
     switches,
@@ -38,6 +39,7 @@ ROWS: dict[str, Callable[[Bench], Result]] = {
     "adapt": adapt.adapt,
     "speed": speed.speed,
     "latent-map": latent_map.latent_map,
+    "safety": safety.safety,
 }
 
 

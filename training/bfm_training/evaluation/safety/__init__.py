@@ -1,0 +1,1 @@
+"""The fault campaign. docs/safety.md gives its method."""
