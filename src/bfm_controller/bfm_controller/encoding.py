@@ -38,7 +38,8 @@ class Request:
     @property
     def is_quick(self) -> bool:
         """Whether encoding it takes no time worth keeping off the control path."""
-        return self.kind in ("stand", "velocity", "steer") and not (self.joints or self.height)
+        is_plain = not (self.joints or self.height or self.path)
+        return self.kind in ("stand", "velocity", "steer") and is_plain
 
     def given(self) -> set[str]:
         """The names of the kind-specific fields that hold something."""
@@ -146,7 +147,7 @@ def _goal(model: Model, request: Request) -> Performance:
 
 
 def _posture(model: Model, request: Request) -> Array:
-    if request.is_quick:
+    if not (request.joints or request.height):
         return np.zeros(model.latent_size)
     return prompts.posture_offset(model, request.joints, request.height or None)
 
@@ -159,7 +160,10 @@ def _velocity(model: Model, request: Request) -> Performance:
 
 
 def _steer(model: Model, request: Request) -> Performance:
-    return _play(request, _posture(model, request), steered=True)
+    offset = _posture(model, request)
+    if request.path:
+        offset = offset + prompts.load_prompt(request.path, model).latents - model.stand
+    return _play(request, offset, steered=True)
 
 
 def _reward(model: Model, request: Request) -> Performance:
@@ -181,7 +185,7 @@ _KINDS: dict[str, tuple[Callable[[Model, Request], Performance], set[str]]] = {
     "motion": (_motion, {"path", "qpos", "fps"}),
     "goal": (_goal, {"qpos", "joints", "height"}),
     "velocity": (_velocity, {"velocity", "joints", "height"}),
-    "steer": (_steer, {"joints", "height"}),
+    "steer": (_steer, {"joints", "height", "path"}),
     "reward": (_reward, {"reward"}),
     "saved": (_saved, {"path"}),
     "latents": (_latents, {"latents"}),
