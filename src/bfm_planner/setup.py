@@ -5,6 +5,7 @@ setup(
     version="0.1.0",
     license="Apache-2.0",
     packages=find_packages(),
+    package_data={"bfm_planner.skills": ["*.yaml", "*.npz", "shipped/*.yaml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_planner"]),
         ("share/bfm_planner", ["package.xml"]),

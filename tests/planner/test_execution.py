@@ -1,24 +1,39 @@
-"""The follower on a toy robot, whose faults are known exactly."""
+"""Plans on a toy robot, whose faults are known exactly."""
 
 import numpy as np
 import pytest
 
 from bfm_core import BfmError, rotations
 from bfm_planner.execution import Execution
-from bfm_planner.plan import Turn, Wait, Walk
+from bfm_planner.plan import Arc, Perform, Turn, Wait, Walk
+from bfm_planner.skills.cues import Cue
+
+UPRIGHT, LYING = rotations.from_rpy(np.array([[0, 0, 0], [0, 1.5, 0]]))
+STANDING_AT, SITTING_AT = np.array([0, 0, 0.78]), np.array([0, 0, 0.12])
+LATENTS = np.zeros((1, 4))
 
 
-def follow(steps, respond=lambda velocity: velocity, heading=0.0):
-    """The final x, y and unwrapped heading, and the time taken."""
-    execution = Execution(steps)
-    pose, velocity, time = np.array([0.0, 0.0, heading]), np.zeros(3), 0.0
-    while not execution.done:
-        quat = rotations.from_yaw(pose[2])
-        velocity += 0.08 * (respond(execution.update(time, pose[:2], quat)) - velocity)
-        pose[:2] += 0.02 * rotations.rotate(quat, np.array([*velocity[:2], 0.0]))[:2]
-        pose[2] += 0.02 * velocity[2]
-        time += 0.02
-    return pose, time
+class Run:
+    """`path` holds x, y and the unwrapped heading; `cues` the cue of each control step."""
+
+    def __init__(self, steps, cues=None, respond=lambda velocity: velocity, heading=0.0):
+        execution = Execution(steps, cues)
+        pose, velocity, played = np.array([0.0, 0.0, heading]), np.zeros(3), 0.0
+        path, self.cues = [], [execution.cue]
+        while not execution.done:
+            quat = rotations.from_yaw(pose[2])
+            asked = execution.update(0.02 * len(path), np.r_[pose[:2], 0.78], quat, played)
+            played = played + 0.02 if execution.cue is self.cues[-1] else 0.0
+            velocity += 0.08 * (respond(asked) - velocity)
+            pose[:2] += 0.02 * rotations.rotate(quat, np.array([*velocity[:2], 0.0]))[:2]
+            pose[2] += 0.02 * velocity[2]
+            path.append(pose.copy())
+            self.cues.append(execution.cue)
+        self.path, self.pose, self.time = np.array(path), pose, 0.02 * len(path)
+
+    @property
+    def time_in_skills(self):
+        return 0.02 * sum(cue.latents is not None for cue in self.cues)
 
 
 def clumsy(velocity):
@@ -30,44 +45,76 @@ def clumsy(velocity):
 
 @pytest.mark.parametrize("respond", [lambda velocity: velocity, clumsy])
 def test_errors_do_not_add_up_over_a_square(respond):
-    pose, _ = follow([Walk(2, 0), Turn(90)] * 4, respond, heading=3.0)
-    np.testing.assert_allclose(pose, [0, 0, 3.0 + 2 * np.pi], atol=0.13)
+    run = Run([Walk(2, 0), Turn(90)] * 4, respond=respond, heading=3.0)
+    np.testing.assert_allclose(run.pose, [0, 0, 3.0 + 2 * np.pi], atol=0.13)
 
 
 def test_walks_are_in_the_robots_frame():
-    pose, _ = follow([Turn(-90), Walk(-1, 0), Walk(0, 0.5)])
-    np.testing.assert_allclose(pose, [0.5, 1.0, -np.pi / 2], atol=0.11)
+    run = Run([Turn(-90), Walk(-1, 0), Walk(0, 0.5)])
+    np.testing.assert_allclose(run.pose, [0.5, 1.0, -np.pi / 2], atol=0.11)
 
 
 def test_a_long_turn_goes_the_way_it_was_told():
-    assert follow([Turn(-270)])[0][2] == pytest.approx(-1.5 * np.pi, abs=0.11)
+    assert Run([Turn(-270)]).pose[2] == pytest.approx(-1.5 * np.pi, abs=0.11)
+
+
+@pytest.mark.parametrize("speed", [0.2, 1.5])
+def test_a_walk_has_its_speed_and_does_not_overshoot(speed):
+    x = Run([Walk(8, 0, speed)]).path[:, 0]
+    assert np.median(np.diff(x)[x[1:] < 6]) / 0.02 == pytest.approx(speed, rel=0.03)
+    assert x.max() < 8.1
+
+
+def test_a_turn_has_its_speed():
+    assert np.diff(Run([Turn(180, 25)]).path[:, 2]).max() / 0.02 == pytest.approx(0.436, rel=0.03)
+
+
+@pytest.mark.parametrize("degrees", [360, -180])
+def test_an_arc_keeps_to_its_circle(degrees):
+    run = Run([Arc(degrees, 1.5)], respond=clumsy)
+    radii = np.linalg.norm(run.path[:, :2] - [0, np.copysign(1.5, degrees)], axis=1)
+    assert np.abs(radii - 1.5).max() < 0.2
+    assert run.pose[2] == pytest.approx(np.radians(degrees), abs=0.11)
 
 
 def test_a_wait_stands_for_its_time():
-    pose, time = follow([Wait(3)])
-    assert not pose.any()
-    assert time == pytest.approx(3, abs=0.05)
+    run = Run([Wait(3)])
+    assert not run.path.any()
+    assert run.time == pytest.approx(3, abs=0.05)
+
+
+@pytest.mark.parametrize(("held", "seconds"), [(True, 7), (False, 3)])
+def test_only_a_held_skill_lasts_through_a_wait(held, seconds):
+    run = Run([Perform("any"), Wait(4)], [Cue(LATENTS, 3.0, steered=False, held=held), None])
+    assert run.time_in_skills == pytest.approx(seconds, abs=0.1)
+    assert run.cues[-1].latents is None
+
+
+def test_a_repeated_skill_is_played_anew_and_a_seated_robot_stays_seated():
+    wave, sit = Cue(LATENTS, 2.0), Cue(LATENTS, 1.0, held=True, on_floor=True)
+    run = Run([Perform("any")] * 3, [wave, wave, sit])
+    assert run.time_in_skills == pytest.approx(5, abs=0.2)
+    assert run.cues[-1].on_floor
 
 
 def test_a_blocked_robot_gives_up_and_says_how_far_off_it_is():
     with pytest.raises(BfmError, match=r"1\.00 m"):
-        follow([Walk(1, 0)], np.zeros_like)
-
-
-UPRIGHT, LYING = rotations.from_rpy(np.array([[0, 0, 0], [0, 1.5, 0]]))
+        Run([Walk(1, 0)], respond=np.zeros_like)
 
 
 def test_a_fall_ends_the_plan():
     execution = Execution([Wait(1)])
-    execution.update(0.0, np.zeros(2), UPRIGHT)
+    execution.update(0.0, STANDING_AT, UPRIGHT, 0.0)
     with pytest.raises(BfmError, match="fallen"):
-        execution.update(0.02, np.zeros(2), LYING)
+        execution.update(0.02, STANDING_AT, LYING, 0.0)
 
 
-def test_a_robot_that_is_down_gets_time_to_rise():
+@pytest.mark.parametrize("down", [(STANDING_AT, LYING), (SITTING_AT, UPRIGHT)])
+def test_a_robot_that_is_down_gets_time_to_rise(down):
     rises, stays = Execution([Walk(1, 0)]), Execution([Walk(1, 0)])
-    for time, quat, moves in [(0, LYING, 0), (4, LYING, 0), (5, UPRIGHT, 0), (8, UPRIGHT, 1)]:
-        assert rises.update(time, np.zeros(2), quat).any() == moves
-    stays.update(0.0, np.zeros(2), LYING)
-    with pytest.raises(BfmError, match="fallen"):
-        stays.update(16.0, np.zeros(2), LYING)
+    up = STANDING_AT, UPRIGHT
+    for time, state, moves in [(0, down, 0), (4, down, 0), (5, up, 0), (8, up, 1)]:
+        assert rises.update(time, *state, 0.0).any() == moves
+    stays.update(0.0, *down, 0.0)
+    with pytest.raises(BfmError, match="did not get up"):
+        stays.update(16.0, *down, 0.0)

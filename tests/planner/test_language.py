@@ -1,190 +1,192 @@
 import contextlib
+import json
+import math
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from sentence_sets import FOLDER, outcome, read_set, steps_of
 
 from bfm_core.errors import InputError
-from bfm_planner.language import parse
+from bfm_planner.language import Grammar
+from bfm_planner.language.patterns import expand
+from bfm_planner.language.stops import is_stop
 from bfm_planner.language.vocabulary import PHRASES, UNITS
-from bfm_planner.plan import Turn, Wait, Walk, as_json
+from bfm_planner.limits import check_plan
+from bfm_planner.plan import Arc, GoTo, Perform, Plan, Stop, Turn, Wait, Walk
 
+SETS = sorted(path.stem for path in FOLDER.glob("*.txt"))
+MOVING = [
+    text for text, plans in read_set("development").items() if plans[0] not in (None, [Stop()])
+]
 
-def ahead(metres):
-    return Walk(metres, 0)
-
-
-UNDERSTOOD = {
-    "walk forward two metres, turn left, then walk back one metre": [ahead(2), Turn(90), ahead(-1)],
-    "Walk 2m.": [ahead(2)],
-    "go 1.5 meters straight ahead": [ahead(1.5)],
-    "walk 1,5 m forwards": [ahead(1.5)],
-    "walk .5 m": [ahead(0.5)],
-    "walk 1 1/2 m": [ahead(1.5)],
-    "walk 1½ m": [ahead(1.5)],
-    "please move backwards by fifty centimetres": [ahead(-0.5)],
-    "could you walk forward for about a metre and a half?": [ahead(1.5)],
-    "walk one and a half meters": [ahead(1.5)],
-    "walk two point two five metres": [ahead(2.25)],
-    "walk 1 m 20 cm": [ahead(1.2)],
-    "back up half a metre": [ahead(-0.5)],
-    "walk three quarters of a metre": [ahead(0.75)],
-    "walk a couple of metres": [ahead(2)],
-    "walk forward 10 feet": [ahead(3.048)],
-    "walk forward": [ahead(1)],
-    "move forward a bit": [ahead(0.3)],
-    "take three steps back": [ahead(-1.2)],
-    "take a step forward": [ahead(0.4)],
-    "take a step and a half forward": [ahead(0.6)],
-    "step to the left": [Walk(0, 0.4)],
-    "step 30 cm to your right": [Walk(0, -0.3)],
-    "sidestep right one metre": [Walk(0, -1)],
-    "walk sideways 1 m to the left": [Walk(0, 1)],
-    "walk 2 m forward and 1 m left": [ahead(2), Walk(0, 1)],
-    "walk 2 m and half a metre left": [ahead(2), Walk(0, 0.5)],
-    "go ahead and turn left": [Turn(90)],
-    "go ahead 2 m": [ahead(2)],
-    "walk 1 m, then another metre forward": [ahead(1), ahead(1)],
-    "walk 2 m, then continue for 1 m": [ahead(2), ahead(1)],
-    "turn left, then turn left again": [Turn(90), Turn(90)],
-    "Hey robot, can you turn in a full circle for me?": [Turn(360)],
-    "turn right": [Turn(-90)],
-    "TURN LEFT 45°": [Turn(45)],
-    "turn forty-five degrees to the right": [Turn(-45)],
-    "rotate clockwise by a hundred and twenty degrees": [Turn(-120)],
-    "rotate 30 deg counter-clockwise": [Turn(30)],
-    "turn left 90": [Turn(90)],
-    "turn around": [Turn(180)],
-    "turn around to the right": [Turn(-180)],
-    "turn 180 degrees": [Turn(180)],
-    "do a 180": [Turn(180)],
-    "make a U-turn": [Turn(180)],
-    "make a left turn": [Turn(90)],
-    "take a right": [Turn(-90)],
-    "make a 45-degree turn to the left": [Turn(45)],
-    "make a 90 degree right turn": [Turn(-90)],
-    "make a quarter turn to the right": [Turn(-90)],
-    "turn half a turn": [Turn(180)],
-    "do a full turn": [Turn(360)],
-    "spin around": [Turn(360)],
-    "turn slightly left": [Turn(20)],
-    "turn left then right": [Turn(90), Turn(-90)],
-    "turn left twice": [Turn(90), Turn(90)],
-    "face right": [Turn(-90)],
-    "wait 3 seconds": [Wait(3)],
-    "wait a second": [Wait(1)],
-    "pause for half a second": [Wait(0.5)],
-    "stand still for 1 minute and 30 seconds": [Wait(90)],
-    "wait for half a minute": [Wait(30)],
-    "stop for 2s": [Wait(2)],
-    "stop": [Wait(0)],
-    "walk 1 m and stop": [ahead(1)],
-    "First turn left.\r\nAfter that, wait 1 s; finally walk 1 m!": [Turn(90), Wait(1), ahead(1)],
-    "walk 2 m and then turn right and wait two seconds, please": [ahead(2), Turn(-90), Wait(2)],
-}
-
-REFUSED = {
+REASONS = {
     "": "nothing",
     "please": "nothing",
     "don't walk forward": "negation",
-    "walk forward but do not turn": "negation",
-    "never turn left": "negation",
     "walk forward and juggle": "'juggle'",
-    "walk forwrad": 'did you mean "forward"',
+    "if you see me, wave": "conditions",
     "walk forward and back 2 m": "amount",
-    "turn left 45 degrees, then right": "amount",
-    "back up 1 m, then walk another metre": "earlier step",
-    "turn left 45 degrees, then turn left again": "earlier step",
-    "walk in a circle": "'angle'",
-    "walk to the door": "'door'",
-    "walk forward slowly": "'slowly'",
-    "turn left before you walk": "'before'",
-    "turn left after you walk 1 m": "after you walk",
-    "walk 1 m or turn left": "'or'",
     "walk forward 🙂": "do not know",
     "walk ٢ m": "do not know",
-    "walk -2 m": "'-'",
-    "walk 2-3 m": "'-'",
-    "walk 1e3 m": "'e'",
-    "walk 1,500 m": "'1,500'",
-    "walk 1.2.3 m": "unit",
     "walk forward 2": "unit",
-    "walk forward for 3 seconds": "'time'",
-    "walk 90 degrees": "'angle'",
-    "walk forward, two metres": "what to do",
-    "turn left, 45 degrees": "what to do",
-    "walk forward left": "more than one direction",
-    "walk 2 m turn left": "more than one verb",
-    "turn left, again": "what to do",
-    "turn left, and walk 1 m first": "order",
     "walk 1 m and": "breaks off",
-    "walk around": "'around'",
     "walk sideways": "left or right",
-    "walk 2 m, turn around and walk back": "return",
     "walk 1 m and turn left four times": "repeated",
-    "turn": "left or right",
-    "turn 90 degrees": "left or right",
-    "turn forward": "a turn goes",
-    "turn left 2 m": "'length'",
-    "wait 5": "unit",
-    "left": "what to do",
+    "wave while dancing salsa": "at once",
+    "saltue": "nearest skills: salute",
     "walk 2 km": "limit is 100 m",
     "walk " + "9" * 400 + " m": "limit is 100 m",
     "turn left 5000 degrees": "limit",
     "wait an hour": "limit",
+    "walk at 9 m/s": "limits are 0.1 to 1.5",
     "turn left, " * 65: "limit is 64 steps",
+    "jump 8 times. do that 8 times. do that 8 times": "limit is 64 steps",
     "walk " * 1000: "limit is 2000",
 }
 
 
-@pytest.mark.parametrize("text", UNDERSTOOD)
-def test_understood(text):
-    assert parse(text) == UNDERSTOOD[text]
+@pytest.mark.parametrize("name", SETS)
+def test_no_labelled_sentence_gives_a_wrong_plan_and_few_are_refused(free_grammar, name):
+    labelled = read_set(name)
+    results = {text: outcome(free_grammar, text) for text in labelled}
+    missed = [text for text in labelled if results[text] not in labelled[text]]
+    assert not [text for text in missed if results[text]]
+    assert len(missed) <= 0.02 * len(labelled), missed
 
 
-@pytest.mark.parametrize("text", REFUSED, ids=lambda text: text[:40])
-def test_refused(text):
+def test_the_grammar_alone_reads_nearly_all_of_them(grammar):
+    labelled = {text: plans for name in SETS for text, plans in read_set(name).items()}
+    missed = [text for text, plans in labelled.items() if outcome(grammar, text) not in plans]
+    assert len(missed) <= 0.04 * len(labelled), missed
+
+
+@pytest.mark.parametrize("text", REASONS, ids=lambda text: text[:40])
+def test_a_refusal_says_why(grammar, text):
     with pytest.raises(InputError) as refusal:
-        parse(text)
-    assert REFUSED[text] in str(refusal.value)
+        grammar.plan(text)
+    assert REASONS[text] in str(refusal.value)
 
 
-def test_json():
-    assert as_json(parse("walk back 1 m, turn right, wait 2 s")) == {
+def test_free_wording_is_matched_and_the_match_is_told(free_grammar):
+    plan = free_grammar.plan("do some taekwondo")
+    assert plan.steps == [Perform("karate")]
+    assert "taken to mean karate" in plan.notes[0]
+
+
+def test_a_missing_sentence_model_is_named_and_the_rest_works(skills, tmp_path):
+    grammar = Grammar(skills, str(tmp_path))
+    assert grammar.plan("wave hello").steps == [Perform("wave")]
+    with pytest.raises(InputError, match=f"sentence model.*{tmp_path}"):
+        grammar.plan("do some taekwondo")
+
+
+def test_every_skill_answers_to_its_name_and_its_phrases(grammar, skills):
+    wrong = {}
+    for skill in skills:
+        texts = [skill.name, f"do the {skill.name}", f"perform {skill.name} twice"]
+        for text in texts + [" ".join(words) for say in skill.say for words in expand(say)]:
+            if set(steps := outcome(grammar, text) or ()) != {Perform(skill.name)}:
+                wrong[text] = "; ".join(map(str, steps))
+    assert not wrong, str(wrong)
+
+
+def test_lines_and_typographic_marks_read_like_plain_text(grammar):
+    text = "\ufeff\u201cFirst turn left.\r\nAfter that \u2014 wait 1\u00a0s; walk \uff11 m!\u201d"
+    assert grammar.plan(text).steps == steps_of("turn 90; wait 1; walk 1 0")
+
+
+def test_json(grammar):
+    text = "walk back 1 m, turn right, wait 2 s, go to the red ball, wave, walk slowly, clapping"
+    assert grammar.plan(text).as_json() == {
         "steps": [
             {"do": "walk", "forward": -1.0, "left": 0.0},
             {"do": "turn", "degrees": -90.0},
             {"do": "wait", "seconds": 2.0},
+            {"do": "go_to", "object": "red ball"},
+            {"do": "perform", "skill": "wave"},
+            {"do": "walk", "forward": 1.0, "left": 0.0, "speed": 0.3}
+            | {"during": {"do": "perform", "skill": "clap"}},
         ]
     }
 
 
-CLAUSES = ["walk back 1 m", "turn right", "wait 2 s", "take two steps left", "spin"]
+def test_a_stop_is_known_without_the_skills_or_a_model():
+    assert all(
+        map(is_stop, ["Stop!", "no no stop", "halt, stand still", "stop what you are doing"])
+    )
+    assert not any(map(is_stop, ["don't stop", "stop and wave", "stop for 3 s", "wait", ""]))
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [],
+        [Walk(math.nan, 0)],
+        [Walk(1, 0, speed=0.0)],
+        [Walk(0, 1, speed=1.0)],
+        [Walk(1, 0, speed=1.2, during=Perform("wave"))],
+        [Walk(1, 0, during=Perform("sit"))],
+        [Walk(99, 0, speed=0.1)],
+        [Turn(math.inf)],
+        [Arc(90, -1)],
+        [Wait(-1)],
+        [Wait(math.nan)],
+        [Perform("backflip")],
+        [Perform("clap", side="left")],
+        [Perform("wave", seconds=0.0)],
+        [Perform("wave", during=Perform("clap"))],
+        [GoTo("")],
+        [GoTo("x" * 61)],
+        [Stop(), Turn(90)],
+    ],
+    ids=repr,
+)
+def test_the_check_refuses_unsound_plans(skills, steps):
+    with pytest.raises(InputError):
+        check_plan(Plan(steps), skills)
+
+
+CLAUSES = [
+    *("walk back 1 m", "turn right", "wait 2 s", "take two steps left", "spin", "wave", "sit down"),
+    *("raise your left arm", "go to the red ball", "dance for 5 seconds", "stand on one leg"),
+]
 
 
 @given(st.lists(st.sampled_from(CLAUSES), min_size=1), st.sampled_from([", ", " then ", " and "]))
-def test_no_clause_is_dropped_or_reordered(clauses, joiner):
-    assert parse(joiner.join(clauses[:20])) == [parse(clause)[0] for clause in clauses[:20]]
+def test_no_clause_is_dropped_or_reordered(grammar, clauses, joiner):
+    expected = [grammar.plan(clause).steps[0] for clause in clauses[:20]]
+    assert grammar.plan(joiner.join(clauses[:20])).steps == expected
 
 
-@given(st.sampled_from(list(UNDERSTOOD)), st.sampled_from(["not", "sing"]), st.integers(0, 20))
-def test_one_foreign_word_anywhere_refuses_the_sentence(text, word, position):
+@settings(max_examples=300)
+@given(st.sampled_from(MOVING), st.sampled_from(["not", "never", "juggle"]), st.integers(0, 12))
+def test_a_negation_or_an_unknown_action_is_never_ignored(grammar, text, word, position):
     words = text.split()
     words.insert(position, word)
-    with pytest.raises(InputError):
-        parse(" ".join(words))
+    steps = outcome(grammar, " ".join(words))
+    assert steps in (None, [Stop()]) or "juggle" in str(steps)  # as part of a thing's name
 
 
-PIECES = [" ".join(phrase) for phrase in (*PHRASES, *UNITS)] + [
+PIECES = [" ".join(phrase) for phrase in (*PHRASES, *UNITS)]
+PIECES += [
     "2",
+    "0",
     "1/3",
     "half",
     "a",
-    "point",
-] * 20
+    "-",
+    "walk",
+    "turn",
+    "wave",
+    "left",
+    "then",
+    "red ball",
+] * 150
 
 
-@given(st.text() | st.lists(st.sampled_from(PIECES), max_size=6).map(" ".join))
-def test_any_text_gives_a_plan_or_a_refusal(text):
+@settings(max_examples=400)
+@given(st.text() | st.lists(st.sampled_from(PIECES), max_size=7).map(" ".join))
+def test_any_text_gives_a_plan_or_a_refusal(grammar, text):
     with contextlib.suppress(InputError):
-        assert parse(text)
+        assert json.dumps(grammar.plan(text).as_json(), allow_nan=False)

@@ -28,6 +28,19 @@ count = _number(int, lambda value: 0 < value <= 10_000, "a whole number from 1 t
 seed = _number(int, lambda value: 0 <= value <= MAX_SEED, f"a whole number from 0 to {MAX_SEED}")
 
 
+def joint_angles(pairs: list[str]) -> dict[str, float]:
+    angles = {}
+    for pair in pairs:
+        name, _, angle = pair.partition("=")
+        if name in angles:
+            raise InputError(f"{name} is named twice")
+        try:
+            angles[name] = float(angle)
+        except ValueError:
+            raise InputError(f"write {pair!r} as NAME=RADIANS, such as left_knee=1.3") from None
+    return angles
+
+
 def add_stack_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", default="", metavar="DIR", help="bundle (default: shipped)")
     parser.add_argument(

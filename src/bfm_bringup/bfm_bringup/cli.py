@@ -18,6 +18,7 @@ MODULES = {
     "bench": ("bench",),
     **{name: (name,) for name in ("plan", "motion", "dataset", "train", "adapt", "eval")},
     "exec": ("exec",),
+    "skills": ("skills",),
     "test": ("test",),
 }
 INTERRUPTED = 130

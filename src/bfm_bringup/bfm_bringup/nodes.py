@@ -78,7 +78,7 @@ def stack_nodes(options: StackOptions) -> list[NodeSpec]:
         NodeSpec("bfm_bridge", "bridge", "bfm_bridge.node", motors),
         NodeSpec("bfm_safety", "safety", "bfm_safety.node", motors | model),
         NodeSpec("bfm_perception", "odometry", "bfm_perception.odometry_node"),
-        NodeSpec("bfm_planner", "planner", "bfm_planner.node"),
+        NodeSpec("bfm_planner", "planner", "bfm_planner.node", model),
     ]
     if options.robot == "sim":
         parameters = {**lockstep, "seed": options.seed, "speed": options.speed}

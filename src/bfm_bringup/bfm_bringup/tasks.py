@@ -12,7 +12,6 @@ from tqdm import tqdm
 from bfm_bringup.client import Client
 from bfm_core.errors import InputError
 from bfm_interfaces.action import Instruct, Prompt
-from bfm_planner.language import parse
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,28 @@ class Task:
             progress.close()
 
 
-def sentence_task(text: str) -> Task:
-    parse(text)  # refuse it here, before anything starts
-    return Task(Instruct, "instruct", Instruct.Goal(text=text))
+def sentence_task(text: str, check: bool = True) -> Task:
+    """`check` refuses the sentence here, by our own settings, before anything starts."""
+    from bfm_planner.limits import check_length
+
+    check_length(text)
+    # Where the plan is not known, the planner alone tells a fall from lying down.
+    upright = check and _stays_upright(text)
+    goal = Instruct.Goal(text=text.encode(errors="replace").decode().replace("\0", "?"))
+    return Task(Instruct, "instruct", goal, upright)
+
+
+def _stays_upright(text: str) -> bool:
+    from bfm_planner.plan import Perform
+    from bfm_planner.settings import Settings
+    from bfm_planner.thinking import Thinker
+
+    thinker = Thinker(Settings())
+    plan = thinker.plan(text)
+    for note in plan.notes:
+        print(f"note: {note}", file=sys.stderr)
+    skills = [thinker.skills[step.skill] for step in plan.steps if isinstance(step, Perform)]
+    return all(skill.uses != "floor" for skill in skills)
 
 
 def motion_task(path: str, args: argparse.Namespace) -> Task:

@@ -1,133 +1,125 @@
-"""Carries out a plan on odometry. No I/O: a time and a pose go in, and a velocity comes out."""
+"""Carries out a plan. No I/O: the time and the pose go in, and a velocity and a cue come out."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
-from bfm_planner.plan import Step, Turn, Wait, Walk
+from bfm_planner.pilot import STILL, Pilot, Velocities
+from bfm_planner.plan import Move, Perform, Step, Wait
+from bfm_planner.skills.cues import Cue
 
-# Triples are forward, left and yaw: in m and rad, or in m/s and rad/s.
-SLOWEST = np.array([-0.45, -0.3, -0.9])
-FASTEST = np.array([0.7, 0.3, 0.9])
-GAIN = np.array([1.3, 1.3, 2.0])  # 1/s
-INTEGRAL_GAIN = 1.0  # 1/s^2; a robot that ignores a slow command is asked for more and more
-INTEGRAL_LIMIT = np.array([0.3, 0.25, 0.5])
-LOOKAHEAD = 0.6  # m along the line to the target, so that the robot walks on that line
-
-ARRIVED = (0.06, math.radians(3))  # stop within this distance and angle
-ACCEPTED = (0.1, math.radians(6))  # and, once standing, go again unless within this
-GOOD_ENOUGH = (0.3, math.radians(15))  # when the time is up
-SETTLE_TIME = 1.0  # s
-SPARE_TIME = 10.0  # s, on top of three times what a step should take
-FALLEN_TILT = 1.0  # rad
-GET_UP_TIME = 15.0  # s to wait for a robot that is down when the plan comes
-STRAIGHTEN_TIME = 3.0  # s more, once its pelvis is upright
+FALLEN_TILT, UPRIGHT_TILT = 1.0, 0.5  # rad
+LOW_PELVIS = (0.04, 0.62)  # m; odometry that knows no height gives less
+GET_UP_TIME = 15.0  # s
+STRAIGHTEN_TIME = 1.5  # s more, once the robot is up
+CUE_TIME = 60.0  # s for the controller to begin a cue
+DRIFT = 0.25  # m that a skill may move the robot without moving the rest of the plan
 
 
 class Execution:
-    """Each target follows from the one before, not from where the robot ended, so that errors
-    do not add up. Headings are not wrapped: a full turn is 2 pi."""
+    """The caller has the controller play `cue` whenever that becomes another object.
 
-    def __init__(self, steps: list[Step]) -> None:
+    `cues` has one entry for each step: None, unless the step has a skill.
+    """
+
+    def __init__(self, steps: list[Step], cues: list[Cue | None] | None = None) -> None:
         self.steps = steps
         self.index = 0
-        self._pose = np.zeros(3)
-        self._target = np.zeros(3)
-        self._origin = np.zeros(2)
-        self._integral = np.zeros(3)
-        self._time: float | None = None
-        self._asked_at, self._last_down = math.inf, -math.inf
-        self._deadline = 0.0
-        self._standing_until: float | None = None
+        self.has_begun = self.done = False
+        self.cue = Cue()
+        self._cues = cues or [None] * len(steps)
+        self._pilot = Pilot()
+        self._tilt, self._height = 0.0, 0.0
+        self._played: float | None = None
+        self._may_be_down = True
+        self._script = self._run()
 
-    @property
-    def done(self) -> bool:
-        return self.index == len(self.steps)
+    def update(self, time: float, position: Array, quat: Array, played: float | None) -> Array:
+        """The velocity to ask for. Raises BfmError if the step has failed.
 
-    def update(self, time: float, position: Array, quat: Array) -> Array:
-        """The velocity to ask for. Raises BfmError if the step has failed."""
-        is_down = bool(rotations.tilt(quat) > FALLEN_TILT)
-        if self._time is None and self._is_getting_up(time, is_down):
-            return np.zeros(3)
-        if is_down:
+        `played` is how many seconds of `cue` the controller has played; None before it begins.
+        """
+        self._pilot.sense(time, position, quat)
+        self._tilt, self._height = float(rotations.tilt(quat)), float(position[2])
+        self._played, self.has_begun = played, True
+        if self._tilt > FALLEN_TILT and not self._may_be_down:
             raise BfmError("the robot has fallen")
-        self._pose[:2] = position[:2]
-        self._pose[2] += rotations.wrap_angle(rotations.twist(quat) - self._pose[2])
-        if self._time is None:
-            self._target, self._time = self._pose.copy(), time
-            self._begin(time)
-        period, self._time = time - self._time, time
+        return next(self._script, STILL)
 
-        if self._standing_until is not None:
-            if time >= self._standing_until:
-                self._review(time)
-        elif self._within(ARRIVED) or time > self._deadline:
-            self._standing_until = time + SETTLE_TIME
-        else:
-            return self._steer(period)
-        return np.zeros(3)
+    def _run(self) -> Velocities:
+        yield from self._get_up()
+        self._pilot.start_here()
+        for index, (step, cue) in enumerate(zip(self.steps, self._cues, strict=True)):
+            self.index = index
+            if isinstance(step, Wait):
+                yield from self._pilot.stand(step.seconds)
+                continue
+            yield from self._leave_cue()
+            if isinstance(step, Perform):
+                assert cue
+                yield from self._perform(cue)
+            elif isinstance(step, Move):
+                yield from self._move(step, cue)
+            else:
+                raise BfmError("no object perception is running")
+        if not self.cue.on_floor:  # a robot that was told to sit stays seated
+            yield from self._leave_cue()
+        self.index, self.done = len(self.steps), True
 
-    def _is_getting_up(self, time: float, is_down: bool) -> bool:
-        self._asked_at = min(self._asked_at, time)
-        if is_down:
-            self._last_down = time
-        return time - self._last_down < STRAIGHTEN_TIME and time - self._asked_at < GET_UP_TIME
+    def _perform(self, cue: Cue) -> Velocities:
+        self._may_be_down = cue.on_floor
+        yield from self._begin(cue)
+        yield from self._play_out()
+        if not cue.held:
+            yield from self._leave_cue()
 
-    def _begin(self, time: float) -> None:
-        step = self.steps[self.index]
-        self._origin = self._target[:2].copy()
-        self._integral[:] = 0.0
-        self._standing_until = time + step.seconds if isinstance(step, Wait) else None
-        move = np.zeros(3)
-        if isinstance(step, Walk):
-            move[:2] = step.forward, step.left
-        elif isinstance(step, Turn):
-            move[2] = math.radians(step.degrees)
-        self._target += _turned(move, self._target[2])
-        expected = np.maximum(move / FASTEST, move / SLOWEST).max()
-        self._deadline = time + 3 * expected + SPARE_TIME
+    def _move(self, step: Move, cue: Cue | None) -> Velocities:
+        if cue:
+            yield from self._begin(cue)
+        yield from self._pilot.move(step)
+        if cue and step.during and step.during.seconds:
+            yield from self._play_out()
+        yield from self._leave_cue()
 
-    def _review(self, time: float) -> None:
-        """The robot has come to rest: go on to the next step, try again, or give up."""
-        late = time > self._deadline
-        waited = isinstance(self.steps[self.index], Wait)
-        if waited or self._within(GOOD_ENOUGH if late else ACCEPTED):
-            self.index += 1
-            if not self.done:
-                self._begin(time)
-        elif late:
-            distance, angle = self._error()
-            raise BfmError(f"it ended {distance:.2f} m and {math.degrees(angle):.0f} degrees off")
-        else:
-            self._standing_until = None
-            self._integral[:] = 0.0
+    def _begin(self, cue: Cue) -> Velocities:
+        self.cue, self._played = replace(cue), None  # a repeated step shares its cue
+        deadline = self._pilot.time + CUE_TIME
+        while self._played is None:
+            if self._pilot.time > deadline:
+                raise BfmError("the controller did not begin it")
+            yield STILL
 
-    def _error(self) -> tuple[float, float]:
-        error = self._target - self._pose
-        return math.hypot(*error[:2]), abs(error[2])
+    def _play_out(self) -> Velocities:
+        while (self._played or 0.0) < self.cue.seconds:
+            yield STILL
 
-    def _within(self, tolerance: tuple[float, float]) -> bool:
-        return bool(np.less_equal(self._error(), tolerance).all())
+    def _leave_cue(self) -> Velocities:
+        """Back to the plain stand."""
+        if self.cue.latents is None:
+            return
+        left = self.cue
+        yield from self._begin(Cue(blend_in=left.blend_out))
+        yield from self._pilot.stand(left.blend_out)
+        yield from self._get_up()
+        if left.on_floor or math.hypot(*(self._pilot.target - self._pilot.pose)[:2]) > DRIFT:
+            self._pilot.start_here(keep_heading=True)
+        self._pilot.target[2] -= math.tau * np.round(
+            (self._pilot.target[2] - self._pilot.pose[2]) / math.tau
+        )
 
-    def _steer(self, period: float) -> Array:
-        error = self._target - self._pose
-        line = self._target[:2] - self._origin
-        if length := math.hypot(*line):
-            beyond = max(0.0, float(error[:2] @ line) / length - LOOKAHEAD)
-            error[:2] -= beyond * line / length
-        error = _turned(error, -self._pose[2])
-        wanted = GAIN * error + self._integral
-        velocity = np.clip(wanted, SLOWEST, FASTEST)
-        # Integrate only what is not saturated, and forget it when the error changes sign.
-        grown = self._integral + INTEGRAL_GAIN * period * error
-        keep = (velocity == wanted) & (error * grown > 0) & (np.abs(GAIN * error) < INTEGRAL_LIMIT)
-        self._integral = np.where(keep, np.clip(grown, -INTEGRAL_LIMIT, INTEGRAL_LIMIT), 0.0)
-        return velocity
-
-
-def _turned(move: Array, angle: float) -> Array:
-    cos, sin = math.cos(angle), math.sin(angle)
-    return np.array([cos * move[0] - sin * move[1], sin * move[0] + cos * move[1], move[2]])
+    def _get_up(self) -> Velocities:
+        """The stand's latent does that; this waits for it."""
+        deadline, last_down = self._pilot.time + GET_UP_TIME, -math.inf
+        while True:
+            if self._tilt > UPRIGHT_TILT or LOW_PELVIS[0] < self._height < LOW_PELVIS[1]:
+                last_down = self._pilot.time
+                if last_down > deadline:
+                    raise BfmError("the robot is down, and did not get up")
+            elif self._pilot.time - last_down >= STRAIGHTEN_TIME:
+                self._may_be_down = False
+                return
+            yield STILL

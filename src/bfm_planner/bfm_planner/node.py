@@ -1,53 +1,64 @@
 """The planner's node: takes sentences, and steers the controller through their plans."""
 
+import threading
 import time
-from dataclasses import dataclass
-from functools import partial
+from concurrent.futures import Future
+from dataclasses import dataclass, field
 
 import numpy as np
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 from rclpy.action import ActionClient
-from rclpy.action.client import ClientGoalHandle
 from rclpy.node import Node
-from rclpy.task import Future
+from std_srvs.srv import Trigger
 
 from bfm_core.errors import BfmError, InputError
 from bfm_interfaces.action import Instruct, Prompt
 from bfm_planner.execution import Execution
-from bfm_planner.language import parse
+from bfm_planner.hold import Hold
+from bfm_planner.language.stops import is_stop
+from bfm_planner.plan import ObjectStep
+from bfm_planner.settings import Settings
+from bfm_planner.skills.cues import Cue
+from bfm_planner.thinking import Thinker
 from bfm_ros import qos
 from bfm_ros.goals import Goal, serve_goals
 from bfm_ros.messages import read_quaternion
-from bfm_ros.settings import read_settings, setting
+from bfm_ros.settings import read_settings
 from bfm_ros.spin import run_node
 
 Result = Instruct.Result
+QUICK_THOUGHT = 0.5  # s after which planning holds the controller, so that a stop reaches it
+NO_PERCEPTION = "no object perception is running, so the robot cannot look for things"
 
 
-@dataclass(frozen=True)
-class Settings:
-    silence_timeout: float = setting(15.0, "Fail a plan after this many seconds without odometry")
+@dataclass
+class Thought:
+    """A sentence that a thread is planning. The running plan goes on until this one is sound."""
+
+    goal: Goal
+    outcome: "Future[Execution]" = field(default_factory=Future)
+    began: float = field(default_factory=time.monotonic)
 
 
 @dataclass
 class Job:
-    """A plan, and the steered prompt through which it holds the controller."""
-
     goal: Goal
     execution: Execution
-    prompt: ClientGoalHandle | None = None
-    has_control: bool = False
 
 
 class Planner(Node):
     def __init__(self) -> None:
         super().__init__("planner")
         self._settings = read_settings(self, Settings)
+        self._thinker = Thinker(self._settings)
+        self._thoughts: list[Thought] = []
         self._job: Job | None = None
+        self._hold: Hold | None = None
         self._last_odometry: float | None = None
         self._serving = False
         self._controller = ActionClient(self, Prompt, "prompt")
+        self._stop = self.create_client(Trigger, "stop")
         self._steering = self.create_publisher(Twist, "steering", qos.RELIABLE)
         self.create_subscription(Odometry, "odom", self._on_odometry, qos.ANY_NEWEST)
         self.create_timer(0.1, self._watch)
@@ -56,61 +67,95 @@ class Planner(Node):
         if self._last_odometry is None:
             return
         connected = self._controller.server_is_ready() and self._steering.get_subscription_count()
-        if connected and not self._serving:
+        if connected and self._stop.service_is_ready() and not self._serving:
             # Offered only now, so that a client that has found it can use it.
             serve_goals(self, Instruct, "instruct", self._on_goal)
             self._serving = True
         if self._job and self._job.goal.cancel_requested:
             self._finish(Result.CANCELLED, "cancelled")
         elif time.monotonic() - self._last_odometry > self._settings.silence_timeout:
-            self._finish(Result.NOT_READY, "the odometry has stopped")
+            self._end_all(Result.NOT_READY, "the odometry has stopped")
         elif not connected:
-            self._finish(Result.NOT_READY, "the controller has gone")
+            self._end_all(Result.NOT_READY, "the controller has gone")
+        self._collect_thoughts()
 
     def _on_goal(self, goal: Goal) -> None:
-        try:
-            steps = parse(goal.request.text)
-        except InputError as error:
-            goal.finish(Result.INVALID, str(error))
+        if is_stop(goal.request.text):
+            self._end_all(Result.STOPPED, "stopped")
+            stopped = self._stop.call_async(Trigger.Request())
+            stopped.add_done_callback(lambda _: goal.finish(Result.NONE, "done", steps_done=1))
             return
-        self._finish(Result.PREEMPTED, "a newer instruction took over")
-        self._job = job = Job(goal, Execution(steps))
-        sent = self._controller.send_goal_async(
-            Prompt.Goal(kind=Prompt.Goal.STEER), feedback_callback=partial(self._on_feedback, job)
-        )
-        sent.add_done_callback(partial(self._on_prompt_accepted, job))
+        self._drop_thoughts(len(self._thoughts) - 3, Result.PREEMPTED, "a newer instruction came")
+        self._thoughts.append(thought := Thought(goal))
+        threading.Thread(target=self._think, args=[thought], daemon=True).start()
 
-    def _on_prompt_accepted(self, job: Job, sent: Future) -> None:
-        job.prompt = prompt = sent.result()
-        prompt.get_result_async().add_done_callback(partial(self._on_prompt_ended, job))
-        if job is not self._job:
-            prompt.cancel_goal_async()
+    def _think(self, thought: Thought) -> None:
+        try:
+            thought.outcome.set_result(self._thinker.execution(thought.goal.request.text))
+        except Exception as error:  # whatever it was, the caller must get an answer
+            thought.outcome.set_exception(error)
 
-    def _on_feedback(self, job: Job, _: Prompt.Impl.FeedbackMessage) -> None:
-        job.has_control = True
+    def _collect_thoughts(self) -> None:
+        for thought in list(self._thoughts):
+            if not (thought.goal.cancel_requested or thought.outcome.done()):
+                continue
+            position = self._thoughts.index(thought)
+            del self._thoughts[position]
+            if thought.goal.cancel_requested:
+                thought.goal.finish(Result.CANCELLED, "cancelled")
+            elif error := thought.outcome.exception():
+                code = Result.INVALID if isinstance(error, InputError) else Result.FAILED
+                thought.goal.finish(code, str(error))
+            elif any(isinstance(step, ObjectStep) for step in thought.outcome.result().steps):
+                thought.goal.finish(Result.NOT_READY, NO_PERCEPTION)
+            else:
+                self._drop_thoughts(position, Result.PREEMPTED, "a newer instruction took over")
+                self._start(Job(thought.goal, thought.outcome.result()))
+        is_slow = any(time.monotonic() - each.began > QUICK_THOUGHT for each in self._thoughts)
+        if is_slow and not self._hold:
+            self._play(Cue())
+        elif not (self._thoughts or self._job):
+            self._release()
 
-    def _on_prompt_ended(self, job: Job, ended: Future) -> None:
-        job.prompt = None
-        if job is self._job:
-            result = ended.result().result
-            self._finish(result.error_code or Result.FAILED, result.message)  # the codes are alike
+    def _drop_thoughts(self, count: int, error_code: int, message: str) -> None:
+        for _ in range(count):
+            self._thoughts.pop(0).goal.finish(error_code, message)
+
+    def _start(self, job: Job) -> None:
+        self._finish(Result.PREEMPTED, "a newer instruction took over", release=False)
+        self._job = job
+        self._play(job.execution.cue)
+
+    def _play(self, cue: Cue) -> None:
+        if not self._hold:
+            self._hold = Hold(self._controller, lambda: self._thinker.library.model, self._on_lost)
+        self._hold.play(cue)
+
+    def _on_lost(self, hold: Hold, error_code: int, message: str) -> None:
+        if hold is self._hold:
+            self._end_all(error_code, message)  # the two actions' codes are alike
 
     def _on_odometry(self, odometry: Odometry) -> None:
         self._last_odometry = time.monotonic()
-        job = self._job
-        if not (job and job.has_control):
+        if self._thoughts:
+            self._collect_thoughts()
+        job, hold = self._job, self._hold
+        if not (job and hold) or (hold.played is None and not job.execution.has_begun):
             return
         stamp, pose = odometry.header.stamp, odometry.pose.pose
         now = stamp.sec + stamp.nanosec / 1e9
         execution = job.execution
         step, number = execution.steps[execution.index], execution.index + 1
         job.goal.report(now, step=number, steps=len(execution.steps), description=str(step))
-        position = np.array([pose.position.x, pose.position.y])
+        position = np.array([pose.position.x, pose.position.y, pose.position.z])
+        quat = read_quaternion(pose.orientation)
         try:
-            self._steer(*execution.update(now, position, read_quaternion(pose.orientation)))
+            self._steer(*execution.update(now, position, quat, hold.played))
+            hold.play(execution.cue)
         except BfmError as error:
             self._finish(Result.FAILED, f"step {number} ({step}) failed: {error}")
         if execution.done:
+            self._release(keep_playing=execution.cue.on_floor)
             self._finish(Result.NONE, "done")
 
     def _steer(self, forward: float, left: float, yaw_rate: float) -> None:
@@ -118,12 +163,21 @@ class Planner(Node):
         twist.linear.x, twist.linear.y, twist.angular.z = map(float, (forward, left, yaw_rate))
         self._steering.publish(twist)
 
-    def _finish(self, error_code: int, message: str) -> None:
+    def _end_all(self, error_code: int, message: str) -> None:
+        self._drop_thoughts(len(self._thoughts), error_code, message)
+        self._finish(error_code, message)
+
+    def _finish(self, error_code: int, message: str, release: bool = True) -> None:
         job, self._job = self._job, None
+        if release:
+            self._release()
         if job:
-            if job.prompt:
-                job.prompt.cancel_goal_async()
             job.goal.finish(error_code, message, steps_done=job.execution.index)
+
+    def _release(self, keep_playing: bool = False) -> None:
+        hold, self._hold = self._hold, None
+        if hold:
+            hold.release(keep_playing)
 
 
 def main() -> int:

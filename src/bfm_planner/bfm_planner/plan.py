@@ -1,66 +1,160 @@
-"""A plan: steps in the robot's own frame, and the limits that every plan is held to."""
+"""A plan: typed steps in the robot's own frame. Left and anticlockwise are positive."""
 
 import math
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar
 
-from bfm_core.errors import InputError
+WALK_SPEED = 0.5  # m/s that a walk is reckoned to take, and that a walk given by time has
+TURN_SPEED = 45.0  # degrees/s, likewise
 
-MAX_STEPS = 64
-MAX_DISTANCE = 100.0  # m, over the whole plan
-MAX_TURN = 1080.0  # degrees in one step
-MAX_WAIT = 600.0  # s, over the whole plan
+
+@dataclass(frozen=True)
+class Perform:
+    """A skill, once, or kept up for `seconds`. `during` is a skill of the arms laid over it."""
+
+    kind: ClassVar = "perform"
+    skill: str
+    side: str | None = None
+    seconds: float | None = None
+    during: "Perform | None" = None
+
+    def __str__(self) -> str:
+        return f"perform {self.label}{_during(self)}"
+
+    @property
+    def label(self) -> str:
+        side = f" ({self.side})" if self.side else ""
+        return f"{self.skill}{side}" + (f" for {self.seconds:g} s" if self.seconds else "")
 
 
 @dataclass(frozen=True)
 class Walk:
-    """Move by these metres, without changing the heading."""
+    """Move by these metres, at `speed` m/s, without changing the heading."""
 
+    kind: ClassVar = "walk"
     forward: float
     left: float
+    speed: float | None = None
+    during: Perform | None = None
 
     def __str__(self) -> str:
         parts = [(self.forward, "forward", "backward"), (self.left, "left", "right")]
         moves = [f"{abs(m):.3g} m {plus if m > 0 else minus}" for m, plus, minus in parts if m]
-        return f"walk {' and '.join(moves) or '0 m'}"
+        return f"walk {' and '.join(moves) or '0 m'}{_at(self.speed, 'm/s')}{_during(self)}"
+
+    @property
+    def length(self) -> float:
+        return math.hypot(self.forward, self.left)
 
 
 @dataclass(frozen=True)
 class Turn:
-    """Turn on the spot; left is positive."""
+    """Turn on the spot, at `speed` degrees a second."""
 
+    kind: ClassVar = "turn"
     degrees: float
+    speed: float | None = None
+    during: Perform | None = None
 
     def __str__(self) -> str:
-        return f"turn {abs(self.degrees):.4g} degrees {'right' if self.degrees < 0 else 'left'}"
+        return f"turn {_angle(self.degrees)}{_at(self.speed, 'degrees/s')}{_during(self)}"
+
+
+@dataclass(frozen=True)
+class Arc:
+    """Walk forward along a circle of `radius` metres, at `speed` m/s."""
+
+    kind: ClassVar = "arc"
+    degrees: float
+    radius: float
+    speed: float | None = None
+    during: Perform | None = None
+
+    def __str__(self) -> str:
+        circle = f"{_angle(self.degrees)} round a circle of radius {self.radius:.3g} m"
+        return f"walk {circle}{_at(self.speed, 'm/s')}{_during(self)}"
+
+    @property
+    def length(self) -> float:
+        return abs(math.radians(self.degrees)) * self.radius
 
 
 @dataclass(frozen=True)
 class Wait:
+    kind: ClassVar = "wait"
     seconds: float
 
     def __str__(self) -> str:
         return f"wait {self.seconds:g} s"
 
 
-Step = Walk | Turn | Wait
+@dataclass(frozen=True)
+class Stop:
+    """End whatever is running. It is a whole plan."""
+
+    kind: ClassVar = "stop"
+
+    def __str__(self) -> str:
+        return "stop"
 
 
-def as_json(steps: list[Step]) -> dict[str, Any]:
-    return {"steps": [{"do": type(step).__name__.lower(), **asdict(step)} for step in steps]}
+@dataclass(frozen=True)
+class ObjectStep:
+    """A step that needs to see the thing that `object` describes."""
+
+    kind: ClassVar[str]
+    object: str
+
+    def __str__(self) -> str:
+        return f"{self.kind.replace('_', ' ')} the {self.object}"
 
 
-def check_plan(steps: list[Step]) -> list[Step]:
-    """The steps, unless they pass a limit."""
-    distance = sum(math.hypot(s.forward, s.left) for s in steps if isinstance(s, Walk))
-    turn = max((abs(s.degrees) for s in steps if isinstance(s, Turn)), default=0.0)
-    wait = sum(s.seconds for s in steps if isinstance(s, Wait))
-    for what, value, limit, unit in (
-        ("has", len(steps), MAX_STEPS, "steps"),
-        ("walks", distance, MAX_DISTANCE, "m"),
-        ("has a turn of", turn, MAX_TURN, "degrees"),
-        ("waits", wait, MAX_WAIT, "s"),
-    ):
-        if not value <= limit:
-            raise InputError(f"the plan {what} {value:g} {unit}; the limit is {limit:g} {unit}")
-    return steps
+class Find(ObjectStep):
+    kind = "find"
+
+
+class GoTo(ObjectStep):
+    kind = "go_to"
+
+
+class Face(ObjectStep):
+    kind = "face"
+
+
+class PointAt(ObjectStep):
+    kind = "point_at"
+
+
+Move = Walk | Turn | Arc
+Step = Move | Perform | Wait | Stop | ObjectStep
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`notes` tell the user what had to be assumed."""
+
+    steps: list[Step]
+    notes: list[str] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        steps = {"steps": [_as_json(step) for step in self.steps]}
+        return {**steps, "notes": self.notes} if self.notes else steps
+
+
+def _as_json(step: Step) -> dict[str, Any]:
+    values = {entry.name: getattr(step, entry.name) for entry in fields(step)}
+    if values.get("during"):
+        values["during"] = _as_json(values["during"])
+    return {"do": step.kind} | {name: value for name, value in values.items() if value is not None}
+
+
+def _angle(degrees: float) -> str:
+    return f"{abs(degrees):.4g} degrees {'right' if degrees < 0 else 'left'}"
+
+
+def _at(speed: float | None, unit: str) -> str:
+    return f" at {speed:.3g} {unit}" if speed else ""
+
+
+def _during(step: Move | Perform) -> str:
+    return f", with {step.during.label}" if step.during else ""

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bfm_bringup.arguments import joint_angles
 from bfm_core.errors import BfmError, InputError
 from bfm_core.motion.flags import add_reader_flags, load_with_flags
 
@@ -98,17 +99,4 @@ def _adapt(model: "Model", args: argparse.Namespace, search: "Search") -> "Adapt
         return adapt_motion(model, load_with_flags(args.motion, args), search)
     if args.reward is not None:
         return adapt_reward(model, args.reward, search)
-    return adapt_goal(model, pose_from_joints(_angles(args.joints), args.height), search)
-
-
-def _angles(pairs: list[str]) -> dict[str, float]:
-    angles = {}
-    for pair in pairs:
-        name, _, angle = pair.partition("=")
-        if name in angles:
-            raise InputError(f"{name} is named twice")
-        try:
-            angles[name] = float(angle)
-        except ValueError:
-            raise InputError(f"write {pair!r} as NAME=RADIANS, such as left_knee=1.3") from None
-    return angles
+    return adapt_goal(model, pose_from_joints(joint_angles(args.joints), args.height), search)

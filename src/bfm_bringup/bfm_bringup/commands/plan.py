@@ -13,13 +13,15 @@ def add_parser(commands: Any) -> None:
 
 
 def plan(args: argparse.Namespace) -> int:
-    from bfm_planner.language import parse
-    from bfm_planner.plan import as_json
+    from bfm_planner.settings import Settings
+    from bfm_planner.thinking import Thinker
 
-    steps = parse(" ".join(args.text))
+    found = Thinker(Settings()).plan(" ".join(args.text))
     if args.json:
-        print(json.dumps(as_json(steps)))
+        print(json.dumps(found.as_json()))
     else:
-        for number, step in enumerate(steps, 1):
+        for number, step in enumerate(found.steps, 1):
             print(f"{number}. {step}")
+        for note in found.notes:
+            print(f"note: {note}")
     return 0

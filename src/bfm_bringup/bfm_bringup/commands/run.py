@@ -34,7 +34,8 @@ def run(args: argparse.Namespace) -> int:
     if args.motion is None:
         if args.seconds:
             raise InputError("--seconds shortens a motion: give it with --motion FILE")
-        task = sentence_task(" ".join(args.text) if args.text else DEMONSTRATION)
+        text = " ".join(args.text) if args.text else DEMONSTRATION
+        task = sentence_task(text, check=not args.params_file)
     elif args.text:
         raise InputError("give either a sentence or --motion, not both")
     else:

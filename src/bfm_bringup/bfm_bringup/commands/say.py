@@ -18,9 +18,10 @@ def add_parser(commands: Any) -> None:
 
 
 def say(args: argparse.Namespace) -> int:
+    from bfm_bringup.registry import running_variables
     from bfm_bringup.tasks import sentence_task
 
-    return _perform(sentence_task(" ".join(args.text)))
+    return _perform(sentence_task(" ".join(args.text), check=not running_variables()))
 
 
 def play(args: argparse.Namespace) -> int:

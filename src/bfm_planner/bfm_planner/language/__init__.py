@@ -1,5 +1,9 @@
-"""From a sentence to a plan, by a grammar that refuses whatever it does not fully understand."""
+"""The offline backend: from a sentence to a plan, refusing whatever it does not fully understand.
 
-from bfm_planner.language.grammar import parse
+`words` and `tokens` give each word a role, `clauses` cuts and orders the clauses, `moves`,
+`objects` and `skill_matching` each read one, and `grammar` puts the plan together.
+"""
 
-__all__ = ["parse"]
+from bfm_planner.language.grammar import Grammar
+
+__all__ = ["Grammar"]

@@ -1,126 +1,236 @@
-"""Splits a sentence into clauses, giving every word a role or refusing the sentence."""
+"""Cuts tokens into clauses, and puts those in the order in which they are to be done."""
 
-import difflib
-import re
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bfm_core.errors import InputError
-from bfm_planner.language import numbers
-from bfm_planner.language.numbers import word_at
-from bfm_planner.language.vocabulary import BEFORE_AMOUNT, NEGATIONS, PHRASES, UNITS
+from bfm_planner.language.tokens import Token
 
-MAX_LENGTH = 2000  # characters
-ABILITIES = 'I can walk, turn and wait, as in "walk forward 2 m, turn left, then wait 3 seconds"'
+AMOUNTS = {"length", "steps", "angle", "number", "time", "little", "while", "clock"}
+EMPTY = {"article", "glue", "to", "helper", "unit", "first", "together"}  # never change a step
+_DETAILS = AMOUNTS | {"way", "pace", "speed", "rate", "count", "in place", "straight", "around"}
+_POSTURE_LEADS = ("in", "like", "crouched", "hands", "arms")
+_CROUCHED_WALKS = ([("crouch",), ("walk",)], [("duck",), ("walk",)])
+_LONGEST = 20  # tokens of a clause that runs into the next with no mark between
 
-_WORD = re.compile(rf"\d+,\d{{3,}}|{numbers.DIGITS}|[a-z]+(?:'[a-z]+)?|\S", re.ASCII)
-_SPELLINGS = str.maketrans({"\u2019": "'", "º": "°", "½": " 1/2", "¼": " 1/4", "¾": " 3/4"})
-_LONGEST_PHRASE = max(map(len, PHRASES))
-_KNOWN = {word for phrase in (*PHRASES, *UNITS) for word in phrase}
-_KNOWN |= {*numbers.NUMBER_WORDS, *numbers.ARTICLES, *BEFORE_AMOUNT, "of", "more"}
 
-Roles = list[tuple[str, Any]]
+class Refusal(InputError):
+    """A clause was not understood."""
 
 
 @dataclass
 class Clause:
-    """`joiner` holds the words between it and the clause before."""
+    """`joiners` stand between it and the clause before; `link` is after, before or while."""
 
-    joiner: list[str]
-    words: list[str] = field(default_factory=list)
-    roles: dict[str, Any] = field(default_factory=dict)
+    tokens: list[Token] = field(default_factory=list)
+    joiners: set[str] = field(default_factory=set)
+    link: str = ""
+    partner: "Clause | None" = None  # what is done at the same time
 
-    def refusal(self, reason: str) -> InputError:
-        return InputError(f'"{" ".join(self.words)}": {reason}')
+    def __str__(self) -> str:
+        return " ".join(word for token in self.tokens for word in token.words)
 
+    @property
+    def roles(self) -> set[str]:
+        return {role for token in self.tokens for role in token.roles}
 
-def read_clauses(text: str) -> list[Clause]:
-    words = _split(text)
-    clauses = [Clause([])]
-    position = 0
-    while position < len(words):
-        roles, end = _read_phrase(words, position)
-        clause = clauses[-1]
-        if words[position] == "first" and len(clauses) > 1:
-            raise InputError('"first" comes late: give the steps in the order to take them')
-        if roles == [("break", True)]:
-            if clause.roles:
-                clauses.append(Clause([]))
-            clauses[-1].joiner += words[position:end]
-        elif roles:
-            clause.words += words[position:end]
-            _fill(clause, roles)
-        position = end
-    if not clauses[-1].roles and set(clauses[-1].joiner) - set(",;.!?"):
-        raise InputError(f'the sentence breaks off after "{" ".join(clauses[-1].joiner)}"')
-    return [clause for clause in clauses if clause.roles]
+    @property
+    def words(self) -> set[str]:
+        return {word for token in self.tokens for word in token.words}
 
+    def every(self, role: str) -> list[Any]:
+        return [token.roles[role] for token in self.tokens if role in token.roles]
 
-def _fill(clause: Clause, roles: Roles) -> None:
-    for role, value in roles:
-        if role in clause.roles:
-            raise clause.refusal(f'it has more than one {role}; put "then" between two steps')
-        clause.roles[role] = value
+    def get(self, role: str, default: Any = None) -> Any:
+        """The role's one value."""
+        values = self.every(role)
+        if len(set(values) if isinstance(next(iter(values), 0.0), str | bool) else values) > 1:
+            raise self.refusal(f'it has more than one {role}; put "then" between two steps')
+        return values[0] if values else default
 
+    def has(self, *roles: str) -> bool:
+        return not self.roles.isdisjoint(roles)
 
-def _split(text: str) -> list[str]:
-    if len(text) > MAX_LENGTH:
-        raise InputError(f"the sentence has {len(text)} characters; the limit is {MAX_LENGTH}")
-    text = " ; ".join(text.lower().translate(_SPELLINGS).splitlines())
-    text = re.sub(r"(?<=[a-z0-9])-(?=[a-z])", " ", " ".join(text.split()))
-    text = re.sub(r"(?<=[a-z.])\.(?=\d)", ". ", text)  # a full stop, not a decimal point
-    words = _WORD.findall(text)
-    for word in words:
-        if word in NEGATIONS:
-            raise InputError(f'I do not act on a negation ("{word}"): say only what to do')
-    for word in words:
-        if word not in _KNOWN and not re.fullmatch(numbers.DIGITS, word, re.ASCII):
-            near = difflib.get_close_matches(word, sorted(_KNOWN), n=1, cutoff=0.82)
-            hint = f' (did you mean "{near[0]}"?)' if near else ""
-            raise InputError(f"I do not know the word {word!r}{hint}. {ABILITIES}")
-    return words
+    def allow(self, what: str, roles: Iterable[str]) -> None:
+        """Refuses the clause if any of its words has no use in `what`."""
+        allowed = {*EMPTY, *roles}
+        for token in self.tokens:
+            if "number" in token.roles.keys() - allowed:
+                raise self.refusal("the number needs a unit, such as metres, degrees or seconds")
+            if token.roles.keys() - allowed:
+                raise self.refusal(f'I do not understand "{" ".join(token.words)}" in {what}')
+
+    def refusal(self, reason: str) -> Refusal:
+        return Refusal(f'"{self}": {reason}')
 
 
-def _lookup(table: dict, words: list[str], start: int) -> tuple[Any, int] | None:
-    """The meaning of the longest phrase of the table that begins at `start`, and its end."""
-    for end in range(min(start + _LONGEST_PHRASE, len(words)), start, -1):
-        if (phrase := tuple(words[start:end])) in table:
-            return table[phrase], end
+def cut(tokens: list[Token]) -> list[Clause]:
+    """At every mark and linking word."""
+    clauses = [Clause()]
+    for token in tokens:
+        joiner, link = token.roles.get("joiner"), token.roles.get("link")
+        if (joiner or link) and clauses[-1].roles - {"first", "together"}:
+            clauses.append(Clause())
+        if joiner:
+            clauses[-1].joiners.add(joiner)
+        elif link:
+            clauses[-1].link = link
+        else:
+            if clauses[-1].link == "after" and clauses[-1].roles == {"time", "unit"}:
+                clauses.append(Clause(joiners={","}))  # "after 3 seconds turn left"
+            clauses[-1].tokens.append(token)
+    last = clauses[-1]
+    if last.roles - {"first", "together"}:
+        return clauses
+    if last.link in ("before", "while") or (last.joiners == {"and"} and len(clauses) > 1):
+        raise InputError("the sentence breaks off: say what comes next")
+    if len(clauses) > 1:
+        clauses[-2].tokens += last.tokens
+    return clauses[:-1]
+
+
+def join_details(clauses: list[Clause]) -> list[Clause]:
+    """Gives a loose detail to its clause, as in "turn left, 45 degrees, slowly"."""
+    joined = clauses[:1]
+    for clause in clauses[1:]:
+        before = joined[-1]
+        if _completes(before, clause) or (len(joined) == 1 and _introduces(before, clause)):
+            before.tokens += clause.tokens
+        else:
+            joined.append(clause)
+    return joined
+
+
+def _completes(before: Clause, clause: Clause) -> bool:
+    roles = clause.roles - EMPTY - ({"pronoun"} if clause.has("pace") else set())
+    if clause.link or not roles <= _DETAILS or clause.joiners - {",", "and"}:
+        return False
+    if before.has("diagonal") and len(before.every("way")) == 1:
+        return True
+    if roles <= {"pace", "speed", "rate"}:
+        return bool(roles)
+    repeats_a_role = before.has(*roles) or (before.has(*AMOUNTS) and roles & AMOUNTS - {"time"})
+    is_a_step = "way" in roles and (roles & AMOUNTS or not before.has("verb"))
+    is_bare_way = roles == {"way"} and not clause.has("to") and "turn" not in before.every("verb")
+    return not (
+        repeats_a_role or is_a_step or is_bare_way or "count" in roles or "and" in clause.joiners
+    )
+
+
+def _introduces(before: Clause, clause: Clause) -> bool:
+    roles = before.roles - EMPTY
+    is_detail = roles <= {"pace", "speed"} or (roles == {"time"} and "for" in before.words)
+    return is_detail and not (before.link or clause.link) and clause.joiners <= {",", "and"}
+
+
+def split_run_ons(
+    clause: Clause, is_whole: Callable[[Clause], bool], is_skill_name: Callable[[Token], bool]
+) -> list[Clause]:
+    """Cuts "turn left walk two metres", and "walk forward with your hands up"."""
+    parts = []
+    if [token.words for token in clause.tokens[:2]] in _CROUCHED_WALKS:
+        crouch = Clause([Token(("crouch",), {"word": True})], link="while")
+        return [replace(clause, tokens=clause.tokens[1:]), crouch]
+    while not (len(clause.tokens) <= _LONGEST and is_whole(clause)):
+        for at in range(min(len(clause.tokens) - 1, _LONGEST), 0, -1):
+            head = replace(clause, tokens=clause.tokens[:at])
+            tail = _tail(head, clause.tokens[at:], is_skill_name)
+            if tail and is_whole(head):
+                parts.append(head)
+                clause = tail
+                break
+        else:
+            break
+    return [*parts, clause]
+
+
+def _tail(head: Clause, rest: list[Token], is_skill_name: Callable[[Token], bool]) -> Clause | None:
+    first = rest[0]
+    if head.tokens[-1].roles.keys() <= EMPTY | {"go", "with"} and not head.has("together", "first"):
+        return None
+    is_posture = "with" in first.roles or " ".join(first.words) in _POSTURE_LEADS
+    if (is_posture or first.is_participle) and not head.link:
+        return Clause(rest, link="while")
+    # A bare verb may be half of a name that we do not know, such as "spin kick".
+    if not (head.link or head.has(*_DETAILS)):
+        return None
+    is_closed = head.has(*AMOUNTS, "count") or not (
+        head.has("helper", "spin") or head.link == "while"
+    )
+    begins_step = first.roles.keys() & {"verb", "go", "helper"} or (
+        is_closed and is_skill_name(first)
+    )
+    start = Clause(rest[:3])
+    is_terse_move = first.roles.keys() & (AMOUNTS | {"way"}) and start.has("way")
+    if begins_step or (is_terse_move and start.has("length", "steps", "angle")):
+        return Clause(rest, {"," if head.link else "then"})
     return None
 
 
-def _read_phrase(words: list[str], start: int) -> tuple[Roles, int]:
-    readings = [_lookup(PHRASES, words, start), _read_amount(words, start)]
-    if not any(readings):
-        rest = " ".join(words[start : start + 4])
-        raise InputError(f'I do not understand the sentence from "{rest}" on. {ABILITIES}')
-    return max(filter(None, readings), key=lambda reading: reading[1])
+def pair_up(clauses: list[Clause]) -> list[Clause]:
+    """Makes each clause that is done during another its partner."""
+    paired: list[Clause] = []
+    waiting: Clause | None = None
+    for index, clause in enumerate(clauses):
+        follows = bool(paired) and clause.joiners <= {","}
+        leads = index + 1 < len(clauses) and clauses[index + 1].joiners == {","}
+        opens = clause.tokens[0]
+        is_loose = not clause.link and (opens.is_participle or "with" in opens.roles)
+        is_loose &= clause.has("word", "verb") and not _names_only_a_side(clause)
+        if waiting:
+            clause.joiners, clause.partner, waiting = waiting.joiners, waiting, None
+            paired.append(clause)
+        elif clause.link == "while" or (is_loose and (follows or leads)):
+            if follows and clause.joiners and leads:
+                raise clause.refusal('it is unclear which step it goes with; use "then"')
+            if follows or (paired and index + 1 == len(clauses)):
+                _attach(paired[-1], clause)
+            else:
+                waiting = clause
+        elif paired and clause.has("together") and clause.joiners <= {"and", ","}:
+            _attach(paired[-1], clause)
+        else:
+            paired.append(clause)
+    if waiting:
+        raise waiting.refusal("say what to do meanwhile")
+    return paired
 
 
-def _read_amount(words: list[str], start: int) -> tuple[Roles, int] | None:
-    """Such as "for about two metres", "a metre and a half", "1 minute 30 seconds" or "90"."""
-    while word_at(words, start) in BEFORE_AMOUNT:
-        start += 1
-    is_one = word_at(words, start) in numbers.ARTICLES
-    number = numbers.read_number(words, start) or numbers.read_number(words, start + is_one)
-    value, end = number or (1.0, start + 1)
-    found = _lookup(UNITS, words, end + (word_at(words, end) == "more"))
-    if not found or not (number or is_one):
-        return ([("number", value)], end) if number else None
-    unit, end = found
-    with_fraction, after = numbers.add_fraction(words, end, value)
-    if not _lookup(UNITS, words, after):  # or else the fraction begins a new amount
-        value, end = with_fraction, after
-    smaller, end = _read_smaller_amount(words, end, unit)
-    return [(unit.dimension, value * unit.size + smaller)], end
+def _names_only_a_side(clause: Clause) -> bool:
+    return clause.has("way", "other") and len(clause.every("word")) == 1 and not clause.has("verb")
 
 
-def _read_smaller_amount(words: list[str], start: int, larger: Any) -> tuple[float, int]:
-    """The "30 seconds" after "1 minute". After a length, "and" would begin another walk."""
-    position = start + (larger.dimension == "time" and word_at(words, start) == "and")
-    number = numbers.read_number(words, position)
-    if number and (found := _lookup(UNITS, words, number[1])):
-        unit, end = found
-        if unit.dimension == larger.dimension and number[0] * unit.size < larger.size > unit.size:
-            return number[0] * unit.size, end
-    return 0.0, start
+def _attach(main: Clause, clause: Clause) -> None:
+    if main.partner:
+        raise clause.refusal("I can do two things at once, but not three")
+    main.partner = clause
+
+
+def in_order(clauses: list[Clause]) -> list[Clause]:
+    """Obeys "after", "before" and "first"."""
+    ordered: list[Clause] = []
+    postponed: list[Clause] = []
+    for index, clause in enumerate(clauses):
+        following = clauses[index + 1] if index + 1 < len(clauses) else None
+        trails = bool(ordered) and not (clause.joiners and following)
+        if postponed and postponed[-1] is not clauses[index - 1] and clause.joiners != {"and"}:
+            ordered, postponed = ordered + postponed, []
+        runs_on = following and following.joiners == {"and"} and not following.link
+        if runs_on and clause.link == ("after" if trails else "before"):
+            raise clause.refusal("the order is unclear: give the steps one after another")
+        if clause.link == "after" and trails and "stop" in ordered[-1].every("verb"):
+            raise clause.refusal('say what to do until then, as in "walk 2 m"')
+        if clause.has("first") and ordered:
+            if len(ordered) > 1:
+                raise clause.refusal('"first" comes late: give the steps in the order to take them')
+            ordered.insert(0, clause)
+        elif clause.link == "after" and trails and clause.joiners <= {",", "and"}:
+            ordered.insert(-1, clause)
+        elif clause.link == "before" and not trails:
+            postponed.append(clause)
+        else:
+            ordered.append(clause)
+    if clauses and clauses[0].link and len(clauses) == 1:
+        raise clauses[0].refusal(f"say what to do {clauses[0].link} that")
+    return ordered + postponed

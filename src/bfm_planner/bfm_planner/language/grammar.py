@@ -1,147 +1,226 @@
-"""Builds a step from each clause. A role that the step has no use for refuses the sentence."""
+"""Puts a plan together from a sentence's clauses."""
 
-from itertools import pairwise
+import difflib
+from contextlib import suppress
+from dataclasses import replace
 
-from bfm_core.errors import InputError
-from bfm_planner.language.clauses import ABILITIES, Clause, read_clauses
-from bfm_planner.language.vocabulary import STEP_LENGTH
-from bfm_planner.plan import MAX_STEPS, Step, Turn, Wait, Walk, check_plan
+from bfm_core.errors import BfmError, InputError
+from bfm_planner.language import clauses as cutting
+from bfm_planner.language.clauses import AMOUNTS, Clause, Refusal
+from bfm_planner.language.context import Context, tidy
+from bfm_planner.language.embeddings import DEFAULT_MODEL, Embeddings
+from bfm_planner.language.moves import kind_of_move, read_move
+from bfm_planner.language.objects import read_object_step
+from bfm_planner.language.repeats import Repeats, whole_count
+from bfm_planner.language.skill_matching import Request, SkillMatcher
+from bfm_planner.language.stops import is_stop, without_stop
+from bfm_planner.language.tokens import KNOWN, read_tokens
+from bfm_planner.limits import FASTEST_WITH_SKILL, check_count, check_length, check_plan
+from bfm_planner.plan import Arc, Find, Move, ObjectStep, Perform, Plan, Step, Stop, Wait, Walk
+from bfm_planner.skills import Catalogue, Skill
 
-# What is meant when no amount is given, and by "a little".
-DISTANCE, LITTLE_DISTANCE = 1.0, 0.3  # m
-ANGLE, LITTLE_ANGLE = 90.0, 20.0  # degrees
-PAUSE = 2.0  # s
-
-_WALKING_VERBS = ("walk", "step", "sidestep", "advance")
-_TURNING_VERBS = ("turn", "face", "spin")
-_AMOUNTS = {"length", "angle", "number", "time", "little"}
-_CONTINUING_WORDS = {"again", "another", "more", "continue"}
-_HEADINGS = {
-    "forward": (1, 0),
-    "back": (-1, 0),
-    "backward": (-1, 0),
-    "left": (0, 1),
-    "right": (0, -1),
-}
-_SENSES = {"left": 1, "anticlockwise": 1, "right": -1, "clockwise": -1}
+ABILITIES = "I can walk, turn, wait, go to things, and perform what `bfm skills` lists"
 
 
-def parse(text: str) -> list[Step]:
-    """The plan that a sentence asks for. Raises InputError unless every word is accounted for."""
-    clauses = read_clauses(text)
-    if not clauses:
-        raise InputError(f"the sentence asks for nothing. {ABILITIES}")
-    steps: list[Step] = []
-    for before, clause in pairwise([Clause([]), *clauses]):
-        new = _steps(clause, steps)
-        _check_shared_amount(before, clause)
-        for step in new:
-            _check_continuation(clause, step, steps)
-        steps += new * _repeats(clause)
-    # Every step ends standing, so "stop" adds none; on its own it still replaces a running plan.
-    return check_plan(steps or [Wait(0.0)])
+class Grammar:
+    """`sentence_model` is a hub name or a folder; "none" does without embeddings."""
+
+    def __init__(self, skills: Catalogue, sentence_model: str = "") -> None:
+        self._skills = skills
+        self._sentence_model = sentence_model or DEFAULT_MODEL
+        self._matcher = SkillMatcher(skills, self._load_embeddings)
+        self._missing = ""
+
+    def plan(self, text: str) -> Plan:
+        """Raises InputError unless every word is accounted for."""
+        check_length(text)
+        if is_stop(text):
+            return Plan([Stop()])
+        context, repeats = Context(), Repeats()
+        clauses = self._clauses(text)
+        for index, clause in enumerate(clauses):
+            if not repeats.read(clause, clauses[index + 1 :], context.steps):
+                self._add(clause, context)
+                context.before = clause
+            check_count(len(context.steps))
+        repeats.finish(context.steps)
+        if not context.steps:
+            raise InputError(f"the sentence asks for nothing. {ABILITIES}")
+        return check_plan(Plan(context.steps, context.notes), self._skills)
+
+    def knows_word(self, text: str) -> bool:
+        """Whether the text is one word or number that has a role in the grammar."""
+        tokens = read_tokens(text)
+        return len(tokens) < 2 and not (tokens and "word" in tokens[0].roles)
+
+    def _clauses(self, text: str) -> list[Clause]:
+        tokens = read_tokens(text, self._matcher.names)
+        for token in tokens:
+            said = " ".join(token.words)
+            if "negation" in token.roles:
+                raise InputError(f'I do not act on a negation ("{said}"): say only what to do')
+            if "condition" in token.roles:
+                raise InputError(
+                    f'I do not follow questions, conditions or choices ("{said}"): say what to do, '
+                    "and how far, how long or how often"
+                )
+        joined = cutting.join_details(cutting.cut(tokens))
+        check_count(len(joined) // 3)
+        parts = [
+            part
+            for clause in joined
+            for part in cutting.split_run_ons(clause, self._is_whole, self._matcher.may_begin)
+        ]
+        return cutting.in_order(cutting.pair_up(parts))
+
+    def _is_whole(self, clause: Clause) -> bool:
+        with suppress(Refusal):
+            return self._exactly(clause, Context()) is not None
+        return False
+
+    def _add(self, clause: Clause, context: Context) -> None:
+        steps, count = self._read(clause, context)
+        if clause.partner:
+            steps, count = self._together(clause, steps, count, context)
+        latest = context.latest
+        if steps and isinstance(latest, Perform) and self._skills[latest.skill].held:
+            if clause.has("hold") and isinstance(steps[0], Wait) and not latest.seconds:
+                context.steps[-1] = replace(latest, seconds=steps[0].seconds * count)
+                return
+            if clause.has("standing") and self._skills[latest.skill].uses == "floor":
+                context.steps += [Perform("get_up")] * isinstance(steps[0], Wait)
+        is_found = steps and isinstance(steps[0], ObjectStep) and latest == Find(steps[0].object)
+        if is_found:  # every such step begins by finding its object
+            context.steps.pop()
+        context.steps += steps * count
+
+    def _read(self, clause: Clause, context: Context) -> tuple[list[Step], int]:
+        """The clause's steps, and how often they are done."""
+        refusal = None
+        try:
+            if (read := self._exactly(clause, context)) is not None:
+                return read
+        except Refusal as error:
+            refusal = error
+        if refusal and not self._matcher.unknown_words(clause):
+            raise refusal
+        if found := self._matcher.similar(clause):
+            context.note(f'"{clause}" is taken to mean {found[0].name}')
+            return self._perform(clause, *found, context)
+        raise self._refusal(clause, refusal)
+
+    def _exactly(self, clause: Clause, context: Context) -> tuple[list[Step], int] | None:
+        """By the grammar and the skills' own words. None if the clause is of no known kind."""
+        clause, stops = without_stop(clause, self._is_whole)
+        if stops:
+            return [], 1
+        if found := self._same_skill(clause, context):
+            return found
+        refusal = None
+        if kind := kind_of_move(clause, context):
+            try:
+                return read_move(kind, clause, context), _count(clause, context)
+            except Refusal as error:
+                refusal = error
+        if match := self._matcher.exact(clause):
+            return self._perform(clause, *match, context)
+        if step := read_object_step(clause, context, self._matcher.is_name):
+            return [step], 1
+        if refusal:
+            raise refusal
+        return None
+
+    def _same_skill(self, clause: Clause, context: Context) -> tuple[list[Step], int] | None:
+        """As in "raise your left arm, then your right"."""
+        latest = context.latest
+        if not isinstance(latest, Perform) or clause.has("verb", "go", "length", "steps", "angle"):
+            return None
+        skill, request = self._skills[latest.skill], self._matcher.requests(clause)[-1]
+        request.words -= {"one", "it", "that", "same"}
+        is_named = self._matcher.exact(clause)
+        if not request.side or is_named or not self._matcher.explains(skill, request):
+            return None
+        if not skill.sides:  # "sway left and right" is one sway
+            return [], 1
+        request.seconds = request.seconds or latest.seconds
+        return self._perform(clause, skill, request, context)
+
+    def _perform(
+        self, clause: Clause, skill: Skill, request: Request, context: Context
+    ) -> tuple[list[Step], int]:
+        side = request.side if skill.sides else None
+        if side == "other":
+            last = context.last(Perform)
+            used = (last and last.side) or skill.side
+            side = "left" if used == "right" else "right"
+        if clause.has("pace") and skill.name != "get_up":
+            context.note("a skill has one pace, at which it was proven")
+        seconds = None if request.seconds is None else tidy(request.seconds)
+        return [Perform(skill.name, side, seconds)], whole_count(clause, request.count)
+
+    def _together(
+        self, clause: Clause, steps: list[Step], count: int, context: Context
+    ) -> tuple[list[Step], int]:
+        """Lays the skill of the arms over the other action, whichever was said first."""
+        assert clause.partner
+        both = [(steps, count), self._read(clause.partner, context)]
+        both.sort(key=lambda read: self._rank(read[0]))
+        (main, count), (extra, extra_count) = both
+        if len(extra) != 1 or not isinstance(during := extra[0], Perform) or not main:
+            raise InputError(f'I cannot "{clause}" and "{clause.partner}" at once: use "then"')
+        if isinstance(main[0], Wait):
+            is_timed = clause.has("time") or clause.partner.has("time")
+            seconds = during.seconds or (main[0].seconds if is_timed else None)
+            return [replace(during, seconds=seconds)], count * extra_count
+        if extra_count > 1:
+            once = during.seconds or self._skills[during.skill].seconds
+            during = replace(during, seconds=tidy(once * extra_count))
+        if during.seconds and isinstance(main[0], Perform) and not main[0].seconds and count == 1:
+            main = [replace(main[0], seconds=during.seconds)]
+        is_figure = clause.has("speed", "time", "within") or clause.partner.has("speed", "time")
+        return [_with(step, during, is_figure, clause) for step in main], count
+
+    def _rank(self, steps: list[Step]) -> int:
+        if not (steps and isinstance(steps[0], Perform)):
+            return 0
+        return 2 if self._skills[steps[0].skill].uses == "arms" else 1
+
+    def _refusal(self, clause: Clause, refusal: Refusal | None) -> InputError:
+        unknown = self._matcher.unknown_words(clause)
+        reason = f"I do not know {unknown[0]!r}" if unknown else "I cannot do that"
+        if near := unknown and difflib.get_close_matches(unknown[0], sorted(KNOWN), 1, 0.82):
+            reason += f' (did you mean "{near[0]}"?)'
+        if refusal and clause.has("way", *AMOUNTS):
+            return clause.refusal(f"{reason}. {ABILITIES}")
+        nearest = ", ".join(self._matcher.nearest(clause))
+        return clause.refusal(
+            f"{reason}. The nearest skills: {nearest}. {ABILITIES}{self._missing}"
+        )
+
+    def _load_embeddings(self) -> Embeddings | None:
+        try:
+            if self._sentence_model.lower() == "none":
+                raise BfmError("it is turned off")
+            return Embeddings(self._sentence_model)
+        except BfmError as error:
+            self._missing = (
+                f". Free wording needs the sentence model, and {error}: only the grammar and the "
+                "skills' own phrases work. BFM_SENTENCE_MODEL can name a folder that holds it"
+            )
+            return None
 
 
-def _steps(clause: Clause, earlier: list[Step]) -> list[Step]:
-    verb = clause.roles.get("verb") or _implied_verb(clause, earlier)
-    if verb in _WALKING_VERBS:
-        return [_walk(clause, verb, earlier)]
-    if verb in _TURNING_VERBS:
-        return [_turn(clause, verb)]
-    _allow(clause, "a wait", "time", "little", "in place")
-    if verb == "stop" and not clause.roles.keys() & {"time", "little"}:
-        return []
-    return [Wait(_amount(clause, "time", PAUSE, PAUSE))]
+def _count(clause: Clause, context: Context) -> int:
+    count = whole_count(clause, clause.get("count"))
+    is_turn = "turn" in clause.every("verb") and not clause.has("spin", "around")
+    if count > 1 and is_turn and clause.joiners == {"and"} and isinstance(context.latest, Walk):
+        raise clause.refusal('it is unclear how much is repeated; use "then", or "and repeat that"')
+    return count
 
 
-def _implied_verb(clause: Clause, earlier: list[Step]) -> str:
-    """As in "take two steps back", "... and 1 m left" or "turn left, then right"."""
-    roles = clause.roles
-    if "length" in roles and roles.keys() & {"direction", "helper"}:
-        return "walk"
-    if roles.keys() & {"angle", "number"} and roles.keys() & {"direction", "helper"}:
-        return "turn"
-    follows_turn = earlier and isinstance(earlier[-1], Turn) and clause.joiner != [","]
-    if follows_turn and roles.keys() == {"direction"}:
-        return "turn"
-    raise clause.refusal(f"it does not say what to do. {ABILITIES}")
-
-
-def _has_amount(clause: Clause) -> bool:
-    return not _AMOUNTS.isdisjoint(clause.roles)
-
-
-def _check_shared_amount(before: Clause, clause: Clause) -> None:
-    """In "walk forward and back 2 m", one amount may be meant for both steps."""
-    shares_verb = before.roles and not clause.roles.keys() & {"verb", "helper"}
-    if shares_verb and _has_amount(before) != _has_amount(clause):
-        raise clause.refusal("give both this step and the one before an amount, or a verb each")
-
-
-def _check_continuation(clause: Clause, step: Step, earlier: list[Step]) -> None:
-    """In "back up, then walk another metre", what is left out is not the usual default."""
-    alike = [other for other in earlier if type(other) is type(step)]
-    if not alike or _CONTINUING_WORDS.isdisjoint(clause.words) or step == alike[-1]:
-        return
-    last = alike[-1]
-    has_direction = "direction" in clause.roles or (isinstance(last, Walk) and last.forward > 0)
-    if not _has_amount(clause) or not (has_direction or isinstance(step, Wait)):
-        raise clause.refusal("it leans on an earlier step; give its direction and amount")
-
-
-def _repeats(clause: Clause) -> int:
-    count = clause.roles.get("count", 1.0)
-    if not (1 <= count <= MAX_STEPS and count == int(count)):
-        raise clause.refusal(f"a step can be repeated from 1 to {MAX_STEPS} whole times")
-    if count > 1 and clause.joiner[-1:] in (["and"], ["&"]):
-        raise clause.refusal('it is unclear how much is repeated; put "then" before this step')
-    return int(count)
-
-
-def _allow(clause: Clause, what: str, *roles: str) -> None:
-    extra = clause.roles.keys() - {"verb", "helper", "count", "again", *roles}
-    if "number" in extra:
-        raise clause.refusal("the number needs a unit, such as metres, degrees or seconds")
-    if extra:
-        raise clause.refusal(f"I cannot use the {min(extra)!r} part in {what}. {ABILITIES}")
-
-
-def _amount(clause: Clause, role: str, default: float, little: float) -> float:
-    if "little" in clause.roles and role in clause.roles:
-        raise clause.refusal("it gives two amounts")
-    return round(clause.roles.get(role, little if "little" in clause.roles else default), 6)
-
-
-def _walk(clause: Clause, verb: str, earlier: list[Step]) -> Walk:
-    _allow(clause, "a walk", "direction", "length", "little", "straight", "sideways")
-    roles = clause.roles
-    direction = roles.get("direction", "forward")
-    if direction not in _HEADINGS or (verb == "advance" and direction != "forward"):
-        raise clause.refusal("a walk goes forward, backward, left or right")
-    forward, left = _HEADINGS[direction]
-    if (verb == "sidestep" or "sideways" in roles) and not left:
-        raise clause.refusal("say whether to go left or right")
-    has_length = verb == "step" or _has_amount(clause)
-    if direction == "back" and not has_length and any(isinstance(s, Walk) for s in earlier):
-        raise clause.refusal('it may mean "return"; give a distance, forward or backward')
-    default = STEP_LENGTH if verb in ("step", "sidestep") else DISTANCE
-    distance = _amount(clause, "length", default, LITTLE_DISTANCE)
-    return Walk(forward * distance + 0.0, left * distance + 0.0)
-
-
-def _turn(clause: Clause, verb: str) -> Turn:
-    _allow(clause, "a turn", "direction", "angle", "number", "little", "around", "in place")
-    roles = clause.roles
-    direction = roles.get("direction")
-    around = "around" in roles
-    if verb == "face" and direction in ("back", "backward"):
-        direction, around = None, True
-    if direction and direction not in _SENSES:
-        raise clause.refusal("a turn goes left, right, clockwise or anticlockwise")
-    if "number" in roles and ("angle" in roles or roles["number"] < 10):
-        raise clause.refusal("the number needs a unit, such as degrees")
-    default = 360.0 if verb == "spin" else 180.0 if around else ANGLE
-    degrees = _amount(clause, "number" if "number" in roles else "angle", default, LITTLE_ANGLE)
-    if not direction and degrees % 180:
-        raise clause.refusal("say whether to turn left or right")
-    return Turn(_SENSES.get(direction or "left", 1) * degrees + 0.0)
+def _with(step: Step, during: Perform, is_figure: bool, clause: Clause) -> Step:
+    if not isinstance(step, Move | Perform):
+        raise clause.refusal(f'I cannot do {during.skill} on the way to a thing: use "then"')
+    if isinstance(step, Walk | Arc) and step.speed and not is_figure:
+        step = replace(step, speed=min(step.speed, FASTEST_WITH_SKILL))
+    return replace(step, during=during)

@@ -10,12 +10,14 @@ _TENS_WORDS = "twenty thirty forty fifty sixty seventy eighty ninety"
 SMALL = {word: value for value, word in enumerate(_SMALL_WORDS.split())}
 TENS = {word: 10 * value for value, word in enumerate(_TENS_WORDS.split(), 2)}
 PARTS = {"half": 2, "third": 3, "thirds": 3, "quarter": 4, "quarters": 4}
-VAGUE = {"couple": 2, "few": 3}
+PARTS |= {"fourth": 4, "fourths": 4, "eighth": 8, "tenth": 10, "tenths": 10}
+VAGUE = {"single": 1, "couple": 2, "pair": 2, "few": 3, "several": 3, "dozen": 12}
 ARTICLES = ("a", "an", "another")
-NUMBER_WORDS = {*SMALL, *TENS, *PARTS, *VAGUE, "hundred", "point"}
+NUMBER_WORDS = {*SMALL, *TENS, *PARTS, *VAGUE, "hundred", "thousand", "million", "point"}
+LARGE = {"dozen": 12, "thousand": 1e3, "million": 1e6}
 
 # "1,5" has a decimal comma. "1,500" could have one or not, so it is left unread.
-DIGITS = r"\d+/[1-9]\d*|\d*\.\d+|\d+,\d\d?(?!\d)|\d+"
+DIGITS = r"[0-9]+/[1-9][0-9]*|[0-9]*\.[0-9]+|[0-9]+,[0-9][0-9]?(?![0-9])|[0-9]+"
 
 Found = tuple[float, int] | None
 
@@ -26,6 +28,15 @@ def word_at(words: list[str], position: int) -> str:
 
 def read_number(words: list[str], start: int) -> Found:
     """Such as "2.5", "forty five", "a couple of", "three quarters of a", "one and a half"."""
+    found = _small_number(words, start)
+    if not found and word_at(words, start) in ARTICLES and word_at(words, start + 1) in LARGE:
+        found = 1.0, start + 1
+    if found and word_at(words, found[1]) in LARGE:
+        return found[0] * LARGE[words[found[1]]], found[1] + 1
+    return found
+
+
+def _small_number(words: list[str], start: int) -> Found:
     if found := _fraction(words, start) or _vague(words, start):
         return found
     if not (found := _decimal(words, start)):
@@ -58,13 +69,13 @@ def _vague(words: list[str], start: int) -> Found:
 
 def _fraction(words: list[str], start: int) -> Found:
     first = word_at(words, start)
-    if re.fullmatch(r"\d+/\d+", first):
+    if re.fullmatch(r"[0-9]+/[1-9][0-9]*", first):
         above, below = first.split("/")
         value, end = float(above) / float(below), start + 1
     else:
         count = 1 if first in ARTICLES else SMALL.get(first)
         position = start + (count is not None)
-        if word_at(words, position) not in PARTS:
+        if word_at(words, position) not in PARTS or words[start : position + 1] == ["third"]:
             return None
         value, end = (1 if count is None else count) / PARTS[words[position]], position + 1
     return value, _skip(words, end, ("of",), ARTICLES)

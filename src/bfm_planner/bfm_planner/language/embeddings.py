@@ -1,0 +1,66 @@
+"""Sentence embeddings from a MiniLM model in ONNX, on one thread."""
+
+import hashlib
+import io
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+import numpy as np
+
+from bfm_core.arrays import Array
+from bfm_core.downloads import cache_folder, model_file
+from bfm_core.errors import BfmError
+from bfm_core.motion.writers import write_whole
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_MAX_TOKENS = 64
+_BATCH = 64
+
+
+class Embeddings:
+    """`model` is a name on the Hugging Face hub, or a folder. Raises BfmError without it."""
+
+    def __init__(self, model: str = DEFAULT_MODEL) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        words = model_file(model, "tokenizer.json")
+        graph = model_file(model, "onnx/model.onnx", "model.onnx")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        try:
+            tokenizer = Tokenizer.from_file(str(words))
+            tokenizer.padding = tokenizer.truncation = None
+            self._tokenizer = tokenizer.compile()
+            self._graph = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            self._identity = self._embed(["a robot waves"]).round(2).tobytes()
+        except Exception as error:  # neither library's errors share a narrower base
+            raise BfmError(f"{model} is not a sentence model that can be run: {error}") from None
+        self.one = lru_cache(maxsize=4096)(lambda text: self._embed([text])[0])
+
+    def many(self, texts: Sequence[str]) -> Array:
+        """Unit vectors (N, D) for a fixed list, kept on disk for the next process."""
+        digest = hashlib.sha256(self._identity + "\n".join(texts).encode()).hexdigest()[:24]
+        path = cache_folder() / "embeddings" / f"{digest}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            return np.load(path, allow_pickle=False)
+        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+        batches = [order[start : start + _BATCH] for start in range(0, len(order), _BATCH)]
+        vectors = np.concatenate([self._embed([texts[i] for i in batch]) for batch in batches])
+        vectors = vectors[np.argsort(order)]
+        with suppress(OSError, BfmError):
+            np.save(content := io.BytesIO(), vectors)
+            write_whole(path, content.getvalue())
+        return vectors
+
+    def _embed(self, texts: Sequence[str]) -> Array:
+        rows = [list(self._tokenizer.encode(text).ids)[:_MAX_TOKENS] for text in texts]
+        ids = np.zeros((len(rows), max(map(len, rows))), np.int64)
+        mask = np.zeros_like(ids)
+        for index, row in enumerate(rows):
+            ids[index, : len(row)], mask[index, : len(row)] = row, 1
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        wanted = {port.name: inputs[port.name] for port in self._graph.get_inputs()}
+        summed = (self._graph.run(None, wanted)[0] * mask[..., None].astype(np.float32)).sum(axis=1)
+        return summed / np.linalg.norm(summed, axis=1, keepdims=True)

@@ -1,0 +1,79 @@
+"""Reads a clause as a walk, a turn or a wait. A word that the step has no use for refuses it."""
+
+from bfm_planner.language.amounts import PAUSE, SENSES
+from bfm_planner.language.clauses import AMOUNTS, Clause
+from bfm_planner.language.context import Context, tidy
+from bfm_planner.language.turns import read_turn
+from bfm_planner.language.walks import read_walk
+from bfm_planner.plan import Step, Turn, Wait, Walk
+
+
+def kind_of_move(clause: Clause, context: Context) -> str | None:
+    """Walk, turn or wait, whether the clause says so or implies it; else None."""
+    verbs = set(clause.every("verb"))
+    if (
+        clause.link
+        and not verbs
+        and clause.has("length", "steps", "angle")
+        and not clause.has("helper", "go")
+    ):
+        return None
+    if clause.has("shape") and verbs <= {"walk"} and not clause.has("in place", "word"):
+        return "walk"
+    if verbs == {"walk", "turn"} and clause.has("angle", "around", "face"):
+        return "turn"
+    if verbs:
+        return verbs.pop() if len(verbs) == 1 and verbs <= {"walk", "turn", "wait"} else None
+    if clause.has("word"):
+        return None
+    if clause.has("turnish"):
+        return "turn" if clause.has("angle", "other") or _swings_round(clause) else None
+    if clause.has("length", "steps", "home") or (clause.has("come") and clause.has("way")):
+        return "walk"
+    if clause.has("angle", "clock", "shape") or (clause.get("number", 0) >= 45):
+        return "turn"
+    if clause.has("time", "within", "still") and not clause.has("way", "go", "straight"):
+        return "wait" if clause.link or clause.has("within", "helper", "still") else None
+    if not clause.has("way", "straight", "other"):
+        return None
+    follows_turn = isinstance(context.latest, Turn) and not clause.has("go")
+    is_sense = set(clause.every("way")) <= SENSES.keys() and not clause.has("straight")
+    if follows_turn and (is_sense or (clause.words <= {"back", "again"})):
+        return "turn"
+    is_clear = clause.has("go") or not is_sense or isinstance(context.latest, Walk)
+    return "walk" if is_clear else None
+
+
+def _swings_round(clause: Clause) -> bool:
+    return clause.has("around") and not clause.words & {"look", "looking", "twist", "twisting"}
+
+
+def read_move(kind: str, clause: Clause, context: Context) -> list[Step]:
+    """The steps for one time through the clause, and for its own number of turns or laps."""
+    last = clause.tokens[-1]
+    is_dangling = "to" in last.roles or last.words[0] in ("in", "over", "through", "by", "at", "of")
+    if is_dangling and len(last.words) == 1 and not clause.has("way"):
+        raise clause.refusal("it does not say where")
+    if kind == "wait":
+        return [_wait(clause)]
+    if isinstance(context.latest, Turn if kind == "turn" else Walk):
+        _check_shared_amount(clause, context.before)
+    return read_turn(clause, context) if kind == "turn" else read_walk(clause, context)
+
+
+def _wait(clause: Clause) -> Wait:
+    roles = {"verb", "time", "while", "little", "in place", "still", "standing", "hold", "count"}
+    clause.allow("a wait", roles | {"pronoun", "within", "more", "again", "size", "pace"})
+    if clause.has("within") and clause.has("verb"):
+        raise clause.refusal('say how long with "for"')
+    return Wait(tidy(clause.get("time", clause.get("within", PAUSE))))
+
+
+def _check_shared_amount(clause: Clause, before: Clause) -> None:
+    """In "walk forward and back 2 m", one amount may be meant for both steps."""
+    if clause.has("verb", "helper", "go", "come", "again", "other", "home"):
+        return
+    is_shared = clause.has(*AMOUNTS) and not before.has(*AMOUNTS) and clause.joiners == {"and"}
+    is_missing = before.has(*AMOUNTS) and not clause.has(*AMOUNTS)
+    if is_shared or (is_missing and clause.every("way") != ["back"]):
+        raise clause.refusal("give both this step and the one before an amount, or a verb each")

@@ -1,0 +1,101 @@
+"""Reads a clause that names a thing: find it, go to it, face it or point at it."""
+
+from collections.abc import Callable
+
+from bfm_planner.language.clauses import Clause
+from bfm_planner.language.context import Context
+from bfm_planner.language.tokens import Token
+from bfm_planner.plan import Face, Find, GoTo, ObjectStep, PointAt
+
+COLOURS = {
+    *("red", "orange", "yellow", "green", "blue", "purple", "violet", "pink", "brown", "black"),
+    *("white", "grey", "gray", "cyan"),
+}
+_LONGEST_NAME = 4  # words
+# Things that are named with no article, or by a word that also names an action.
+_THINGS = (
+    "ball box cube block duck chair table desk door sofa couch bed plant lamp cup mug bottle tv "
+    "television bin can shelf cone person stand fridge window wall bag book laptop square triangle"
+)
+_PLACES = (
+    "moon mars sun space sky stars heaven hell sleep store shop supermarket market mall park beach "
+    "school work office kitchen bathroom bedroom room hallway corridor garden garage street city "
+    "airport gym ocean sea roof ceiling floor ground north south east west middle center centre "
+    "corner end top bottom edge beat rhythm music future past answer way meaning limit max "
+    "me us him her you myself something anything somewhere upstairs downstairs outside inside"
+)
+_RELATIONS = (
+    "under behind between above below beneath past into from off out up down is are was were i "
+    "other second third farthest furthest biggest smallest largest tallest all both"
+)
+THINGS, PLACES, RELATIONS = (set(words.split()) for words in (_THINGS, _PLACES, _RELATIONS))
+_LEADING = {"verb", "go", "come", "to", "glue", "helper", "straight", "face", "turnish", "around"}
+_TRAILING = {"pace", "again", "first", "in place"}
+
+
+def read_object_step(
+    clause: Clause, context: Context, is_skill_name: Callable[[Token], bool]
+) -> ObjectStep | None:
+    """None if the clause is not of this kind."""
+    tokens = [token for token in clause.tokens if not token.roles.keys() <= {"pace", "first"}]
+    at = next((i for i, token in enumerate(tokens) if not _leads(token)), len(tokens))
+    lead, name = Clause(tokens[:at]), tokens[at:]
+    is_there = [token.words for token in name] == [("there",)] or Clause(name).roles == {"yonder"}
+    kind = _kind(lead, context, is_there)
+    if not kind or not name:
+        return None
+    if is_there or (len(name) == 1 and "pronoun" in name[0].roles):
+        if not (earlier := context.last(ObjectStep)):
+            raise clause.refusal("name the thing that is meant")
+        return kind(earlier.object)
+    text = _name(clause, name, is_skill_name)
+    if text and clause.has("pace", "gait"):
+        context.note("the robot chooses its own speed on the way to a thing")
+    return kind(text) if text else None
+
+
+def _leads(token: Token) -> bool:
+    is_back = token.roles.get("way") == "back" or token.words == ("return",)
+    return is_back or token.roles.keys() <= _LEADING | {"gait", "needs way", "stepwise", "short"}
+
+
+def _kind(lead: Clause, context: Context, is_there: bool) -> type[ObjectStep] | None:
+    verbs = set(lead.every("verb"))
+    is_aimed = lead.has("to") or "at" in lead.words
+    if "find" in verbs:
+        return Find if verbs == {"find"} and not is_aimed else None
+    if "point" in verbs:
+        return PointAt if verbs == {"point"} and (is_aimed or lead.words == {"point"}) else None
+    if lead.has("face") or (is_aimed and (verbs == {"turn"} or "look" in lead.words)):
+        return Face if verbs <= {"turn"} else None
+    if lead.has("around", "turnish") or not verbs <= {"walk", "approach"}:
+        return None
+    if verbs or lead.has("go", "come"):
+        return GoTo if lead.has("to") or "approach" in verbs or is_there else None
+    return GoTo if lead.has("to") and isinstance(context.latest, GoTo) else None
+
+
+def _name(clause: Clause, tokens: list[Token], is_skill_name: Callable[[Token], bool]) -> str:
+    """Such as "red ball"; empty if the words are not a thing's name."""
+    has_article = bool(tokens[0].roles.keys() & {"article", "pronoun"})
+    tokens = tokens[has_article:]
+    while tokens and (tokens[-1].roles.keys() <= _TRAILING or "yonder" in tokens[-1].roles):
+        tokens = tokens[:-1]
+    words = [word for token in tokens for word in token.words]
+    words = [word for word in words if word not in ("nearest", "closest")]
+    if not words or not (has_article or words[-1] in THINGS or words[0] in COLOURS):
+        return ""
+    if not any("word" in token.roles or token.words[0] in THINGS for token in tokens):
+        return ""
+    if words[-1] in PLACES:
+        raise clause.refusal("I can look for a thing, but I have no map of places")
+    for token in tokens:
+        is_plain = token.roles.keys() <= {"word", "size"} and not is_skill_name(token)
+        is_plain = is_plain and token.words[0].isalpha() and not token.words[0].endswith("ly")
+        if token.words[0] in RELATIONS or not (is_plain or token.words[-1] in THINGS):
+            raise clause.refusal(
+                'name the thing by its kind and colour alone, as in "the red ball"'
+            )
+    if len(words) > _LONGEST_NAME or words[-1] in COLOURS - {"orange"}:
+        raise clause.refusal(f"name the thing's kind, in at most {_LONGEST_NAME} words")
+    return " ".join(words)

@@ -1,0 +1,117 @@
+"""Groups words into tokens, each with its roles. A word that the grammar lacks has role "word"."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from bfm_planner.language import numbers
+from bfm_planner.language.numbers import word_at
+from bfm_planner.language.patterns import Phrase
+from bfm_planner.language.vocabulary import PHRASES, UNITS, VERB_WORDS, Unit
+from bfm_planner.language.words import base_form, split_words
+
+KNOWN = {word for phrase in (*PHRASES, *UNITS) for word in phrase} | numbers.NUMBER_WORDS
+_PREFIXES = {phrase[:end] for phrase in (*PHRASES, *UNITS) for end in range(1, len(phrase) + 1)}
+_MORE = ("more", "further", "additional", "extra")
+
+Reading = tuple[dict[str, Any], int] | None  # roles, and the position after the words
+
+
+@dataclass(frozen=True)
+class Token:
+    words: tuple[str, ...]
+    roles: dict[str, Any]
+    after_filler: bool = False  # as "waving" in "would you mind waving"
+
+    @property
+    def is_participle(self) -> bool:
+        return self.words[0].endswith("ing") and len(self.words[0]) > 5 and not self.after_filler
+
+
+def read_tokens(text: str, names: Sequence[Phrase] = ()) -> list[Token]:
+    """Politeness and other phrases with no role are left out. Each of `names` becomes one word."""
+    words = split_words(text, KNOWN)
+    for name in sorted(names, key=len, reverse=True):
+        for start in range(len(words)):
+            if tuple(words[start : start + len(name)]) == name:
+                words[start : start + len(name)] = ["_".join(name)]
+    plain = [base_form(word, VERB_WORDS) for word in words]
+    tokens: list[Token] = []
+    position, after_filler = 0, False
+    while position < len(words):
+        readings = [
+            _amount(words, position),
+            _lookup(PHRASES, words, position),
+            _lookup(PHRASES, [plain[position], *words[position + 1 : position + 8]], 0, position),
+            ({"word": True}, position + 1),
+        ]
+        roles, end = max(filter(None, readings), key=lambda reading: reading[1])
+        if roles:
+            tokens.append(Token(tuple(words[position:end]), roles, after_filler))
+        after_filler = not roles or words[position] == "followed"
+        position = end
+    return tokens
+
+
+def _lookup(table: dict, words: list[str], start: int, offset: int = 0) -> tuple[Any, int] | None:
+    """The meaning of the table's longest phrase that begins at `start`, and where that ends."""
+    found, end = None, start + 1
+    while end <= len(words) and (phrase := tuple(words[start:end])) in _PREFIXES:
+        if phrase in table:
+            found = table[phrase], end + offset
+        end += 1
+    return found
+
+
+def _amount(words: list[str], start: int) -> Reading:
+    """Such as "two metres", "another 90", "x3", "minus 45 degrees" or "in five seconds"."""
+    first = words[start]
+    if first == "x" and (number := numbers.read_number(words, start + 1)):
+        return {"count": number[0]}, number[1]
+    has_prefix = first in ("-", "minus", "negative", "in", "within", "around", "another")
+    is_article = first == "another" and not numbers.read_number(words, start + 1)
+    found = _quantity(words, start + (has_prefix and not is_article))
+    if not found:
+        return ({"more": True}, start + 1) if is_article else None
+    roles, end = found
+    if first in ("in", "within"):
+        return ({"within": roles["time"]}, end) if "time" in roles else None
+    if first == "around":  # "turn around 3 times" is no estimate
+        return found if roles.keys() & {"length", "time", "steps"} else None
+    if first == "another":
+        return roles | {"more": True}, end
+    return (roles | {"negative": True} if has_prefix else roles), end
+
+
+def _quantity(words: list[str], start: int) -> Reading:
+    has_article = word_at(words, start) in numbers.ARTICLES
+    number = numbers.read_number(words, start)
+    if not number and not has_article:
+        return None
+    value, end = number or (1.0, start + 1)
+    if number and words[end : end + 1] in (["o'clock"], ["oclock"]) and value <= 12:
+        return {"clock": value}, end + 1
+    more = {"more": True} if word_at(words, end) in _MORE else {}
+    end += len(more)
+    if number and value < 1 and word_at(words, end) in ("turn", "spin", "turns"):
+        return {"angle": 360 * value, "verb": "turn"}, end + 1
+    found = _lookup(UNITS, words, end)
+    if not found or (not number and found[0].role == "count"):
+        return ({"number": value} | more, end) if number else None
+    unit, end = found
+    with_fraction, after = numbers.add_fraction(words, end, value)
+    if not _lookup(UNITS, words, after) and word_at(words, after) != "turn":
+        value, end = with_fraction, after  # or else the fraction begins a new amount
+    smaller, end = _smaller_amount(words, end, unit)
+    return {unit.role: value * unit.size + smaller, "unit": unit} | more, end
+
+
+def _smaller_amount(words: list[str], start: int, larger: Unit) -> tuple[float, int]:
+    """The "30 seconds" after "1 minute". After a length, "and" would begin another walk."""
+    position = start + (larger.role == "time" and word_at(words, start) == "and")
+    number = numbers.read_number(words, position)
+    if number and (found := _lookup(UNITS, words, number[1])):
+        unit, end = found
+        if unit.role == larger.role and number[0] * unit.size < larger.size > unit.size:
+            return number[0] * unit.size, end
+    return 0.0, start

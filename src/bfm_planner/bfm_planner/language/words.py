@@ -1,0 +1,94 @@
+"""Cuts text, as people type it, into words."""
+
+import re
+import unicodedata
+from collections.abc import Container
+
+from bfm_planner.language.numbers import DIGITS
+
+_WORD = re.compile(rf"\d+,\d{{3,}}|{DIGITS}|[^\W\d_]+(?:'[a-z]+)?|\S")
+_MARKS = str.maketrans(
+    dict.fromkeys('_"\u201c\u201d*`\u200b\ufeff\ufe0f', " ")
+    | dict.fromkeys("\u2013\u2014()", " , ")
+    | {"\u2019": "'", "\u2018": "'", "\u2212": "-", "\u00d7": " x ", "\u2192": " then "}
+    | {"º": "°", "½": " 1/2", "¼": " 1/4", "¾": " 3/4"}
+)
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"(?<=[a-z0-9])-(?=[a-z])", " "),
+        (r"\s*[-=]+>\s*", " then "),
+        (r"(?:^| )-+ ", " , "),
+        (r"(?<=[a-z.])\.(?=\d)", ". "),  # a full stop, not a decimal point
+        (r"(?<=\d) ?'(?![a-z])", " ft "),
+        (r"(?<![a-z])'|'(?![a-z])", " "),
+        (r"\bg ?1\b", "robot"),
+        (r"\b(approx|ft|sec|deg)\.(?= [a-z0-9])", r"\1"),
+    )
+]
+_LIST_NUMBER = re.compile(r"(?:^|(?<= ))(?:step (\d+) ?[.:,]|(\d+)(?:\.| ?\)))(?= [a-z])")
+_SPELLINGS = {
+    **dict.fromkeys(("pls", "plz", "pleas"), "please"),
+    **dict.fromkeys(("fwd", "foward", "forwards"), "forward"),
+    **dict.fromkeys(("bwd", "backwards"), "backward"),
+    **{"u": "you", "ya": "you", "ur": "your", "gimme": "give me", "lemme": "let me"},
+    **{"wanna": "want to", "gotta": "have to", "dont": "don't", "lets": "let's", "thx": "thanks"},
+    **{"towards": "toward", "til": "until", "till": "until", "whilst": "while", "youre": "you're"},
+    **{"fourty": "forty", "ninty": "ninety", "rigth": "right", "rihgt": "right", "lfet": "left"},
+    **{"trun": "turn", "wlak": "walk", "wakl": "walk", "teh": "the", "thne": "then", "adn": "and"},
+}
+# Long enough that a word one slip away from them is no other word.
+_OFTEN_MISTYPED = (
+    *("forward", "backward", "degrees", "meters", "metres", "seconds", "minutes", "straight"),
+    *("clockwise", "counterclockwise", "centimeters", "centimetres", "sideways"),
+)
+_IRREGULAR = {
+    **{"lying": "lie", "laying": "lay", "sat": "sit", "stood": "stand", "knelt": "kneel"},
+    **{"held": "hold", "bent": "bend", "gone": "go", "spun": "spin", "taken": "take"},
+    **{"made": "make", "got": "get", "gotten": "get", "kept": "keep", "going": "go", "doing": "do"},
+}
+
+
+def split_words(text: str, known: Container[str]) -> list[str]:
+    """Lower-case words, numbers and marks. Slips in words that are not `known` are mended."""
+    text = _without_list_numbers(" ; ".join(text.lower().splitlines()))
+    text = " ".join(unicodedata.normalize("NFKC", text.translate(_MARKS)).split())
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    text = re.sub(r"\bu ?turn", "uturn", text)
+    words = [part for word in _WORD.findall(text) for part in _SPELLINGS.get(word, word).split()]
+    return [word if word in known else _mended(word) for word in words]
+
+
+def base_form(word: str, known: Container[str]) -> str:
+    """The known word of which this is the plural, the past or the -ing form; or itself."""
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
+    for ending in ("ing", "ed", "s", "es"):
+        stem = word.removesuffix(ending)
+        if stem != word and len(stem) > 2:
+            doubled = stem[:-1] if stem[-1] == stem[-2] else stem
+            for form in (stem,) if ending.endswith("s") else (f"{stem}e", stem, doubled):
+                if form in known:
+                    return form
+    return word
+
+
+def _without_list_numbers(text: str) -> str:
+    found = [int(named or bare) for named, bare in _LIST_NUMBER.findall(text)]
+    is_list = len(found) > 1 and found == list(range(1, len(found) + 1))
+    return _LIST_NUMBER.sub(" ; ", text) if is_list else text
+
+
+def _mended(word: str) -> str:
+    return next((right for right in _OFTEN_MISTYPED if _is_one_slip(word, right)), word)
+
+
+def _is_one_slip(word: str, right: str) -> bool:
+    """A letter left out, added, changed or swapped with the next, but not the first."""
+    if word[0] != right[0] or abs(len(word) - len(right)) > 1:
+        return False
+    at = next((i for i, pair in enumerate(zip(word, right, strict=False)) if len(set(pair)) > 1), 0)
+    typed, meant = word[at:], right[at:]
+    swapped = typed[:2] == meant[1::-1] and typed[2:] == meant[2:]
+    return bool(at) and (swapped or meant[1:] in (typed, typed[1:]) or typed[1:] == meant)

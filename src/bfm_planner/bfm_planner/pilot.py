@@ -1,0 +1,148 @@
+"""Steers the robot to targets on odometry. No I/O: each move yields the velocities to ask for.
+
+Triples are forward, left and yaw: in m and rad, or in m/s and rad/s.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from bfm_core import rotations
+from bfm_core.arrays import Array
+from bfm_core.errors import BfmError
+from bfm_planner.plan import WALK_SPEED, Arc, Move, Turn, Walk
+
+USUAL = np.array([[-0.45, -0.3, -0.9], [0.7, 0.3, 0.9]])  # the range of a step with no speed
+GAIN = np.array([1.3, 1.3, 2.0])  # 1/s
+BRAKING = 0.6  # m/s^2
+INTEGRAL_GAIN = 1.0  # 1/s^2; a robot that ignores a slow command is asked for more and more
+INTEGRAL_LIMIT = np.array([0.3, 0.25, 0.5])
+
+ARRIVED = (0.06, math.radians(3))  # stop within this distance and angle
+ACCEPTED = (0.1, math.radians(6))  # and, once standing, go again unless within this
+GOOD_ENOUGH = (0.3, math.radians(15))  # when the time is up
+SETTLE_TIME = 1.0  # s
+SPARE_TIME = 10.0  # s, on top of three times what a step should take
+STILL = np.zeros(3)
+
+Velocities = Iterator[Array]
+
+
+def cruising_velocity(step: Move) -> Array:
+    """The velocity in the middle of the step."""
+    if isinstance(step, Turn):
+        rate = math.radians(step.speed) if step.speed else USUAL[1, 2]
+        return np.array([0.0, 0.0, math.copysign(rate, step.degrees)])
+    if isinstance(step, Arc):
+        speed = step.speed or min(WALK_SPEED, step.radius)
+        return np.array([speed, 0.0, math.copysign(speed / step.radius, step.degrees)])
+    if not step.length:
+        return STILL
+    heading = np.array([step.forward, step.left, 0.0]) / step.length
+    usual = 1 / np.maximum(heading / USUAL[0], heading / USUAL[1]).max()
+    return heading * (step.speed or (min(usual, WALK_SPEED) if step.during else usual))
+
+
+class Pilot:
+    """Each target follows from the one before, not from where the robot ended, so that errors
+    do not add up. Headings are not wrapped: a full turn is 2 pi."""
+
+    def __init__(self) -> None:
+        self.time = -math.inf
+        self.pose, self.target = np.zeros(3), np.zeros(3)
+        self._period = 0.0
+        self._integral = np.zeros(3)
+
+    def sense(self, time: float, position: Array, quat: Array) -> None:
+        self._period, self.time = min(time - self.time, 0.1), time
+        self.pose[:2] = position[:2]
+        self.pose[2] += rotations.wrap_angle(rotations.twist(quat) - self.pose[2])
+
+    def start_here(self, keep_heading: bool = False) -> None:
+        """Later targets follow from where the robot is now."""
+        off = rotations.wrap_angle(self.target[2] - self.pose[2]) if keep_heading else 0.0
+        self.target = self.pose + np.array([0.0, 0.0, off])
+
+    def stand(self, seconds: float) -> Velocities:
+        until = self.time + seconds
+        while self.time < until:
+            yield STILL
+
+    def move(self, step: Move) -> Velocities:
+        """Raises BfmError if the robot does not get there."""
+        start, cruise = self.target.copy(), cruising_velocity(step)
+        if isinstance(step, Walk):
+            change = np.array([step.forward, step.left, 0.0])
+        else:
+            angle = math.radians(step.degrees)
+            radius = math.copysign(step.radius, angle) if isinstance(step, Arc) else 0.0
+            change = np.array([radius * math.sin(angle), radius * (1 - math.cos(angle)), angle])
+        self.target = start + turned(change, start[2])
+        axis = np.abs(cruise).argmax() if isinstance(step, Walk) else 2
+        deadline = self.time + 3 * abs(change[axis] / (cruise[axis] or 1.0)) + SPARE_TIME
+        if isinstance(step, Arc):
+            yield from self._circle(start, radius, cruise, deadline)
+            cruise = STILL
+        yield from self.reach(deadline, cruise, turned(cruise, start[2]))
+
+    def reach(self, deadline: float, cruise: Array = STILL, line: Array = STILL) -> Velocities:
+        """Goes to the target, comes to rest, and goes again if need be.
+
+        `cruise` is the velocity on the way in the robot's frame, and `line` the same in the world.
+        """
+        limits = np.array([np.minimum(USUAL[0], cruise), np.maximum(USUAL[1], cruise)])
+        if cruise[2]:
+            limits[:, 2] = -abs(cruise[2]), abs(cruise[2])
+        while True:
+            self._integral[:] = 0.0
+            while not self._within(ARRIVED) and self.time <= deadline:
+                yield self._steer(line[:2], limits)
+            yield from self.stand(SETTLE_TIME)
+            is_late = self.time > deadline
+            if self._within(GOOD_ENOUGH if is_late else ACCEPTED):
+                return
+            if is_late:
+                distance, angle = self._error()
+                raise BfmError(
+                    f"it ended {distance:.2f} m and {math.degrees(angle):.0f} degrees off"
+                )
+
+    def _circle(self, start: Array, radius: float, cruise: Array, deadline: float) -> Velocities:
+        """Until nearly round. The radius is negative for a circle to the right."""
+        centre = (start + turned(np.array([0.0, radius, 0.0]), start[2]))[:2]
+        tangent = start[2]
+        while (self.target[2] - tangent) * radius > 0.2 and self.time <= deadline:
+            x, y = (self.pose[:2] - centre) / radius
+            tangent += rotations.wrap_angle(math.atan2(x, -y) - tangent)
+            inward = radius * (math.hypot(x, y) - 1)
+            correction = GAIN * [0.0, inward, tangent - self.pose[2]]
+            yield cruise + np.clip(correction, *USUAL)
+
+    def _error(self) -> tuple[float, float]:
+        error = self.target - self.pose
+        return math.hypot(*error[:2]), abs(error[2])
+
+    def _within(self, tolerance: tuple[float, float]) -> bool:
+        return bool(np.less_equal(self._error(), tolerance).all())
+
+    def _steer(self, line: Array, limits: Array) -> Array:
+        error = self.target - self.pose
+        pull = GAIN * error
+        if speed := math.hypot(*line):
+            left = float(error[:2] @ line) / speed
+            wanted = min(GAIN[0] * left, speed, math.sqrt(2 * BRAKING * abs(left)))
+            pull[:2] += (wanted - GAIN[0] * left) * line / speed
+        error, pull = turned(error, -self.pose[2]), turned(pull, -self.pose[2])
+        asked = pull + self._integral
+        velocity = np.clip(asked, *limits)
+        # Integrate only what is not saturated, and forget it when the error changes sign.
+        grown = self._integral + INTEGRAL_GAIN * self._period * error
+        keep = (velocity == asked) & (error * grown > 0) & (np.abs(GAIN * error) < INTEGRAL_LIMIT)
+        self._integral = np.where(keep, np.clip(grown, -INTEGRAL_LIMIT, INTEGRAL_LIMIT), 0.0)
+        return velocity
+
+
+def turned(move: Array, angle: float) -> Array:
+    cos, sin = math.cos(angle), math.sin(angle)
+    return np.array([cos * move[0] - sin * move[1], sin * move[0] + cos * move[1], move[2]])

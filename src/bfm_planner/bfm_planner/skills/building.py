@@ -1,0 +1,87 @@
+"""Makes and proves every shipped skill for a model, and draws what it did."""
+
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from bfm_core import Model, Motion, rendering
+from bfm_core.arrays import Array
+from bfm_core.errors import InputError
+from bfm_core.motion.writers import write_whole
+from bfm_core.robot import CONTROL_RATE
+from bfm_planner.skills.catalogue import Catalogue, Skill
+from bfm_planner.skills.library import FILE, make_entry
+from bfm_planner.skills.sources import RECORDING_FPS, RECORDINGS, fingerprint, recordings
+from bfm_planner.skills.store import FORMAT_VERSION, Entry, read_entries, write_entries
+
+_COLUMNS, _ROWS = 10, 8  # poses of a skill, and skills on a sheet
+
+
+@dataclass(frozen=True)
+class Built:
+    """`qpos` holds one simulated performance."""
+
+    skill: Skill
+    side: str | None
+    entry: Entry
+    qpos: Array
+
+    @property
+    def label(self) -> str:
+        return self.skill.name + (f" ({self.side})" if self.side else "")
+
+
+def build(
+    model: Model, skills: Iterable[Skill], clips: Mapping[str, Motion], rounds: int = 1
+) -> Iterator[Built]:
+    for skill in skills:
+        for side in skill.sides or (None,):
+            yield Built(skill, side, *make_entry(model, skill, side, clips, rounds))
+
+
+def save_library(model: Model, skills: Catalogue, built: list[Built]) -> Path:
+    """Keeps the other skills' takes, if they are still good for this model."""
+    current = {fingerprint(model, s, side) for s in skills for side in s.sides or (None,)}
+    entries = {k: entry for k, entry in read_entries(model.folder / FILE).items() if k in current}
+    entries |= {fingerprint(model, each.skill, each.side): each.entry for each in built}
+    write_entries(model.folder / FILE, entries)
+    return model.folder / FILE
+
+
+def save_recordings(skills: Catalogue, built: list[Built]) -> None:
+    """Replaces the recording of each clip's skill that passed its proof."""
+    wanted = {skill.name for skill in skills if skill.kind == "clip"}
+    kept: dict = {name: qpos for name, qpos in recordings().items() if name in wanted}
+    cut = [each for each in built if each.skill.kind == "clip" and each.side == each.skill.side]
+    stride = round(CONTROL_RATE / RECORDING_FPS)
+    kept |= {e.skill.name: e.qpos[::stride].astype(np.float32) for e in cut if not e.entry.failure}
+    np.savez_compressed(content := io.BytesIO(), format_version=FORMAT_VERSION, **kept)
+    write_whole(RECORDINGS, content.getvalue())
+
+
+def read_clips(dataset: Path, skills: Catalogue) -> dict[str, Motion]:
+    """The clips that skills are cut from, out of a folder that `bfm dataset` built."""
+    clips = {}
+    for name in sorted({skill.source["clip"] for skill in skills if skill.kind == "clip"}):
+        if not (files := sorted(dataset.glob(f"clips/{name}.????????.bfm"))):
+            raise InputError(f"{dataset} lacks the clip {name}: leave out --dataset")
+        clips[name] = Motion.load(files[0])
+    return clips
+
+
+def draw_sheets(built: list[Built], folder: Path) -> None:
+    """A row of poses for each skill, on its own side only."""
+    shown = [each for each in built if each.side == each.skill.side]
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, start in enumerate(range(0, len(shown), _ROWS), 1):
+        poses, labels = [], []
+        for each in shown[start : start + _ROWS]:
+            frames = np.linspace(0, len(each.qpos) - 1, _COLUMNS).astype(int)
+            poses += list(each.qpos[frames])
+            labels += [f"{each.label} {frame / CONTROL_RATE:.1f} s" for frame in frames]
+        rendering.write_contact_sheet(
+            folder / f"skills-{number}.png", poses, labels, _COLUMNS, False
+        )

@@ -1,0 +1,162 @@
+"""What each skill is called and what it is made from. Nothing here depends on a model."""
+
+import difflib
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from bfm_core.errors import InputError
+from bfm_core.motion.files import decode_text
+
+SHIPPED = Path(__file__).parent / "shipped"
+FORMAT_VERSION = 1
+SIDES = ("left", "right")
+USES = ("arms", "legs", "body", "floor")
+SOURCES = ("pose", "keyframes", "reward", "clip", "motion")
+NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
+HOLD_TIME = 3.0  # s that a pose or a reward is kept, unless a time is given
+MAX_TIME = 120.0  # s of a skill
+_MAX_ROUNDS = 100
+_MAX_BYTES = 2**16  # of a user's file
+
+
+@dataclass(frozen=True)
+class Skill:
+    """`source` has one of SOURCES as a key. A skill with a `side` is mirrored for the other.
+
+    `uses` says what it may go with. A `held` one ends in a state that lasts until the next step.
+    `say` holds its phrases, and `also` further words that may stand with them.
+    """
+
+    name: str
+    description: str
+    uses: str
+    source: dict[str, Any]
+    seconds: float
+    side: str | None = None
+    held: bool = False
+    while_walking: bool = False
+    say: tuple[str, ...] = ()
+    also: str = ""
+    folder: Path | None = None  # of a user's skill
+
+    @property
+    def sides(self) -> tuple[str, ...]:
+        return SIDES if self.side else ()
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind in SOURCES if kind in self.source)
+
+
+class Catalogue:
+    def __init__(self, skills: Iterable[Skill]) -> None:
+        self._skills = {skill.name: skill for skill in skills}
+
+    @classmethod
+    def load(cls, users: bool = True) -> "Catalogue":
+        """The shipped skills and the user's. A damaged file of the user's is named and skipped."""
+        skills = [
+            read_skill(name, entry)
+            for path in sorted(SHIPPED.glob("*.yaml"))
+            for name, entry in read_yaml(path).items()
+        ]
+        for path in user_files() if users else ():
+            try:
+                skills.append(_read_users(path, {skill.name for skill in skills}))
+            except InputError as error:
+                print(f"bfm: skipped the skill in {path}: {error}", file=sys.stderr)
+        return cls(skills)
+
+    def __iter__(self) -> Iterator[Skill]:
+        return iter(self._skills.values())
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._skills
+
+    def __getitem__(self, name: str) -> Skill:
+        if name not in self._skills:
+            nearest = difflib.get_close_matches(name[:60], self._skills, 3, 0.0)
+            raise InputError(f"there is no skill {name[:60]!r}; the nearest: {', '.join(nearest)}")
+        return self._skills[name]
+
+
+def user_folder() -> Path:
+    data = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share"
+    return Path(os.environ.get("BFM_SKILLS") or Path(data) / "bfm" / "skills").expanduser()
+
+
+def user_files() -> dict[Path, int]:
+    """Each with the time of its last change."""
+    paths = sorted(user_folder().glob("*.yaml"))
+    return {path: path.stat().st_mtime_ns for path in paths if path.exists()}
+
+
+def read_yaml(path: Path) -> Any:
+    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+def read_skill(name: str, entry: dict[str, Any], folder: Path | None = None) -> Skill:
+    source = {key: entry[key] for key in (*SOURCES, "cut") if key in entry}
+    if "keyframes" in source:
+        source |= _unrolled(source["keyframes"])
+        seconds = sum(frame["in"] for frame in source["keyframes"])
+    else:
+        seconds = source["cut"][1] - source["cut"][0] if "cut" in source else HOLD_TIME
+    say = entry.get("say") or ()
+    return Skill(
+        name=name,
+        description=str(entry.get("description") or name.replace("_", " ")),
+        uses=entry["uses"],
+        source=source,
+        seconds=round(float(entry.get("seconds", seconds)), 2),
+        side=entry.get("side"),
+        held=bool(entry.get("held", "pose" in source or "reward" in source)),
+        while_walking=bool(entry.get("while_walking", entry["uses"] == "arms")),
+        say=(say,) if isinstance(say, str) else tuple(map(str, say)),
+        also=str(entry.get("also", "")),
+        folder=folder,
+    )
+
+
+def _unrolled(items: list[dict[str, Any]]) -> dict[str, Any]:
+    """Plain keyframes, and as "loop" the seconds at which the last round begins and ends."""
+    frames: list[dict[str, Any]] = []
+    loop = {}
+    for item in items:
+        frames += item["loop"] * min(item["times"], _MAX_ROUNDS) if "loop" in item else [item]
+        if "loop" in item:
+            end = sum(frame["in"] for frame in frames)
+            loop = {"loop": [end - sum(frame["in"] for frame in item["loop"]), end]}
+    return {"keyframes": frames, **loop}
+
+
+def _read_users(path: Path, taken: set[str]) -> Skill:
+    if not NAME.fullmatch(path.stem) or path.stem in taken:
+        raise InputError("its name is taken, or is not like my_skill: rename it")
+    try:
+        if not path.is_file() or path.stat().st_size > _MAX_BYTES:
+            raise InputError(f"it is not a file of at most {_MAX_BYTES} bytes")
+        text = decode_text(path.read_bytes())
+        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
+            raise InputError("it may not use aliases")
+        entry = yaml.safe_load(text)
+        if entry["format_version"] != FORMAT_VERSION:
+            raise InputError(f"its format_version is not {FORMAT_VERSION}; update bfm")
+        skill = read_skill(path.stem, entry, path.parent)
+        is_sound = skill.uses in USES and skill.side in (None, *SIDES)
+        if not (is_sound and 0 < skill.seconds <= MAX_TIME and skill.kind != "clip"):
+            raise InputError("its uses, side, seconds or source is not an allowed one")
+    except InputError:
+        raise
+    except (OSError, yaml.YAMLError, RecursionError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"it is damaged ({type(error).__name__}); add the skill again") from None
+    except StopIteration:
+        raise InputError(f"it has none of {', '.join(SOURCES)}") from None
+    return skill

@@ -1,0 +1,24 @@
+"""A cue is what the controller is given for a step: latents, and how to play them."""
+
+from dataclasses import dataclass
+
+from bfm_core.arrays import Array
+
+LEAD_OUT = 0.6  # s to blend back to the stand
+
+
+@dataclass(frozen=True, eq=False)
+class Cue:
+    """`latents` (T, D) are played for `seconds`, and the last is held. Times are in seconds.
+
+    A steered cue is laid over the velocities of a walk; with no latents it is the plain walk or
+    stand. A `held` one lasts through the waits after it.
+    """
+
+    latents: Array | None = None
+    seconds: float = 0.0
+    blend_in: float = 0.5
+    blend_out: float = LEAD_OUT
+    steered: bool = True
+    held: bool = False
+    on_floor: bool = False

@@ -1,0 +1,64 @@
+"""Proven takes in an npz file, each under the fingerprint of its model and its source."""
+
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from bfm_core.motion.writers import write_whole
+from bfm_planner.skills.takes import Take
+
+FORMAT_VERSION = 1
+_STEPS = 256.0  # to a unit of a stored latent
+_DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile, zlib.error)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`failure` is empty for a take that passed its proof. `error` is the mean joint error, rad."""
+
+    take: Take
+    failure: str
+    error: float | None
+
+
+def as_stored(take: Take) -> Take:
+    """Rounded as the file will round it, so that what is proven is what is played."""
+    return Take(np.round(take.latents * _STEPS) / _STEPS, take.blend, take.loop)
+
+
+def write_entries(path: Path, entries: dict[str, Entry]) -> None:
+    facts = {
+        key: [entry.take.blend, entry.take.loop, entry.failure, entry.error]
+        for key, entry in entries.items()
+    }
+    # Differences in time are small numbers, which compress well.
+    arrays: dict = {
+        key: np.diff(np.round(entry.take.latents * _STEPS), axis=0, prepend=0).astype(np.int16).T
+        for key, entry in entries.items()
+    }
+    content = io.BytesIO()
+    np.savez_compressed(content, format_version=FORMAT_VERSION, facts=json.dumps(facts), **arrays)
+    write_whole(path, content.getvalue())
+
+
+def read_entries(path: Path) -> dict[str, Entry]:
+    """Nothing, from a file that is missing, damaged or of another version: it can be made again."""
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            if archive["format_version"] != FORMAT_VERSION:
+                return {}
+            return {
+                key: Entry(
+                    Take(np.cumsum(archive[key].T, axis=0) / _STEPS, blend, loop and tuple(loop)),
+                    failure,
+                    error,
+                )
+                for key, (blend, loop, failure, error) in json.loads(str(archive["facts"])).items()
+            }
+    except _DAMAGE:
+        return {}

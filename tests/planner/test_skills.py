@@ -1,0 +1,181 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from bfm_bringup.cli import main
+from bfm_core import BfmError, Model, Motion, robot
+from bfm_core.robot.kinematics import HANDS, forward_kinematics
+from bfm_planner.plan import Perform, Walk
+from bfm_planner.settings import Settings
+from bfm_planner.skills import Catalogue
+from bfm_planner.skills.cues import Cue
+from bfm_planner.skills.keyframes import motion_through, pose_of
+from bfm_planner.skills.library import FILE, Library, make_entry
+from bfm_planner.skills.proof import likeness, prove
+from bfm_planner.skills.sources import recordings
+from bfm_planner.skills.takes import Take
+from bfm_planner.thinking import Thinker
+
+
+@pytest.fixture
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("BFM_SKILLS", str(tmp_path / "skills"))
+    monkeypatch.setenv("BFM_HOME", str(tmp_path / "home"))
+    return tmp_path / "skills"
+
+
+def performed(library, skills, step, velocity=None):
+    (cue,) = library.cues([step], skills)
+    return prove(library.model, cue, max(cue.seconds, 6.0), velocity).qpos
+
+
+def hand_heights(qpos):
+    return forward_kinematics(qpos).positions[:, HANDS, 2]
+
+
+def test_the_shipped_library_is_built_for_the_shipped_model(library, skills, own_folder):
+    entries = {
+        skill.name: [library.stored(skill, side) for side in skill.sides or (None,)]
+        for skill in skills
+    }
+    assert all(map(all, entries.values())), "run `./bfm skills build`"
+    assert sum(not any(entry.failure for entry in sides) for sides in entries.values()) >= 60
+    assert (library.model.folder / FILE).stat().st_size < 8e6
+
+
+def test_every_captured_skill_can_be_rebuilt_without_its_clip(library, skills):
+    assert {skill.name for skill in skills if skill.kind == "clip"} == set(recordings())
+    assert not make_entry(library.model, skills["macarena"], None)[0].failure
+
+
+@pytest.mark.parametrize(("side", "hand"), [("left", 0), ("right", 1), (None, 1)])
+def test_a_wave_raises_the_hand_that_was_named(library, skills, side, hand):
+    highest = hand_heights(performed(library, skills, Perform("wave", side))).max(axis=0)
+    assert highest[hand] > 1.15
+    assert highest[1 - hand] < 0.85
+
+
+def test_the_robot_walks_with_its_hands_up(library, skills):
+    qpos = performed(library, skills, Walk(2, 0, during=Perform("hands_up")), np.array([0.5, 0, 0]))
+    assert hand_heights(qpos)[-1].min() > 1.2
+    assert np.linalg.norm(qpos[-1, :2] - qpos[0, :2]) > 1.0
+
+
+def test_a_skill_of_the_arms_is_laid_over_one_of_the_legs(library, skills):
+    qpos = performed(library, skills, Perform("crouch", during=Perform("hands_up")))
+    assert qpos[-1, 2] < 0.65
+    assert hand_heights(qpos)[-1].min() > qpos[-1, 2] + 0.35
+
+
+@pytest.mark.parametrize(("loop", "seconds"), [((20, 50), 9.0), (None, 9.0), (None, 0.6)])
+def test_a_take_is_kept_up_for_about_its_time_without_a_jump(loop, seconds):
+    take = Take(np.sin(np.arange(80) * np.pi / 15)[:, None], 0.2, loop).lasting(seconds)
+    assert take.seconds == pytest.approx(seconds, abs=0.95 if seconds > 1 else 0.01)
+    assert np.abs(np.diff(take.latents, axis=0)).max() < 0.25
+
+
+def test_the_proof_fails_a_fall_and_a_foot_that_stays_down(library):
+    lying = pose_of({"pelvis_pitch": -1.55})
+    assert "fell" in prove(library.model, Cue(library.model.goal(lying)[None]), 4.0).failure
+    one_leg = np.tile(pose_of({"left_hip_pitch": -0.7, "left_knee": 1.4}), (50, 1))
+    assert "raised foot" in likeness(one_leg, np.tile(robot.stand_qpos(), (50, 1)))[0]
+
+
+def test_a_bundle_without_a_library_proves_skills_when_asked(library, skills, own_folder, tmp_path):
+    shutil.copytree(library.model.folder, tmp_path / "bundle")
+    (tmp_path / "bundle" / FILE).write_bytes(b"PK damaged")
+    model = Model.load(tmp_path / "bundle")
+    assert not Library(model).stored(skills["nod"], None)
+    (cue,) = Library(model).cues([Perform("nod")], skills)
+    np.testing.assert_array_equal(
+        Library(model).stored(skills["nod"], None).take.latents, cue.latents
+    )
+    model.hash = "another model"
+    assert not Library(model).stored(skills["nod"], None)
+
+
+def test_a_skill_that_falls_is_refused_before_anything_moves(library, skills, own_folder):
+    topple = replace(skills["t_pose"], name="topple", source={"pose": {"pelvis_pitch": -1.55}})
+    with pytest.raises(BfmError, match=r"cannot do topple.*fell"):
+        library.cues([Walk(1, 0), Perform("topple")], Catalogue([topple]))
+
+
+def test_users_add_skills_and_a_running_planner_hears_of_them(own_folder, tmp_path, capsys):
+    thinker = Thinker(Settings(sentence_model="none"))
+    source = tmp_path / "clip.bfm"
+    motion_through([{"in": 0.6, "left": "out"}, {"in": 0.6}, {"in": 2.0}]).save(source)
+    add = ["skills", "add"]
+    assert (
+        main([*add, "Turn-Signal", "--motion", str(source), "--end", "1.2", "--side", "left"]) == 0
+    )
+    assert main([*add, "zorp", "--pose", "left_shoulder_pitch=-1.5", "--say", "mind the gap"]) == 0
+    assert main([*add, "low_idle", "--reward", "still() * height(0.62)", "--seconds", "2"]) == 0
+    source.unlink()
+    shutil.rmtree(tmp_path / "home")  # as after a change of model
+
+    execution = thinker.execution(
+        "turn signal right, low idle, then walk 1 m while you mind the gap"
+    )
+    steps = [
+        Perform("turn_signal", "right"),
+        Perform("low_idle"),
+        Walk(1, 0, None, Perform("zorp")),
+    ]
+    assert execution.steps == steps
+    assert hand_heights(performed(thinker.library, thinker.skills, steps[0]))[:, 1].max() > 0.9
+
+    assert main(["skills", "remove", "zorp"]) == 0
+    capsys.readouterr()
+    assert main(["skills", "--json"]) == 0
+    listed = json.loads(capsys.readouterr().out)["skills"]
+    assert [row["name"] for row in listed if row["yours"]] == ["low_idle", "turn_signal"]
+    assert (own_folder / "removed" / "zorp.yaml").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["wave", "--height", "0.6"], "shipped"),
+        (["../up", "--height", "0.6"], "letters"),
+        (["stop_it", "--height", "0.6"], "already means: stop"),
+        (["mine", "--height", "0.6", "--say", "turn left"], "already means"),
+        (["then", "--height", "0.6"], "word of the grammar"),
+        (["mine"], "one source"),
+        (["mine", "--pose", "left_tail=1"], "no joint"),
+        (["mine", "--pose", "left_elbow=nan"], "NaN"),
+        (["mine", "--reward", "fly()"], "fly"),
+        (["mine", "--motion", "no-such.csv"], "no-such.csv"),
+    ],
+)
+def test_a_bad_skill_is_refused_and_nothing_is_written(own_folder, capsys, arguments, cause):
+    assert main(["skills", "add", *arguments]) == 2
+    assert cause in capsys.readouterr().err
+    assert not own_folder.exists()
+
+
+def test_a_motion_that_the_robot_cannot_follow_is_not_added(own_folder, tmp_path, capsys):
+    qpos = np.tile(robot.stand_qpos(), (100, 1))
+    qpos[:, 2] += 0.5
+    Motion(qpos).save(tmp_path / "hover.bfm")
+    assert main(["skills", "add", "hover", "--motion", str(tmp_path / "hover.bfm")]) == 1
+    assert "not added" in capsys.readouterr().err
+    assert not own_folder.exists()
+
+
+@pytest.mark.parametrize("text", ["", "[", "format_version: 2", "format_version: 1\nuses: arms"])
+def test_a_damaged_file_is_named_and_the_other_skills_work(own_folder, capsys, text):
+    own_folder.mkdir()
+    (own_folder / "broken.yaml").write_text(text)
+    assert "wave" in Catalogue.load()
+    assert "broken.yaml" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_from_any_editor_is_read(own_folder, encoding):
+    own_folder.mkdir()
+    text = "format_version: 1\r\ndescription: Olé\r\nuses: arms\r\npose: {arms: v}\r\n"
+    (own_folder / "ole.yaml").write_bytes(text.encode(encoding))
+    assert Catalogue.load()["ole"].description == "Olé"
