@@ -68,6 +68,7 @@ def test_every_field_agrees_with_the_generated_message(codec, kind):
     record = codec.blank()
     randomise(record, np.random.default_rng(0))
     message = deserialize_message(codec.encode(record), kind)
+    record["crc"] = message.crc
     assert_same(record, message)
     assert codec.decode(serialize_message(message)) == record
 

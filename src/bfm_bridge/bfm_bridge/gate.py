@@ -2,6 +2,7 @@
 
 from bfm_bridge.protocol import damping_command, position_command
 from bfm_core.arrays import Array
+from bfm_core.robot import NUM_JOINTS
 from bfm_ros.control_path import PERIOD, Command, Control
 from bfm_ros.watchdog import Watchdog
 
@@ -22,6 +23,9 @@ class Gate:
         self._answered = True
         self._wait = Watchdog(command_timeout - PERIOD)  # from the first state left unanswered
         self._mode_machine = 0
+        self._record = position_command(0, 0.0, 0.0, 0.0)  # refilled for every command
+        self._machine_field, motors = self._record["mode_machine"], self._record["motor_cmd"]
+        self._q, self._kp, self._kd = (motors[name][:NUM_JOINTS] for name in ("q", "kp", "kd"))
 
     def release(self) -> None:
         """The built-in controller has let go, so the motors are ours to look after."""
@@ -54,7 +58,9 @@ class Gate:
         if not self.released or self.control == Control.TIMED_OUT or self._is_old(command, wall):
             return None
         self.control, self._last_command = Control.COMMANDED, self._now
-        return position_command(self._mode_machine, command.q, command.kp, command.kd)
+        self._machine_field[...] = self._mode_machine
+        self._q[:], self._kp[:], self._kd[:] = command.q, command.kp, command.kd
+        return self._record
 
     def time_out(self) -> Array | None:
         return self._damp(Control.TIMED_OUT)

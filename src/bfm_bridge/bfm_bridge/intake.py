@@ -1,9 +1,12 @@
 """Checks every LowState, and picks one for each control period. No I/O; times are in seconds."""
 
+import math
+from struct import Struct
+from typing import NamedTuple
+
 import numpy as np
 
 from bfm_bridge.protocol import LOW_STATE, ProtocolError
-from bfm_bridge.variants import BUTTON_BYTES
 from bfm_core.arrays import Array
 from bfm_core.robot import NUM_JOINTS
 from bfm_ros.control_path import PERIOD
@@ -12,6 +15,24 @@ PERIOD_MS = round(1000 * PERIOD)
 MAX_TICK_STEP = 1000  # between two states of one sender
 SENDER_PATIENCE = 0.25  # s of silence after which any tick is believed, as after a restart
 _TICKS = 2**32
+_TICK_AT, _REMOTE_AT = LOW_STATE.offset("tick"), LOW_STATE.offset("wireless_remote")
+_TICK_AND_BUTTONS = Struct(f"<{_TICK_AT}xI{_REMOTE_AT - _TICK_AT - 2}xH")
+
+
+class Reading(NamedTuple):
+    """What the stack uses of a LowState, named as in RobotState."""
+
+    quat: Array
+    gyro: Array
+    accelerometer: Array
+    q: Array
+    dq: Array
+    tau: Array
+    motor_faults: Array
+    casing_temperature: Array
+    winding_temperature: Array
+    remote: bool
+    mode_machine: int
 
 
 class Intake:
@@ -24,38 +45,49 @@ class Intake:
         self._tick, self._heard = 0, float("-inf")
         self._period = -1
         self._buttons = 0
+        # Views of one buffer, made once: at every state they would take longer than all the rest.
+        self._buffer = bytearray(LOW_STATE.dtype.itemsize)
+        record = np.frombuffer(self._buffer, LOW_STATE.dtype).reshape(())
+        imu, motors = record["imu_state"], record["motor_state"][:NUM_JOINTS]
+        self._floats = [imu[name] for name in ("quaternion", "gyroscope", "accelerometer")]
+        self._floats += [motors[name] for name in ("q", "dq", "tau_est")]
+        self._health = [motors["motorstate"], *motors["temperature"].T]
+        self._mode_machine_at = LOW_STATE.offset("mode_machine")
 
-    def take(self, message: bytes, wall: float) -> Array | None:
-        """The record, if it is sound and the first of its control period."""
+    def take(self, message: bytes, wall: float, newest: bool = True) -> Reading | None:
+        """Its reading, if it is sound, the newest there is, and the first such of its period."""
         try:
-            record = LOW_STATE.decode(message)
+            struct = LOW_STATE.checked_struct(message)
         except ProtocolError:
             self.bad_states += 1
             return None
-        tick = int(record["tick"])
+        tick, buttons = _TICK_AND_BUTTONS.unpack_from(struct)
         if (tick - self._tick) % _TICKS > MAX_TICK_STEP and wall - self._heard < SENDER_PATIENCE:
             self.rival_states += 1
             return None
         self._tick, self._heard = tick, wall
-        self._buttons |= int.from_bytes(record["wireless_remote"][BUTTON_BYTES].tobytes(), "little")
+        self._buttons |= buttons
         milliseconds = tick if self._trust_tick else round(1000 * wall)
-        if milliseconds // PERIOD_MS == self._period:
+        if milliseconds // PERIOD_MS == self._period or not newest:
             return None
-        if not _is_sound(record):
+        reading = self._read(struct)
+        if reading is None:
             self.bad_states += 1
-            return None
-        self._period, self.time = milliseconds // PERIOD_MS, milliseconds / 1000
-        return record
+        else:
+            self._period, self.time = milliseconds // PERIOD_MS, milliseconds / 1000
+        return reading
 
     def pressed_buttons(self) -> int:
         """Those seen in any state since the last call."""
         buttons, self._buttons = self._buttons, 0
         return buttons
 
-
-def _is_sound(record: Array) -> bool:
-    imu, motors = record["imu_state"], record["motor_state"][:NUM_JOINTS]
-    quat = imu["quaternion"]
-    parts = [imu["gyroscope"], imu["accelerometer"], motors["q"], motors["dq"], motors["tau_est"]]
-    unit = 0.8 < sum(part * part for part in quat.tolist()) < 1.2
-    return unit and bool(np.isfinite(np.concatenate(parts)).all())
+    def _read(self, struct: bytes) -> Reading | None:
+        """None if it holds NaN or infinity, or no orientation."""
+        self._buffer[:] = struct
+        parts = [view.copy() for view in self._floats + self._health]
+        numbers = memoryview(b"".join(parts[: len(self._floats)])).cast("f")
+        if not (math.isfinite(sum(numbers)) and 0.9 < math.hypot(*numbers[:4]) < 1.1):
+            return None
+        remote = any(struct[_REMOTE_AT : _REMOTE_AT + 40])
+        return Reading._make([*parts, remote, struct[self._mode_machine_at]])

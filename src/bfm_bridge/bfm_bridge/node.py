@@ -1,12 +1,16 @@
 """The bridge: LowState in and RobotState out; approved commands in and LowCmd out."""
 
 import time
+from collections.abc import Iterator
+from functools import partial
 
 from rclpy.node import Node
+from rclpy.subscription import Subscription
 from std_msgs.msg import UInt32
 from std_srvs.srv import Trigger
 from unitree_hg.msg import BmsState, LowCmd, LowState
 
+from bfm_bridge.lowstate_reader import LowStateReader
 from bfm_bridge.relay import Relay, Settings
 from bfm_bridge.standard_topics import StandardTopics
 from bfm_bridge.switcher_client import SwitcherClient
@@ -14,6 +18,7 @@ from bfm_core.errors import BfmError
 from bfm_interfaces.msg import JointCommand, RobotState
 from bfm_ros import qos, watchdog
 from bfm_ros.control_path import COMMAND, STATE, Control, State
+from bfm_ros.mailbox import served_subscriptions
 from bfm_ros.settings import read_settings
 from bfm_ros.spin import run_node
 
@@ -27,10 +32,14 @@ class Bridge(Node):
         self._standard_topics = StandardTopics(self)
         self._states = self.create_publisher(RobotState, "robot_state", qos.RELIABLE)
         self._heartbeat = self.create_publisher(UInt32, "bridge_heartbeat", qos.RELIABLE)
-        self.create_subscription(LowState, "lowstate", self._on_lowstate, qos.ANY_RECENT, raw=True)
+        if settings.lockstep:
+            take = partial(self._on_lowstate, newest=True)
+            self.create_subscription(LowState, "lowstate", take, qos.ANY_RECENT, raw=True)
+        else:
+            self._reader = LowStateReader(self, self._on_lowstate)
         self.create_subscription(BmsState, "lf/bmsstate", self._on_battery, qos.ANY_NEWEST)
         self.create_subscription(
-            JointCommand, "approved", self._on_approved, qos.RELIABLE, raw=True
+            JointCommand, "approved", self._on_approved, qos.ANY_RECENT, raw=True
         )
         if not settings.shadow:
             self._lowcmd = self.create_publisher(LowCmd, "lowcmd", qos.RELIABLE)
@@ -38,6 +47,10 @@ class Bridge(Node):
             self.create_subscription(LowCmd, "lowcmd", relay.on_lowcmd, qos.ANY_RECENT, raw=True)
             self.create_service(Trigger, "hand_back", self._on_hand_back)
         self.create_timer(watchdog.tick(settings.lockstep), self._on_tick)
+
+    @property
+    def subscriptions(self) -> Iterator[Subscription]:
+        return served_subscriptions(super().subscriptions)
 
     def may_exit(self) -> bool:
         """The monitor learns from the next state that we are closing, and lowers the robot."""
@@ -48,15 +61,14 @@ class Bridge(Node):
         self._relay.time_out()  # the motors would hold the last command for ever
         super().destroy_node()
 
-    def _on_lowstate(self, message: bytes) -> None:
-        state = self._relay.on_lowstate(message, time.monotonic())
+    def _on_lowstate(self, message: bytes, newest: bool) -> bool:
+        state = self._relay.on_lowstate(message, time.monotonic(), newest)
         if state is None:
-            return
-        if not self._settings.lockstep:
-            state = state._replace(stamp=divmod(time.time_ns(), 10**9))
+            return False
         self._states.publish(STATE.encode(state))
         self._announce()
         self._unannounced = state
+        return True
 
     def _on_approved(self, message: bytes) -> None:
         if not self._settings.shadow:

@@ -39,43 +39,53 @@ def _numbers(dtype: np.dtype, offset: int = 0) -> Iterator[tuple[int, int]]:
 
 
 class Codec:
-    """Converts one kind of record, whose last word is its CRC, to and from serialised messages."""
+    """Converts one kind of record, whose last word is its CRC, to and from serialised messages.
+
+    Each way is one gathering of bytes. Padding is taken from the header's first byte, which is 0.
+    """
 
     def __init__(self, *fields: tuple) -> None:
         self.dtype = _struct(*fields, ("crc", "<u4"))
         in_struct: list[int] = []
         on_wire: list[int] = []
-        end = 0
+        end, header = 0, len(LITTLE_ENDIAN_CDR)
         for offset, size in _numbers(self.dtype):
             start = end + -end % size
             end = start + size
             in_struct += range(offset, offset + size)
-            on_wire += range(start, end)
-        self._in_struct, self._on_wire = np.array(in_struct), np.array(on_wire)
-        self._wire_size = end
+            on_wire += range(header + start, header + end)
+        self._size = header + end
+        self._from_wire = np.zeros(self.dtype.itemsize, np.intp)
+        self._from_wire[in_struct] = on_wire
+        self._to_wire = np.zeros(self._size, np.intp)
+        self._to_wire[:header] = range(header)
+        self._to_wire[on_wire] = np.add(in_struct, header)
 
     def blank(self) -> Array:
         return np.zeros((), self.dtype)
 
+    def offset(self, field: str) -> int:
+        """Where a field begins in the struct."""
+        return int(self.dtype.fields[field][1])  # type: ignore[index]
+
     def encode(self, record: Array) -> bytes:
-        """Set the record's CRC, and serialise it."""
-        struct = record.reshape(1).view(np.uint8)
-        record["crc"] = unitree_crc(struct[:-4].tobytes())
-        wire = np.zeros(self._wire_size, np.uint8)
-        wire[self._on_wire] = struct[self._in_struct]
-        return LITTLE_ENDIAN_CDR + wire.tobytes()
+        """Serialise the record with its right CRC."""
+        covered = record.tobytes()[:-4]
+        source = LITTLE_ENDIAN_CDR + covered + unitree_crc(covered).to_bytes(4, "little")
+        return np.frombuffer(source, np.uint8).take(self._to_wire).tobytes()
+
+    def checked_struct(self, message: bytes) -> bytes:
+        """The bytes of the C struct in a serialised message, if its CRC is right."""
+        if message[:2] != LITTLE_ENDIAN_CDR[:2] or len(message) < self._size:
+            raise ProtocolError("wrong size or encoding")
+        struct = np.frombuffer(message, np.uint8).take(self._from_wire).tobytes()
+        if unitree_crc(struct):  # over its own checksum too, a sound struct's is zero
+            raise ProtocolError("wrong CRC")
+        return struct
 
     def decode(self, message: bytes) -> Array:
         """The record in a serialised message, if its CRC is right."""
-        header = len(LITTLE_ENDIAN_CDR)
-        if message[:2] != LITTLE_ENDIAN_CDR[:2] or len(message) < header + self._wire_size:
-            raise ProtocolError("wrong size or encoding")
-        struct = np.zeros(self.dtype.itemsize, np.uint8)
-        struct[self._in_struct] = np.frombuffer(message, np.uint8, offset=header)[self._on_wire]
-        record = struct.view(self.dtype).reshape(())
-        if record["crc"] != unitree_crc(struct[:-4].tobytes()):
-            raise ProtocolError("wrong CRC")
-        return record
+        return np.frombuffer(bytearray(self.checked_struct(message)), self.dtype).reshape(())
 
 
 _MOTOR_CMD = _struct(

@@ -1,6 +1,7 @@
 """All that the bridge decides. It does no I/O of its own; `wall` is a steady clock, in seconds."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bfm_bridge.gate import Gate
-from bfm_bridge.intake import Intake
+from bfm_bridge.intake import Intake, Reading
 from bfm_bridge.protocol import LOW_CMD
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
@@ -53,15 +54,15 @@ class Relay:
         """The monitor has approved a command that the built-in controller is in the way of."""
         return not (self.gate.released or self._approved is None or self._approved.damping)
 
-    def on_lowstate(self, message: bytes, wall: float) -> State | None:
-        """The state to publish, if any. Its stamp is the robot's time."""
-        record = self.intake.take(message, wall)
-        if record is None:
+    def on_lowstate(self, message: bytes, wall: float, newest: bool = True) -> State | None:
+        """The state to publish, if any."""
+        reading = self.intake.take(message, wall, newest)
+        if reading is None:
             return None
         self._states.feed(wall)
         self._last_word = wall
-        self._write(self.gate.on_state(self.intake.time, wall, int(record["mode_machine"])))
-        return self._state(record)
+        self._write(self.gate.on_state(self.intake.time, wall, reading.mode_machine))
+        return self._state(reading)
 
     def on_approved(self, command: Command, wall: float) -> None:
         self._approved = command
@@ -114,30 +115,22 @@ class Relay:
             self._written.append(message[_CRC_BYTES])
             self._write_bytes(message)
 
-    def _state(self, record: Array) -> State:
-        intake, imu, motors = self.intake, record["imu_state"], record["motor_state"][:NUM_JOINTS]
-        casing, winding = motors["temperature"].T
+    def _state(self, reading: Reading) -> State:
+        intake = self.intake
         battery_known = intake.time - self._battery_heard < BATTERY_MEMORY
         return State(
-            stamp=divmod(round(intake.time * 1e9), 10**9),
+            stamp=self._stamp(intake.time),
             time=intake.time,
-            quat=imu["quaternion"],
-            gyro=imu["gyroscope"],
-            accelerometer=imu["accelerometer"],
-            q=motors["q"],
-            dq=motors["dq"],
-            tau=motors["tau_est"],
             targets=self._targets,
             battery=self._battery if battery_known else math.nan,
             bad_states=intake.bad_states,
             rival_states=intake.rival_states,
             rival_commands=self._rival_commands,
-            motor_faults=motors["motorstate"],
-            casing_temperature=casing,
-            winding_temperature=winding,
             buttons=intake.pressed_buttons(),
-            remote=any(record["wireless_remote"].tobytes()),
             closing=self.closing,
-            control=self.gate.control,
-            mode_machine=int(record["mode_machine"]),
+            control=int(self.gate.control),
+            **reading._asdict(),
         )
+
+    def _stamp(self, now: float) -> tuple[int, int]:
+        return divmod(round(now * 1e9) if self._settings.lockstep else time.time_ns(), 10**9)

@@ -3,7 +3,7 @@
 from bfm_controller.director import Director
 from bfm_controller.intent import intent_of
 from bfm_core import Model
-from bfm_ros.control_path import Command, Control, State
+from bfm_ros.control_path import PERIOD, Command, Control, State
 
 
 class ControlLoop:
@@ -12,14 +12,20 @@ class ControlLoop:
         self.director = Director(model)
         self._policy = model.policy()
         self._intent = intent_of(model)
+        self._z, self._floor_work = model.stand, False
 
-    def step(self, state: State) -> Command:
+    def answer(self, state: State) -> Command:
+        """The state must be finite, as the bridge's are."""
         # The history holds what the motors followed, which is not ours while the monitor drives.
         if state.control == Control.COMMANDED:
             self._policy.follow(state.targets)
         else:
             self._policy.reset()
-        z = self.director.step(state.time)
-        targets = self._policy.step(state.quat, state.gyro, state.q, state.dq, z)
-        floor_work = bool(self._intent.is_floor_work(z))
-        return Command(state.time, targets, self.model.kp, self.model.kd, floor_work=floor_work)
+        self._policy.observe(state.quat, state.gyro, state.q, state.dq)
+        targets = self._policy.act(self._z)
+        return Command(state.time, targets, self.model.kp, self.model.kd, False, self._floor_work)
+
+    def look_ahead(self, state: State) -> None:
+        """Choose the next state's latent. Call it once the answer is on its way."""
+        self._z = self.director.step(state.time + PERIOD)
+        self._floor_work = bool(self._intent.is_floor_work(self._z))

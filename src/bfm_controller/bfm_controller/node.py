@@ -13,13 +13,13 @@ from std_srvs.srv import Trigger
 from bfm_controller.control import ControlLoop
 from bfm_controller.prompt_goals import PromptGoals
 from bfm_controller.worker import Encoder
-from bfm_core import Model, rotations
+from bfm_core import Model
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_interfaces.action import Prompt
 from bfm_interfaces.msg import JointCommand, RobotState, SafetyStatus
 from bfm_ros import qos
-from bfm_ros.control_path import COMMAND, STATE, Control
+from bfm_ros.control_path import COMMAND, STATE, Control, tilt_of
 from bfm_ros.goals import Goal, serve_goals
 from bfm_ros.mailbox import Mailbox, served_subscriptions
 from bfm_ros.messages import planar_velocity
@@ -61,7 +61,9 @@ class Controller(LifecycleNode):
         self._active: Loaded | None = None
         self._safety = SafetyStatus(reason="no word from the safety monitor", next_step="start it")
         self._commands = self.create_publisher(JointCommand, "command", qos.RELIABLE)
-        self.create_subscription(RobotState, "robot_state", self._on_state, qos.NEWEST, raw=True)
+        self.create_subscription(
+            RobotState, "robot_state", self._on_state, qos.ANY_NEWEST, raw=True
+        )
         self.create_subscription(SafetyStatus, "safety_status", self._on_safety, qos.LATCHED)
         self._mailboxes = {topic: Mailbox(self, kind, topic) for topic, kind in STREAMS.items()}
         self.create_service(Trigger, "stop", self._on_stop)
@@ -114,15 +116,16 @@ class Controller(LifecycleNode):
 
     def _on_state(self, message: bytes) -> None:
         state, active = STATE.decode(message), self._active
+        if not state.is_finite:
+            return
+        if active:
+            self._commands.publish(COMMAND.encode(active.answer(state)))
+        self._read_streams(state.time)
         if active:
             if state.control == Control.TIMED_OUT:
                 active.stop("the motors are damped: the bridge timed out")
-            try:
-                self._commands.publish(COMMAND.encode(active.step(state)))
-            except InputError as error:  # with no commands, the monitor takes over
-                self.get_logger().error(f"no command: {error}", throttle_duration_sec=5.0)
-            active.goals.update(state.time, float(rotations.tilt(state.quat)))
-        self._read_streams(state.time)
+            active.goals.update(state.time, tilt_of(state.quat))
+            active.look_ahead(state)
 
     def _read_streams(self, now: float) -> None:
         for topic, mailbox in self._mailboxes.items():

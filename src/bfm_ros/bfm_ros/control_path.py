@@ -4,6 +4,7 @@ The three nodes of the control path take and send these messages serialised, whi
 quicker than building message objects. The .msg files document the fields.
 """
 
+import math
 from enum import IntEnum
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -14,6 +15,17 @@ from bfm_core.robot import CONTROL_RATE, NUM_JOINTS
 
 PERIOD = 1 / CONTROL_RATE  # s
 LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"
+
+
+def all_finite(number: float, *arrays: Array) -> bool:
+    """For arrays of float32, whose sum cannot overflow. With cold caches, numpy's way is slower."""
+    return math.isfinite(number + sum([sum(array.tolist()) for array in arrays]))
+
+
+def tilt_of(quat: Array) -> float:
+    """`rotations.tilt` of one quaternion, likewise."""
+    _, x, y, _ = quat.tolist()
+    return math.acos(max(1 - 2 * (x * x + y * y), -1.0))
 
 
 class Control(IntEnum):
@@ -47,6 +59,10 @@ class State(NamedTuple):
     closing: bool
     control: int
     mode_machine: int
+
+    @property
+    def is_finite(self) -> bool:
+        return all_finite(self.time, self.quat, self.gyro, self.q, self.dq, self.tau, self.targets)
 
 
 class Command(NamedTuple):

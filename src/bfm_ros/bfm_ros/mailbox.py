@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
 
@@ -18,23 +20,36 @@ def _never_called(_: bytes) -> None:
 
 
 class Mailbox:
-    """Holds the newest message of a topic. Its node must hide it with `served_subscriptions`."""
+    """Holds the newest messages of a topic. Its node must hide it with `served_subscriptions`."""
 
-    def __init__(self, node: Node, kind: Any, topic: str) -> None:
+    def __init__(
+        self, node: Node, kind: Any, topic: str, profile: QoSProfile = qos.ANY_NEWEST
+    ) -> None:
         self._kind = kind
         self._handle = node.create_subscription(
-            kind, topic, _never_called, qos.ANY_NEWEST, raw=True
+            kind, topic, _never_called, profile, raw=True
         ).handle
+        self._wait_set = _rclpy.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
+
+    def take_bytes(self) -> bytes | None:
+        """The oldest message that it holds, still serialised."""
+        taken = self._handle.take_message(self._kind, True)
+        return taken and taken[0]
 
     def take(self) -> Any:
-        """The newest message since the last call, or None."""
-        with self._handle:
-            taken = self._handle.take_message(self._kind, True)
-        if taken is None:
+        """The same, as an object."""
+        message = self.take_bytes()
+        if message is None:
             return None
-        if len(taken[0]) > MAX_BYTES:
+        if len(message) > MAX_BYTES:
             raise InputError(f"it is larger than {MAX_BYTES} bytes")
-        return deserialize_message(taken[0], self._kind)
+        return deserialize_message(message, self._kind)
+
+    def wait(self, seconds: float) -> None:
+        """Block until it holds a message, or the time is up."""
+        self._wait_set.clear_entities()
+        self._wait_set.add_subscription(self._handle)
+        self._wait_set.wait(round(1e9 * seconds))
 
 
 def served_subscriptions(subscriptions: Iterator[Subscription]) -> Iterator[Subscription]:

@@ -8,7 +8,8 @@ EVERY = QoSProfile(depth=2000)  # a late reader catches up
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 HISTORY = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # for a late recorder
 
-# For topics that other people publish: a best-effort reader matches either kind of writer.
+# A best-effort reader matches either kind of writer, and spares it the acknowledgements: for
+# topics that other people publish, and for the control path, where a message sent again is too old.
 ANY_NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-ANY_RECENT = QoSProfile(depth=4, reliability=ReliabilityPolicy.BEST_EFFORT)
+ANY_RECENT = QoSProfile(depth=32, reliability=ReliabilityPolicy.BEST_EFFORT)
 ANY_EVERY = QoSProfile(depth=2000, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -15,7 +15,7 @@ from rclpy.task import Future
 from bfm_core.errors import BfmError, InputError
 from bfm_ros.processes import WIND_DOWN_TIME, StopSignals
 
-SPIN_TIME = 0.04  # s between looks at the signals; the executor's own spin() would ignore them
+SPIN_TIME = 0.2  # s between looks at the signals; the executor's own spin() would ignore them
 
 
 def run_node(create: Callable[[], Node], may_exit: Callable[[Any], bool] = lambda _: True) -> int:

@@ -1,6 +1,6 @@
 """Notices that another process has gone quiet. No I/O; `wall` is a steady clock, in seconds."""
 
-TICK = 0.01  # s between two looks in real time
+TICK = 0.02  # s between two looks in real time
 
 
 def tick(lockstep: bool) -> float:
@@ -16,7 +16,7 @@ class Watchdog:
     """
 
     def __init__(self, timeout: float, tick: float = TICK) -> None:
-        self._timeout, self._longest_step = timeout, 2 * tick
+        self._timeout, self._longest_step = timeout, 1.5 * tick
         self._silence = 0.0
         self._counted_until = float("-inf")
 

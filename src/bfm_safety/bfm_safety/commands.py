@@ -1,13 +1,15 @@
 """Judges the controller's commands, and bounds every command that goes to the motors."""
 
 import math
+from functools import lru_cache
+from operator import le
 
 import numpy as np
 
 from bfm_core import robot
 from bfm_core.arrays import Array
-from bfm_core.robot.limiter import limit_targets
-from bfm_ros.control_path import Command, State
+from bfm_core.robot.limiter import TARGET_LOWER, TARGET_UPPER, limit_targets
+from bfm_ros.control_path import Command, State, all_finite
 from bfm_safety.conditions import worst_joint
 from bfm_safety.faults import Fault, Findings
 
@@ -19,16 +21,24 @@ MAX_TOTAL_TORQUE = 900.0  # N m over all motors, so that the battery is not aske
 MAX_JUMP, MAX_RMS_JUMP = 3.0, 0.85  # rad in one control period
 FROZEN_TIME, FROZEN_TRAVEL = 0.07, 0.002  # s of one target, and rad that a joint moved meanwhile
 NOTABLE_CUT = 0.05  # rad
+_TORQUE_LIMIT = robot.TORQUE_LIMIT.tolist()
+_TARGET_LOWER, _TARGET_UPPER = TARGET_LOWER.tolist(), TARGET_UPPER.tolist()
 
 
 def invalidity(command: Command) -> str:
-    """What makes a command unusable; empty if nothing does."""
-    numbers = np.concatenate([command.q, command.kp, command.kd])
-    if not (math.isfinite(command.time) and np.isfinite(numbers).all()):
+    """What makes a received command unusable; empty if nothing does."""
+    if not all_finite(command.time, command.q):
         return "it holds NaN or infinity"
     if command.damping:
         return "it asks for damping"
-    kp, kd = command.kp.tolist(), command.kd.tolist()
+    return _gain_problem(command.kp.tobytes(), command.kd.tobytes())
+
+
+@lru_cache(maxsize=1)  # they seldom change
+def _gain_problem(kp_bytes: bytes, kd_bytes: bytes) -> str:
+    kp, kd = (np.frombuffer(gains, np.float32).tolist() for gains in (kp_bytes, kd_bytes))
+    if not math.isfinite(sum(kp + kd)):
+        return "it holds NaN or infinity"
     if min(kp) < 0 or min(kd) < 0 or min(kp[robot.LEGS]) < MIN_LEG_KP:
         return f"a gain is negative, or a leg's kp is below {MIN_LEG_KP:g}"
     if max(kp) > MAX_KP or max(kd) > MAX_KD:
@@ -42,6 +52,8 @@ def bounded(command: Command, state: State) -> tuple[Command, str]:
     After the shared limiter, the gains give way: on a joint that is too fast for any allowed target
     to keep its torque in bounds, and on all of them if the total is too high.
     """
+    if _is_within_limits(command, state):
+        return command, ""
     q, dq = state.q.astype(float), state.dq.astype(float)
     kp, kd = command.kp.astype(float), command.kd.astype(float)
     targets = limit_targets(command.q, q, dq, kp, kd)
@@ -54,6 +66,18 @@ def bounded(command: Command, state: State) -> tuple[Command, str]:
     elif cut.max() > NOTABLE_CUT:
         note = worst_joint(cut, cut, "rad too far")
     return Command(command.time, targets, kp * scale, kd * scale, False, command.floor_work), note
+
+
+def _is_within_limits(command: Command, state: State) -> bool:
+    """As nearly every command is. This takes a third of the time of limiting it."""
+    torques = (command.kp * (command.q - state.q) - command.kd * state.dq).tolist()
+    sizes, targets = list(map(abs, torques)), command.q.tolist()
+    return (
+        all(map(le, sizes, _TORQUE_LIMIT))
+        and sum(sizes) <= MAX_TOTAL_TORQUE
+        and all(map(le, _TARGET_LOWER, targets))
+        and all(map(le, targets, _TARGET_UPPER))
+    )
 
 
 class CommandWatch:
@@ -73,7 +97,8 @@ class CommandWatch:
         if repeated and np.abs(state.q - self._pose).max() > FROZEN_TRAVEL:
             found[Fault.FROZEN_COMMAND] = ""
         if written is not None:
-            step = np.abs(command.q - written.q)
-            if step.max() > MAX_JUMP or step @ step > MAX_RMS_JUMP**2 * robot.NUM_JOINTS:
-                found[Fault.TARGET_JUMP] = worst_joint(step, step, "rad from the last target")
+            step = command.q - written.q
+            sizes = list(map(abs, step.tolist()))
+            if max(sizes) > MAX_JUMP or math.hypot(*sizes) > MAX_RMS_JUMP * robot.NUM_JOINTS**0.5:
+                found[Fault.TARGET_JUMP] = worst_joint(abs(step), step, "rad from the last target")
         return found

@@ -1,6 +1,7 @@
 """Finds the faults of the robot's motors, sensors, battery and remote in its states."""
 
 import math
+from operator import gt, lt
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,9 @@ SUSTAINED_SHARE, SUSTAINED_TIME = 0.6, 20.0  # RMS over so many seconds, of the 
 SHORTFALL_SHARE, SHORTFALL_TIME = 0.3, 0.2  # mean over so many seconds, of the torque limit
 NO_EFFECT_TIME = 0.06  # s
 
-_MIDDLE, _REACH = (robot.UPPER + robot.LOWER) / 2, (robot.UPPER - robot.LOWER) / 2 + RANGE_MARGIN
+# As lists: with cold caches, Python compares 29 numbers sooner than numpy does.
+_LOWEST, _HIGHEST = (robot.LOWER - RANGE_MARGIN).tolist(), (robot.UPPER + RANGE_MARGIN).tolist()
+_FASTEST = robot.SPEED_LIMIT.tolist()
 _FULL_TORQUE_SPEED = robot.SPEED_LIMIT / 2  # above it a real motor gives less than it is asked
 
 
@@ -77,17 +80,20 @@ class Health:
             found[Fault.FROZEN_STATE] = "the IMU" if same_imu else "the encoders"
 
     def _check_joints(self, found: Findings, state: State) -> None:
-        excess = np.abs(state.q - _MIDDLE) - _REACH
-        if self._out_of_range.lasted(excess.max() > 0, state.time, RANGE_TIME):
+        angles, speeds = state.q.tolist(), map(abs, state.dq.tolist())
+        beyond = any(map(lt, angles, _LOWEST)) or any(map(gt, angles, _HIGHEST))
+        if self._out_of_range.lasted(beyond, state.time, RANGE_TIME):
+            excess = np.maximum(state.q - robot.UPPER, robot.LOWER - state.q)
             found[Fault.OUT_OF_RANGE] = worst_joint(excess, state.q, "rad")
-        speed = np.abs(state.dq) / robot.SPEED_LIMIT
-        if self._too_fast.lasted(speed.max() > 1, state.time, OVERSPEED_TIME):
-            found[Fault.OVERSPEED] = worst_joint(speed, state.dq, "rad/s")
+        if self._too_fast.lasted(any(map(gt, speeds, _FASTEST)), state.time, OVERSPEED_TIME):
+            found[Fault.OVERSPEED] = worst_joint(
+                abs(state.dq) / robot.SPEED_LIMIT, state.dq, "rad/s"
+            )
 
     def _check_torques(self, found: Findings, state: State, written: Command | None) -> None:
         share = state.tau / robot.TORQUE_LIMIT
         self._mean_square += (share * share - self._mean_square) * (PERIOD / SUSTAINED_TIME)
-        if self._mean_square.max() > SUSTAINED_SHARE**2:
+        if max(self._mean_square.tolist()) > SUSTAINED_SHARE**2:
             rms = np.sqrt(self._mean_square) * robot.TORQUE_LIMIT
             found[Fault.SUSTAINED_TORQUE] = worst_joint(self._mean_square, rms, "N m RMS")
 
@@ -101,7 +107,7 @@ class Health:
             missing *= np.abs(state.dq) < _FULL_TORQUE_SPEED
             self._shortfall += (missing - self._shortfall) * (PERIOD / SHORTFALL_TIME)
         size = np.abs(self._shortfall)
-        if self._no_effect.lasted(size.max() > SHORTFALL_SHARE, state.time, NO_EFFECT_TIME):
+        if self._no_effect.lasted(max(size.tolist()) > SHORTFALL_SHARE, state.time, NO_EFFECT_TIME):
             found[Fault.NO_EFFECT] = worst_joint(size, size * robot.TORQUE_LIMIT, "N m off")
 
     def _check_motors(self, found: Findings, state: State) -> None:
@@ -114,10 +120,10 @@ class Health:
             elif hottest_casing >= heat.casing - slack:
                 found[fault] = worst_joint(casing, casing, "C at the casing")
         self._hot = found.keys() & HEAT.keys()
-        for index in state.motor_faults.nonzero()[0]:
-            bits = int(state.motor_faults[index])
-            fault = Fault.MOTOR_FAULT if bits & ~PASSING_MOTOR_BITS else Fault.MOTOR_GLITCH
-            found.setdefault(fault, f"{robot.JOINT_NAMES[index]}: {motor_fault_names(bits)}")
+        for joint, bits in zip(robot.JOINT_NAMES, state.motor_faults.tolist(), strict=True):
+            if bits:
+                fault = Fault.MOTOR_FAULT if bits & ~PASSING_MOTOR_BITS else Fault.MOTOR_GLITCH
+                found.setdefault(fault, f"{joint}: {motor_fault_names(bits)}")
 
     def _check_battery(self, found: Findings, state: State) -> None:
         if self._battery_unknown.lasted(math.isnan(state.battery), state.time, BATTERY_SILENCE):

@@ -1,7 +1,5 @@
 """All that the safety monitor decides. No I/O; `wall` is a steady clock, in seconds."""
 
-import numpy as np
-
 from bfm_core import Model
 from bfm_ros.control_path import PERIOD, Command, Control, State
 from bfm_safety.commands import CommandWatch, invalidity
@@ -14,7 +12,7 @@ from bfm_safety.posture import Posture, start_pose_faults
 from bfm_safety.settings import Settings
 
 LATENCY_WEIGHT = 0.05  # of each command in the running mean
-COVER_TIME = 1.5 * PERIOD  # to wait for a command when no further state comes
+COVER_TIME = 1.25 * PERIOD  # to wait for a command when no further state comes
 _NEVER = float("-inf")
 
 
@@ -49,7 +47,7 @@ class Monitor:
 
     def on_state(self, state: State, wall: float, age: float = 0.0) -> Command | None:
         """`age` is the time since the bridge made the state."""
-        if not _is_finite(state):
+        if not state.is_finite:
             return self.report(Fault.INVALID_STATE)
         late, self.state, self._state_made = self._owed, state, wall - age
         self._pilot.observe(state)
@@ -147,8 +145,3 @@ class Monitor:
         if mode in DRIVEN:
             return self._pilot.ramp(state, elapsed if mode == Mode.RAMPING else RAMP_TIME)
         return self._pilot.damp(state.time)
-
-
-def _is_finite(state: State) -> bool:
-    numbers = np.concatenate([[state.time], state.quat, state.gyro, state.q, state.dq, state.tau])
-    return bool(np.isfinite(numbers).all())

@@ -38,9 +38,13 @@ class Safety(Node):
         self._approved = self.create_publisher(JointCommand, "approved", qos.RELIABLE)
         if not settings.shadow:  # made now, so that the robot knows it when the bridge dies
             self._lowcmd = self.create_publisher(LowCmd, "lowcmd", qos.RELIABLE)
-        self.create_subscription(RobotState, "robot_state", self._on_state, qos.NEWEST, raw=True)
-        self.create_subscription(JointCommand, "command", self._on_command, qos.NEWEST, raw=True)
-        self.create_subscription(UInt32, "bridge_heartbeat", self._on_heartbeat, qos.NEWEST)
+        self.create_subscription(
+            RobotState, "robot_state", self._on_state, qos.ANY_NEWEST, raw=True
+        )
+        self.create_subscription(
+            JointCommand, "command", self._on_command, qos.ANY_NEWEST, raw=True
+        )
+        self.create_subscription(UInt32, "bridge_heartbeat", self._on_heartbeat, qos.ANY_NEWEST)
         for action in (self.prepare, self.arm, self.rest, self.disarm, self.estop, self.reset):
             self.create_service(Trigger, action.__name__, partial(self._serve, action))
         self.create_timer(watchdog.tick(settings.lockstep), self._on_tick)

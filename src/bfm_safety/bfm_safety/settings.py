@@ -23,7 +23,7 @@ class Settings:
     lower_on_exit: bool = setting(True, "When told to exit, first lower the robot")
     lockstep: bool = setting(False, "The robot is a simulator that waits for each command")
     controller_timeout: float = setting(0.25, "Hold after this many seconds of late commands")
-    bridge_timeout: float = setting(0.07, "Damp after this many seconds without the bridge")
+    bridge_timeout: float = setting(0.065, "Damp after this many seconds without the bridge")
     state_timeout: float = setting(0.1, "Damp after this many seconds without a state")
     max_latency: float = setting(
         0.01, "Refuse to arm if commands take longer, in s; 0 for no limit"

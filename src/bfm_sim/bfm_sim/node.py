@@ -74,6 +74,8 @@ class Simulator(Node):
             self._pacer = Pacer(TIMESTEP, settings.speed or 1, PERIOD_MS // STEP_MS, settings.grace)
         self._run_until = math.inf
         self._asked_period = -1
+        # In real time it stays out of the control path's way; a robot would not use our CPU either.
+        self._truth_phase = 0 if settings.lockstep else PERIOD_MS // 2
         self._battery = self.create_publisher(BmsState, "lf/bmsstate", qos.RELIABLE)
         self._lowstate = self.create_publisher(LowState, "lowstate", qos.RELIABLE)
         self._truth = self.create_publisher(GroundTruth, "sim/truth", qos.RELIABLE)
@@ -97,7 +99,7 @@ class Simulator(Node):
                 self._clock_publisher.publish(Clock(clock=to_stamp(g1.tick / 1000)))
             if g1.tick % self._settings.state_period_ms == 0:
                 self._publish_state()
-            if starts_period:
+            if g1.tick % PERIOD_MS == self._truth_phase:
                 self._publish_truth()
             if g1.tick % BATTERY_PERIOD_MS == 0 and g1.battery is not None:
                 self._battery.publish(BmsState(soc=round(g1.battery)))

@@ -10,7 +10,7 @@ from bfm_core import BfmError, Model, robot
 from bfm_safety.faults import Fault, Response
 from bfm_safety.machine import LINGER, LOWERING_TIME, RAMP_TIME, Mode
 from bfm_training.evaluation.results import Record
-from bfm_training.evaluation.safety.loop import HARDWARE, SELF_ARMING, Loop, is_damping
+from bfm_training.evaluation.safety.loop import HALF_PERIOD, HARDWARE, SELF_ARMING, Loop, is_damping
 from bfm_training.evaluation.safety.scenarios import SCENARIOS, Scenario, cure
 
 MODES = {
@@ -108,7 +108,7 @@ class _Watch:
 
         def measure() -> bool:
             heights.append(np.array([pelvis[2], torso.xipos[2]]))
-            speeds.append(float((heights[-2] - heights[-1]).max()) / 0.01)
+            speeds.append(float((heights[-2] - heights[-1]).max()) / HALF_PERIOD)
             return loop.damping
 
         if not loop.run(LOWERING_TIME + 0.1, until=measure):

@@ -8,14 +8,14 @@ from functools import cache
 import numpy as np
 
 from bfm_bridge import relay
+from bfm_bridge.intake import PERIOD_MS
 from bfm_bridge.protocol import LOW_CMD, ProtocolError, damping_command
 from bfm_controller.control import ControlLoop
 from bfm_core import Model, robot
 from bfm_core.arrays import Array
 from bfm_core.robot.limiter import TARGET_LOWER, TARGET_UPPER
 from bfm_core.simulation import REALISTIC
-from bfm_ros.control_path import COMMAND, STATE, Command, State
-from bfm_ros.watchdog import TICK
+from bfm_ros.control_path import COMMAND, PERIOD, STATE, Command, State
 from bfm_safety.commands import MAX_KD, MAX_KP, MAX_TOTAL_TORQUE
 from bfm_safety.faults import Fault
 from bfm_safety.machine import Event, Mode
@@ -26,7 +26,7 @@ from bfm_sim.g1 import STEP_MS, SimulatedG1
 BRIDGE = relay.Settings(trust_tick=True)
 HARDWARE = Settings()
 SELF_ARMING = replace(HARDWARE, auto_arm=True)
-TICK_MS, PERIOD_MS = round(1000 * TICK), round(1000 / robot.CONTROL_RATE)
+HALF_PERIOD = PERIOD / 2  # states and the watchdogs' ticks take turns
 _ROUNDING = 1.0001  # of float32
 _shipped = cache(Model.load)
 
@@ -85,14 +85,15 @@ class Loop:
         self._pass_on(self.monitor.report(fault))
 
     def run(self, seconds: float, until: Callable[[], object] = lambda: False) -> bool:
-        """Returns whether `until` came to hold. It is asked at each tick."""
-        for _ in range(round(seconds / TICK)):
-            for _ in range(TICK_MS // STEP_MS):
+        """Returns whether `until` came to hold. It is asked every HALF_PERIOD."""
+        for _ in range(round(seconds / HALF_PERIOD)):
+            for _ in range(PERIOD_MS // 2 // STEP_MS):
                 self.g1.step()
             if self.g1.tick % PERIOD_MS == 0:
                 self.each_period()
                 self._period()
-            self._tick()
+            else:
+                self._tick()
             if until():
                 return True
         return False
@@ -114,7 +115,8 @@ class Loop:
         if self.controller and to_controller:
             if self.mode not in (Mode.ARMED, Mode.DISARMED):
                 self.controller.director.stop()
-            command = self.tamper(self.controller.step(state))
+            command = self.tamper(self.controller.answer(state))
+            self.controller.look_ahead(state)
             if command and self.monitor:
                 received = COMMAND.decode(COMMAND.encode(command))
                 self._pass_on(self.monitor.on_command(received, self.now + self.latency))

@@ -1,0 +1,49 @@
+"""Reads every LowState without waking the process for each of the 500 a second."""
+
+import time
+from collections.abc import Callable
+
+from rclpy.node import Node
+from unitree_hg.msg import LowState
+
+from bfm_ros import qos
+from bfm_ros.control_path import PERIOD
+from bfm_ros.mailbox import Mailbox
+
+NAP_TIME = 0.85 * PERIOD  # s from a state that was passed on until we look again
+WATCH_TIME = 0.25 * PERIOD  # s for which the node may be kept from its other work
+BREAK_TIME = 0.0005  # s between two watches
+
+
+class LowStateReader:
+    """Naps through most of a control period, catches up, and then waits for the state that is due.
+
+    So that state is handled the moment it comes. `handle(message, newest)` returns whether it was
+    the one.
+    """
+
+    def __init__(self, node: Node, handle: Callable[[bytes, bool], bool]) -> None:
+        self._handle = handle
+        self._mailbox = Mailbox(node, LowState, "lowstate", qos.ANY_RECENT)
+        self._timer = node.create_timer(NAP_TIME, self._watch)
+
+    def _watch(self) -> None:
+        deadline = time.monotonic() + WATCH_TIME
+        while not (found := self._catch_up()):
+            left = deadline - time.monotonic()
+            if left <= 0:
+                break
+            self._mailbox.wait(left)
+        self._timer.timer_period_ns = round(1e9 * (NAP_TIME if found else BREAK_TIME))
+        self._timer.reset()
+
+    def _catch_up(self) -> bool:
+        message = self._mailbox.take_bytes()
+        for _ in range(qos.ANY_RECENT.depth):  # and no more, whatever floods the topic
+            if message is None:
+                break
+            later = self._mailbox.take_bytes()
+            if self._handle(message, later is None):
+                return True
+            message = later
+        return message is not None and self._handle(message, True)
