@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, ProtocolError, position_command
-from bfm_core import robot, rotations
+from bfm_core import InputError, robot, rotations
 from bfm_sim.g1 import SimulatedG1
 from bfm_sim.pacing import Pacer
+from bfm_sim.wear import Wear
 
 ELBOW = robot.JOINT_NAMES.index("left_elbow_joint")
 
@@ -99,3 +100,60 @@ def test_it_waits_for_an_answer_but_not_for_ever(lead):
     pacer.asked()
     assert steps_taken(pacer, 9.0) == 0
     assert 0 < steps_taken(pacer, 11.0) <= 6
+
+
+def test_with_chances_it_waits_for_each_of_several_states():
+    pacer = Pacer(0.002, speed=0.0, lead=0, patience=1.0, chances=2)
+    pacer.expect_answers()
+    pacer.take_step(0.0)
+    for wall in (0.0, 1.5, 3.0):
+        pacer.asked()
+        assert not pacer.take_step(wall + 0.5)
+        assert pacer.take_step(wall + 1.5)
+    assert not pacer.expecting
+
+
+def test_the_gantry_hoists_the_robot_and_a_slack_rope_pulls_nothing():
+    g1 = make()
+    floor = g1.data.qpos[2]
+    g1.gantry.attach(0.1)
+    run(g1, 2.0)
+    assert g1.data.qpos[2] - floor == pytest.approx(0.085, abs=0.02)
+    assert g1.data.ncon == 0
+    g1.gantry.attach(-0.05)
+    run(g1, 2.5)
+    assert not g1.data.xfrc_applied.any()
+    assert not g1.fallen
+
+
+def test_motors_heat_with_their_torque_and_the_battery_drains():
+    g1, command = SimulatedG1(0, 0.0, 0.0, 5, Wear(50.0, minutes=1.0)), stiff_stand()
+    command["motor_cmd"]["q"][-7] = 3.0  # the last wrist, into its stop
+    g1.release()
+    g1.command(LOW_CMD.encode(command))
+    casing, winding = run(g1, 6.0)["motor_state"]["temperature"][:29].T
+    assert (winding.argmax(), winding.max(), casing.max()) == (28, 39, 37)
+    assert g1.battery == pytest.approx(40.0)
+
+
+def test_an_injected_fault_ends_by_itself_and_leaves_the_truth_alone():
+    g1 = make()
+    g1.inject("angle_offset", "left_elbow", 2.0, duration=0.1)
+    assert run(g1, 0.05)["motor_state"]["q"][ELBOW] == pytest.approx(3.0, abs=0.02)
+    assert run(g1, 0.06)["motor_state"]["q"][ELBOW] == pytest.approx(1.0, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (("gremlins",), "use stale_state"),
+        (("deaf", "left_knee"), "takes no joint"),
+        (("deaf", "", 3.0), "no value"),
+        (("battery", "", np.nan), "from 0 to 100"),
+        (("motor_bits", "tail", 1), "tail"),
+        (("bad_crc", "", 0, -1.0), "duration"),
+    ],
+)
+def test_a_wrong_injection_is_refused(fault, cause):
+    with pytest.raises(InputError, match=cause):
+        make().inject(*fault)

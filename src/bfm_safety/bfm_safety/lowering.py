@@ -17,22 +17,31 @@ def _pose(lean: float, **joints: float) -> Array:
     return grounded(np.concatenate([np.zeros(3), quat, angles]))
 
 
-def waypoints() -> list[tuple[float, Array]]:
-    """Each pose, and the seconds from the start at which it is asked for in full."""
-    squat = _pose(0.55, hip_pitch=-2.2, hip_roll=0.1, knee=2.4, ankle_pitch=-0.75)
-    seat = _pose(-0.1, hip_pitch=-2.0, hip_roll=0.2, knee=1.2, ankle_pitch=0.0, waist_pitch=0.2)
-    return [(3.0, squat), (5.0, seat)]
+# Each pose, and the seconds from the start at which it is asked for in full. Of the ways tried in
+# simulation this was the gentlest: sitting down backward or lying down lands twice as hard.
+STAND_TIME = 1.0
+WAYPOINTS = {
+    2.8: _pose(0.55, hip_pitch=-2.2, hip_roll=0.1, knee=2.4, ankle_pitch=-0.75),
+    3.8: _pose(0.3, hip_pitch=-1.3, hip_roll=0.1, ankle_pitch=-0.6, knee=2.7, shoulder_pitch=-0.8),
+    5.3: _pose(
+        0.55,
+        hip_pitch=-2.0,
+        hip_roll=0.2,
+        knee=2.85,
+        ankle_pitch=0.4,
+        waist_pitch=0.3,
+        shoulder_pitch=-0.8,
+        elbow=0.8,
+    ),
+}
 
 
 class Lowering:
-    """Stands for a moment, so that a walk or a dance ends first; then squats, and sits."""
-
-    STAND_TIME = 1.0  # s
+    """Stands, so that a walk or a dance ends first; then squats, kneels, and sits on its heels."""
 
     def __init__(self, model: Model) -> None:
-        times, poses = zip(*waypoints(), strict=True)
-        self._times = [self.STAND_TIME, *times]
-        self._latents = np.array([model.stand, *map(model.goal, poses)])
+        self._times = [STAND_TIME, *WAYPOINTS]
+        self._latents = np.array([model.stand, *map(model.goal, WAYPOINTS.values())])
 
     def latent(self, elapsed: float) -> Array:
         place = float(np.interp(elapsed, self._times, range(len(self._times))))

@@ -8,7 +8,7 @@ from bfm_safety.faults import ALWAYS_LATCHED, Fault, Findings, Response
 
 LINGER = 1.0  # that a fault must stay away before it counts as gone
 RAMP_TIME = 3.0
-LOWERING_TIME = 8.0  # after which the robot is damped wherever it is
+LOWERING_TIME = 6.0  # after which the robot is damped; it is down by then
 
 
 class Mode(IntEnum):

@@ -14,9 +14,10 @@ from bfm_safety.faults import Fault, Findings
 from bfm_safety.machine import BALANCING, Mode
 
 FALLEN_TILT, UPRIGHT_TILT = 1.2, 0.6  # rad, of the pelvis
-DOWN_HEIGHT, UP_HEIGHT = 0.24, 0.5  # m of the pelvis above the lower foot
+# In metres of the pelvis above the lower foot. The deepest squat is not yet down.
+DOWN_HEIGHT, KNEELING_HEIGHT, UP_HEIGHT = 0.17, 0.45, 0.5
 DOWN_TIME = 0.4  # s; longer than the tuck of a jump
-SETTLED_TIME = 1.0  # s down, or up, for that to count as the end of a movement
+SETTLED_TIME = 1.0  # s upright, for that to count as the end of a movement
 RISE_TIME = 20.0  # s to get up
 LOADED_SHARE = 0.6  # of the robot's weight on its feet
 POSE_ERROR = 0.35  # rad
@@ -92,7 +93,7 @@ class Posture:
         tilt, self.height = tilt_and_height(state.quat, state.q)
         tipped, low = tilt > FALLEN_TILT, self.height < DOWN_HEIGHT
         down = self._low.lasted(low, now, DOWN_TIME)
-        self.on_ground = self._low.lasted(low, now, SETTLED_TIME) or (low and tipped)
+        self.on_ground = down or (tipped and self.height < KNEELING_HEIGHT)
         up = self._up.lasted(tilt < UPRIGHT_TILT and self.height > UP_HEIGHT, now, SETTLED_TIME)
         if self._asked_down is not None and now - self._asked_down > (
             SETTLED_TIME if up else RISE_TIME
@@ -106,7 +107,7 @@ class Posture:
         else:
             self._fell = None
             may_rise = self._get_up and mode in (Mode.DISARMED, Mode.STOPPED)
-            set_down = mode == Mode.LOWERING and (on_purpose or low)
+            set_down = mode == Mode.LOWERING and (on_purpose or self.on_ground)
             fallen = tipped and not (may_rise or set_down)
         detail = f"tilt {tilt:.1f} rad, pelvis {self.height:.2f} m above the feet"
         if mode not in BALANCING or not self._get_up:

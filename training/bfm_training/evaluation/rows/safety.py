@@ -44,6 +44,7 @@ def safety(bench: Bench) -> Result:
         Check("with a command that is not finite or out of limits", count("bad_commands"), "<=", 0),
         Check("with a false alarm before the fault", count("false_alarms"), "<=", 0),
         Check("in which the robot fell, though the fault did not push it", count("fell"), "<=", 0),
+        Check("fastest descent in a lowering (m/s)", largest("landing_speed", episodes), "<", 1.5),
     ]
     return Result(checks, summary, episodes)
 

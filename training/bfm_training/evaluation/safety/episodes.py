@@ -24,7 +24,8 @@ MODES = {
 ARMING_FAULTS = (Fault.WRONG_MACHINE, Fault.NO_RELEASE, Fault.FEET_UNLOADED, Fault.POSE_MISSED)
 OTHER_MACHINES = (0, 1, 2, 3, 4, 6, 9, 10, 12, 14, 16, 200)
 FAULT_TIME = 0.6  # s that a fault stays after it has been seen
-LOW_ENOUGH = 0.3  # m of the pelvis, for damping to do no harm
+SETTLING_TIME = 1.5  # s of damping after a lowering
+LOW_ENOUGH = 0.35  # m of the pelvis, for damping to do no harm
 _SLACK = 1e-6  # s
 
 
@@ -102,21 +103,21 @@ class _Watch:
         return "not latched" if resumed or loop.mode != Mode.STOPPED else ""
 
     def _is_lowered(self) -> str:
-        loop, speeds = self._loop, [0.0]
-        pelvis, torso = loop.g1.data.qpos[:3], loop.g1.data.body("torso_link")
-        heights = [np.array([pelvis[2], torso.xipos[2]])]
+        loop, data = self._loop, self._loop.g1.data
+        parts = [data.geom(name).id for name in ("pelvis", "torso", "head")]
+        heights = []
 
-        def measure() -> bool:
-            heights.append(np.array([pelvis[2], torso.xipos[2]]))
-            speeds.append(float((heights[-2] - heights[-1]).max()) / HALF_PERIOD)
+        def damping() -> bool:
+            heights.append(data.geom_xpos[parts, 2])
             return loop.damping
 
-        if not loop.run(LOWERING_TIME + 0.1, until=measure):
+        if not loop.run(LOWERING_TIME + 0.1, until=damping):
             return "never damped"
-        self.fell = bool(pelvis[2] > LOW_ENOUGH)
+        self.fell = bool(data.qpos[2] > LOW_ENOUGH)
         cure(loop)
-        loop.run(LINGER + 0.2, until=lambda: not measure())
-        self.landing_speed = None if self._scenario.upsets else max(speeds)
+        loop.run(SETTLING_TIME, until=lambda: not damping())
+        descent = float(-np.diff(heights, axis=0).min() / HALF_PERIOD)
+        self.landing_speed = None if self._scenario.upsets else descent
         return "" if loop.damping and loop.mode == Mode.STOPPED else "not latched"
 
     def _goes_on(self) -> str:
