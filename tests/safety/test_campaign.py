@@ -1,6 +1,8 @@
 """A sample of `bfm eval safety`: every scenario once."""
 
+import re
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -46,3 +48,9 @@ def test_the_campaign_notices_a_monitor_that_misses_a_fault_or_a_limit(model, mo
     loop.tamper = lambda command: command._replace(q=command.q + np.eye(29)[-1])
     loop.run(1.2)
     assert "a torque out of limits" in loop.violations[0]
+
+
+def test_the_manual_has_the_same_table():
+    manual = (Path(__file__).resolve().parents[2] / "docs" / "safety.md").read_text()
+    rows = re.findall(r"^\| `(\w+)` \| (warn|refuse|hold|lower|damp) \|", manual, re.MULTILINE)
+    assert rows == [(fault.label, fault.response.name.lower()) for fault in Fault]

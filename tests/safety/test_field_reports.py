@@ -133,7 +133,7 @@ def test_05_heat_warns_then_rests_then_damps_and_a_stand_stays_cool(model, quiet
     assert at(84, 1.2) == (Mode.ARMED, set())
     assert at(110)[0] == Mode.LOWERING
     assert at(120)[0] == Mode.STOPPED
-    loop.monitor.reset()
+    loop.monitor.machine.reset()
     assert at(95, 1.2) == (Mode.DISARMED, {"motor_warm", "motor_hot"})
 
     wear = Wear(100, 0)

@@ -133,9 +133,23 @@ def test_the_monitors_own_damping_is_no_second_publisher_and_a_reset_ends_it(mod
     loop.run(1.5)
     assert loop.lowcmds[-1][0] > loop.now - 0.03
     assert not loop.bridge.gate.released
-    loop.monitor.reset()
+    loop.monitor.machine.reset()
     assert loop.run(1.0, until=lambda: not loop.damping)
     assert faults(loop) == {Fault.BRIDGE_LOST}
+
+
+def test_a_reset_before_the_bridge_is_back_leaves_no_damping_behind(model):
+    loop = armed(model, 0)
+    loop.g1.gantry.attach(-0.02)
+    loop.run(0.2)
+    loop.bridge = None
+    loop.run(0.2)
+    loop.monitor.machine.reset()
+    loop.run(0.2)
+    assert loop.lowcmds[-1][0] > loop.now - 0.03
+    loop.start_bridge()
+    assert loop.run(2.0, until=lambda: not loop.damping)
+    assert not loop.run(0.5, until=lambda: loop.damping)
 
 
 def test_the_stop_button_can_be_chosen_and_the_remote_waived(model):

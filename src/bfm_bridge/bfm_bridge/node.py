@@ -18,6 +18,7 @@ from bfm_core.errors import BfmError
 from bfm_interfaces.msg import JointCommand, RobotState
 from bfm_ros import qos, watchdog
 from bfm_ros.control_path import COMMAND, STATE, Control, State
+from bfm_ros.log import Log
 from bfm_ros.mailbox import served_subscriptions
 from bfm_ros.settings import read_settings
 from bfm_ros.spin import run_node
@@ -27,6 +28,7 @@ class Bridge(Node):
     def __init__(self) -> None:
         super().__init__("bridge")
         self._settings = settings = read_settings(self, Settings)
+        self._log = Log(self)
         self._relay = relay = Relay(settings, self._write)
         self._unannounced: State | None = None
         self._standard_topics = StandardTopics(self)
@@ -90,11 +92,11 @@ class Bridge(Node):
 
     def _on_released(self) -> None:
         self._relay.on_released(time.monotonic())
-        self.get_logger().info("the built-in controller is released")
+        self._log.info("the built-in controller is released")
 
     def _on_selected(self) -> None:
         self._relay.on_handed_back()
-        self.get_logger().info("the built-in controller is back")
+        self._log.info("the built-in controller is back")
 
     def _on_tick(self) -> None:
         if self._relay.on_tick(time.monotonic()):

@@ -17,6 +17,7 @@ from bfm_bringup.nodes import (
     bag_folder,
     stack_nodes,
 )
+from bfm_bringup.supervisor import MAX_RESTARTS
 from bfm_ros.processes import WIND_DOWN_TIME
 
 # Each argument's default (None if it must be given) and description.
@@ -90,5 +91,6 @@ def _node(node: NodeSpec, options: StackOptions, namespace: str, variables: dict
         output="screen",
         respawn=node.respawn,
         respawn_delay=1.0,
+        respawn_max_retries=MAX_RESTARTS,
         sigterm_timeout=str(WIND_DOWN_TIME + 1),  # Ctrl-C first lowers a real robot
     )

@@ -21,6 +21,7 @@ from bfm_interfaces.msg import JointCommand, RobotState, SafetyStatus
 from bfm_ros import qos
 from bfm_ros.control_path import COMMAND, STATE, Control, tilt_of
 from bfm_ros.goals import Goal, serve_goals
+from bfm_ros.log import Log
 from bfm_ros.mailbox import Mailbox, served_subscriptions
 from bfm_ros.messages import planar_velocity
 from bfm_ros.settings import read_settings, setting
@@ -57,6 +58,7 @@ class Controller(LifecycleNode):
     def __init__(self) -> None:
         super().__init__("controller")
         self._settings = read_settings(self, Settings)
+        self._log = Log(self)
         self._loaded: Loaded | None = None
         self._active: Loaded | None = None
         self._safety = SafetyStatus(reason="no word from the safety monitor", next_step="start it")
@@ -81,7 +83,7 @@ class Controller(LifecycleNode):
         try:
             self._load()
         except InputError as error:
-            self.get_logger().error(str(error))
+            self._log.error(str(error))
             return TransitionCallbackReturn.FAILURE
         return SUCCESS
 
@@ -137,7 +139,7 @@ class Controller(LifecycleNode):
                     if stream.muted:
                         raise InputError("it was already running at a stop: pause it, or send zero")
             except InputError as error:
-                self.get_logger().warning(f"ignored {topic}: {error}", throttle_duration_sec=5.0)
+                self._log.warning(f"ignored {topic}: {error}", subject=topic)
         # A joystick that is held through a fault or the ramp must not move the robot after it.
         if self._active and self._safety.state not in (SafetyStatus.ARMED, SafetyStatus.DISARMED):
             self._active.director.stop()

@@ -35,11 +35,13 @@ RANGE_MARGIN, RANGE_TIME = 0.3, 0.2  # rad and s; an impact bends a joint's stop
 OVERSPEED_TIME = 0.06  # s above the motor's rated speed
 SUSTAINED_SHARE, SUSTAINED_TIME = 0.6, 20.0  # RMS over so many seconds, of the torque limit
 SHORTFALL_SHARE, SHORTFALL_TIME = 0.3, 0.2  # mean over so many seconds, of the torque limit
+LEAST_SHORTFALL = 4.0  # N m; less could be a wrist's friction
 NO_EFFECT_TIME = 0.06  # s
 
 # As lists: with cold caches, Python compares 29 numbers sooner than numpy does.
 _LOWEST, _HIGHEST = (robot.LOWER - RANGE_MARGIN).tolist(), (robot.UPPER + RANGE_MARGIN).tolist()
 _FASTEST = robot.SPEED_LIMIT.tolist()
+_SHORTFALL_WEIGHT = 1 / np.maximum(SHORTFALL_SHARE, LEAST_SHORTFALL / robot.TORQUE_LIMIT)
 _FULL_TORQUE_SPEED = robot.SPEED_LIMIT / 2  # above it a real motor gives less than it is asked
 
 
@@ -106,9 +108,10 @@ class Health:
             missing = np.minimum(np.maximum(asked, -1.0), 1.0) - share
             missing *= np.abs(state.dq) < _FULL_TORQUE_SPEED
             self._shortfall += (missing - self._shortfall) * (PERIOD / SHORTFALL_TIME)
-        size = np.abs(self._shortfall)
-        if self._no_effect.lasted(max(size.tolist()) > SHORTFALL_SHARE, state.time, NO_EFFECT_TIME):
-            found[Fault.NO_EFFECT] = worst_joint(size, size * robot.TORQUE_LIMIT, "N m off")
+        size = np.abs(self._shortfall) * _SHORTFALL_WEIGHT
+        if self._no_effect.lasted(max(size.tolist()) > 1, state.time, NO_EFFECT_TIME):
+            missing = np.abs(self._shortfall) * robot.TORQUE_LIMIT
+            found[Fault.NO_EFFECT] = worst_joint(size, missing, "N m off")
 
     def _check_motors(self, found: Findings, state: State) -> None:
         casing, winding = state.casing_temperature, state.winding_temperature

@@ -52,6 +52,9 @@ class Monitor:
         late, self.state, self._state_made = self._owed, state, wall - age
         self._pilot.observe(state)
         self._note(self._find(state, wall, late))
+        self.links.orphaned &= (
+            self.machine.mode == Mode.STOPPED
+        )  # the bridge is back, so until reset
         if self._arms_itself and self.machine.mode == Mode.DISARMED and not self.machine.obstacle():
             self.machine.arm()
         self._owed, self._answered = self.machine.mode == Mode.ARMED, False
@@ -95,11 +98,6 @@ class Monitor:
     def report(self, fault: Fault, detail: str = "") -> Command | None:
         """Take a fault from outside, such as the operator's stop."""
         return self._react({fault: detail})
-
-    def reset(self) -> None:
-        if self.machine.mode == Mode.STOPPED:
-            self.links.orphaned = False
-            self.machine.reset()
 
     def _find(self, state: State, wall: float, late: bool) -> Findings:
         mode, settings = self.machine.mode, self._settings

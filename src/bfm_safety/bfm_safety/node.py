@@ -82,7 +82,7 @@ class Safety(Node):
 
     def reset(self) -> str:
         was_stopped = self._machine.mode == Mode.STOPPED
-        self._monitor.reset()
+        self._machine.reset()
         return "reset" if was_stopped else "was not stopped"
 
     def may_exit(self) -> bool:

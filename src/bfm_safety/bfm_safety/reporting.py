@@ -7,6 +7,7 @@ from rclpy.node import Node
 
 from bfm_interfaces.msg import SafetyStatus
 from bfm_ros import qos
+from bfm_ros.log import Log
 from bfm_safety.faults import Response
 from bfm_safety.machine import DRIVEN, Event, Mode
 from bfm_safety.monitor import Monitor
@@ -28,6 +29,7 @@ START_NOISE = 5.0  # s for which an obstacle may be only a node that is still st
 class Reporter:
     def __init__(self, node: Node, monitor: Monitor) -> None:
         self._node, self._monitor, self._machine = node, monitor, monitor.machine
+        self._log = Log(node)
         self._mode: Mode | None = None
         self._faults: list = []
         self._changed, self._logged = time.monotonic(), False
@@ -47,10 +49,10 @@ class Reporter:
         for event in events:
             if event.present and machine.mode in DRIVEN and event != machine.cause:
                 text = event.fault.describe(event.detail)
-                self._node.get_logger().warning(f"{text}. Next: {event.fault.next_step}")
+                self._log.warning(f"{text}. Next: {event.fault.next_step}", event.fault.label)
         events.clear()
         if new_mode:
-            self._log(status)
+            self._announce(status)
 
     def report_again(self) -> None:
         """Call once a second."""
@@ -58,7 +60,7 @@ class Reporter:
         self._publish_diagnostics(status, [])
         settled = time.monotonic() - self._changed > START_NOISE
         if self._machine.mode == Mode.DISARMED and settled and not self._logged:
-            self._log(status)
+            self._announce(status)
 
     def _make_status(self) -> SafetyStatus:
         machine = self._machine
@@ -74,13 +76,13 @@ class Reporter:
                 status.next_step += ", then run `bfm reset`"
         return status
 
-    def _log(self, status: SafetyStatus) -> None:
+    def _announce(self, status: SafetyStatus) -> None:
         self._logged = True
         text = f"{self._machine.mode.name}: {status.reason}. Next: {status.next_step}"
         if MODES[self._machine.mode][0] == ERROR:
-            self._node.get_logger().error(text)
+            self._log.error(text)
         else:
-            self._node.get_logger().info(text)
+            self._log.info(text)
 
     def _publish_diagnostics(self, status: SafetyStatus, gone: list[Event]) -> None:
         monitor, mode = self._monitor, self._machine.mode

@@ -92,7 +92,10 @@ class Simulator(Node):
 
     def _advance(self) -> None:
         g1 = self._g1
-        while g1.tick / 1000 < self._run_until and self._pacer.take_step(time.monotonic()):
+        # A simulator that cannot keep up must still get to its commands.
+        for _ in range(PERIOD_MS // STEP_MS):
+            if g1.tick / 1000 >= self._run_until or not self._pacer.take_step(time.monotonic()):
+                break
             g1.step()
             starts_period = g1.tick % PERIOD_MS == 0
             if starts_period and self._settings.lockstep:

@@ -4,7 +4,8 @@ import math
 import signal
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from contextlib import ExitStack
+from itertools import product
 
 import numpy as np
 from geometry_msgs.msg import Twist, Vector3
@@ -100,34 +101,29 @@ class Trials:
 
 def kills(plan: Plan) -> Iterator[Figure]:
     rng, fewer = np.random.default_rng(plan.options.seed), math.ceil(plan.trials / 4)
-    for number in SIGNALS:
-        stood = _repeat(plan, rng, plan.trials, partial(Trials.stays_standing, number=number))
-        measure = f"{number.name} of the controller: left standing, of {plan.trials}"
-        yield Figure(measure, sum(stood), ">=", math.ceil(0.95 * plan.trials))
-    for name in ("safety", "bridge"):
+    with ExitStack() as resources:
+        robot = Trials(resources.enter_context(running(plan)), rng)
+
+        def repeat(count: int, trial: Callable[..., float], *arguments: object) -> list[float]:
+            nonlocal robot
+            results = []
+            for _ in tqdm(range(count), leave=False, disable=None, unit="trial"):
+                fresh_stacks = 0
+                while not robot.walk():
+                    if (fresh_stacks := fresh_stacks + 1) > FRESH_STACKS:
+                        raise BfmError("the robot does not get to walk: is the machine too busy?")
+                    resources.close()
+                    robot = Trials(resources.enter_context(running(plan)), rng)
+                results.append(trial(robot, *arguments))
+            return results
+
         for number in SIGNALS:
-            delays = _repeat(
-                plan, rng, fewer, partial(Trials.damping_delay, name=name, number=number)
-            )
+            stood = repeat(plan.trials, Trials.stays_standing, number)
+            measure = f"{number.name} of the controller: left standing, of {plan.trials}"
+            yield Figure(measure, sum(stood), ">=", math.ceil(0.95 * plan.trials))
+        for name, number in product(("safety", "bridge"), SIGNALS):
+            delays = repeat(fewer, Trials.damping_delay, name, number)
             measure = f"{number.name} of the {name} node: slowest damping of {fewer} (ms)"
             yield Figure(measure, max(delays), "<=", 100)
-    delays = _repeat(plan, rng, fewer, Trials.estop_delay)
-    yield Figure(f"estop: slowest damping of {fewer} (ms)", max(delays), "<=", 20)
-
-
-def _repeat(
-    plan: Plan, rng: np.random.Generator, count: int, trial: Callable[[Trials], float]
-) -> list[float]:
-    results: list[float] = []
-    fruitless = 0
-    with tqdm(total=count, leave=False, disable=None, unit="trial") as progress:
-        while len(results) < count:
-            if (fruitless := fruitless + 1) > FRESH_STACKS:
-                raise BfmError("the robot does not get to walk: is the machine too busy?")
-            with running(plan) as rig:
-                trials = Trials(rig, rng)
-                while len(results) < count and trials.walk():
-                    results.append(trial(trials))
-                    fruitless = 0
-                    progress.update()
-    return results
+        delays = repeat(fewer, Trials.estop_delay)
+        yield Figure(f"estop: slowest damping of {fewer} (ms)", max(delays), "<=", 20)
