@@ -25,10 +25,10 @@ class TrainConfig:
     batch_size: int = 2048
     widths: tuple[int, ...] = (768, 640, 384)
 
-    gaits: int = 3000
+    gaits: int = 4000
     poses: int = 2000  # generated, and as many again from the motions
-    variations: int = 1500  # of the motions
-    floor_tries: int = 600  # of each move, in the search for ways up
+    variations: int = 3000  # of the motions
+    floor_tries: int = 1200  # of each move, in the search for ways up
     walker_rollouts: int = 30
     encoder_updates: int = 1500
     calibration_runs: int = 256

@@ -22,7 +22,7 @@ _CUE_BUT_ARMS = slice(10 + robot.ARMS.start)
 # In gaits and poses the teacher is shown its reference pushed past the robot's error by these
 # gains. It oscillates at about twice their size, and in hard motions they make it fall.
 _ANGLE_GAIN = robot.per_joint(0.4, hip=0.25, knee=0.25, ankle=0.25)
-_VELOCITY_GAIN = 1.0
+_VELOCITY_GAIN = 1.3
 
 
 class Coach:

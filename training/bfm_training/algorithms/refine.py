@@ -22,7 +22,8 @@ _CLIP = 0.2
 _EPOCHS = 2
 _TARGET_KL = 0.03  # between the policy before an update and after it
 _CRITIC_ONLY_STEPS = 150_000  # a new critic's advantages are noise
-_IMITATION = (6.0, 2.5, 2.5, 6.0)  # its weight for a motion, a gait, a pose and a get-up
+_IMITATION = (9.0, 2.0, 3.0, 9.0)  # its weight for a motion, a gait, a pose and a get-up
+_RESTING_IMITATION = 20.0
 
 
 def advantages(reward: Tensor, values: Tensor, fell: Tensor, cut: Tensor) -> Tensor:
@@ -116,7 +117,11 @@ class Refine(Algorithm):
         metrics = {"kl": kl.item()}
         if "label" in batch:
             imitation = imitation_losses(self.actor, means, batch["label"], batch["kind"])
-            loss = loss + (torch.tensor(_IMITATION)[batch["kind"]] * imitation).mean()
+            weights = torch.tensor(_IMITATION)[batch["kind"]]
+            loss = (
+                loss
+                + (weights.masked_fill(batch["resting"], _RESTING_IMITATION) * imitation).mean()
+            )
             metrics["loss/imitation"] = imitation.mean().item()
         self._optimiser.descend(loss)
         return metrics

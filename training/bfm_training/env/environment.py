@@ -20,7 +20,7 @@ from bfm_training.env.rewards import Outcome, reward_terms
 from bfm_training.env.sampler import FrameSampler
 from bfm_training.networks.actor import VELOCITY_FEATURES, new_history
 from bfm_training.references.gaits import PHASES
-from bfm_training.references.library import Kind, Library
+from bfm_training.references.library import RAISED_FOOT, Kind, Library
 from bfm_training.references.variety import random_sprawls
 
 # What the critic sees after the features of the state, its reference and the coming reference.
@@ -76,8 +76,9 @@ class Environment:
 
     @property
     def resting(self) -> Array:
-        """Which robots hold a pose and will not be pushed."""
-        return self._calm & (self.playheads.kind == Kind.POSE)
+        """Which robots hold a pose that is on one leg, or in which they will not be pushed."""
+        left_sole = self.library.features[self.playheads.frames, FEATURES["feet"]][:, 2]
+        return (self._calm | (left_sole > RAISED_FOOT)) & (self.playheads.kind == Kind.POSE)
 
     def step(self, targets: Array, cadence: Array) -> Transition:
         limited = limit_targets(targets, self._sensors.q, self._sensors.dq, robot.KP, robot.KD)

@@ -89,7 +89,21 @@ class Library:
                 latents[clip] = latents[self.STAND]
             else:
                 latents[clip] = latents[clip].mean(axis=0)
+        for clip in [clip for kind, clip in self._clips if kind == Kind.GAIT][::2]:
+            latents[clip] = self._as_sum(clip, encode) - latents[self.STAND]
         return latents
+
+    def _as_sum(self, stride: slice, encode: Callable[[Array], Array]) -> Array:
+        """The latent of a plain gait plus that of the arms' pose, as users compose them."""
+        qpos, qvel = (
+            np.vstack([part[stride], part[self.STAND]]) for part in (self.qpos, self.qvel)
+        )
+        arms = qpos[:, 7:][:, robot.ARMS]
+        held = arms[:-1].mean(axis=0) - arms[-1]
+        arms[:-1] -= held
+        arms[-1] += held
+        latents = encode(state_features(qpos, qvel))
+        return latents[:-1].mean(axis=0) + latents[-1]
 
     def _teacher_cues(self) -> Array:
         """Averaged as the latents are, so that the teacher knows no more than its student."""

@@ -18,6 +18,7 @@ from bfm_training.references.library import RAISED_FOOT, Kind, Library, Referenc
 from bfm_training.references.rising import ways_up
 from bfm_training.references.variety import (
     one_leg_stands,
+    plain_gaits,
     random_gaits,
     random_seats,
     random_sprawls,
@@ -46,8 +47,7 @@ def build_library(config: TrainConfig) -> Library:
     if config.walker:
         rollouts = walker_rollouts(Path(config.walker), config.walker_rollouts, rng)
         references += _sharing(rollouts, _WALKER_WEIGHT)
-    gaits = zip(*strides(random_gaits(config.gaits, rng)), strict=True)
-    references += [Reference(Kind.GAIT, qpos, qvel) for qpos, qvel in gaits]
+    references += _gaits(config.gaits, rng)
     references += [Reference.of_pose(pose) for pose in poses]
     references += [Reference.of_pose(pose, _BALANCE_WEIGHT) for pose in balances]
     return Library(references, stand_weight=_STAND_WEIGHT * len(poses))
@@ -65,6 +65,12 @@ def _captured(folder: Path) -> list[Reference]:
     if not references:
         raise InputError(f"{folder} has no training clips: build it with `bfm dataset`")
     return references
+
+
+def _gaits(count: int, rng: np.random.Generator) -> list[Reference]:
+    kinds = random_gaits(count - count // 3, rng), plain_gaits(count // 3, rng)
+    pairs = [pair for styles in kinds for pair in zip(*strides(styles), strict=True)]
+    return [Reference(Kind.GAIT, qpos, qvel) for qpos, qvel in pairs]
 
 
 def _variations(clips: list[Reference], count: int, rng: np.random.Generator) -> list[Motion]:
