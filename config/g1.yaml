@@ -9,6 +9,7 @@
   ros__parameters:
     auto_arm: false
     get_up: false
+    min_foot_load: 0.6
     require_remote: true
     stop_button: B
 

@@ -107,6 +107,29 @@ def test_without_states_it_sends_heartbeats_and_then_damps(relay, written):
     assert written[-1] == LOW_CMD.encode(damping_command(0))
 
 
+def test_after_a_long_silence_it_damps_and_then_needs_a_new_release(relay, written):
+    feed(relay, [lowstate(0)])
+    relay.on_approved(Command(0.0, *np.ones((3, 29))), 0.0)
+    relay.on_released(0.0)
+    relay.time_out()
+    controls = [relay.on_lowstate(lowstate(20 * s), float(s)).control for s in range(60, 65)]
+    assert controls == [Control.TIMED_OUT] * 3 + [Control.BUILT_IN] * 2
+    assert written[2:] == [LOW_CMD.encode(damping_command(0))] * 3
+    assert relay.wants_release
+
+
+def test_a_command_that_is_not_finite_is_never_written(relay, written):
+    feed(relay, [lowstate(0)])
+    relay.on_released(0.0)
+    relay.on_approved(Command(0.0, np.ones(29), np.full(29, np.nan), np.ones(29)), 0.0)
+    assert not written
+
+
+def test_only_the_newest_of_a_batch_is_passed_on(relay):
+    assert relay.on_lowstate(lowstate(0), 0.0, newest=False) is None
+    assert relay.on_lowstate(lowstate(2), 0.0).time == 0.002
+
+
 def test_the_plain_tuples_agree_with_the_generated_messages(relay):
     rng = np.random.default_rng(0)
     (state,) = feed(relay, [lowstate(0)])

@@ -14,12 +14,15 @@ from bfm_bridge.protocol import LOW_CMD
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 from bfm_core.robot import NUM_JOINTS
-from bfm_ros.control_path import PERIOD, Command, Control, State
+from bfm_ros.control_path import PERIOD, Command, Control, State, all_finite
 from bfm_ros.settings import setting
 from bfm_ros.watchdog import Watchdog
 
 BATTERY_MEMORY = 5.0  # s
 QUIET_TIME = 0.5  # s without another's command before the built-in controller may return
+# After so long without states the robot may have restarted, with its own controller on. We damp
+# for a while in case it has not, and then leave the motors until the next release.
+RESTART_SILENCE, LAST_DAMPING_TIME = 10.0, 3.0  # s
 _CRC_BYTES = slice(-4, None)
 
 
@@ -42,7 +45,8 @@ class Relay:
         self.closing = False
         self._settings, self._write_bytes = settings, write
         self._states = Watchdog(settings.state_timeout)
-        self._last_word = float("-inf")
+        self._last_word = self._last_state = float("-inf")
+        self._let_go_at = math.inf
         self._approved: Command | None = None
         self._targets: Array = np.zeros(NUM_JOINTS)
         self._written: deque[bytes] = deque(maxlen=64)
@@ -59,12 +63,15 @@ class Relay:
         reading = self.intake.take(message, wall, newest)
         if reading is None:
             return None
+        self._doubt_release(wall)
         self._states.feed(wall)
-        self._last_word = wall
+        self._last_word = self._last_state = wall
         self._write(self.gate.on_state(self.intake.time, wall, reading.mode_machine))
         return self._state(reading)
 
     def on_approved(self, command: Command, wall: float) -> None:
+        if not (command.damping or all_finite(command.time, command.q, command.kp, command.kd)):
+            return  # the monitor sends no such command
         self._approved = command
         record = self.gate.on_command(command, wall)
         if record is not None:
@@ -108,6 +115,15 @@ class Relay:
 
     def on_handed_back(self) -> None:
         self.gate.control = Control.BUILT_IN
+
+    def _doubt_release(self, wall: float) -> None:
+        if self._settings.lockstep or self.gate.control in (Control.BUILT_IN, Control.COMMANDED):
+            self._let_go_at = math.inf
+        elif wall - self._last_state > RESTART_SILENCE:
+            self._let_go_at = wall + LAST_DAMPING_TIME
+        elif wall >= self._let_go_at:
+            self.gate.hand_back()
+            self.on_handed_back()
 
     def _write(self, record: Array | None) -> None:
         if record is not None:

@@ -3,13 +3,15 @@
 import os
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 import rclpy
 from rclpy.action import ActionClient
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
@@ -45,12 +47,7 @@ class Client:
         rclpy.init(
             args=arguments, context=self._context, signal_handler_options=SignalHandlerOptions.NO
         )
-        self.node = rclpy.create_node(
-            f"bfm_{os.getpid()}",
-            context=self._context,
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
+        self.node = self._new_node(f"bfm_{os.getpid()}")
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._actions: dict[str, ActionClient] = {}
@@ -65,6 +62,15 @@ class Client:
             action.destroy()
         self.node.destroy_node()
         self._context.shutdown()
+
+    @contextmanager
+    def quiet_node(self) -> Iterator[Node]:
+        """A second node, which is never spun: its subscriptions are read by hand."""
+        node = self._new_node(f"{self.node.get_name()}_quiet")
+        try:
+            yield node
+        finally:
+            node.destroy_node()
 
     def wait(self, condition: Callable[[], object], timeout: float) -> bool:
         """Spin until the condition holds. Returns False if the time runs out first."""
@@ -157,6 +163,11 @@ class Client:
         result = self.result(name, self.send(kind, name, goal, on_feedback))
         if result.error_code != result.NONE:
             raise (InputError if result.error_code == result.INVALID else BfmError)(result.message)
+
+    def _new_node(self, name: str) -> Node:
+        return Node(
+            name, context=self._context, enable_rosout=False, start_parameter_services=False
+        )
 
     def _find(self, name: str, is_ready: Callable[[], bool], timeout: float) -> None:
         if not self.wait(is_ready, timeout):

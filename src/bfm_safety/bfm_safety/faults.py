@@ -71,7 +71,7 @@ class Fault(Enum):
     BATTERY_UNKNOWN = WARN, "the battery does not report", "watch its lights"
     BATTERY_LOW = WARN, "the battery is low", "finish soon"
     BATTERY_EMPTY = LOWER, "the battery is nearly empty", "change it" + _THEN_RESET
-    REMOTE_LOST = HOLD, "the remote is not connected", "switch it on"
+    REMOTE_LOST = HOLD, "the remote is not connected", "switch it on (see require_remote)"
 
     def __init__(self, response: Response, cause: str, next_step: str) -> None:
         self.response, self.cause, self.next_step = response, cause, next_step

@@ -105,7 +105,7 @@ class Monitor:
         found |= self._health.find(state, self._pilot.written, mode in BALANCING)
         found |= self._posture.find(state, mode)
         if mode == Mode.READY:
-            found |= start_pose_faults(state)
+            found |= start_pose_faults(state, settings.min_foot_load)
         if late:
             self.late_commands += 1
             found[Fault.LATE_COMMAND] = f"{self.late_commands} of {self.commands} so far"

@@ -19,7 +19,6 @@ DOWN_HEIGHT, KNEELING_HEIGHT, UP_HEIGHT = 0.17, 0.45, 0.5
 DOWN_TIME = 0.4  # s; longer than the tuck of a jump
 SETTLED_TIME = 1.0  # s upright, for that to count as the end of a movement
 RISE_TIME = 20.0  # s to get up
-LOADED_SHARE = 0.6  # of the robot's weight on its feet
 POSE_ERROR = 0.35  # rad
 WEIGHT = 9.81 * MASSES.sum()  # N
 HANGING_LOAD = -60.0  # N that the legs' own weight reads as, in the start pose
@@ -64,14 +63,14 @@ def foot_load(state: State) -> float:
     return float(total) - HANGING_LOAD
 
 
-def start_pose_faults(state: State) -> Findings:
+def start_pose_faults(state: State, min_foot_load: float) -> Findings:
     """For a robot that is holding its start pose. A policy flails if its feet are in the air."""
     found: Findings = {}
     error = np.abs(state.q - robot.STAND_POSE)
     if error.max() > POSE_ERROR:
         found[Fault.POSE_MISSED] = worst_joint(error, error, "rad off")
-    if (share := foot_load(state) / WEIGHT) < LOADED_SHARE:
-        found[Fault.FEET_UNLOADED] = f"about {max(share, 0):.0%} of its weight"
+    if (share := max(foot_load(state) / WEIGHT, 0.0)) < min_foot_load:
+        found[Fault.FEET_UNLOADED] = f"about {share:.0%} of its weight"
     return found
 
 

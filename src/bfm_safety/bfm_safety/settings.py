@@ -19,6 +19,7 @@ class Settings:
     )
     get_up: bool = setting(False, "After a fall, get up unasked instead of damping")
     require_remote: bool = setting(True, "A remote that is not connected is a fault")
+    min_foot_load: float = setting(0.6, "Share of its weight that the feet must carry to arm")
     stop_button: str = setting("B", "The remote's button that damps the robot")
     lower_on_exit: bool = setting(True, "When told to exit, first lower the robot")
     lockstep: bool = setting(False, "The robot is a simulator that waits for each command")

@@ -91,14 +91,6 @@ def running(
         with (
             Stack(options, network.variables, Path(folder, "nodes.log"), nodes) as stack,
             Client(network.variables, plan.check) as client,
+            client.quiet_node() as quiet,
         ):
-            quiet = Node(
-                "bench_taps",
-                context=client.node.context,
-                enable_rosout=False,
-                start_parameter_services=False,
-            )
-            try:
-                yield Rig(stack, client, quiet)
-            finally:
-                quiet.destroy_node()
+            yield Rig(stack, client, quiet)
