@@ -31,7 +31,7 @@ class TrainConfig:
     floor_tries: int = 1200  # of each move, in the search for ways up
     walker_rollouts: int = 30
     encoder_updates: int = 1500
-    calibration_runs: int = 256
+    calibration_runs: int = 500
     bank_runs: int = 1400
 
     def check(self) -> None:

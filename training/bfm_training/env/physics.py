@@ -1,6 +1,5 @@
 """Many MuJoCo robots, each with its own randomised body, motors, sensors and delay."""
 
-import copy
 from dataclasses import dataclass
 
 import mujoco
@@ -10,9 +9,11 @@ from mujoco import rollout
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.robot import mjcf
+from bfm_core.robot.colliders import COLLIDERS
 from bfm_core.simulation import SUBSTEPS, TIMESTEP, Sensors, read_sensors
 
 _VARIANTS = 64  # distinct bodies, shared among the robots
+_FLANK = 0.045  # m from the middle of a flat torso to the axis of each side
 _DRY_FRICTION = robot.per_joint(0.6, hip=1.6, hip_roll=2.4, knee=2.4, ankle=1.2, waist=1.2)  # N m
 
 
@@ -29,17 +30,32 @@ class Randomisation:
     joint_offset: float = 0.015  # rad, of each encoder's zero
     delay_steps: tuple[int, int] = (0, SUBSTEPS)  # of 5 ms, both included
     noise: tuple[float, float] = (0.0, 1.2)  # factor on the standard sensor noise
+    girth: tuple[float, float] = (0.85, 1.15)  # factor on each collider's radius, soles apart
+    sole_width: tuple[float, float] = (0.95, 1.35)  # factor
+    flat_torso_share: float = 0.4  # of the bodies, which do not roll as a capsule does
 
 
-NOMINAL = Randomisation((0.6, 1.0), (1, 1), (0, 0), 0, (1, 1), 0, 0, (1, 2), (0.5, 0.5))
+NOMINAL = Randomisation(
+    friction=(0.6, 1.0),
+    link_mass=(1, 1),
+    payload=(0, 0),
+    torso_shift=0,
+    gains=(1, 1),
+    joint_friction_share=0,
+    joint_offset=0,
+    delay_steps=(1, 2),
+    noise=(0.5, 1.0),
+    girth=(1, 1),
+    sole_width=(1, 1),
+    flat_torso_share=0,
+)
 
 
 class RobotBatch:
     def __init__(self, count: int, ranges: Randomisation, rng: np.random.Generator) -> None:
         self._ranges, self._rng = ranges, rng
-        standard = mjcf.build_model(TIMESTEP)
-        self._data = mujoco.MjData(standard)
-        self._variants = [self._random_body(standard) for _ in range(min(count, _VARIANTS))]
+        self._data = mujoco.MjData(self._random_shape())
+        self._variants = [self._random_body() for _ in range(min(count, _VARIANTS))]
         self.models = [self._variants[0]] * count
         self._stepper = rollout.Rollout(nthread=0)
 
@@ -80,9 +96,27 @@ class RobotBatch:
         torque = robot.KP * (control[:, -1] - self.qpos[:, 7:]) - robot.KD * self.qvel[:, 6:]
         self.torque = np.clip(torque, -robot.TORQUE_LIMIT, robot.TORQUE_LIMIT)
 
-    def _random_body(self, standard: mujoco.MjModel) -> mujoco.MjModel:
+    def _random_shape(self) -> mujoco.MjModel:
         rng, ranges = self._rng, self._ranges
-        model = copy.copy(standard)
+        spec, sole_width = mjcf.build_spec(TIMESTEP), rng.uniform(*ranges.sole_width)
+        for collider in COLLIDERS:
+            geom = spec.geom(collider.name)
+            if "sole" in collider.name:
+                geom.fromto[[1, 4]] *= sole_width
+            else:
+                geom.size[0] *= rng.uniform(*ranges.girth)
+        # Two capsules side by side. A round torso hides them inside, so that all share one MjData.
+        flat, torso = rng.random() < ranges.flat_torso_share, spec.geom("torso")
+        for side in (-1, 1):
+            flank = spec.body("torso_link").add_geom(type=torso.type, conaffinity=0)
+            flank.fromto = torso.fromto + flat * side * np.array([0, _FLANK, 0, 0, _FLANK, 0])
+            flank.size[0] = 0.8 * torso.size[0]
+        torso.size[0] *= 0.8 if flat else 1.0
+        return spec.compile()
+
+    def _random_body(self) -> mujoco.MjModel:
+        rng, ranges = self._rng, self._ranges
+        model = self._random_shape()
         model.geom("floor").friction[0] = rng.uniform(*ranges.friction)
         model.body_mass[:] *= rng.uniform(*ranges.link_mass, model.nbody)
         model.body("torso_link").mass += rng.uniform(*ranges.payload)

@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from bfm_core.arrays import Array
 from bfm_core.model.features import state_features
@@ -12,11 +13,13 @@ from bfm_training.networks.encoder import Encoder
 from bfm_training.references.gaits import PHASES, GaitStyles, strides
 
 VELOCITY_LIMITS = np.array([[-0.8, 1.6], [-0.5, 0.5], [-1.5, 1.5]])  # m/s, m/s, rad/s
-_GRID = (13, 5, 7)
-_MEASURED_STEPS = range(75, 275, 2)
+_GRID = (13, 9, 7)
+_MEASURED_STEPS = range(90, 270, 2)
 _MIRROR = np.array([1, -1, -1])
-_KERNEL_WIDTHS = np.array([0.45, 0.35, 1.2])  # over which the policy's error changes
-_MAX_CORRECTION = 0.3
+_KERNEL_WIDTHS = np.array([0.25, 0.2, 0.7])  # over which the policy's error changes
+_SCATTER = 0.04  # of one run's error, as a share of the variance between velocities
+_ROUNDS = 2
+_MAX_CORRECTION = 0.45
 
 
 def gait_latents(encoder: Encoder, velocities: Array) -> Array:
@@ -28,26 +31,43 @@ def gait_latents(encoder: Encoder, velocities: Array) -> Array:
 def calibrate(
     actor: Actor, encoder: Encoder, stand: Array, runs: int, rng: np.random.Generator
 ) -> Array:
-    """Latents (13, 5, 7, D) on an even grid over VELOCITY_LIMITS."""
+    """Latents (13, 9, 7, D) on an even grid over VELOCITY_LIMITS.
+
+    Each round aims at random velocities, with the corrections that the rounds before it found.
+    """
     lowest, highest = VELOCITY_LIMITS.T
-    asked = rng.uniform(1.1 * lowest, 1.1 * highest, (runs, 3)) * rng.uniform(0.3, 1.3, (runs, 3))
-    asked = np.clip(asked, 1.15 * lowest, 1.15 * highest)
-    qpos, qvel = hold_latents(actor, stand, gait_latents(encoder, asked), _MEASURED_STEPS, rng)
-    walked = np.array(
-        [
-            state_features(*run)[:, VELOCITY_FEATURES].mean(axis=0)
-            for run in zip(qpos, qvel, strict=True)
-        ]
-    )
-    upright = qpos[..., 2].min(axis=1) > 0.55
-    asked, walked = (np.concatenate([x[upright], x[upright] * _MIRROR]) for x in (asked, walked))
+    asked, walked = np.zeros((2, 0, 3))
+    for _ in range(_ROUNDS):
+        shape = (runs // _ROUNDS + 1, 3)
+        aims = rng.uniform(lowest, highest, shape) * np.minimum(rng.uniform(0.1, 1.8, shape), 1.05)
+        tried = _what_to_ask(aims, asked, walked)
+        latents = gait_latents(encoder, tried)
+        qpos, qvel = hold_latents(actor, stand, latents, _MEASURED_STEPS, rng)
+        found = np.array([_mean_velocity(*run) for run in zip(qpos, qvel, strict=True)])
+        upright = qpos[..., 2].min(axis=1) > 0.55
+        asked = np.vstack([asked, tried[upright], tried[upright] * _MIRROR])
+        walked = np.vstack([walked, found[upright], found[upright] * _MIRROR])
 
     grid = np.array(list(product(*map(np.linspace, lowest, highest, _GRID))))
-    weights = np.linalg.solve(_kernel(walked, walked) + 0.1 * np.eye(len(walked)), asked - walked)
-    correction = np.clip(_kernel(grid, walked) @ weights, -_MAX_CORRECTION, _MAX_CORRECTION)
-    return gait_latents(encoder, grid + correction).reshape(*_GRID, -1)
+    return gait_latents(encoder, _what_to_ask(grid, asked, walked)).reshape(*_GRID, -1)
+
+
+def _mean_velocity(qpos: Array, qvel: Array) -> Array:
+    return state_features(qpos, qvel)[:, VELOCITY_FEATURES].mean(axis=0)
+
+
+def _what_to_ask(aims: Array, asked: Array, walked: Array) -> Array:
+    """Gaussian process regression of the policy's error, then the request that cancels it."""
+    covariance = _kernel(asked, asked) + _SCATTER * np.eye(len(asked))
+    weights = np.linalg.solve(covariance, walked - asked)
+    correction = np.zeros_like(aims)
+    for _ in range(12):
+        wanted = -_kernel(aims + correction, asked) @ weights
+        correction += 0.5 * (np.clip(wanted, -_MAX_CORRECTION, _MAX_CORRECTION) - correction)
+    return aims + correction
 
 
 def _kernel(first: Array, second: Array) -> Array:
-    gaps = (first[:, None] - second[None]) / _KERNEL_WIDTHS
-    return np.exp(-0.5 * (gaps**2).sum(axis=-1))
+    """A broad trend, and detail on top of it."""
+    distance = cdist(first / _KERNEL_WIDTHS, second / _KERNEL_WIDTHS, "sqeuclidean")
+    return np.exp(-distance / 18) + 0.3 * np.exp(-distance / 2)

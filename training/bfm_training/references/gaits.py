@@ -21,6 +21,7 @@ BASE_CADENCE, CADENCE_GAINS, MAX_CADENCE = 1.0, (0.25, 0.45, 0.13), 1.9
 
 _TOE, _HEEL = 0.125, -0.05  # m ahead of the ankle
 _STEP_HEIGHT = 0.1  # m; given less, the teacher drags its feet when it walks slowly
+_GRAVITY, _CENTRE_HEIGHT = 9.81, 0.68  # m/s^2, and m of the centre of mass
 _SIDES = np.array([1.0, -1.0])  # left, right
 _SHOULDERS = [robot.JOINT_NAMES.index(f"{s}_shoulder_pitch_joint") for s in ("left", "right")]
 
@@ -79,6 +80,12 @@ def _half_width(velocity: Array, period: Array) -> Array:
     return 0.105 + 0.2 * sideways * period + 0.005 * turning
 
 
+def _bank(velocity: Array) -> tuple[Array, Array]:
+    """The lean into a curve that balances it, forward and to the left, in radians."""
+    forward, sideways, turning = velocity.T[..., None]
+    return -sideways * turning / _GRAVITY, np.clip(forward * turning / _GRAVITY, -0.22, 0.22)
+
+
 def _vectors(*components: Array | float) -> Array:
     return np.stack(np.broadcast_arrays(*components), axis=-1)
 
@@ -99,7 +106,7 @@ def _body(styles: GaitStyles, phase: Array, period: Array, duty: Array) -> Array
     offset = _vectors(-0.35 * crouch, sway * np.cos(angle), height + bounce * np.cos(2 * angle))
     position, heading = _on_path(styles.velocity, phase * period, offset)
     lean = 0.05 * forward + 1.5 * crouch
-    quat = rotations.from_rpy(_vectors(0.0, lean, heading))
+    quat = rotations.from_rpy(_vectors(-_bank(styles.velocity)[1], lean, heading))
 
     joints = np.repeat(styles.pose[:, None], len(phase), axis=1)
     bend = 0.7 + 3 * crouch  # a first guess for the legs
@@ -127,9 +134,10 @@ def _foot(
     pitch -= 0.12 * briskness * (travel + np.maximum(1 - stance / 0.2, 0) ** 2)
     pivot = np.where(pitch > 0, _TOE, _HEEL)
     lift = _STEP_HEIGHT * np.sin(np.pi * swing) ** 1.5
+    ahead, left = (-_CENTRE_HEIGHT * lean for lean in _bank(styles.velocity))
     offset = _vectors(
-        pivot * (1 - np.cos(pitch)) + ANKLE_HEIGHT * np.sin(pitch) - 0.01,
-        side * _half_width(styles.velocity, period),
+        ahead + pivot * (1 - np.cos(pitch)) + ANKLE_HEIGHT * np.sin(pitch) - 0.01,
+        left + side * _half_width(styles.velocity, period),
         pivot * np.sin(pitch) + ANKLE_HEIGHT * np.cos(pitch) + lift,
     )
     position, heading = _on_path(styles.velocity, seconds, offset)
