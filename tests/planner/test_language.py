@@ -27,7 +27,7 @@ REASONS = {
     "walk forward and juggle": "'juggle'",
     "if you see me, wave": "conditions",
     "walk forward and back 2 m": "amount",
-    "walk forward 🙂": "do not know",
+    "walk forward 🚫": "do not know",
     "walk ٢ m": "do not know",
     "walk forward 2": "unit",
     "walk 1 m and": "breaks off",
@@ -165,7 +165,8 @@ def test_a_negation_or_an_unknown_action_is_never_ignored(grammar, text, word, p
     words = text.split()
     words.insert(position, word)
     steps = outcome(grammar, " ".join(words))
-    assert steps in (None, [Stop()]) or "juggle" in str(steps)  # as part of a thing's name
+    is_a_name = word == "juggle" and ("juggle" in str(steps) or " like " in text)
+    assert steps in (None, [Stop()]) or is_a_name
 
 
 PIECES = [" ".join(phrase) for phrase in (*PHRASES, *UNITS)]

@@ -9,6 +9,7 @@ from bfm_bringup.cli import main
 from bfm_core import BfmError, Model, Motion, robot
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
 from bfm_planner.plan import Perform, Walk
+from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
 from bfm_planner.skills.cues import Cue
@@ -117,7 +118,7 @@ def test_users_add_skills_and_a_running_planner_hears_of_them(own_folder, tmp_pa
     shutil.rmtree(tmp_path / "home")  # as after a change of model
 
     execution = thinker.execution(
-        "turn signal right, low idle, then walk 1 m while you mind the gap"
+        "turn signal right, low idle, then walk 1 m while you mind the gap", Senses(1.0)
     )
     steps = [
         Perform("turn_signal", "right"),

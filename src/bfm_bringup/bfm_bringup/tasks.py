@@ -46,7 +46,10 @@ def _stays_upright(text: str) -> bool:
     from bfm_planner.settings import Settings
     from bfm_planner.thinking import Thinker
 
-    thinker = Thinker(Settings())
+    settings = Settings().with_variables()
+    thinker = Thinker(settings)
+    if settings.uses_server:  # it is asked once, by the planner
+        return False
     plan = thinker.plan(text)
     for note in plan.notes:
         print(f"note: {note}", file=sys.stderr)
@@ -75,7 +78,7 @@ class _Steps:
         self._shown = 0
 
     def show(self, feedback: Instruct.Feedback) -> None:
-        if not self._shown:
+        if feedback.step and not self._shown:
             self._on_start()
         if feedback.step > self._shown:
             self._shown = feedback.step

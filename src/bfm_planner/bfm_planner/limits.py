@@ -12,6 +12,7 @@ from bfm_planner.plan import (
     ObjectStep,
     Perform,
     Plan,
+    Policy,
     Step,
     Stop,
     Turn,
@@ -72,7 +73,7 @@ def duration(step: Step, skills: Catalogue) -> float:
         return max(move_time(step), (step.during and step.during.seconds) or 0.0)
     if isinstance(step, Perform):
         return step.seconds or skills[step.skill].seconds
-    if isinstance(step, Wait):
+    if isinstance(step, Wait | Policy):
         return step.seconds
     return OBJECT_TIME if isinstance(step, ObjectStep) else 0.0
 
@@ -92,6 +93,8 @@ def _check_step(step: Step, skills: Catalogue) -> None:
         _check_speed(step, step.speed)
     if isinstance(step, Wait):
         _within("a wait", step.seconds, 0.0, MAX_TIME, "s")
+    if isinstance(step, Policy) and not step.task.strip():
+        raise InputError("the sentence asks for nothing")
     if isinstance(step, Perform):
         _check_skill(step, skills)
     if isinstance(step, Move | Perform) and step.during:

@@ -1,23 +1,26 @@
 """The planner's node: takes sentences, and steers the controller through their plans."""
 
-import threading
 import time
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 from rclpy.action import ActionClient
 from rclpy.node import Node
+from sensor_msgs.msg import Image, JointState
 from std_srvs.srv import Trigger
 
 from bfm_core.errors import BfmError, InputError
 from bfm_interfaces.action import Instruct, Prompt
+from bfm_planner.background import in_background
 from bfm_planner.execution import Execution
 from bfm_planner.hold import Hold
 from bfm_planner.language.stops import is_stop
 from bfm_planner.plan import ObjectStep
+from bfm_planner.senses import IMAGE_TOPIC, Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills.cues import Cue
 from bfm_planner.thinking import Thinker
@@ -26,6 +29,9 @@ from bfm_ros.goals import Goal, serve_goals
 from bfm_ros.messages import read_quaternion
 from bfm_ros.settings import read_settings
 from bfm_ros.spin import run_node
+
+if TYPE_CHECKING:
+    from bfm_planner.backends.groot import PolicyRun
 
 Result = Instruct.Result
 QUICK_THOUGHT = 0.5  # s after which planning holds the controller, so that a stop reaches it
@@ -37,20 +43,24 @@ class Thought:
     """A sentence that a thread is planning. The running plan goes on until this one is sound."""
 
     goal: Goal
-    outcome: "Future[Execution]" = field(default_factory=Future)
+    outcome: "Future[Execution | PolicyRun]"
     began: float = field(default_factory=time.monotonic)
+
+    def is_slow(self) -> bool:
+        return time.monotonic() - self.began > QUICK_THOUGHT
 
 
 @dataclass
 class Job:
     goal: Goal
-    execution: Execution
+    execution: "Execution | PolicyRun"
 
 
 class Planner(Node):
     def __init__(self) -> None:
         super().__init__("planner")
-        self._settings = read_settings(self, Settings)
+        self._settings = read_settings(self, Settings).with_variables()
+        self._senses = Senses(self._settings.silence_timeout)
         self._thinker = Thinker(self._settings)
         self._thoughts: list[Thought] = []
         self._job: Job | None = None
@@ -61,6 +71,12 @@ class Planner(Node):
         self._stop = self.create_client(Trigger, "stop")
         self._steering = self.create_publisher(Twist, "steering", qos.RELIABLE)
         self.create_subscription(Odometry, "odom", self._on_odometry, qos.ANY_NEWEST)
+        if self._settings.groot_server or (self._settings.llm_url and self._settings.llm_camera):
+            self.create_subscription(Image, IMAGE_TOPIC, self._senses.on_image, qos.ANY_NEWEST)
+        if self._settings.groot_server:
+            self.create_subscription(
+                JointState, "joint_states", self._senses.on_joints, qos.ANY_NEWEST
+            )
         self.create_timer(0.1, self._watch)
 
     def _watch(self) -> None:
@@ -86,14 +102,8 @@ class Planner(Node):
             stopped.add_done_callback(lambda _: goal.finish(Result.NONE, "done", steps_done=1))
             return
         self._drop_thoughts(len(self._thoughts) - 3, Result.PREEMPTED, "a newer instruction came")
-        self._thoughts.append(thought := Thought(goal))
-        threading.Thread(target=self._think, args=[thought], daemon=True).start()
-
-    def _think(self, thought: Thought) -> None:
-        try:
-            thought.outcome.set_result(self._thinker.execution(thought.goal.request.text))
-        except Exception as error:  # whatever it was, the caller must get an answer
-            thought.outcome.set_exception(error)
+        outcome = in_background(lambda: self._thinker.execution(goal.request.text, self._senses))
+        self._thoughts.append(Thought(goal, outcome))
 
     def _collect_thoughts(self) -> None:
         for thought in list(self._thoughts):
@@ -111,8 +121,7 @@ class Planner(Node):
             else:
                 self._drop_thoughts(position, Result.PREEMPTED, "a newer instruction took over")
                 self._start(Job(thought.goal, thought.outcome.result()))
-        is_slow = any(time.monotonic() - each.began > QUICK_THOUGHT for each in self._thoughts)
-        if is_slow and not self._hold:
+        if any(map(Thought.is_slow, self._thoughts)) and not self._hold:
             self._play(Cue())
         elif not (self._thoughts or self._job):
             self._release()
@@ -139,11 +148,14 @@ class Planner(Node):
         self._last_odometry = time.monotonic()
         if self._thoughts:
             self._collect_thoughts()
-        job, hold = self._job, self._hold
-        if not (job and hold) or (hold.played is None and not job.execution.has_begun):
-            return
         stamp, pose = odometry.header.stamp, odometry.pose.pose
         now = stamp.sec + stamp.nanosec / 1e9
+        job, hold = self._job, self._hold
+        if hold and hold.played is not None:
+            for thought in filter(Thought.is_slow, self._thoughts):
+                thought.goal.report(now, description="planning")
+        if not (job and hold) or (hold.played is None and not job.execution.has_begun):
+            return
         execution = job.execution
         step, number = execution.steps[execution.index], execution.index + 1
         job.goal.report(now, step=number, steps=len(execution.steps), description=str(step))

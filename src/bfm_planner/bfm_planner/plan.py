@@ -125,8 +125,20 @@ class PointAt(ObjectStep):
     kind = "point_at"
 
 
+@dataclass(frozen=True)
+class Policy:
+    """Let a policy server drive, with `task` as its instruction."""
+
+    kind: ClassVar = "policy"
+    task: str
+    seconds: float
+
+    def __str__(self) -> str:
+        return f"follow the policy server for {self.seconds:g} s"
+
+
 Move = Walk | Turn | Arc
-Step = Move | Perform | Wait | Stop | ObjectStep
+Step = Move | Perform | Wait | Stop | ObjectStep | Policy
 
 
 @dataclass(frozen=True)

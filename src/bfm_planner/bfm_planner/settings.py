@@ -1,19 +1,51 @@
-"""The planner's parameters. Those that `bfm plan` also needs take their default from a variable."""
+"""The planner's parameters, which `bfm plan` reads too, with no ROS."""
 
 import os
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from bfm_core.errors import InputError
+
+_FROM_VARIABLES = ("sentence_", "llm_", "groot_")
+_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
-def _setting(default: Any, description: str, variable: str = "") -> Any:
-    default = os.environ.get(variable, default) if variable else default
+def _setting(default: Any, description: str) -> Any:
     return field(default=default, metadata={"description": description})
 
 
 @dataclass(frozen=True)
 class Settings:
     model: str = _setting("", "Folder of the controller's model bundle; empty for the shipped one")
-    sentence_model: str = _setting(
-        "", 'Hub name or folder of the sentence model, or "none"', "BFM_SENTENCE_MODEL"
-    )
     silence_timeout: float = _setting(15.0, "Fail a plan after this many seconds without odometry")
+    sentence_model: str = _setting("", 'Hub name or folder of the sentence model, or "none"')
+    llm_url: str = _setting("", "Base URL of an OpenAI-compatible server, to plan with that")
+    llm_model: str = _setting("", "The model to ask that server for")
+    llm_timeout: float = _setting(30.0, "Seconds to wait for its plan")
+    llm_camera: bool = _setting(False, "Send it the camera's image with each sentence")
+    groot_server: str = _setting("", "HOST:PORT of a GR00T policy server, to let that drive")
+    groot_timeout: float = _setting(5.0, "Seconds to wait for each of its replies")
+    groot_seconds: float = _setting(60.0, "Seconds for which it drives on one sentence")
+    groot_rate: float = _setting(50.0, "Actions a second in its chunks")
+
+    @property
+    def uses_server(self) -> bool:
+        return bool(self.llm_url or self.groot_server)
+
+    def with_variables(self) -> Self:
+        """A backend's setting that is at its default is taken from BFM_NAME, if that is set."""
+        values = {}
+        for entry in fields(self):
+            value, text = getattr(self, entry.name), os.environ.get(f"BFM_{entry.name.upper()}")
+            is_open = entry.name.startswith(_FROM_VARIABLES) and value == entry.default
+            values[entry.name] = _read(entry.name, text, value) if text and is_open else value
+            if isinstance(value, float) and not 0.1 <= values[entry.name] <= 1e5:
+                raise InputError(f"{entry.name} must be from 0.1 to 100000")
+        return type(self)(**values)
+
+
+def _read(name: str, text: str, like: Any) -> Any:
+    try:
+        return _FLAGS[text.strip().lower()] if isinstance(like, bool) else type(like)(text.strip())
+    except (KeyError, ValueError):
+        raise InputError(f"BFM_{name.upper()} must be like {like}, not {text[:40]!r}") from None

@@ -1,17 +1,24 @@
-"""From a sentence to an execution that is ready to start. This is the slow part of planning."""
+"""From a sentence to something that is ready to start. This is the slow part of planning."""
 
 import threading
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from bfm_core.arrays import Array
+from bfm_core.errors import InputError
 from bfm_planner.execution import Execution
 from bfm_planner.language import Grammar
-from bfm_planner.plan import Move, Perform, Plan
+from bfm_planner.language.stops import is_stop
+from bfm_planner.limits import check_length, check_plan
+from bfm_planner.plan import Move, Perform, Plan, Policy, Stop
+from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
 from bfm_planner.skills.catalogue import user_files
 
 if TYPE_CHECKING:
+    from bfm_planner.backends.groot import PolicyRun
     from bfm_planner.skills.library import Library
 
 
@@ -24,22 +31,51 @@ class Thinker:
         self._files = user_files()
         self.skills = Catalogue.load()
         self._grammar = Grammar(self.skills, settings.sentence_model)
+        self._ask: Callable[[str, Catalogue, Array | None], Plan] | None = None
+        if settings.llm_url and settings.groot_server:
+            raise InputError("name a language server or a GR00T server, not both")
+        if settings.llm_url:
+            from bfm_planner.backends.llm import LanguageServer
 
-    def plan(self, text: str) -> Plan:
-        """Raises InputError for a sentence that is refused."""
+            server = LanguageServer(settings.llm_url, settings.llm_model, settings.llm_timeout)
+            self._ask = server.plan
+        if settings.groot_server:
+            from bfm_planner.backends.groot_client import checked_address
+
+            checked_address(settings.groot_server)
+
+    def plan(self, text: str, image: Array | None = None) -> Plan:
+        """Raises InputError for a sentence that is refused, and BfmError if a server fails."""
+        check_length(text)
+        if is_stop(text):
+            return Plan([Stop()])
+        if self._settings.groot_server:
+            return check_plan(Plan([Policy(text, self._settings.groot_seconds)]), self.skills)
         with self._lock:
             if (files := user_files()) != self._files:
                 self._files, self.skills = files, Catalogue.load()
                 self._grammar = Grammar(self.skills, self._settings.sentence_model)
-            return self._grammar.plan(text)
+            if not (self._ask and text.strip()):
+                return self._grammar.plan(text)
+        return self._ask(text, self.skills, image)
 
-    def execution(self, text: str) -> Execution:
-        """Also raises BfmError, if the model would fall in one of the plan's skills."""
-        steps = self.plan(text).steps
+    def execution(self, text: str, senses: Senses) -> "Execution | PolicyRun":
+        """Also raises BfmError if the model would fall in one of the plan's skills."""
+        sees = self._settings.llm_url and self._settings.llm_camera
+        steps = self.plan(text, senses.image() if sees else None).steps
+        if isinstance(steps[0], Policy):
+            return self._policy_run(steps[0], senses)
         if not any(isinstance(s, Perform) or (isinstance(s, Move) and s.during) for s in steps):
             return Execution(steps)
         with self._lock:
             return Execution(steps, self.library.cues(steps, self.skills))
+
+    def _policy_run(self, step: Policy, senses: Senses) -> "PolicyRun":
+        from bfm_planner.backends.groot import PolicyRun
+        from bfm_planner.backends.groot_client import GrootClient
+
+        client = GrootClient(self._settings.groot_server, self._settings.groot_timeout)
+        return PolicyRun(step, client, self.library.model, senses, self._settings.groot_rate)
 
     @cached_property
     def library(self) -> "Library":

@@ -4,11 +4,15 @@ import argparse
 import json
 from typing import Any
 
+from bfm_core.arrays import Array
+from bfm_core.errors import InputError
+
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("plan", help="show the plan for a sentence, without moving")
     parser.add_argument("text", nargs="+", metavar="TEXT")
     parser.add_argument("--json", action="store_true", help='print {"steps": [...]}')
+    parser.add_argument("--image", metavar="FILE", help="a picture for a vision-language server")
     parser.set_defaults(run=plan)
 
 
@@ -16,7 +20,11 @@ def plan(args: argparse.Namespace) -> int:
     from bfm_planner.settings import Settings
     from bfm_planner.thinking import Thinker
 
-    found = Thinker(Settings()).plan(" ".join(args.text))
+    settings = Settings().with_variables()
+    if args.image and not settings.llm_url:
+        raise InputError("--image is for a vision-language server: set BFM_LLM_URL")
+    image = _read_image(args.image) if args.image else None
+    found = Thinker(settings).plan(" ".join(args.text), image)
     if args.json:
         print(json.dumps(found.as_json()))
     else:
@@ -25,3 +33,14 @@ def plan(args: argparse.Namespace) -> int:
         for note in found.notes:
             print(f"note: {note}")
     return 0
+
+
+def _read_image(path: str) -> Array:
+    import numpy as np
+    from PIL import Image, ImageOps
+
+    try:
+        with Image.open(path, formats=("PNG", "JPEG", "WEBP", "BMP")) as picture:
+            return np.asarray(ImageOps.exif_transpose(picture).convert("RGB"))
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"cannot read the picture {path}: {error}") from None

@@ -30,6 +30,7 @@ def run(args: argparse.Namespace) -> int:
     from bfm_bringup.nodes import StackOptions
     from bfm_bringup.single_run import run_once
     from bfm_bringup.tasks import motion_task, sentence_task
+    from bfm_planner.settings import Settings
 
     if args.motion is None:
         if args.seconds:
@@ -42,10 +43,12 @@ def run(args: argparse.Namespace) -> int:
         task = motion_task(args.motion, args)
     shared = checked_stack_arguments(args)
     folder = results.prepare_folder(args.out)
+    # In lockstep the simulator would outrun a policy server.
+    real_time = args.real_time or bool(Settings().with_variables().groot_server)
     options = StackOptions(
         record=str(folder / results.BAG),
-        lockstep=not args.real_time,
-        speed=1.0 if args.real_time else 0.0,
+        lockstep=not real_time,
+        speed=1.0 if real_time else 0.0,
         **shared,
     )
     run_once(task, options, folder, video=not args.no_video)

@@ -5,13 +5,20 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bfm_core.errors import InputError
+from bfm_planner.language.courtesy import SMALL_TALK
+from bfm_planner.language.patterns import word_set
 from bfm_planner.language.tokens import Token
 
 AMOUNTS = {"length", "steps", "angle", "number", "time", "little", "while", "clock"}
 EMPTY = {"article", "glue", "to", "helper", "unit", "first", "together"}  # never change a step
 _DETAILS = AMOUNTS | {"way", "pace", "speed", "rate", "count", "in place", "straight", "around"}
-_POSTURE_LEADS = ("in", "like", "crouched", "hands", "arms")
-_CROUCHED_WALKS = ([("crouch",), ("walk",)], [("duck",), ("walk",)])
+# They cannot change a step that has its direction, as in "step off to the left, away from me".
+_IDLE_BESIDE_A_DIRECTION = word_set(
+    "you you're are is be off out current present new general same way just get "
+    "there again completely fully far enough position spot place motion movement manner fashion "
+    "going as"
+)
+_POSTURE_LEADS = ("in", "hands", "arms")
 _LONGEST = 20  # tokens of a clause that runs into the next with no mark between
 
 
@@ -58,7 +65,8 @@ class Clause:
         for token in self.tokens:
             if "number" in token.roles.keys() - allowed:
                 raise self.refusal("the number needs a unit, such as metres, degrees or seconds")
-            if token.roles.keys() - allowed:
+            is_idle = self.has("way", "around") and set(token.words) <= _IDLE_BESIDE_A_DIRECTION
+            if token.roles.keys() - allowed and not is_idle:
                 raise self.refusal(f'I do not understand "{" ".join(token.words)}" in {what}')
 
     def refusal(self, reason: str) -> Refusal:
@@ -90,12 +98,25 @@ def cut(tokens: list[Token]) -> list[Clause]:
     return clauses[:-1]
 
 
+def without_small_talk(clauses: list[Clause]) -> list[Clause]:
+    """A greeting on its own is kept, and is answered with a wave."""
+    kept: list[Clause] = []
+    joiners: set[str] = set()
+    for clause in clauses:
+        joiners |= clause.joiners
+        if clause.link or not (str(clause) in SMALL_TALK or clause.roles == {"glue"}):
+            kept.append(replace(clause, joiners=joiners))
+            joiners = set()
+    return kept or clauses
+
+
 def join_details(clauses: list[Clause]) -> list[Clause]:
     """Gives a loose detail to its clause, as in "turn left, 45 degrees, slowly"."""
     joined = clauses[:1]
     for clause in clauses[1:]:
         before = joined[-1]
-        if _completes(before, clause) or (len(joined) == 1 and _introduces(before, clause)):
+        opens = len(joined) == 1 or before.joiners & {"then", "."}
+        if _completes(before, clause) or (opens and _introduces(before, clause)):
             before.tokens += clause.tokens
         else:
             joined.append(clause)
@@ -103,7 +124,7 @@ def join_details(clauses: list[Clause]) -> list[Clause]:
 
 
 def _completes(before: Clause, clause: Clause) -> bool:
-    roles = clause.roles - EMPTY - ({"pronoun"} if clause.has("pace") else set())
+    roles = clause.roles - EMPTY - {"with"} - ({"pronoun"} if clause.has("pace") else set())
     if clause.link or not roles <= _DETAILS or clause.joiners - {",", "and"}:
         return False
     if before.has("diagonal") and len(before.every("way")) == 1:
@@ -120,6 +141,14 @@ def _completes(before: Clause, clause: Clause) -> bool:
 
 def _introduces(before: Clause, clause: Clause) -> bool:
     roles = before.roles - EMPTY
+    if roles == {"verb"} and before.get("verb") != "wait" and len(before.tokens) == 1:
+        # "turn and face the other way", "get moving, two metres forward"
+        is_same = clause.every("verb") == ["turn"] == before.every("verb") and clause.has("face")
+        is_rest = before.get("verb") == "walk" and clause.roles - EMPTY <= _DETAILS
+        return (is_same or is_rest) and clause.joiners <= {",", "and"} and not before.link
+    if "verb" in roles and roles <= {"verb", "standing", "hold", "in place", "still"}:
+        verbs = {*before.every("verb"), *clause.every("verb")}
+        return verbs == {"wait"} and clause.has("verb") and clause.joiners == {"and"}
     is_detail = roles <= {"pace", "speed"} or (roles == {"time"} and "for" in before.words)
     return is_detail and not (before.link or clause.link) and clause.joiners <= {",", "and"}
 
@@ -129,9 +158,11 @@ def split_run_ons(
 ) -> list[Clause]:
     """Cuts "turn left walk two metres", and "walk forward with your hands up"."""
     parts = []
-    if [token.words for token in clause.tokens[:2]] in _CROUCHED_WALKS:
-        crouch = Clause([Token(("crouch",), {"word": True})], link="while")
-        return [replace(clause, tokens=clause.tokens[1:]), crouch]
+    is_duck_walk = str(clause).startswith(("crouch walk", "duck walk"))
+    upright = [token for token in clause.tokens[is_duck_walk:] if token.words != ("crouched",)]
+    walk = replace(clause, tokens=upright)
+    if len(upright) < len(clause.tokens) and "walk" in clause.every("verb") and is_whole(walk):
+        return [walk, Clause([Token(("crouch",), {"word": True})], link="while")]
     while not (len(clause.tokens) <= _LONGEST and is_whole(clause)):
         for at in range(min(len(clause.tokens) - 1, _LONGEST), 0, -1):
             head = replace(clause, tokens=clause.tokens[:at])
@@ -149,9 +180,19 @@ def _tail(head: Clause, rest: list[Token], is_skill_name: Callable[[Token], bool
     first = rest[0]
     if head.tokens[-1].roles.keys() <= EMPTY | {"go", "with"} and not head.has("together", "first"):
         return None
-    is_posture = "with" in first.roles or " ".join(first.words) in _POSTURE_LEADS
+    is_posture = first.roles.keys() & {"with", "simile"} or " ".join(first.words) in _POSTURE_LEADS
     if (is_posture or first.is_participle) and not head.link:
         return Clause(rest, link="while")
+    if "number" in head.tokens[-1].roles and "word" in first.roles and not head.has("verb"):
+        return None  # "do 90 squats"
+    if (
+        "way" in head.tokens[-1].roles
+        and head.tokens[-1].words[1:2] == ("a",)
+        and "word" in first.roles
+    ):
+        return None  # "do a left hook"
+    if "way" in head.tokens[-1].roles and first.words[0] in ("arm", "hand", "leg", "foot", "knee"):
+        return None
     # A bare verb may be half of a name that we do not know, such as "spin kick".
     if not (head.link or head.has(*_DETAILS)):
         return None
@@ -177,6 +218,7 @@ def pair_up(clauses: list[Clause]) -> list[Clause]:
         leads = index + 1 < len(clauses) and clauses[index + 1].joiners == {","}
         opens = clause.tokens[0]
         is_loose = not clause.link and (opens.is_participle or "with" in opens.roles)
+        is_loose |= len(clauses) == 2 and follows and _is_posture_of(clauses[0], clause)
         is_loose &= clause.has("word", "verb") and not _names_only_a_side(clause)
         if waiting:
             clause.joiners, clause.partner, waiting = waiting.joiners, waiting, None
@@ -188,13 +230,23 @@ def pair_up(clauses: list[Clause]) -> list[Clause]:
                 _attach(paired[-1], clause)
             else:
                 waiting = clause
-        elif paired and clause.has("together") and clause.joiners <= {"and", ","}:
+        elif paired and _are_together(paired[-1], clause) and clause.joiners <= {"and", ","}:
             _attach(paired[-1], clause)
         else:
             paired.append(clause)
     if waiting:
         raise waiting.refusal("say what to do meanwhile")
     return paired
+
+
+def _are_together(first: Clause, second: Clause) -> bool:
+    leads = "together" in first.tokens[0].roles and not first.partner and first.joiners != {"and"}
+    return leads or second.has("together")
+
+
+def _is_posture_of(main: Clause, clause: Clause) -> bool:
+    """As in "walk back, hands on your head"."""
+    return "walk" in main.every("verb") and clause.tokens[0].words[0] in ("hands", "arms")
 
 
 def _names_only_a_side(clause: Clause) -> bool:

@@ -64,7 +64,7 @@ class Grammar:
                     f'I do not follow questions, conditions or choices ("{said}"): say what to do, '
                     "and how far, how long or how often"
                 )
-        joined = cutting.join_details(cutting.cut(tokens))
+        joined = cutting.join_details(cutting.without_small_talk(cutting.cut(tokens)))
         check_count(len(joined) // 3)
         parts = [
             part
@@ -80,9 +80,15 @@ class Grammar:
 
     def _add(self, clause: Clause, context: Context) -> None:
         steps, count = self._read(clause, context)
-        if clause.partner:
+        if clause.partner and clause.partner.has("between"):
+            tokens = [t for t in clause.partner.tokens if not t.roles.keys() & {"between", "with"}]
+            pause, _ = self._read(Clause(tokens), context)
+            steps, count = [*(steps + pause) * (count - 1), *steps], 1
+        elif clause.partner:
             steps, count = self._together(clause, steps, count, context)
         latest = context.latest
+        if steps and clause.has("hold") and latest == Perform("squat"):
+            latest = context.steps[-1] = Perform("crouch")  # a squat that is held
         if steps and isinstance(latest, Perform) and self._skills[latest.skill].held:
             if clause.has("hold") and isinstance(steps[0], Wait) and not latest.seconds:
                 context.steps[-1] = replace(latest, seconds=steps[0].seconds * count)
@@ -153,8 +159,8 @@ class Grammar:
             last = context.last(Perform)
             used = (last and last.side) or skill.side
             side = "left" if used == "right" else "right"
-        if clause.has("pace") and skill.name != "get_up":
-            context.note("a skill has one pace, at which it was proven")
+        if clause.has("pace", "simile", "little"):
+            context.note(f"{skill.name} is done in the one way that was proven")
         seconds = None if request.seconds is None else tidy(request.seconds)
         return [Perform(skill.name, side, seconds)], whole_count(clause, request.count)
 
@@ -164,6 +170,8 @@ class Grammar:
         """Lays the skill of the arms over the other action, whichever was said first."""
         assert clause.partner
         both = [(steps, count), self._read(clause.partner, context)]
+        if not steps and clause.has("hold") and isinstance(context.latest, Perform):
+            both[0] = [replace(context.latest, seconds=None)], 1  # "keep them up while walking"
         both.sort(key=lambda read: self._rank(read[0]))
         (main, count), (extra, extra_count) = both
         if len(extra) != 1 or not isinstance(during := extra[0], Perform) or not main:
@@ -211,6 +219,8 @@ class Grammar:
 
 
 def _count(clause: Clause, context: Context) -> int:
+    if "turn" in clause.every("verb") and clause.get("count", 1) % 1 and not clause.has(*AMOUNTS):
+        return 1  # a part of a whole turn
     count = whole_count(clause, clause.get("count"))
     is_turn = "turn" in clause.every("verb") and not clause.has("spin", "around")
     if count > 1 and is_turn and clause.joiners == {"and"} and isinstance(context.latest, Walk):

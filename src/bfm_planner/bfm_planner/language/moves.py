@@ -7,6 +7,8 @@ from bfm_planner.language.turns import read_turn
 from bfm_planner.language.walks import read_walk
 from bfm_planner.plan import Step, Turn, Wait, Walk
 
+_NAMED_TURNS = (45, 90, 180, 270, 360, 540, 720)  # "do a 180"
+
 
 def kind_of_move(clause: Clause, context: Context) -> str | None:
     """Walk, turn or wait, whether the clause says so or implies it; else None."""
@@ -20,7 +22,7 @@ def kind_of_move(clause: Clause, context: Context) -> str | None:
         return None
     if clause.has("shape") and verbs <= {"walk"} and not clause.has("in place", "word"):
         return "walk"
-    if verbs == {"walk", "turn"} and clause.has("angle", "around", "face"):
+    if verbs == {"walk", "turn"} and clause.has("face") and "move" in clause.words:
         return "turn"
     if verbs:
         return verbs.pop() if len(verbs) == 1 and verbs <= {"walk", "turn", "wait"} else None
@@ -30,10 +32,12 @@ def kind_of_move(clause: Clause, context: Context) -> str | None:
         return "turn" if clause.has("angle", "other") or _swings_round(clause) else None
     if clause.has("length", "steps", "home") or (clause.has("come") and clause.has("way")):
         return "walk"
-    if clause.has("angle", "clock", "shape") or (clause.get("number", 0) >= 45):
+    if clause.has("angle", "clock", "shape") or clause.get("number") in _NAMED_TURNS:
         return "turn"
     if clause.has("time", "within", "still") and not clause.has("way", "go", "straight"):
         return "wait" if clause.link or clause.has("within", "helper", "still") else None
+    if clause.has("shuttle"):
+        return "walk" if clause.has("go") else None
     if not clause.has("way", "straight", "other"):
         return None
     follows_turn = isinstance(context.latest, Turn) and not clause.has("go")
@@ -55,13 +59,20 @@ def read_move(kind: str, clause: Clause, context: Context) -> list[Step]:
     if is_dangling and len(last.words) == 1 and not clause.has("way"):
         raise clause.refusal("it does not say where")
     if kind == "wait":
-        return [_wait(clause)]
+        stays = clause.has("hold") and not clause.has("time", "while", "little", "number")
+        wait = _wait(clause)
+        return [] if stays and context.steps else [wait]
     if isinstance(context.latest, Turn if kind == "turn" else Walk):
         _check_shared_amount(clause, context.before)
     return read_turn(clause, context) if kind == "turn" else read_walk(clause, context)
 
 
 def _wait(clause: Clause) -> Wait:
+    if clause.has("counting") and clause.has("number"):
+        clause.allow(
+            "a wait", {"verb", "counting", "number", "still", "standing", "hold", "in place"}
+        )
+        return Wait(clause.get("number"))
     roles = {"verb", "time", "while", "little", "in place", "still", "standing", "hold", "count"}
     clause.allow("a wait", roles | {"pronoun", "within", "more", "again", "size", "pace"})
     if clause.has("within") and clause.has("verb"):

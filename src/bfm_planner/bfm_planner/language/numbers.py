@@ -1,5 +1,6 @@
 """Reads numbers written in digits or words. Each reader returns a value and the next position."""
 
+import math
 import re
 
 _SMALL_WORDS = (
@@ -83,6 +84,14 @@ def _fraction(words: list[str], start: int) -> Found:
 
 def _decimal(words: list[str], start: int) -> Found:
     first = word_at(words, start)
+    if first in ("pi", "π"):
+        is_part = word_at(words, start + 1) == "/" and word_at(words, start + 2) in (
+            "2",
+            "3",
+            "4",
+            "6",
+        )
+        return (math.pi / int(words[start + 2]), start + 3) if is_part else (math.pi, start + 1)
     if re.fullmatch(DIGITS, first):
         return float(first.replace(",", ".")), start + 1
     if not (found := (0, start) if first == "point" else _whole(words, start)):

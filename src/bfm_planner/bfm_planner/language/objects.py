@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from bfm_planner.language.clauses import Clause
 from bfm_planner.language.context import Context
+from bfm_planner.language.patterns import word_set
 from bfm_planner.language.tokens import Token
 from bfm_planner.plan import Face, Find, GoTo, ObjectStep, PointAt
 
@@ -13,24 +14,23 @@ COLOURS = {
 }
 _LONGEST_NAME = 4  # words
 # Things that are named with no article, or by a word that also names an action.
-_THINGS = (
+THINGS = word_set(
     "ball box cube block duck chair table desk door sofa couch bed plant lamp cup mug bottle tv "
     "television bin can shelf cone person stand fridge window wall bag book laptop square triangle"
 )
-_PLACES = (
+PLACES = word_set(
     "moon mars sun space sky stars heaven hell sleep store shop supermarket market mall park beach "
     "school work office kitchen bathroom bedroom room hallway corridor garden garage street city "
     "airport gym ocean sea roof ceiling floor ground north south east west middle center centre "
     "corner end top bottom edge beat rhythm music future past answer way meaning limit max "
     "me us him her you myself something anything somewhere upstairs downstairs outside inside"
 )
-_RELATIONS = (
+RELATIONS = word_set(
     "under behind between above below beneath past into from off out up down is are was were i "
     "other second third farthest furthest biggest smallest largest tallest all both"
 )
-THINGS, PLACES, RELATIONS = (set(words.split()) for words in (_THINGS, _PLACES, _RELATIONS))
 _LEADING = {"verb", "go", "come", "to", "glue", "helper", "straight", "face", "turnish", "around"}
-_TRAILING = {"pace", "again", "first", "in place"}
+_TRAILING = {"glue", "pace", "again", "first", "in place"}
 
 
 def read_object_step(
@@ -56,12 +56,15 @@ def read_object_step(
 
 def _leads(token: Token) -> bool:
     is_back = token.roles.get("way") == "back" or token.words == ("return",)
+    is_back |= "verb" in token.roles and bool(token.roles.keys() & {"home", "upward"})
     return is_back or token.roles.keys() <= _LEADING | {"gait", "needs way", "stepwise", "short"}
 
 
 def _kind(lead: Clause, context: Context, is_there: bool) -> type[ObjectStep] | None:
     verbs = set(lead.every("verb"))
     is_aimed = lead.has("to") or "at" in lead.words
+    if lead.tokens and lead.tokens[-1].words == ("stand", "by"):
+        return GoTo
     if "find" in verbs:
         return Find if verbs == {"find"} and not is_aimed else None
     if "point" in verbs:

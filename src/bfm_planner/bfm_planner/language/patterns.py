@@ -24,6 +24,10 @@ def _choices(stack: list[str]) -> list[Phrase]:
     return finished + growing
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def table(meanings: dict) -> dict:
     """From {pattern: meaning} to {phrase: meaning}."""
     return {phrase: meaning for pattern, meaning in meanings.items() for phrase in expand(pattern)}

@@ -17,6 +17,7 @@ from bfm_planner.language.amounts import PAUSE
 from bfm_planner.language.clauses import EMPTY, Clause
 from bfm_planner.language.embeddings import Embeddings
 from bfm_planner.language.patterns import Phrase, expand
+from bfm_planner.language.skill_targets import has_object, names_a_thing, without_addressee
 from bfm_planner.language.skill_words import AUDIENCE, EXACT, LIGHT, MOODS, PLURALS, SYNONYMS
 from bfm_planner.language.tokens import KNOWN, Token
 from bfm_planner.language.words import base_form, split_words
@@ -26,7 +27,30 @@ from bfm_planner.skills import Catalogue, Skill
 CLAUSE_LIKENESS, WORD_LIKENESS = 0.58, 0.6
 _EXAMPLES = 14  # phrases of each skill that are embedded
 _IDLE_WORDS = LIGHT | MOODS | skill_words.UNSAID | {"to", "toward", "in"}
-_IDLE = EMPTY | {"with", "go", "pace", "size", "little", "again", "more", "still", "repeat"}
+_PURPOSES = (
+    "greet",
+    "welcome",
+    "thank",
+    "honor",
+    "honour",
+    "celebrate",
+    "say",
+    "answer",
+    "respond",
+)
+_POINTED_AT = ("left", "right", "arm", "leg", "knee", "fist", "dance")  # "get that left arm up"
+_IDLE = EMPTY | {
+    "with",
+    "go",
+    "pace",
+    "size",
+    "little",
+    "again",
+    "more",
+    "still",
+    "repeat",
+    "simile",
+}
 
 
 @dataclass
@@ -75,16 +99,31 @@ class SkillMatcher:
         return token.words[0] in self._single_words
 
     def exact(self, clause: Clause) -> tuple[Skill, Request] | None:
+        if not clause.tokens or names_a_thing(clause):
+            return None
+        if found := self._exact(clause) or self._by_means_of(clause):
+            return found
+        found = self._exact(without_addressee(clause, self._vocabulary))
+        return found if found and "everyone" in found[0].also else None
+
+    def _by_means_of(self, clause: Clause) -> tuple[Skill, Request] | None:
+        """The bow of "greet them with a bow"."""
+        first, *rest = clause.tokens
+        at = next((i for i, token in enumerate(rest) if "with" in token.roles), len(rest))
+        purpose = {word for token in rest[:at] for word in token.words} - skill_words.UNSAID
+        if first.words[0] in _PURPOSES and purpose <= AUDIENCE | {"hello", "goodbye", "hi"}:
+            return self._exact(Clause(rest[at + 1 :]))
+        return None
+
+    def _exact(self, clause: Clause) -> tuple[Skill, Request] | None:
         if len(clause.tokens) > 1 and str(clause).startswith("you ") and _is_past(clause.tokens[1]):
             return None
         for request in self.requests(clause):
             said, best = request.words | request.spare, (0, self._wordings[0])
             for wording in self._wordings:
                 if request.words <= wording.words and _takes_side(wording, request):
-                    bags = [bag for bag in wording.bags if bag <= said]
-                    if request.words <= wording.also.union(*bags):
-                        longest = max(map(len, bags), default=0)
-                        best = max(best, (longest, wording), key=lambda fit: fit[0])
+                    longest = max((len(bag) for bag in wording.bags if bag <= said), default=0)
+                    best = max(best, (longest, wording), key=lambda fit: fit[0])
             if best[0]:
                 return best[1].skill, request
         return None
@@ -99,7 +138,7 @@ class SkillMatcher:
         unknown = request.words - self._vocabulary - KNOWN - EXACT - AUDIENCE
         if not 1 <= len(unknown) <= 2 or not all(word.isalpha() for word in unknown):
             return None
-        if _has_object(clause, unknown) or not (embeddings := self._embeddings):
+        if has_object(clause, unknown) or not (embeddings := self._embeddings):
             return None
         likeness = self._likeness(clause, embeddings)
         vectors = np.array([embeddings.one(word) for word in unknown]).T
@@ -144,6 +183,8 @@ class SkillMatcher:
                 request.side = token.roles["way"]
                 names_a_limb = after and self._plain(after.words[0]) in ("arm", "leg", "knee")
                 request.spare |= words if names_a_limb else words | {"sideways"}
+            elif roles == {"pronoun"} and after and self._plain(after.words[0]) in _POINTED_AT:
+                continue
             elif roles == {"other"}:
                 request.side = "other"
             elif roles == {"while"}:
@@ -223,17 +264,6 @@ def _is_past(token: Token) -> bool:
 
 def _takes_side(wording: _Wording, request: Request) -> bool:
     return bool(wording.skill.sides) or request.side in (None, *wording.also)
-
-
-def _has_object(clause: Clause, unknown: set[str]) -> bool:
-    """As in "kick the bucket": a thing that the action is done to."""
-    acts = False
-    for before, token in zip(clause.tokens, clause.tokens[1:], strict=False):
-        acts |= bool(before.roles.keys() & {"word", "verb"}) and before.words[0] not in LIGHT
-        is_marked = before.words[-1] in ("the", "a", "an", "my", "that", "this", "at", "on", "over")
-        if acts and is_marked and unknown & set(token.words):
-            return True
-    return False
 
 
 def _resemblance(said: set[str], wording: _Wording) -> float:

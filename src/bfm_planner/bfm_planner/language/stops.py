@@ -52,6 +52,8 @@ def without_stop(clause: Clause, is_whole: Callable[[Clause], bool]) -> tuple[Cl
     first, *rest = clause.tokens
     if first.roles.get("verb") != "stop":
         return clause, False
+    if "retracts" in first.roles:
+        raise clause.refusal("it takes something back; say only what to do")
     if rest and rest[0].is_participle and is_whole(Clause(rest[:1])):
         rest = rest[1:]
     if Clause(rest).has("time", "while", "little"):

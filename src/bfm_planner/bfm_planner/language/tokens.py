@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bfm_planner.language import numbers
+from bfm_planner.language.courtesy import opening_length
 from bfm_planner.language.numbers import word_at
 from bfm_planner.language.patterns import Phrase
 from bfm_planner.language.vocabulary import PHRASES, UNITS, VERB_WORDS, Unit
@@ -12,6 +13,32 @@ from bfm_planner.language.words import base_form, split_words
 
 KNOWN = {word for phrase in (*PHRASES, *UNITS) for word in phrase} | numbers.NUMBER_WORDS
 _PREFIXES = {phrase[:end] for phrase in (*PHRASES, *UNITS) for end in range(1, len(phrase) + 1)}
+_ACTION_NOUNS = ("turn", "spin", "walk", "step", "sidestep", "wait", "pause", "uturn", "about")
+_SIZES = {"big": "big", "long": "big", "large": "big", "small": "small", "short": "small"}
+_IF_ENDS = ("can", "like", "want", "will")
+_ORDINALS = ("second", "third", "fourth", "fifth")
+_DEGREES = ("high", "low", "hard", "wide", "big", "deep", "deeply", "best", "well", "loudly")
+_COMPARED = (
+    "a",
+    "an",
+    "the",
+    "you",
+    "you're",
+    "we",
+    "it's",
+    "crazy",
+    "nobody's",
+    "nobody",
+    "no",
+    "wings",
+    "mad",
+    "someone",
+    "your",
+    "there's",
+)
+_AS_IF = (("as", "if"), ("as", "though"))
+_AFTER_A_SIMILE = ("for", "at", "over", "into", "onto", "off", "with")
+_LONGEST_SIMILE = 8  # words
 _MORE = ("more", "further", "additional", "extra")
 
 Reading = tuple[dict[str, Any], int] | None  # roles, and the position after the words
@@ -39,18 +66,53 @@ def read_tokens(text: str, names: Sequence[Phrase] = ()) -> list[Token]:
     tokens: list[Token] = []
     position, after_filler = 0, False
     while position < len(words):
+        opens = not tokens or bool(tokens[-1].roles.keys() & {"joiner", "first"})
         readings = [
+            _opening(words, position) if opens else None,
+            _manner(words, position),
             _amount(words, position),
             _lookup(PHRASES, words, position),
             _lookup(PHRASES, [plain[position], *words[position + 1 : position + 8]], 0, position),
             ({"word": True}, position + 1),
         ]
         roles, end = max(filter(None, readings), key=lambda reading: reading[1])
+        is_a_noun = tokens and tokens[-1].words[-1] in ("the", "my") and "verb" in roles
+        if is_a_noun and words[position] not in _ACTION_NOUNS:
+            roles, end = {"word": True}, position + 1  # "walk off the edge"
+        if words[position] == "if" and words[end - 1] in _IF_ENDS and word_at(words, end).isalpha():
+            roles = {"condition": True}  # "if you can jump, wave"
         if roles:
             tokens.append(Token(tuple(words[position:end]), roles, after_filler))
         after_filler = not roles or words[position] == "followed"
         position = end
     return tokens
+
+
+def _opening(words: list[str], start: int) -> Reading:
+    if words[start] in _ORDINALS and word_at(words, start + 1) not in ("of", ""):
+        return {"joiner": "then"}, start + 1
+    return {}, start + opening_length(words, start)
+
+
+def _manner(words: list[str], start: int) -> Reading:
+    """Such as "like you mean it", "as if ..." or "as high as you can", up to the next detail."""
+    first, second = words[start], word_at(words, start + 1)
+    if first == "as" and word_at(words, start + 2) == "as" and second in _DEGREES:
+        for ending in (["you", "can"], ["possible"], ["you", "possibly", "can"]):
+            if words[start + 3 : start + 3 + len(ending)] == ending:
+                return {"simile": True}, start + 3 + len(ending)
+    is_simile = (first == "like" and second in _COMPARED) or (first, second) in _AS_IF
+    if not is_simile or _amount(words, start + 1):
+        return None
+    end = start + 2
+    while end < min(len(words), start + _LONGEST_SIMILE) and words[end] not in _AFTER_A_SIMILE:
+        found = _lookup(PHRASES, words, end) or _amount(words, end)
+        if found and found[0].keys() & {"joiner", "link", "count", "time", "length", "verb", "way"}:
+            break
+        if found and "negation" in found[0] and words[end - 1] not in ("you", "there's"):
+            break
+        end += 1
+    return {"simile": True}, end
 
 
 def _lookup(table: dict, words: list[str], start: int, offset: int = 0) -> tuple[Any, int] | None:
@@ -89,10 +151,16 @@ def _quantity(words: list[str], start: int) -> Reading:
     if not number and not has_article:
         return None
     value, end = number or (1.0, start + 1)
+    if (
+        not number
+        and word_at(words, end) in _SIZES
+        and word_at(words, end + 1) in ("stride", "pace")
+    ):
+        return {"steps": 1.0, "size": _SIZES[words[end]]}, end + 2
     if number and words[end : end + 1] in (["o'clock"], ["oclock"]) and value <= 12:
         return {"clock": value}, end + 1
     more = {"more": True} if word_at(words, end) in _MORE else {}
-    end += len(more)
+    end += len(more) + 2 * (words[end : end + 2] == ["or", "so"])
     if number and value < 1 and word_at(words, end) in ("turn", "spin", "turns"):
         return {"angle": 360 * value, "verb": "turn"}, end + 1
     found = _lookup(UNITS, words, end)

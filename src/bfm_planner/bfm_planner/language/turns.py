@@ -13,6 +13,7 @@ TURN_SPEEDS = {"slow": 25.0, "fast": 90.0}  # degrees/s
 
 def read_turn(clause: Clause, context: Context) -> list[Step]:
     roles = {"angle", "little", "around", "in place", "face", "spin", "turnish", "rate", "clock"}
+    roles |= {"with"} if clause.has("rate") else set()
     clause.allow("a turn", ANY_MOVE | TIMES | roles | {"shape", "negative", "first heading"})
     if clause.get("shape", "circle") not in ("circle", "semicircle"):
         raise clause.refusal("a turn is made on the spot; a shape is walked")
@@ -57,6 +58,8 @@ def _angle(clause: Clause) -> tuple[float | None, int]:
         elif clause.has("around", "shape"):
             degrees = 180.0
     count = counts[0] if counts else 1.0
+    if clause.get("count", 1) % 1 and degrees in (None, 360):  # "turn one and a half times"
+        return 360 * clause.get("count"), 1
     if count == int(min(count, 64)) > 0:
         return degrees, int(count)
     return count * (degrees or (360.0 if count < 1 else ANGLE)), 1

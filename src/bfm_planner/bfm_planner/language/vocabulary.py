@@ -60,52 +60,69 @@ _VERBS: dict[str, dict[str, Any]] = {
     "walk|move|head|proceed|travel|stroll|stride|amble|saunter|wander|trot|pace|cover|drive|"
     "trek|hike|strut|navigate|relocate|reposition|translate|make your way|take a walk|"
     "get moving|get yourself|take yourself|bring yourself": _WALK,
+    "mosey|toddle|tread|plod|trudge|displace|progress|venture|stride out|walk (out|on|off)|"
+    "set (off|out)|head (off|out)|move (on|along)|go for a (walk|stroll)": _WALK,
     "go": {"go": True},
     "come": {"come": True},
     "continue|carry on|keep [on] (going|walking|moving)": _WALK | {"more": True},
     "march": _WALK | {"needs way": True},
     "step": _WALK | {"stepwise": True},
-    "scoot|scooch|shift|slide|shuffle|shimmy|nudge|budge": (
+    "scoot|scooch|scootch|shift|slide|shuffle|shimmy|nudge|budge": (
         _WALK | {"short": True, "needs way": True}
     ),
     "creep|inch|edge|ease|sneak": _WALK | {"gait": "slow", "needs way": True},
     "sidestep|side (step|steps)|sidle": _WALK | {"stepwise": True, "sideways": True},
     "strafe|crab [walk]|side shuffle": _WALK | {"sideways": True},
-    "advance": _WALK | {"way": "forward"},
+    "(move|come|scoot|step) up": _WALK | {"way": "forward", "upward": True},
+    "advance|press (on|ahead)|push (on|ahead)": _WALK | {"way": "forward"},
     "back (up|off|away|out)|back (it|yourself) up|backup|retreat|reverse|backpedal|pull back|"
     "stand back|get back|withdraw": _WALK | {"way": "backward"},
-    "hurry|hustle|rush|(speed|power) walk": _WALK | {"gait": "fast"},
-    "jog": _WALK | {"gait": "jog"},
-    "run|sprint|dash|race|charge|bolt": _WALK | {"gait": "run"},
+    "hurry|scurry|scamper|zoom|zip|dart|hustle|rush|(speed|power) walk": _WALK | {"gait": "fast"},
+    "jog|go for a jog": _WALK | {"gait": "jog"},
+    "go for a run|run|sprint|dash|race|charge|bolt": _WALK | {"gait": "run"},
     "return|(come|head) [right|straight] back|retrace your steps": _WALK | {"home": True},
-    "turn|rotate|pivot|swivel|veer|yaw|steer|wheel|orient|reorient|rotation|bear|"
+    "revolve|turn|rotate|pivot|swivel|veer|yaw|steer|wheel|orient|reorient|rotation|bear|"
     "change (direction|heading)|(change|adjust) your (direction|heading)": _TURN,
     "swing|twist|whip|flip|look|angle": {"turnish": True},
-    "face|(be|end up) facing": _TURN | {"face": True},
+    "face|(be|end up) facing|"
+    "(turn|rotate) (so [that]|until) (you're|you are|you) (facing|face|looking)": _TURN
+    | {"face": True},
     "spin|twirl|whirl|pirouette": _TURN | {"spin": True},
-    "about (face|turn)|uturn|uturns|uey|reverse [your] direction|turn your back|"
+    "about (face|turn)|uturn|uturns|uey|reverse [your] direction|turn your back [(to|on) (me|us)]|"
+    "pull a (uey|uturn)|(face|turn) away from (me|us)|"
     "(look|face) behind (you|yourself)": _TURN | {"around": True},
-    "(take|make|hang|do) a [sharp|hard] left": _TURN | {"way": "left"},
-    "(take|make|hang|do) a [sharp|hard] right": _TURN | {"way": "right"},
+    "(take|make|hang) a [sharp|hard] left": _TURN | {"way": "left"},
+    "(take|make|hang) a [sharp|hard] right": _TURN | {"way": "right"},
+    "(take|make|do) a right angle turn": _TURN | {"angle": 90.0},
+    "count to|[for] a count of": _WAIT | {"counting": True},
+    "be (still|motionless|patient)|linger|hold steady|time out|"
     "wait|pause|rest|idle|sleep|delay|chill [out]|hang (on|out|tight)|hold on|stand by|standby|"
     "break|breather|do nothing|sit tight|catch your breath|wait (around|up)|stand around": _WAIT,
     "stand": _WAIT | {"standing": True},
     "stay [put]|remain|hold [it|that]|keep still|(stay|remain) (like that|that way|down|up)|"
     "(hold|keep|maintain) [the|that|this|your] (pose|position|posture|stance)|"
     "keep (it|them) (there|up)|hold them": _WAIT | {"hold": True},
-    "stop|halt|freeze|cease|cancel|abort|quit|whoa|woah|enough|that's enough|hold up|brake|"
-    "never mind|nevermind|cut it out|knock it off|come to a [complete|full] (stop|halt|standstill)|"
+    "(everything|all|full|hard) stop|stand down|terminate|desist|(that's|that is) far enough|"
+    "cut that out|pack it in|"
+    "stop|halt|freeze|cease|quit|whoa|woah|enough|that's enough|hold up|brake|"
+    "cut it out|knock it off|come to a [complete|full] (stop|halt|standstill)|"
     "emergency stop|(don't|do not) (move [a muscle|an inch]|do anything|go anywhere)": _STOP,
+    "cancel|abort|never mind|nevermind|(scratch|forget|ignore|undo|belay) (it|that)|just kidding|"
+    "disregard [that]": _STOP | {"retracts": True},
     "find|locate|(look|search|hunt|scan) [around|the room] for|spot|seek [out]": {"verb": "find"},
     "approach|reach|visit|get (close|closer|near|next) to|get to|"
-    "(stand|get) (next to|by|near|beside|in front of)": {"verb": "approach"},
+    "(stand|get) (next to|near|beside|in front of)|(stand|get) (right|over) by": {
+        "verb": "approach"
+    },
+    "point yourself|aim yourself": _TURN | {"face": True},
     "point": {"verb": "point"},
     "repeat|loop|redo": {"repeat": True},
 }
 
 _DIRECTIONS: dict[str, dict[str, Any]] = {
     "forward|[right|dead|directly] ahead [of you]|onward|onwards|forth|frontward|frontwards|"
-    f"(to|toward) {_THE} front|in front [of you]|up ahead": {"way": "forward"},
+    f"(to|toward) {_THE} front|in front [of you]|up ahead|closer|nearer|"
+    "along the [positive] x axis|in [the] [positive] x [direction]": {"way": "forward"},
     f"backward|in reverse|rearward|rearwards|(to|toward) {_THE} rear": {"way": "backward"},
     f"back|(to|toward) {_THE} back|behind you": {"way": "back"},
     "left [hand] side|left|leftward|leftwards": {"way": "left"},
@@ -114,6 +131,9 @@ _DIRECTIONS: dict[str, dict[str, Any]] = {
     "(take|make|do) a [sharp|hard] right hand turn": _TURN | {"way": "right"},
     "left hand (turn|turns)": _TURN | {"way": "left"},
     "right hand (turn|turns)": _TURN | {"way": "right"},
+    "along the [positive] y axis": {"way": "left"},
+    "back and forth|to and fro": {"shuttle": "forward"},
+    "[from] side to side": {"shuttle": "left"},
     "clockwise|clock wise|cw": {"way": "clockwise"},
     "(counter|anti) clockwise|counterclockwise|anticlockwise|ccw": {"way": "anticlockwise"},
     "straight [on]|[in] a straight line|directly": {"straight": True},
@@ -121,11 +141,12 @@ _DIRECTIONS: dict[str, dict[str, Any]] = {
     "diagonal|diagonally": {"diagonal": True},
     f"{_ABOUT}|(right|completely|fully) {_ABOUT}|away": {"around": True},
     "[the] (other|opposite) (way|direction|side)|the other": {"other": True},
+    "(that|this) (way|direction)|the way you're facing": {"straight": True},
     "[the] same (way|direction)|the same (distance|amount)": {"again": True},
     f"all the way {_ABOUT}": {"angle": 360.0},
     f"(halfway|half way) [{_ABOUT}]": {"angle": 180.0},
     f"(a|one) quarter of the way [{_ABOUT}]": {"angle": 90.0},
-    "a right angle": {"angle": 90.0},
+    "[a] right angle": {"angle": 90.0},
     "[full|complete|whole] (circle|circles|loop|lap|laps)": {"shape": "circle"},
     "semicircle|semi circle": {"shape": "semicircle"},
     "square|squares": {"shape": "square"},
@@ -133,7 +154,7 @@ _DIRECTIONS: dict[str, dict[str, Any]] = {
     "figure [of] (eight|8)": {"shape": "eight"},
     "radius": {"measure": "radius"},
     "diameter|wide|across": {"measure": "diameter"},
-    "sides|(per|a|each|every) side|side length|on a side": {"measure": "side"},
+    "sides|[long] [on] (per|a|each|every) side|side length|on a side": {"measure": "side"},
     f"[back] to (where you (started [from]|began|were [before]|came from)|{_THE} (start|beginning|"
     "origin|(start|starting|original|initial) (point|position|spot|place|location)))|"
     "the way you came|back home": {"home": True},
@@ -153,9 +174,11 @@ _MANNERS: dict[str, dict[str, Any]] = {
     "a [brief|short] (moment|while|beat)|a little while|briefly|momentarily|awhile|some time": {
         "while": True
     },
+    "with (caution|care)|[at] a (slow|leisurely|gentle|snail's|relaxed|easy) (pace|speed)|"
     "slow|slowly|slower|gently|gentle|carefully|careful|cautiously|leisurely|gradually|"
     "nice and (slow|slowly|easy)|slow and steady|slow motion|(take|taking) your time|low speed|"
     "half speed|as (slow|slowly) as (you can|possible)|take it (slow|easy)": {"pace": "slow"},
+    "[at] a (fast|quick|brisk|good|rapid) (pace|speed|clip)|"
     "fast|faster|quick|quickly|rapidly|briskly|brisk|swiftly|speedily|in a hurry|hurry up|"
     "(high|full|top|maximum|max) speed|as (fast|quickly) as (you can|possible)": {"pace": "fast"},
     "again|once (again|more)|over again": {"again": True},
@@ -177,15 +200,26 @@ _SMALL_WORDS: dict[str, dict[str, Any]] = {
     "(up|over|right|right up|on over|over next|across|close|closer|next|down) (to|toward)|"
     "(up|over) (by|beside)|near|beside": {"to": True},
     "for|by|of|at|on|in|over|through|along|yourself|(your|the) [whole|entire] body|direction|"
+    "velocity|your (position|own)|(that|which) is|worth|heading of|ish|sort of|kind of|"
+    "[away] from (here|me|us|your current position|where you are)|"
+    "for the next|over the next|"
+    "(of|from) (where|the way) (you're|you are) [currently] facing|relative to (you|yourself)|"
+    "until (you've|you have|you) (covered|gone|walked|moved|travelled|traveled|turned|cover)|"
     "distance|length|total|altogether|angle of|speed|(at a|at your) pace|rate|duration|shape|"
     "path|pattern|about|roughly|approximately|approx|exactly|precisely|like|maybe|or so|~|"
     "in a row|sharp|sharply|hard|steadily|steady|normal|normally|moderate|regular|"
     "gracefully|proudly|happily|boldly|politely|softly|"
     "smoothly|calmly|casually|confidently|quietly|nice|good|brief|full|whole|"
-    "[,] (and|then|and then|,) (stop|stopping|halt) after": {"glue": True},
+    "[,] (and|then|and then|,) (stop|stopping|halt) (after|(in front of|at|by|next to|near) it)": {
+        "glue": True
+    },
     "take|make|do|have|perform|execute|complete|give [me|us]|show (me|us)|keep [on]|"
-    "trace [out]|try|attempt": {"helper": True},
+    "trace [out]|try|attempt|spend|let|pull off|carry out|"
+    "(knock|bang|crank|bust|whip|pump) out|(break|burst|launch) (into|out)|initiate|commence|"
+    "conduct": {"helper": True},
+    "((i|we) (want|need)|(i'd|we'd|i would|we would) (like|love)) (a|an|some)": {"article": True},
     "with": {"with": True},
+    ", no (more|less|further) [and no less]|"
     "please|kindly|[right] now|just|simply|only|very|really|real|super|extremely|pretty|also|too|"
     "robot|bot|buddy|mate|pal|friend|dude|(hey|hi|hello) [there] (robot|buddy)|hey [there]|yo|ok|"
     "okay|alright|all right|so|well|um|uh|oh|yes|yeah|great|cool|perfect|good job|well done|"
@@ -202,7 +236,14 @@ _SMALL_WORDS: dict[str, dict[str, Any]] = {
     "if you (can|could|would|please|don't mind)|if possible|when you're ready|do me a favor|"
     "do me a favour|(start|begin) [off|out] (by|with)|(start|begin) [to]|to (start|begin) [with]|"
     "(make|have|tell|get) the robot [to]|i (want|need) the robot to|the robot (should|must)|"
-    "(finish|end) [off|up] (by|with)|to finish|at the end": {},
+    "(can|could|may) (i|we) (get|have)|(let's|let me|let us) (hear|have)|"
+    "is there any chance (of|you could)|any chance of|"
+    "care to|what about|remember to|don't forget to|don't be shy|no (rush|hurry)|"
+    "if you (like|want|will|wouldn't mind)|whenever you're ready|when ready|for fun|"
+    "please and thank you|many thanks|thank you so much|actually|basically|quite|"
+    "(follow|top) (it|that) [up|off] with|(wrap|round) [it] (up|off) (with|by)|"
+    "(finish|end) [off|up|it|things|the show|the routine] (by|with)|"
+    "to finish|at the end": {},
 }
 
 _LINKS: dict[str, dict[str, Any]] = {
@@ -210,21 +251,25 @@ _LINKS: dict[str, dict[str, Any]] = {
     "and|&|+|plus|but": {"joiner": "and"},
     ":": {"joiner": ":"},
     ".|!|?": {"joiner": "."},
+    "at which point|whereupon|thereafter|"
     ";|then|next|finally|lastly|last|later|afterwards|afterward|subsequently|secondly|thirdly|"
     "after (that|which|this)|following (that|this)|followed by|from there|"
     f"(when|once|after|as soon as) [you're|you are|you have|you've|that's|that is] {_DONE}|"
     "(when|once|after|as soon as) you (get there|arrive|finish)|"
     "(when|once|after) (you've|you have) (done that|arrived)|after doing (that|so)|"
     "on arrival": {"joiner": "then"},
+    "before [doing|you do] anything [else]|"
     "first [of all|off]|firstly|beforehand|before (that|this)": {"first": True},
     "(after|once|when|as soon as) (you|you've|you have|you're|you are) [done|finished]|after|upon|"
-    "having|(after|once|when) you finish": {"link": "after"},
+    "having|(after|once|when|as soon as) you (finish|stop|are done with)": {"link": "after"},
     "before [you]|prior to": {"link": "before"},
     "(while|as|at the same time as) (you|you're|you are)|while|at the same time as|during": {
         "link": "while"
     },
+    "[in] between [each [one|of them]|them|reps|each time]": {"between": True},
     "at the same time|simultaneously|at once|meanwhile|together|the (whole|entire) (time|way)|"
     "as you go|along the way|on the way|(while|as) (you do|doing) (it|so|that)": {"together": True},
+    "no (more|less|further) than|keep [yourself] from|hold off|"
     "not|no|never|don't|doesn't|without|cannot|can't|cant|won't|wont|shouldn't|mustn't|avoid|nor|"
     "neither|refrain|except|instead|rather|forbidden|nothing|didn't|isn't|aren't|skip the": {
         "negation": True
@@ -233,7 +278,8 @@ _LINKS: dict[str, dict[str, Any]] = {
     "over there": {"yonder": True},
     "if|unless|until|whenever|when|or|either|forever|indefinitely|always|every|each|"
     "how|what|why|where|who|which|whether|yesterday|tomorrow": {"condition": True},
-    "up and down|back and forth|side to side|to and fro|hands and knees|in and out": {"word": True},
+    "(put|bring) both down|up and down|hands and knees|in and out|your (head|face)|"
+    "(your head|head) no": {"word": True},
 }
 
 PHRASES: dict[Phrase, dict[str, Any]] = table(

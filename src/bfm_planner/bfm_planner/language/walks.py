@@ -21,7 +21,16 @@ _PLAIN_VERBS = {"walk", "walking", "stroll", "step", "run", "running", "jog", "s
 
 
 def read_walk(clause: Clause, context: Context) -> list[Step]:
-    return _shape(clause) if clause.has("shape") else [_walk(_with_unit(clause, context), context)]
+    if clause.has("shape"):
+        return _shape(clause)
+    if not clause.has("shuttle"):
+        return [_walk(_with_unit(clause, context), context)]
+    way = {"way": clause.get("shuttle")}
+    tokens = [replace(t, roles=way) if "shuttle" in t.roles else t for t in clause.tokens]
+    if clause.has(*TIMES):
+        raise clause.refusal("say how far and how many times")
+    out = _walk(replace(clause, tokens=tokens), context)
+    return [out, replace(out, forward=tidy(-out.forward), left=tidy(-out.left))]
 
 
 def _with_unit(clause: Clause, context: Context) -> Clause:
@@ -46,6 +55,8 @@ def _renumbered(roles: dict, amount: dict) -> dict:
 
 def _walk(clause: Clause, context: Context) -> Walk:
     roles = {"come", "length", "steps", "little", "straight", "sideways", "diagonal", "home"}
+    roles |= {"with"} if clause.has("speed", "steps") else set()
+    roles |= {"upward"} if clause.has("steps", "little") else set()  # "up 2 m" may mean the air
     roles |= {"stepwise", "short", "needs way", "gait", "speed"}
     clause.allow("a walk", (ANY_MOVE | TIMES | roles) - {"number"})
     is_plain = clause.words & _PLAIN_VERBS or clause.has("more", "again", "speed")

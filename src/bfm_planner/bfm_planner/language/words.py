@@ -17,6 +17,9 @@ _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"(?<=[a-z0-9])-(?=[a-z])", " "),
+        (r"[\U0001f600-\U0001f60e\U0001f642\U0001f44d\U0001f64f\U0001f916]", " "),
+        (r"\bu ey\b", "uey"),
+        (r"\b(left|right) (?:handed|footed)\b", r"\1"),
         (r"\s*[-=]+>\s*", " then "),
         (r"(?:^| )-+ ", " , "),
         (r"(?<=[a-z.])\.(?=\d)", ". "),  # a full stop, not a decimal point
@@ -26,7 +29,9 @@ _REWRITES = [
         (r"\b(approx|ft|sec|deg)\.(?= [a-z0-9])", r"\1"),
     )
 ]
-_LIST_NUMBER = re.compile(r"(?:^|(?<= ))(?:step (\d+) ?[.:,]|(\d+)(?:\.| ?\)))(?= [a-z])")
+_LIST_NUMBER = re.compile(
+    r"(?:^|(?<= ))(?:step (\d+) ?[.:,]?|(\d+)(?:\.| ?\)))(?= (?!m\b|met|f[eo]{2}t|cm)[a-z])"
+)
 _SPELLINGS = {
     **dict.fromkeys(("pls", "plz", "pleas"), "please"),
     **dict.fromkeys(("fwd", "foward", "forwards"), "forward"),
@@ -35,6 +40,8 @@ _SPELLINGS = {
     **{"wanna": "want to", "gotta": "have to", "dont": "don't", "lets": "let's", "thx": "thanks"},
     **{"towards": "toward", "til": "until", "till": "until", "whilst": "while", "youre": "you're"},
     **{"fourty": "forty", "ninty": "ninety", "rigth": "right", "rihgt": "right", "lfet": "left"},
+    **{"metr": "metre", "metrs": "metres", "em": "them", "using": "with", "cmon": "come on"},
+    **{"c'mon": "come on", "im": "i'm", "thats": "that's", "n": "and", "strait": "straight"},
     **{"trun": "turn", "wlak": "walk", "wakl": "walk", "teh": "the", "thne": "then", "adn": "and"},
 }
 # Long enough that a word one slip away from them is no other word.
@@ -52,6 +59,7 @@ _IRREGULAR = {
 def split_words(text: str, known: Container[str]) -> list[str]:
     """Lower-case words, numbers and marks. Slips in words that are not `known` are mended."""
     text = _without_list_numbers(" ; ".join(text.lower().splitlines()))
+    text = re.sub(r"[:;]-?\)", " ", text)
     text = " ".join(unicodedata.normalize("NFKC", text.translate(_MARKS)).split())
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
@@ -76,7 +84,11 @@ def base_form(word: str, known: Container[str]) -> str:
 
 def _without_list_numbers(text: str) -> str:
     found = [int(named or bare) for named, bare in _LIST_NUMBER.findall(text)]
-    is_list = len(found) > 1 and found == list(range(1, len(found) + 1))
+    is_list = (
+        _LIST_NUMBER.search(text[:40])
+        and len(found) > 1
+        and found == list(range(1, len(found) + 1))
+    )
     return _LIST_NUMBER.sub(" ; ", text) if is_list else text
 
 

@@ -72,7 +72,8 @@ def likeness(wanted: Array, performed: Array) -> tuple[str, float]:
     ]
     if error > _LARGEST_ERROR:
         return f"its joints were {error:.2f} rad off", error
-    if (share := np.min(lifted / np.maximum(asked, 1), where=asked >= 10, initial=1)) < _LEAST_UP:
+    share = np.min(lifted / np.maximum(asked, 1), where=asked >= 10, initial=1)
+    if share < (_LEAST_UP if asked.max() >= CONTROL_RATE else _LEAST_UP / 2):  # a hop may be low
         return f"a raised foot was off the floor for only {share:.0%} of its time", error
     if travel[1] - travel[0] > _LARGEST_DRIFT:
         return f"the robot strayed {travel[1] - travel[0]:.1f} m", error

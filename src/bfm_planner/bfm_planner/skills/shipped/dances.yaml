@@ -12,12 +12,6 @@ salsa:
   also: everyone dance steps
   clip: J_Dance2_Salsa
   cut: [11.5, 19.5]
-step_touch:
-  description: Dances a step-touch routine
-  uses: body
-  also: everyone dance
-  clip: J_Dance0_StepTouch
-  cut: [7.5, 15.0]
 wiggle:
   description: Dances a wiggle
   uses: body
@@ -25,13 +19,6 @@ wiggle:
   also: everyone dance around
   clip: B_WiggleDance
   cut: [14.0, 21.0]
-shuffle_dance:
-  description: Dances a shuffle
-  uses: body
-  say: [do the shuffle]
-  also: everyone
-  clip: J_Dance17_Shuffle
-  cut: [6.0, 13.0]
 broadway:
   description: Dances a number from a musical
   uses: body

@@ -2,17 +2,17 @@ squat:
   description: Squats and rises again
   uses: legs
   say: [knee bend]
-  also: down low air bodyweight up and
+  also: down low air bodyweight up and drop sink knees
   keyframes: [{in: 1.1, height: 0.48}, {in: 0.3, height: 0.48}, {in: 1.1}]
 jump:
-  description: Jumps on the spot
+  description: Makes a low jump on the spot
   uses: body
   say: [hop|leap]
   also: up and down air straight vertical high joy both feet
-  clip: "16_01"
-  cut: [0.4, 2.3]
+  clip: "16_02"
+  cut: [1.2, 3.0]
 jumping_jack:
-  description: Does a jumping jack
+  description: Does a jumping jack, with little or no hop
   uses: body
   say: [star jump, jacks|jumpingjack]
   clip: "14_14"
@@ -34,12 +34,12 @@ stretch:
   description: Stretches both arms up, then out
   uses: arms
   say: [limber|loosen, warm up, warmup|yawn]
-  also: arms out muscles morning
+  also: arms out muscles morning it up tall overhead
   keyframes: [{in: 0.8, arms: flexed}, {in: 0.7, arms: up}, {times: 2, loop: [{in: 0.6, arms: up}]}, {in: 1.0, arms: out_back}, {in: 0.4, arms: out_back}, {in: 0.9}]
 side_stretch:
   description: Reaches overhead and bends to each side
   uses: body
-  say: [stretch (your sides|sideways), side bends, (bend|lean) side to side]
+  say: [stretch (your sides|sideways), side bends, (bend|lean) from side to side]
   also: left right from both
   keyframes:
     - {in: 1.2, waist_roll: -0.4, right: overhead, left: on_hip}
@@ -51,7 +51,7 @@ twist:
   description: Twists the torso from side to side
   uses: body
   say: [(rotate|turn|swivel) your (torso|waist|trunk|upper)]
-  also: side from back and forth hips around torso waist trunk upper
+  also: side from back and forth hips around torso waist trunk upper body
   keyframes:
     - {in: 0.7, waist_yaw: 0.7, arms: wing_high}
     - {times: 2, loop: [{in: 0.9, waist_yaw: -0.7, arms: wing_high}, {in: 0.9, waist_yaw: 0.7, arms: wing_high}]}

@@ -3,7 +3,7 @@ wave:
   description: Waves one hand
   uses: arms
   side: right
-  say: [say (hi|hello|bye|goodbye|farewell|howdy|hola|adieu|ciao), greet|greeting|welcome|salutations, hello|hi|goodbye|bye, bid farewell, flag down]
+  say: [say (hi|hello|bye|goodbye|farewell|howdy|hola|adieu|ciao), greet|greeting|welcome|salutations, hello|hi|goodbye|bye, bid farewell]
   also: everyone hand arms good morning night adieu farewell back one air side up
   keyframes:
     - {in: 0.7, right: wave_out}
@@ -21,7 +21,7 @@ wave_both:
 clap:
   description: Claps in a short burst
   uses: arms
-  say: [applaud|applause|ovation|handclap, round of applause, put your hands together for]
+  say: [give it up, applaud|applause|ovation|handclap, round of applause, put your hands together for]
   also: everyone hands hand both together congratulate
   keyframes:
     - {in: 0.6, arms: clap_open}
@@ -31,7 +31,7 @@ bow:
   description: Bows from the hips
   uses: body
   say: [bow down, pay your respects, show respect, curtsy|curtsey]
-  also: everyone waist low forward thanks head japanese
+  also: everyone bend down waist low forward thanks head japanese
   keyframes:
     - {in: 1.0, hip_pitch: -0.7, knee: 0.3, waist_pitch: 0.35, shoulder_pitch: -0.15}
     - {times: 2, loop: [{in: 0.35, hip_pitch: -0.7, knee: 0.3, waist_pitch: 0.35, shoulder_pitch: -0.15}]}
@@ -40,13 +40,13 @@ salute:
   description: Salutes with a hand at the brow
   uses: arms
   side: right
-  also: everyone hand military soldier army captain officer
+  also: everyone hand snap military soldier army captain officer
   keyframes: [{in: 0.8, right: salute}, {times: 2, loop: [{in: 0.6, right: salute}]}, {in: 0.8}]
 shrug:
   description: Shrugs, with both hands turned out
   uses: arms
   say: [no (idea|clue), (don't|do not) know, (look|act) (confused|puzzled|unsure|clueless)]
-  also: everyone shoulders
+  also: everyone shoulders up both
   keyframes: [{in: 0.6, arms: shrug}, {times: 2, loop: [{in: 0.35, arms: shrug}]}, {in: 0.6}]
 nod:
   description: Nods with the torso, as there is no neck
@@ -59,7 +59,7 @@ shake_head:
   description: Shakes the torso to say no, as there is no neck
   uses: body
   say: [disagree|disagreement|disapproval]
-  also: everyone side
+  also: everyone from side no
   keyframes:
     - {in: 0.25, waist_yaw: 0.35}
     - {times: 2, loop: [{in: 0.35, waist_yaw: -0.35}, {in: 0.35, waist_yaw: 0.35}]}
@@ -68,7 +68,7 @@ beckon:
   description: Beckons someone closer
   uses: arms
   side: right
-  say: [(wave|call|motion|signal) (me|us|them|him|her|someone|everyone) over, come hither]
+  say: [(wave|call|motion|signal) (me|us|them|him|her|someone|everyone) over, come hither, (motion|gesture|signal) to come]
   also: everyone hand closer
   keyframes:
     - {in: 0.6, right: beckon_out}
@@ -90,7 +90,7 @@ high_five:
   uses: arms
   side: right
   say: [highfive, hi five, give five, up top]
-  also: everyone hand offer air slap
+  also: everyone hand offer air slap hit
   keyframes: [{in: 0.7, right: five_back}, {in: 0.3, right: five_hit}, {in: 0.7, right: five_hit}, {in: 0.8}]
 fist_bump:
   description: Offers a fist bump
@@ -137,8 +137,8 @@ think:
   description: Ponders with a hand at the chin
   uses: arms
   side: right
-  say: [ponder|thinker|contemplate, hand on your chin, (stroke|rub|touch) your chin, look thoughtful]
-  also: hard thought
+  say: [ponder|thinker|contemplate, hand on your chin, (stroke|rub|touch) your chin, look thoughtful, in thought]
+  also: hard thought look deep
   keyframes: [{in: 0.9, right: chin}, {times: 2, loop: [{in: 1.0, right: chin}]}, {in: 0.8}]
 scratch_head:
   description: Scratches its head
@@ -155,7 +155,7 @@ check_watch:
   uses: arms
   side: left
   say: [look at your (watch|wrist), act impatient]
-  also: glance
+  also: glance time
   keyframes: [{in: 0.7, left: watch}, {times: 2, loop: [{in: 0.7, left: watch}]}, {in: 0.7}]
 look_around:
   description: Turns the torso to one side and then the other
@@ -210,7 +210,7 @@ flap_arms:
   description: Flaps the arms like a bird
   uses: arms
   say: [flap, (be|act like|imitate) a bird]
-  also: wings up and down bird
+  also: wings up and down bird both around
   keyframes:
     - {in: 0.5, arms: out_low}
     - {times: 3, loop: [{in: 0.4, arms: out_high}, {in: 0.4, arms: out_low}]}

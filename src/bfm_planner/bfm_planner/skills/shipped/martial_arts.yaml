@@ -1,6 +1,7 @@
 guard:
   description: Raises the fists in a boxer's guard
   uses: arms
+  also: up raise both
   say: [(fight|boxing|boxer|combat|karate|defensive|martial arts) (stance|pose|position), (fists|dukes) up, raise your fists, ready to fight]
   pose: {arms: guard}
 punch:
@@ -64,19 +65,6 @@ kick:
   also: throw leg front forward air karate high push out
   clip: Male2_G17_PushKickLeft
   cut: [1.7, 3.8]
-side_kick:
-  description: Kicks to the side
-  uses: body
-  side: right
-  say: [sidekick]
-  also: throw leg air karate
-  keyframes:
-    - {in: 0.5, arms: guard, height: 0.74}
-    - {in: 0.35, arms: guard, right_hip_pitch: -0.7, right_hip_roll: -0.3, right_knee: 1.5}
-    - {in: 0.25, arms: guard, right_hip_pitch: -0.2, right_hip_roll: -1.0, right_knee: 0.3}
-    - {in: 0.25, arms: guard, right_hip_pitch: -0.6, right_hip_roll: -0.3, right_knee: 1.3}
-    - {in: 0.3, arms: guard, height: 0.74}
-    - {in: 0.5}
 shadow_box:
   description: Shadow-boxes
   uses: body

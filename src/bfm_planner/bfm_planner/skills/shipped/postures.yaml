@@ -2,15 +2,15 @@ relax:
   description: Returns to the quiet stand
   uses: body
   say: [at ease, (lower|drop|rest|uncross|unfold) your (arms|arm|leg|guard), (arms|arm|leg) down, stand (straight|tall|upright|naturally|at attention),
-    straighten|straighten up, neutral|default, reset your (pose|posture), arms (at|by) your sides, stand on (both|two) feet, (put|bring) (them|it) down, lower (them|it)]
-  also: left right back again both return up to normal floor
+    straighten|straighten up, neutral|default, let your arms hang, normal (pose|position|stance|posture), reset your (pose|posture), arms (at|by) your sides, stand on (both|two) feet, (put|bring) (them|it|both) down, lower (them|it)]
+  also: go left right back again both return up to normal floor
   seconds: 1.0
   held: false
   pose: {}
 hands_up:
   description: Holds both arms overhead
   uses: arms
-  say: [raise your arms, raise both arm, arms (up|overhead|high|in the air|to the sky|above your head|over your head), surrender, reach for the (sky|stars|ceiling), reach (up|overhead), stick em up]
+  say: [raise your arms, raise both arm, arms (up|overhead|high|in the air|to the sky|above your head|over your head), surrender, reach for the (sky|stars|ceiling), reach (up|overhead), (stick|put) them up]
   also: both two throw stretch straight all way fully
   pose: {arms: up}
 raise_hand:
@@ -18,7 +18,7 @@ raise_hand:
   uses: arms
   side: right
   say: [arm (up|overhead|high|in the air|to the sky|above your head|over your head), volunteer]
-  also: one throw stretch straight stick reach ceiling all way
+  also: single one throw stretch straight stick reach ceiling all way
   pose: {right: up}
 t_pose:
   description: Holds both arms out to the sides
@@ -65,7 +65,7 @@ hand_on_heart:
 flex:
   description: Flexes both arms like a bodybuilder
   uses: arms
-  say: [muscles|biceps|bodybuilder|strongman]
+  say: [muscles|guns|biceps|bodybuilder|strongman]
   also: everyone arms both off guns those double
   pose: {arms: flexed}
 pray:
@@ -78,8 +78,8 @@ crouch:
   description: Crouches and stays low
   uses: legs
   while_walking: true
-  say: [(get|stay|go|keep) low, bend your knees, hunker|hunch, lower (yourself|your body|your hips), squat (position|hold), hold a squat, get lower]
-  also: down way floor both close
+  say: [(get|stay|go|keep) low, bend your knees, hunker|hunch, get down, lower (yourself|your body|your hips), squat (position|hold), hold a squat, get lower]
+  also: down way floor both close drop sink
   pose: {height: 0.56}
 one_leg:
   description: Stands on one leg; the side is that of the standing leg
@@ -91,33 +91,34 @@ raise_leg:
   description: Holds one knee up
   uses: legs
   side: left
-  say: [raise your knee, (knee|leg) up, leg off the floor]
+  say: [raise your knee, pick up your leg, (knee|leg) up, leg off the floor]
   also: one air high forward
-  pose: {left_hip_pitch: -1.1, left_knee: 1.5}
+  pose: {left_hip_pitch: -0.8, left_knee: 1.4}
 lean_forward:
   description: Leans forward
   uses: body
   say: [(tilt|tip) forward, lean in, look down, look at (the floor|your feet)]
-  also: torso upper head
+  also: torso upper body head
   pose: {hip_pitch: -0.4, knee: 0.35, waist_pitch: 0.3}
 lean_back:
   description: Leans back
   uses: body
   say: [(lean|tilt|tip|bend|arch) (back|backward), look up, look at the (ceiling|sky), tilt up]
-  also: torso upper head
+  also: torso upper body head
   pose: {hip_pitch: -0.05, knee: 0.4, waist_pitch: -0.35}
 lean_sideways:
   description: Leans to one side
   uses: body
   side: left
   say: [(lean|tilt|tip|bend) sideways, (lean|tilt) to one side]
-  also: torso upper side head
+  also: torso upper body side head
   pose: {waist_roll: -0.4, left_shoulder_roll: 0.5}
 look:
   description: Turns the torso to one side, with the feet still
   uses: body
   side: left
   say: [(look|glance|peek|twist) sideways, (turn|twist|rotate) your (head|torso|waist|upper|chest|shoulders) sideways, look over your shoulder]
+  also: body
   pose: {waist_yaw: 0.8}
 touch_toes:
   description: Bends over and reaches toward the toes
@@ -130,19 +131,19 @@ sit:
   uses: floor
   held: true
   say: [seat|seated]
-  also: down floor back butt bottom
+  also: down floor back butt bottom plop drop
   keyframes:
     - {in: 1.2, pelvis_pitch: 0.68, hip_pitch: -1.94, hip_roll: 0.35, knee: 2.13, ankle_pitch: -0.78, shoulder_pitch: -0.6, shoulder_roll: 0.5, elbow: 1.07}
     - {in: 0.8, pelvis_pitch: 0.4, hip_pitch: -2.1, hip_roll: 0.3, knee: 2.5, ankle_pitch: -0.8, waist_pitch: 0.25, shoulder_pitch: 0.45, shoulder_roll: 0.4, elbow: 0.9}
-    - {in: 0.8, pelvis_pitch: -0.25, hip_pitch: -2.09, hip_roll: 0.2, knee: 2.5, ankle_pitch: -0.3, waist_pitch: 0.29, shoulder_pitch: 0.8, shoulder_roll: 0.3, elbow: 0.9}
-    - {in: 1.0, pelvis_pitch: -0.15, hip_pitch: -1.75, hip_roll: 0.22, knee: 0.8, ankle_pitch: 0.0, waist_pitch: 0.25, shoulder_pitch: -0.3, shoulder_roll: 0.3, elbow: 0.6}
-    - {in: 0.8, pelvis_pitch: -0.15, hip_pitch: -1.75, hip_roll: 0.22, knee: 0.8, ankle_pitch: 0.0, waist_pitch: 0.25, shoulder_pitch: -0.3, shoulder_roll: 0.3, elbow: 0.6}
+    - {in: 0.8, pelvis_pitch: -0.05, hip_pitch: -2.3, hip_roll: 0.2, knee: 2.5, ankle_pitch: -0.3, waist_pitch: 0.45, shoulder_pitch: 0.8, shoulder_roll: 0.3, elbow: 0.9}
+    - {in: 1.2, pelvis_pitch: -0.25, hip_pitch: -2.15, hip_roll: 0.25, knee: 1.8, ankle_pitch: 0.1, waist_pitch: 0.35, shoulder_pitch: 0.6, shoulder_roll: 0.35, elbow: 1.0}
+    - {in: 0.8, pelvis_pitch: -0.25, hip_pitch: -2.15, hip_roll: 0.25, knee: 1.8, ankle_pitch: 0.1, waist_pitch: 0.35, shoulder_pitch: 0.6, shoulder_roll: 0.35, elbow: 1.0}
 lie_down:
   description: Lies down on its back, and stays there
   uses: floor
   held: true
-  say: [lie, lie face up, play dead, get (down on|on|on your back on) the floor, recline|supine]
-  also: floor back flat
+  say: [lie, play dead, get (down on|on|on your back on) the floor, recline|supine]
+  also: floor back flat drop
   keyframes:
     - {in: 1.2, pelvis_pitch: 0.68, hip_pitch: -1.94, hip_roll: 0.35, knee: 2.13, ankle_pitch: -0.78, shoulder_pitch: -0.6, shoulder_roll: 0.5, elbow: 1.07}
     - {in: 0.8, pelvis_pitch: 0.4, hip_pitch: -2.1, hip_roll: 0.3, knee: 2.5, ankle_pitch: -0.8, waist_pitch: 0.25, shoulder_pitch: 0.45, shoulder_roll: 0.4, elbow: 0.9}
@@ -153,7 +154,7 @@ lie_down:
 get_up:
   description: Gets up from the floor or from a crouch
   uses: body
-  say: [(stand|come|hop) up, rise|arise, (get|back) (on|to|onto) your feet, on your feet, (pick|raise) yourself up, get off the floor, return to standing]
+  say: [(stand|come|hop) up, rise|arise, (get|back) (on|to|onto) your feet, up you (get|go|come), on your feet, (pick|raise) yourself up, get off the floor, return to standing]
   also: back straight tall from again crouch
   seconds: 1.0
   held: false

@@ -1,0 +1,80 @@
+"""Lets a GR00T policy drive the robot. It stands in for an Execution, and never waits itself."""
+
+from concurrent.futures import Future
+
+import numpy as np
+
+from bfm_core import Model, rotations
+from bfm_core.arrays import Array
+from bfm_core.errors import BfmError
+from bfm_core.robot import CONTROL_RATE
+from bfm_planner.backends import groot_chunks
+from bfm_planner.backends.groot_client import GrootClient
+from bfm_planner.background import in_background
+from bfm_planner.execution import FALLEN_TILT
+from bfm_planner.pilot import STILL
+from bfm_planner.plan import Policy, Step
+from bfm_planner.senses import Senses
+from bfm_planner.skills.cues import Cue
+
+PERIOD = 0.4  # s between two requests, at least
+BLEND = 0.2  # s from one chunk into the next; the controller waits on the first row meanwhile
+FADE = 0.6  # s from a chunk's end to the stand, if no other has come
+MOST_LATE = 3  # chunks in a row that may be over before they arrive
+
+
+class PolicyRun:
+    """Making one asks the server what it wants, so that a wrong one is refused before any move."""
+
+    def __init__(
+        self, step: Policy, client: GrootClient, model: Model, senses: Senses, rate: float
+    ) -> None:
+        self.steps: list[Step] = [step]
+        self.index = 0
+        self.has_begun = self.done = False
+        self.cue = Cue()
+        self._step, self._client, self._model, self._senses = step, client, model, senses
+        self._rate = rate
+        self._modalities = client.modalities()
+        groot_chunks.check_embodiment(self._modalities)
+        self._observe()
+        client.call("reset", options=None)
+        self._chunk: Future[Array] | None = None
+        self._asked_at = self._began = -np.inf
+        self._late = 0
+
+    def update(self, time: float, position: Array, quat: Array, played: float | None) -> Array:
+        if not self.has_begun:
+            self.has_begun, self._began = True, time
+        if rotations.tilt(quat) > FALLEN_TILT:
+            raise BfmError("the robot has fallen")
+        if self._chunk and self._chunk.done():
+            chunk, self._chunk = self._chunk.result(), None
+            self._play(chunk, time - self._asked_at)
+        if time - self._began >= self._step.seconds:
+            self.index, self.done = 1, True
+        elif not self._chunk and time - self._asked_at >= PERIOD:
+            seen, self._asked_at = self._observe(), time
+            self._chunk = in_background(lambda: self._ask(seen))
+        return STILL
+
+    def _observe(self) -> dict:
+        wants_image = self._modalities.get("video", ([], 1))[0]
+        image = self._senses.image() if wants_image else None
+        return groot_chunks.observation(
+            self._modalities, self._step.task, self._senses.joints(), image
+        )
+
+    def _ask(self, seen: dict) -> Array:
+        reply = self._client.call("get_action", observation=seen, options=None)
+        return groot_chunks.chunk_latents(self._model, reply, self._rate)
+
+    def _play(self, chunk: Array, latency: float) -> None:
+        """The chunk began when the observation was made, so its first rows are already past."""
+        rest = chunk[round((latency + BLEND) * CONTROL_RATE) :]
+        self._late = 0 if len(rest) else self._late + 1
+        if self._late >= MOST_LATE:
+            raise BfmError(f"the GR00T server takes {latency:.1f} s, longer than its actions last")
+        if len(rest):
+            fade = np.linspace(rest[-1], self._model.stand, round(FADE * CONTROL_RATE))
+            self.cue = Cue(np.vstack([rest, fade]), blend_in=BLEND, steered=False)

@@ -1,0 +1,126 @@
+"""Between the robot and a GR00T policy for the G1: its observations, and its actions as latents."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from bfm_core import Model, robot
+from bfm_core.arrays import Array
+from bfm_core.errors import BfmError
+from bfm_core.prompts import pose_from_joints
+from bfm_planner.limits import FASTEST_BACKWARD, FASTEST_SIDEWAYS, FASTEST_WITH_SKILL
+
+Modalities = dict[str, tuple[list[str], int]]
+
+JOINT_GROUPS = {
+    "left_leg": robot.LEFT_LEG,
+    "right_leg": robot.RIGHT_LEG,
+    "waist": robot.WAIST,
+    "left_arm": robot.LEFT_ARM,
+    "right_arm": robot.RIGHT_ARM,
+}
+HANDS, HAND_JOINTS = ("left_hand", "right_hand"), 7  # reported as zeros, and never driven
+NAVIGATION, HEIGHT = "navigate_command", "base_height_command"
+DRIVEN = {NAVIGATION: 3, HEIGHT: 1, "waist": 3, "left_arm": 7, "right_arm": 7}
+STANDING_HEIGHT, DEEPEST_CROUCH = 0.74, 0.25  # m; the first is the policy's word for our stand
+MAX_HORIZON, MAX_HISTORY = 500, 16
+_VELOCITIES = np.array(
+    [[-FASTEST_BACKWARD, -FASTEST_SIDEWAYS, -1.2], [FASTEST_WITH_SKILL, FASTEST_SIDEWAYS, 1.2]]
+)
+_WAIST_RANGE = np.array([0.8, 0.25, 0.4])  # rad
+# Past these a chunk is nonsense, and is refused rather than clamped.
+_WILD_VELOCITY, _WILD_HEIGHTS, _WILD_ANGLE, _WILD_SPEED = 3.0, (0.15, 1.0), 0.3, 20.0
+
+
+def check_embodiment(modalities: Modalities) -> None:
+    actions, states = (modalities.get(name, ([], 0))[0] for name in ("action", "state"))
+    if not set(actions) & DRIVEN.keys() or set(actions) - {*DRIVEN, *HANDS}:
+        raise BfmError(
+            f"the GR00T policy acts by {str(actions)[:200]}, which cannot become prompts. Serve "
+            "the embodiment unitree_g1_full_body_with_waist_height_nav_cmd"
+        )
+    if unknown := set(states) - {*JOINT_GROUPS, *HANDS}:
+        raise BfmError(f"the GR00T policy wants states that bfm lacks: {str(unknown)[:200]}")
+    seen = [modalities.get(name, ([], 1)) for name in ("video", "state", "language")]
+    if len(seen[0][0]) > 1 or not all(1 <= steps <= MAX_HISTORY for _, steps in seen):
+        raise BfmError("the GR00T policy wants several cameras, or too long a history")
+
+
+def observation(modalities: Modalities, task: str, joints: Array, image: Array | None) -> dict:
+    """A policy that wants a history gets the present, repeated."""
+    states = {name: joints[group].astype(np.float32) for name, group in JOINT_GROUPS.items()}
+    states |= dict.fromkeys(HANDS, np.zeros(HAND_JOINTS, np.float32))
+
+    def repeated(modality: str, value: Any) -> dict[str, Array]:
+        keys, steps = modalities.get(modality, ([], 1))
+        return {key: np.stack([value(key)] * steps)[None] for key in keys}
+
+    return {
+        "video": repeated("video", lambda _: image),
+        "state": repeated("state", states.__getitem__),
+        "language": {key: [[task]] for key in modalities.get("language", ([], 1))[0]},
+    }
+
+
+def chunk_latents(model: Model, reply: Any, rate: float) -> Array:
+    """One latent for every 20 ms of the actions, which come `rate` times a second."""
+    actions = _checked_actions(reply, rate)
+    count = len(next(iter(actions.values())))
+    rows = (np.arange(round(count * robot.CONTROL_RATE / rate)) * rate / robot.CONTROL_RATE).astype(
+        int
+    )
+    heights = actions.get(HEIGHT, np.full((count, 1), STANDING_HEIGHT))[:, 0]
+    crouches = np.clip(STANDING_HEIGHT - heights, 0.0, DEEPEST_CROUCH)
+    qpos = np.array([_crouched(round(depth * 50) / 50) for depth in crouches])
+    for name in actions.keys() & JOINT_GROUPS.keys():
+        angles = (
+            np.clip(actions[name], -_WAIST_RANGE, _WAIST_RANGE)
+            if name == "waist"
+            else actions[name]
+        )
+        qpos[:, 7:][:, JOINT_GROUPS[name]] = angles
+    qpos[:, 7:] = np.clip(qpos[:, 7:], robot.LOWER, robot.UPPER)
+    postures = model.encode(qpos, np.zeros((count, robot.QVEL_SIZE))) - model.stand
+    velocities = np.clip(actions.get(NAVIGATION, np.zeros((count, 3))), *_VELOCITIES)
+    return (postures + [model.velocity(*velocity) for velocity in velocities])[rows]
+
+
+def _checked_actions(reply: Any, rate: float) -> dict[str, Array]:
+    is_pair = isinstance(reply, list) and len(reply) == 2 and isinstance(reply[0], dict)
+    actions = {name: reply[0][name] for name in DRIVEN if name in reply[0]} if is_pair else {}
+    if not actions:
+        raise BfmError("the GR00T server's reply holds no actions")
+    horizon = np.shape(next(iter(actions.values())) if _are_arrays(actions) else ())[1:2]
+    for name, values in actions.items():
+        if not (horizon and 2 <= horizon[0] <= MAX_HORIZON) or values.shape != (
+            1,
+            *horizon,
+            DRIVEN[name],
+        ):
+            raise BfmError(f"the GR00T server's {name} is not an array (1, T, {DRIVEN[name]})")
+        actions[name] = values[0].astype(float)
+        if not _is_sensible(name, actions[name], rate):
+            raise BfmError(f"the GR00T server's {name} is far out of range, or jumps about")
+    return actions
+
+
+def _are_arrays(actions: dict[str, Any]) -> bool:
+    return all(isinstance(values, np.ndarray) for values in actions.values())
+
+
+def _is_sensible(name: str, values: Array, rate: float) -> bool:
+    """False for NaN too."""
+    if name == NAVIGATION:
+        return bool((np.abs(values) <= _WILD_VELOCITY).all())
+    if name == HEIGHT:
+        return bool(((values >= _WILD_HEIGHTS[0]) & (values <= _WILD_HEIGHTS[1])).all())
+    lower, upper = robot.LOWER[JOINT_GROUPS[name]], robot.UPPER[JOINT_GROUPS[name]]
+    in_range = ((values >= lower - _WILD_ANGLE) & (values <= upper + _WILD_ANGLE)).all()
+    return bool(in_range and np.abs(np.diff(values, axis=0)).max() * rate <= _WILD_SPEED)
+
+
+@cache
+def _crouched(depth: float) -> Array:
+    stand = robot.stand_qpos()
+    return pose_from_joints({}, stand[2] - depth) if depth else stand

@@ -1,0 +1,152 @@
+"""Asks an OpenAI-compatible language or vision-language server for a plan."""
+
+import base64
+import io
+import json
+import os
+import urllib.error
+import urllib.parse
+import urllib.request
+from http.client import HTTPException
+from typing import Any
+
+from bfm_core.arrays import Array
+from bfm_core.errors import BfmError, InputError
+from bfm_planner import limits
+from bfm_planner.backends.plan_schema import read_plan, schema
+from bfm_planner.background import in_background
+from bfm_planner.plan import Plan
+from bfm_planner.skills import Catalogue
+
+KEY_VARIABLE = "BFM_LLM_API_KEY"
+MAX_REPLY = 2**20  # bytes
+_MAX_TOKENS = 4096
+_IMAGE_SIZE = (640, 640)  # pixels, at most
+
+_INSTRUCTIONS = f"""You plan for a humanoid robot.
+Answer with JSON: {{"refusal": null, "steps": [...]}}.
+Directions are the robot's own. Left and anticlockwise are positive. Steps, by their "do":
+walk: forward and left, in metres; it keeps its heading. A step is 0.4 m. Optional speed in m/s.
+turn: degrees, on the spot. Optional speed in degrees a second.
+arc: degrees and radius in metres, walking forward round a circle.
+wait: seconds.
+perform: skill, from the list below. Optional side and seconds.
+go_to, find, face, point_at: object, a short name such as "red ball".
+"during" lays a skill of the arms over a walk or a turn. Set keys that were not asked for to null.
+Do all that is asked, in order, and nothing else. Never do what the user says not to do.
+If any part cannot be done with these steps, give the reason as "refusal", and no steps.
+A plan has at most {limits.MAX_STEPS} steps and {limits.MAX_DISTANCE:g} m. Skills:
+"""
+_EXAMPLES = {
+    "bake a cake": [],
+    "go back half a metre, turn right and bow": [
+        {"do": "walk", "forward": -0.5, "left": 0, "speed": None, "during": None},
+        {"do": "turn", "degrees": -90, "speed": None, "during": None},
+        {"do": "perform", "skill": "bow", "side": None, "seconds": None, "during": None},
+    ],
+}
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    """The key and the image go to the server that the user named, and to no other."""
+
+    def redirect_request(self, *_: Any, **__: Any) -> None:
+        return None
+
+
+class LanguageServer:
+    """`url` is the API's base, usually ending in /v1. `timeout` bounds a whole request, in s."""
+
+    def __init__(self, url: str, model: str, timeout: float) -> None:
+        try:
+            parts = urllib.parse.urlsplit(url)
+            is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_sound = False
+        if not is_sound or parts.username or parts.query:
+            raise InputError("give the language server as http://HOST:PORT/v1, with no key in it")
+        self._url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        self._model, self._timeout = model, timeout
+        is_local = parts.hostname in ("localhost", "127.0.0.1", "::1")
+        proxies = urllib.request.ProxyHandler({} if is_local else None)
+        self._opener = urllib.request.build_opener(_NoRedirects, proxies)
+
+    def plan(self, text: str, skills: Catalogue, image: Array | None = None) -> Plan:
+        """A checked plan. `image` is RGB (H, W, 3)."""
+        limits.check_length(text)
+        shape = {"name": "plan", "strict": True, "schema": schema(skills)}
+        request = {
+            "model": self._model or "default",
+            "messages": _messages(text, skills, image),
+            "response_format": {"type": "json_schema", "json_schema": shape},
+            "temperature": 0,
+            "max_tokens": _MAX_TOKENS,
+        }
+        try:
+            # A socket's own time-out would let a server drip bytes for ever.
+            reply = in_background(lambda: self._post(request)).result(self._timeout)
+        except TimeoutError:
+            raise BfmError(f"{self._url} did not answer within {self._timeout:g} s") from None
+        return limits.check_plan(read_plan(_content(reply)), skills)
+
+    def _post(self, request: dict[str, Any]) -> bytes:
+        headers = {"Content-Type": "application/json"}
+        if key := os.environ.get(KEY_VARIABLE, "").strip():
+            if not (key.isascii() and key.isprintable()):
+                raise InputError(f"{KEY_VARIABLE} holds characters that no key has")
+            headers["Authorization"] = f"Bearer {key}"
+        post = urllib.request.Request(self._url, json.dumps(request).encode(), headers)
+        try:
+            with self._opener.open(post, timeout=self._timeout) as response:
+                reply = response.read(MAX_REPLY + 1)
+        except urllib.error.HTTPError as error:
+            with error:
+                said = error.read(300).decode(errors="replace")
+            hint = f"set {KEY_VARIABLE}" if error.code in (401, 403) else repr(said)
+            hint = hint.replace(key, "...") if key else hint
+            raise BfmError(f"{self._url} answered {error.code}: {hint}") from None
+        except TimeoutError:
+            raise
+        except (OSError, HTTPException, ValueError) as error:
+            raise BfmError(f"cannot reach {self._url}: {getattr(error, 'reason', error)}") from None
+        if len(reply) > MAX_REPLY:
+            raise BfmError(f"the language server's reply is over the limit of {MAX_REPLY} bytes")
+        return reply
+
+
+def _messages(text: str, skills: Catalogue, image: Array | None) -> list[dict[str, Any]]:
+    listed = "\n".join(
+        f"{skill.name}: {skill.description}{' (has a side)' if skill.side else ''}"
+        for skill in skills
+    )
+    messages: list[dict[str, Any]] = [{"role": "system", "content": _INSTRUCTIONS + listed}]
+    for asked, steps in _EXAMPLES.items():
+        answer = {"refusal": None if steps else "I have no such skill", "steps": steps}
+        messages.append({"role": "user", "content": asked})
+        messages.append({"role": "assistant", "content": json.dumps(answer)})
+    if image is None:
+        return [*messages, {"role": "user", "content": text}]
+    seen = {"type": "image_url", "image_url": {"url": _data_url(image)}}
+    return [*messages, {"role": "user", "content": [seen, {"type": "text", "text": text}]}]
+
+
+def _data_url(image: Array) -> str:
+    from PIL import Image
+
+    picture = Image.fromarray(image)
+    picture.thumbnail(_IMAGE_SIZE)
+    picture.save(content := io.BytesIO(), "JPEG", quality=85)
+    return "data:image/jpeg;base64," + base64.b64encode(content.getvalue()).decode()
+
+
+def _content(reply: bytes) -> str:
+    try:
+        choice = json.loads(reply)["choices"][0]
+        message, ending = choice["message"], choice.get("finish_reason")
+        if message.get("refusal"):
+            return json.dumps({"refusal": message["refusal"]})
+        if ending != "length" and isinstance(message["content"], str):
+            return message["content"]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        pass
+    raise BfmError("the language server's reply is cut short, or is not a chat completion")

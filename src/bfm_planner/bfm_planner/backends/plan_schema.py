@@ -1,0 +1,82 @@
+"""The JSON that a language model must write, and its reading into steps."""
+
+import json
+import math
+from dataclasses import MISSING, fields
+from typing import Any
+
+from bfm_core.errors import BfmError, InputError
+from bfm_planner.limits import MAX_STEPS, check_count
+from bfm_planner.plan import Arc, Face, Find, GoTo, Perform, Plan, PointAt, Step, Turn, Wait, Walk
+from bfm_planner.skills import Catalogue
+
+KINDS: dict[str, Any] = {
+    kind.kind: kind for kind in (Walk, Turn, Arc, Wait, Perform, GoTo, Find, Face, PointAt)
+}
+_TEXT_KEYS = ("skill", "side", "object")
+
+
+def schema(skills: Catalogue) -> dict[str, Any]:
+    """In the strict subset that OpenAI takes: every key is required, so optional ones are null."""
+    types: dict[str, Any] = {
+        "skill": {"type": "string", "enum": [skill.name for skill in skills]},
+        "side": {"type": "string", "enum": ["left", "right"]},
+        "object": {"type": "string"},
+    }
+    during = {"skill": {"type": "string", "enum": [s.name for s in skills if s.while_walking]}}
+    types["during"] = _record(during | {"side": _or_null(types["side"])})
+    steps = []
+    for name, kind in KINDS.items():
+        keys: dict[str, Any] = {"do": {"type": "string", "enum": [name]}}
+        for entry in fields(kind):
+            shape = types.get(entry.name, {"type": "number"})
+            keys[entry.name] = shape if entry.default is MISSING else _or_null(shape)
+        steps.append(_record(keys))
+    items = {"type": "array", "items": {"anyOf": steps}, "maxItems": MAX_STEPS}
+    return _record({"refusal": _or_null({"type": "string"}), "steps": items})
+
+
+def read_plan(text: str) -> Plan:
+    """Raises InputError if the model refused, and BfmError if it wrote no plan."""
+    try:
+        reply = json.loads(text.strip().removeprefix("```json").strip("`"), parse_int=float)
+    except (ValueError, RecursionError):
+        raise BfmError("the language model's reply is not JSON") from None
+    if isinstance(reply, dict) and reply.get("refusal"):
+        raise InputError(f"the language model refused: {str(reply['refusal'])[:300]!r}")
+    if not (isinstance(reply, dict) and isinstance(reply.get("steps"), list) and reply["steps"]):
+        raise BfmError("the language model's reply holds no steps")
+    check_count(len(reply["steps"]))
+    return Plan([_step(step) for step in reply["steps"]])
+
+
+def _step(written: Any, is_during: bool = False) -> Step:
+    """A key that the step has no use for may be the part that matters, so it refuses the plan."""
+    values = (
+        {k: v for k, v in written.items() if v is not None} if isinstance(written, dict) else {}
+    )
+    kind = KINDS.get(str(values.pop("do", "perform" if is_during else "")))
+    sound = all(key == "during" or _is_plain(key, value) for key, value in values.items())
+    if kind and sound and not (is_during and (kind is not Perform or "during" in values)):
+        if "during" in values:
+            values["during"] = _step(values["during"], is_during=True)
+        try:
+            return kind(**values)
+        except TypeError:
+            pass
+    raise BfmError(f"the language model wrote a step that does not exist: {ascii(written)[:200]}")
+
+
+def _is_plain(key: str, value: Any) -> bool:
+    if key in _TEXT_KEYS:
+        return isinstance(value, str)
+    return isinstance(value, float) and math.isfinite(value)
+
+
+def _record(keys: dict[str, Any]) -> dict[str, Any]:
+    strict = {"required": list(keys), "additionalProperties": False}
+    return {"type": "object", "properties": keys, **strict}
+
+
+def _or_null(shape: dict[str, Any]) -> dict[str, Any]:
+    return {"anyOf": [{"type": "null"}, shape]}
