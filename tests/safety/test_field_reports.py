@@ -227,9 +227,10 @@ def test_12_a_hanging_robot_is_held_still_and_is_not_armed(model):
     loop.g1.gantry.attach(0.08)
     loop.run(1.2)
     loop.monitor.machine.prepare()
-    loop.run(3.5)
+    assert loop.run(3.5, until=lambda: loop.mode == Mode.READY)
     with pytest.raises(BfmError, match=r"feet do not carry.*lower it"):
         loop.monitor.machine.arm()
+    loop.run(0.5)
     assert np.abs(loop.g1.data.qvel[6:]).max() < 0.2
     loop.g1.gantry.attach(-0.05)
     loop.run(3.0)

@@ -84,6 +84,15 @@ def test_a_robot_that_lies_is_not_raised_by_a_takeover(model):
     assert (loop.mode, loop.damping) == (Mode.STOPPED, True)
 
 
+def test_a_lowered_robot_is_not_armed_again_where_it_kneels(model):
+    loop = armed(model, 0)
+    loop.report(Fault.REST)
+    assert loop.run(7.0, until=lambda: loop.damping)
+    loop.monitor.machine.reset()
+    loop.run(1.5)
+    assert (loop.mode, loop.monitor.machine.obstacle().fault) == (Mode.DISARMED, Fault.FALL)
+
+
 def test_a_command_that_overtakes_its_state_waits_for_it(model):
     loop = armed(model, 0)
     loop.run(0.1)

@@ -57,7 +57,7 @@ class Fault(Enum):
     OVERSPEED = HOLD, "a joint is too fast", "ask for a gentler motion"
     OUT_OF_RANGE = LOWER, "a joint reads far past its range", "calibrate it" + _THEN_RESET
     GETTING_UP = HOLD, "the robot fell, and is getting up", "keep clear"
-    FALL = DAMP, "the robot fell, or is not upright", "inspect it and hoist it" + _THEN_RESET
+    FALL = DAMP, "the robot fell, or is on the ground", "inspect it and hoist it" + _THEN_RESET
     FEET_UNLOADED = REFUSE, "the feet do not carry the robot", "lower it until the rope is slack"
     POSE_MISSED = REFUSE, "a joint did not reach the start pose", "free it; check the waist lock"
 

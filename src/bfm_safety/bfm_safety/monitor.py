@@ -52,9 +52,8 @@ class Monitor:
         late, self.state, self._state_made = self._owed, state, wall - age
         self._pilot.observe(state)
         self._note(self._find(state, wall, late))
-        self.links.orphaned &= (
-            self.machine.mode == Mode.STOPPED
-        )  # the bridge is back, so until reset
+        if self.machine.mode != Mode.STOPPED:  # the bridge is back, and a reset has been given
+            self.links.orphaned = False
         if self._arms_itself and self.machine.mode == Mode.DISARMED and not self.machine.obstacle():
             self.machine.arm()
         self._owed, self._answered = self.machine.mode == Mode.ARMED, False
@@ -104,7 +103,8 @@ class Monitor:
         found = self.links.on_state(state, wall, mode in DRIVEN)
         found |= self._health.find(state, self._pilot.written, mode in BALANCING)
         found |= self._posture.find(state, mode)
-        if mode == Mode.READY:
+        # From just before the ramp ends, so that no `arm` can come ahead of these checks.
+        if mode == Mode.READY or (mode == Mode.RAMPING and self.machine.elapsed > RAMP_TIME - 0.1):
             found |= start_pose_faults(state, settings.min_foot_load)
         if late:
             self.late_commands += 1

@@ -11,7 +11,7 @@ from bfm_core.robot.mass import MASSES
 from bfm_ros.control_path import State
 from bfm_safety.conditions import Spell, worst_joint
 from bfm_safety.faults import Fault, Findings
-from bfm_safety.machine import BALANCING, Mode
+from bfm_safety.machine import BALANCING, IN_HARNESS, Mode
 
 FALLEN_TILT, UPRIGHT_TILT = 1.2, 0.6  # rad, of the pelvis
 # In metres of the pelvis above the lower foot. The deepest squat is not yet down.
@@ -24,6 +24,7 @@ WEIGHT = 9.81 * MASSES.sum()  # N
 HANGING_LOAD = -60.0  # N that the legs' own weight reads as, in the start pose
 
 _HIP_DROP, _THIGH, _SHIN, _FOOT = 0.103, 0.336, 0.318, 0.035  # m
+_NEVER = float("-inf")
 
 
 def tilt_and_height(quat: Array, q: Array) -> tuple[float, float]:
@@ -76,11 +77,10 @@ def start_pose_faults(state: State, min_foot_load: float) -> Findings:
 
 class Posture:
     def __init__(self, get_up: bool) -> None:
-        self.height = UP_HEIGHT
-        self.on_ground = False
+        self.on_ground = False  # so that a lowering is over
         self._get_up = get_up
         self._low, self._up = Spell(), Spell()
-        self._asked_down: float | None = None  # when a prompt last asked, unless it is up again
+        self._asked_down = _NEVER  # when a prompt last did, unless the robot is up again
         self._fell: float | None = None
 
     def excuse(self, now: float) -> None:
@@ -89,29 +89,32 @@ class Posture:
 
     def find(self, state: State, mode: Mode) -> Findings:
         now = state.time
-        tilt, self.height = tilt_and_height(state.quat, state.q)
-        tipped, low = tilt > FALLEN_TILT, self.height < DOWN_HEIGHT
-        down = self._low.lasted(low, now, DOWN_TIME)
-        self.on_ground = down or (tipped and self.height < KNEELING_HEIGHT)
-        up = self._up.lasted(tilt < UPRIGHT_TILT and self.height > UP_HEIGHT, now, SETTLED_TIME)
-        if self._asked_down is not None and now - self._asked_down > (
-            SETTLED_TIME if up else RISE_TIME
-        ):
-            self._asked_down = None
-        on_purpose = self._asked_down is not None
+        tilt, height = tilt_and_height(state.quat, state.q)
+        tipped, folded = tilt > FALLEN_TILT, height < KNEELING_HEIGHT
+        down = self._low.lasted(height < DOWN_HEIGHT, now, DOWN_TIME)
+        up = self._up.lasted(tilt < UPRIGHT_TILT and height > UP_HEIGHT, now, SETTLED_TIME)
+        self.on_ground = down or (tipped and folded)
+        if now - self._asked_down > (SETTLED_TIME if up else RISE_TIME):
+            self._asked_down = _NEVER
+        on_purpose = self._asked_down > _NEVER
 
         if mode in BALANCING:
             # A takeover straightens a robot that bends over, but does not raise one that lies.
             fallen = (down and mode == Mode.HOLDING) if on_purpose else (down or tipped)
-        else:
-            self._fell = None
-            may_rise = self._get_up and mode in (Mode.DISARMED, Mode.STOPPED)
-            set_down = mode == Mode.LOWERING and (on_purpose or self.on_ground)
-            fallen = tipped and not (may_rise or set_down)
-        detail = f"tilt {tilt:.1f} rad, pelvis {self.height:.2f} m above the feet"
-        if mode not in BALANCING or not self._get_up:
-            return {Fault.FALL: detail} if fallen else {}
+            if self._get_up:
+                return self._follow_rise(now, fallen, up)
+        elif mode == Mode.LOWERING:
+            fallen = tipped and not (on_purpose or folded)
+        elif mode in IN_HARNESS:
+            fallen = tipped
+        else:  # arming it would be getting up
+            fallen = (tipped or folded) and not self._get_up
+        self._fell = None
+        if fallen:
+            return {Fault.FALL: f"tilt {tilt:.1f} rad, pelvis {height:.2f} m above the feet"}
+        return {}
 
+    def _follow_rise(self, now: float, fallen: bool, up: bool) -> Findings:
         if up:
             self._fell = None
         elif fallen and self._fell is None:
