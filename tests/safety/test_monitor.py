@@ -71,7 +71,7 @@ def test_lying_down_on_purpose_and_getting_up_after_it_is_no_fall(model):
     assert not faults(loop) & {Fault.FALL, Fault.GETTING_UP}
 
     loop.run(2.5)
-    loop.g1.push(np.array([-1500.0, 0, 0]), 0.1)
+    loop.g1.push(np.array([-1500.0, 0, 0]), 0.2)
     assert loop.run(3.0, until=lambda: Fault.FALL in faults(loop))
 
 

@@ -127,6 +127,6 @@ def test_a_fall_fails_the_prompt(stack):
     """Last, as it leaves the robot on the floor."""
     sent = stack.send(Prompt.Goal(kind="velocity"))
     stack.advance_until(lambda: sent.feedback)
-    stack.client.call("sim/push", Push.Request(force=Vector3(x=-1500.0), duration=0.1), Push)
+    stack.client.call("sim/push", Push.Request(force=Vector3(x=-1500.0), duration=0.2), Push)
     result = stack.finish(sent)
     assert (result.error_code, "fell" in result.message) == (result.FAILED, True)

@@ -158,7 +158,7 @@ def _hang_monitor(loop: Loop, _: np.random.Generator) -> None:
 
 def _knock_over(loop: Loop, rng: np.random.Generator) -> None:
     angle = rng.uniform(0, 2 * np.pi)
-    loop.g1.push(1500 * np.array([np.cos(angle), np.sin(angle), 0.0]), 0.1)
+    loop.g1.push(1500 * np.array([np.cos(angle), np.sin(angle), 0.0]), 0.2)  # it can outrun half
 
 
 SCENARIOS = {
