@@ -29,8 +29,27 @@ def relay(written):
     return Relay(Settings(trust_tick=True), written.append)
 
 
-def feed(relay, messages):
-    return [state for message in messages if (state := relay.on_lowstate(message, 0.0))]
+def feed(relay, messages, wall=0.0):
+    return [STATE.decode(made) for each in messages if (made := relay.on_lowstate(each, wall))]
+
+
+def test_every_reading_reaches_its_field(relay):
+    def fill(record):
+        imu, motors, count = record["imu_state"], record["motor_state"], np.arange(35)
+        imu["quaternion"], imu["gyroscope"], imu["accelerometer"] = [0, 0.6, 0, 0.8], 2, 3
+        for offset, name in enumerate(("q", "dq", "tau_est", "motorstate"), 1):
+            motors[name] = 100 * offset + count
+        motors["temperature"] = np.transpose([count - 9, count + 600])
+        record["mode_machine"], record["wireless_remote"][39] = 11, 1
+
+    (state,) = feed(relay, [lowstate(40, fill)])
+    assert [*state.quat, *state.gyro, *state.accelerometer] == pytest.approx(
+        [0, 0.6, 0, 0.8, 2, 2, 2, 3, 3, 3]
+    )
+    joints = (state.q, state.dq, state.tau, state.motor_faults)
+    joints += (state.casing_temperature, state.winding_temperature)
+    assert (np.array(joints) - np.arange(29) == [[100], [200], [300], [400], [-9], [600]]).all()
+    assert (state.remote, state.closing, state.mode_machine) == (True, False, 11)
 
 
 def test_one_state_in_ten_is_passed_on(relay):
@@ -64,7 +83,7 @@ def test_a_second_senders_states_are_kept_out(relay, offset):
 def test_the_tick_may_wrap_and_the_robot_may_restart():
     relay = Relay(Settings(), print)
     for wall, tick in [(0.0, 2**32 - 10), (0.02, 10), (0.04, 900), (9.0, 4)]:
-        assert relay.on_lowstate(lowstate(tick), wall).rival_states == 0
+        assert feed(relay, [lowstate(tick)], wall)[0].rival_states == 0
 
 
 def test_a_button_that_is_pressed_between_two_periods_is_not_missed(relay):
@@ -112,7 +131,7 @@ def test_after_a_long_silence_it_damps_and_then_needs_a_new_release(relay, writt
     relay.on_approved(Command(0.0, *np.ones((3, 29))), 0.0)
     relay.on_released(0.0)
     relay.time_out()
-    controls = [relay.on_lowstate(lowstate(20 * s), float(s)).control for s in range(60, 65)]
+    controls = [feed(relay, [lowstate(20 * s)], s)[0].control for s in range(60, 65)]
     assert controls == [Control.TIMED_OUT] * 3 + [Control.BUILT_IN] * 2
     assert written[2:] == [LOW_CMD.encode(damping_command(0))] * 3
     assert relay.wants_release
@@ -127,7 +146,7 @@ def test_a_command_that_is_not_finite_is_never_written(relay, written):
 
 def test_only_the_newest_of_a_batch_is_passed_on(relay):
     assert relay.on_lowstate(lowstate(0), 0.0, newest=False) is None
-    assert relay.on_lowstate(lowstate(2), 0.0).time == 0.002
+    assert feed(relay, [lowstate(2)])[0].time == 0.002
 
 
 def test_the_plain_tuples_agree_with_the_generated_messages(relay):

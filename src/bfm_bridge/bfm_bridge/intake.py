@@ -16,23 +16,35 @@ MAX_TICK_STEP = 1000  # between two states of one sender
 SENDER_PATIENCE = 0.25  # s of silence after which any tick is believed, as after a restart
 _TICKS = 2**32
 _TICK_AT, _REMOTE_AT = LOW_STATE.offset("tick"), LOW_STATE.offset("wireless_remote")
+_MODE_MACHINE_AT = LOW_STATE.offset("mode_machine")
 _TICK_AND_BUTTONS = Struct(f"<{_TICK_AT}xI{_REMOTE_AT - _TICK_AT - 2}xH")
 
 
 class Reading(NamedTuple):
-    """What the stack uses of a LowState, named as in RobotState."""
+    """What the stack uses of a LowState. The bytes are laid out as in RobotState."""
 
-    quat: Array
-    gyro: Array
-    accelerometer: Array
-    q: Array
-    dq: Array
-    tau: Array
-    motor_faults: Array
-    casing_temperature: Array
-    winding_temperature: Array
+    sensors: bytes  # from quat to tau
+    motor_health: bytes  # from motor_faults to winding_temperature
     remote: bool
     mode_machine: int
+
+
+def _byte_places() -> tuple[Array, int]:
+    """Where the struct holds each byte of a reading, and how many of them are the sensors'."""
+    struct = np.zeros(LOW_STATE.dtype.itemsize, np.uint8)
+    record = struct.view(LOW_STATE.dtype).reshape(())
+    imu, motors = record["imu_state"], record["motor_state"][:NUM_JOINTS]
+    sensors = [imu[name] for name in ("quaternion", "gyroscope", "accelerometer")]
+    sensors += [motors[name] for name in ("q", "dq", "tau_est")]
+    places: list[int] = []
+    for field in [*sensors, motors["motorstate"], *motors["temperature"].T]:
+        struct[:] = 0
+        field.view(f"<i{field.itemsize}")[:] = -1
+        places += struct.nonzero()[0].tolist()
+    return np.array(places), sum(field.nbytes for field in sensors)
+
+
+_PLACES, _SENSOR_BYTES = _byte_places()
 
 
 class Intake:
@@ -45,14 +57,6 @@ class Intake:
         self._tick, self._heard = 0, float("-inf")
         self._period = -1
         self._buttons = 0
-        # Views of one buffer, made once: at every state they would take longer than all the rest.
-        self._buffer = bytearray(LOW_STATE.dtype.itemsize)
-        record = np.frombuffer(self._buffer, LOW_STATE.dtype).reshape(())
-        imu, motors = record["imu_state"], record["motor_state"][:NUM_JOINTS]
-        self._floats = [imu[name] for name in ("quaternion", "gyroscope", "accelerometer")]
-        self._floats += [motors[name] for name in ("q", "dq", "tau_est")]
-        self._health = [motors["motorstate"], *motors["temperature"].T]
-        self._mode_machine_at = LOW_STATE.offset("mode_machine")
 
     def take(self, message: bytes, wall: float, newest: bool = True) -> Reading | None:
         """Its reading, if it is sound, the newest there is, and the first such of its period."""
@@ -70,7 +74,7 @@ class Intake:
         milliseconds = tick if self._trust_tick else round(1000 * wall)
         if milliseconds // PERIOD_MS == self._period or not newest:
             return None
-        reading = self._read(struct)
+        reading = _read(struct)
         if reading is None:
             self.bad_states += 1
         else:
@@ -82,12 +86,13 @@ class Intake:
         buttons, self._buttons = self._buttons, 0
         return buttons
 
-    def _read(self, struct: bytes) -> Reading | None:
-        """None if it holds NaN or infinity, or no orientation."""
-        self._buffer[:] = struct
-        parts = [view.copy() for view in self._floats + self._health]
-        numbers = memoryview(b"".join(parts[: len(self._floats)])).cast("f")
-        if not (math.isfinite(sum(numbers)) and 0.9 < math.hypot(*numbers[:4]) < 1.1):
-            return None
-        remote = any(struct[_REMOTE_AT : _REMOTE_AT + 40])
-        return Reading._make([*parts, remote, struct[self._mode_machine_at]])
+
+def _read(struct: bytes) -> Reading | None:
+    """None if it holds NaN or infinity, or no orientation."""
+    gathered = np.frombuffer(struct, np.uint8).take(_PLACES).tobytes()
+    sensors, motor_health = gathered[:_SENSOR_BYTES], gathered[_SENSOR_BYTES:]
+    numbers = memoryview(sensors).cast("f")
+    if not (math.isfinite(sum(numbers)) and 0.9 < math.hypot(*numbers[:4]) < 1.1):
+        return None
+    remote = any(struct[_REMOTE_AT : _REMOTE_AT + 40])
+    return Reading(sensors, motor_health, remote, struct[_MODE_MACHINE_AT])

@@ -29,11 +29,12 @@ class LowStateReader:
 
     def _watch(self) -> None:
         deadline = time.monotonic() + WATCH_TIME
-        while not (found := self._catch_up()):
-            left = deadline - time.monotonic()
-            if left <= 0:
-                break
+        found = self._catch_up()
+        while not found and (left := deadline - time.monotonic()) > 0:
             self._mailbox.wait(left)
+            if time.monotonic() < deadline:  # we were not held up, so there is no backlog
+                message = self._mailbox.take_bytes()
+                found = message is not None and self._handle(message, True)
         self._timer.timer_period_ns = round(1e9 * (NAP_TIME if found else BREAK_TIME))
         self._timer.reset()
 

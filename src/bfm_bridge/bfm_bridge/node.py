@@ -17,7 +17,7 @@ from bfm_bridge.switcher_client import SwitcherClient
 from bfm_core.errors import BfmError
 from bfm_interfaces.msg import JointCommand, RobotState
 from bfm_ros import qos, watchdog
-from bfm_ros.control_path import COMMAND, STATE, Control, State
+from bfm_ros.control_path import COMMAND, STATE, Control
 from bfm_ros.log import Log
 from bfm_ros.mailbox import served_subscriptions
 from bfm_ros.settings import read_settings
@@ -30,7 +30,7 @@ class Bridge(Node):
         self._settings = settings = read_settings(self, Settings)
         self._log = Log(self)
         self._relay = relay = Relay(settings, self._write)
-        self._unannounced: State | None = None
+        self._unannounced: bytes | None = None
         self._standard_topics = StandardTopics(self)
         self._states = self.create_publisher(RobotState, "robot_state", qos.RELIABLE)
         self._heartbeat = self.create_publisher(UInt32, "bridge_heartbeat", qos.RELIABLE)
@@ -67,7 +67,7 @@ class Bridge(Node):
         state = self._relay.on_lowstate(message, time.monotonic(), newest)
         if state is None:
             return False
-        self._states.publish(STATE.encode(state))
+        self._states.publish(state)
         self._announce()
         self._unannounced = state
         return True
@@ -84,7 +84,7 @@ class Bridge(Node):
     def _announce(self) -> None:
         """The standard topics take longer than the whole control path, so they come after it."""
         if self._unannounced:
-            self._standard_topics.publish(self._unannounced)
+            self._standard_topics.publish(STATE.decode(self._unannounced))
             self._unannounced = None
 
     def _on_battery(self, message: BmsState) -> None:

@@ -1,6 +1,7 @@
 """All that the bridge decides. It does no I/O of its own; `wall` is a steady clock, in seconds."""
 
 import math
+import struct
 import time
 from collections import deque
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from bfm_bridge.protocol import LOW_CMD
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 from bfm_core.robot import NUM_JOINTS
-from bfm_ros.control_path import PERIOD, Command, Control, State, all_finite
+from bfm_ros.control_path import LITTLE_ENDIAN_CDR, PERIOD, Command, Control, all_finite
 from bfm_ros.settings import setting
 from bfm_ros.watchdog import Watchdog
 
@@ -48,7 +49,7 @@ class Relay:
         self._last_word = self._last_state = float("-inf")
         self._let_go_at = math.inf
         self._approved: Command | None = None
-        self._targets: Array = np.zeros(NUM_JOINTS)
+        self._targets = bytes(4 * NUM_JOINTS)
         self._written: deque[bytes] = deque(maxlen=64)
         self._rival_commands, self._rival_heard = 0, float("-inf")
         self._battery, self._battery_heard = math.nan, float("-inf")
@@ -58,8 +59,8 @@ class Relay:
         """The monitor has approved a command that the built-in controller is in the way of."""
         return not (self.gate.released or self._approved is None or self._approved.damping)
 
-    def on_lowstate(self, message: bytes, wall: float, newest: bool = True) -> State | None:
-        """The state to publish, if any."""
+    def on_lowstate(self, message: bytes, wall: float, newest: bool = True) -> bytes | None:
+        """The serialised RobotState to publish, if any."""
         reading = self.intake.take(message, wall, newest)
         if reading is None:
             return None
@@ -76,7 +77,7 @@ class Relay:
         record = self.gate.on_command(command, wall)
         if record is not None:
             self._write(record)
-            self._targets = command.q
+            self._targets = np.asarray(command.q, "<f4").tobytes()
 
     def on_released(self, wall: float) -> None:
         self.gate.release()
@@ -131,22 +132,22 @@ class Relay:
             self._written.append(message[_CRC_BYTES])
             self._write_bytes(message)
 
-    def _state(self, reading: Reading) -> State:
-        intake = self.intake
-        battery_known = intake.time - self._battery_heard < BATTERY_MEMORY
-        return State(
-            stamp=self._stamp(intake.time),
-            time=intake.time,
-            targets=self._targets,
-            battery=self._battery if battery_known else math.nan,
-            bad_states=intake.bad_states,
-            rival_states=intake.rival_states,
-            rival_commands=self._rival_commands,
-            buttons=intake.pressed_buttons(),
-            closing=self.closing,
-            control=int(self.gate.control),
-            **reading._asdict(),
+    def _state(self, reading: Reading) -> bytes:
+        """Joined from bytes, as this lies between the robot's state and the policy."""
+        intake, now = self.intake, self.intake.time
+        battery = self._battery if now - self._battery_heard < BATTERY_MEMORY else math.nan
+        counts = intake.bad_states, intake.rival_states, self._rival_commands
+        flags = reading.remote, self.closing, self.gate.control, reading.mode_machine
+        parts = (
+            LITTLE_ENDIAN_CDR,
+            struct.pack("<iId", *self._stamp(now), now),
+            reading.sensors,
+            self._targets,
+            struct.pack("<f3I", battery, *counts),
+            reading.motor_health,
+            struct.pack("<H??BB", intake.pressed_buttons(), *flags),
         )
+        return b"".join(parts)
 
     def _stamp(self, now: float) -> tuple[int, int]:
         return divmod(round(now * 1e9) if self._settings.lockstep else time.time_ns(), 10**9)

@@ -107,9 +107,9 @@ class Loop:
         if made := self.bridge.on_lowstate(message, self.now):
             self.deliver(made)
 
-    def deliver(self, made: State, to_controller: bool = True) -> None:
+    def deliver(self, made: bytes, to_controller: bool = True) -> None:
         """Publish a state to the monitor and the controller."""
-        self.state = state = STATE.decode(STATE.encode(made))
+        self.state = state = STATE.decode(made)
         if self.monitor:
             self._pass_on(self.monitor.on_state(state, self.now))
         if self.controller and to_controller:

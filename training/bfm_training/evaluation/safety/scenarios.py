@@ -9,7 +9,7 @@ import numpy as np
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, position_command
 from bfm_bridge.variants import BUTTONS
 from bfm_core import robot
-from bfm_ros.control_path import Command
+from bfm_ros.control_path import STATE, Command
 from bfm_safety.faults import Fault
 from bfm_training.evaluation.safety.loop import Loop
 
@@ -124,7 +124,8 @@ def _idle_rival(loop: Loop, _: np.random.Generator) -> None:
 
 def _invalid_state(loop: Loop, _: np.random.Generator) -> None:
     assert loop.state
-    loop.deliver(loop.state._replace(dq=np.full(robot.NUM_JOINTS, np.nan)), to_controller=False)
+    invalid = loop.state._replace(dq=np.full(robot.NUM_JOINTS, np.nan))
+    loop.deliver(STATE.encode(invalid), to_controller=False)
 
 
 def _bridge_closing(loop: Loop, _: np.random.Generator) -> None:
