@@ -159,6 +159,13 @@ def test_no_clause_is_dropped_or_reordered(grammar, clauses, joiner):
     assert grammar.plan(joiner.join(clauses[:20])).steps == expected
 
 
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from(["turn left", "step back", "walk 1 m", "wave twice"]), min_size=1))
+def test_no_clause_is_lost_when_no_marks_part_them(grammar, clauses):
+    expected = [step for clause in clauses[:20] for step in grammar.plan(clause).steps]
+    assert outcome(grammar, " ".join(clauses[:20])) in (expected, None)
+
+
 @settings(max_examples=300)
 @given(st.sampled_from(MOVING), st.sampled_from(["not", "never", "juggle"]), st.integers(0, 12))
 def test_a_negation_or_an_unknown_action_is_never_ignored(grammar, text, word, position):

@@ -19,7 +19,7 @@ _IDLE_BESIDE_A_DIRECTION = word_set(
     "going as"
 )
 _POSTURE_LEADS = ("in", "hands", "arms")
-_LONGEST = 20  # tokens of a clause that runs into the next with no mark between
+_LONGEST = 14  # tokens of a clause that runs into the next with no mark between
 
 
 class Refusal(InputError):
@@ -163,11 +163,11 @@ def split_run_ons(
     walk = replace(clause, tokens=upright)
     if len(upright) < len(clause.tokens) and "walk" in clause.every("verb") and is_whole(walk):
         return [walk, Clause([Token(("crouch",), {"word": True})], link="while")]
-    while not (len(clause.tokens) <= _LONGEST and is_whole(clause)):
+    while not (len(clause.tokens) <= 2 * _LONGEST and is_whole(clause)):
         for at in range(min(len(clause.tokens) - 1, _LONGEST), 0, -1):
             head = replace(clause, tokens=clause.tokens[:at])
             tail = _tail(head, clause.tokens[at:], is_skill_name)
-            if tail and is_whole(head):
+            if tail and len(head.every("verb")) < 3 and is_whole(head):
                 parts.append(head)
                 clause = tail
                 break

@@ -1,5 +1,7 @@
 """Reads a clause as a walk, a turn or a wait. A word that the step has no use for refuses it."""
 
+from itertools import pairwise
+
 from bfm_planner.language.amounts import PAUSE, SENSES
 from bfm_planner.language.clauses import AMOUNTS, Clause
 from bfm_planner.language.context import Context, tidy
@@ -58,6 +60,8 @@ def read_move(kind: str, clause: Clause, context: Context) -> list[Step]:
     is_dangling = "to" in last.roles or last.words[0] in ("in", "over", "through", "by", "at", "of")
     if is_dangling and len(last.words) == 1 and not clause.has("way"):
         raise clause.refusal("it does not say where")
+    if _runs_on(clause):
+        raise clause.refusal('it has more than one verb; put "then" between two steps')
     if kind == "wait":
         stays = clause.has("hold") and not clause.has("time", "while", "little", "number")
         wait = _wait(clause)
@@ -65,6 +69,18 @@ def read_move(kind: str, clause: Clause, context: Context) -> list[Step]:
     if isinstance(context.latest, Turn if kind == "turn" else Walk):
         _check_shared_amount(clause, context.before)
     return read_turn(clause, context) if kind == "turn" else read_walk(clause, context)
+
+
+def _runs_on(clause: Clause) -> bool:
+    """Whether a second verb begins a new step, unlike that of "walk forward one big step"."""
+    places = [index for index, token in enumerate(clause.tokens) if "verb" in token.roles]
+    for first, second in pairwise(places):
+        between, verb = Clause(clause.tokens[first + 1 : second]), clause.tokens[second]
+        is_noun = between.has("article", "size", "number") or verb.words[0].endswith("s")
+        adds = is_noun or len(verb.words) > 1 or "face" in verb.roles
+        if verb.words == clause.tokens[first].words or (between.has("way", *AMOUNTS) and not adds):
+            return True
+    return len(places) > 1 and len(clause.every("way")) > 1
 
 
 def _wait(clause: Clause) -> Wait:

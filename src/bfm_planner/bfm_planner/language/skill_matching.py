@@ -124,7 +124,8 @@ class SkillMatcher:
                 if request.words <= wording.words and _takes_side(wording, request):
                     longest = max((len(bag) for bag in wording.bags if bag <= said), default=0)
                     best = max(best, (longest, wording), key=lambda fit: fit[0])
-            if best[0]:
+            # "jump jump" is not one jump.
+            if best[0] and str(clause).split().count(best[1].skill.name) < 2:
                 return best[1].skill, request
         return None
 

@@ -152,11 +152,15 @@ def _read_users(path: Path, taken: set[str]) -> Skill:
         skill = read_skill(path.stem, entry, path.parent)
         is_sound = skill.uses in USES and skill.side in (None, *SIDES)
         if not (is_sound and 0 < skill.seconds <= MAX_TIME and skill.kind != "clip"):
-            raise InputError("its uses, side, seconds or source is not an allowed one")
+            raise InputError(
+                f"uses must be one of {', '.join(USES)}; side left or right; "
+                f"seconds up to {MAX_TIME:g}"
+            )
     except InputError:
         raise
     except (OSError, yaml.YAMLError, RecursionError, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"it is damaged ({type(error).__name__}); add the skill again") from None
+        cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+        raise InputError(f"it is damaged ({cause}); mend it, or add the skill again") from None
     except StopIteration:
         raise InputError(f"it has none of {', '.join(SOURCES)}") from None
     return skill
