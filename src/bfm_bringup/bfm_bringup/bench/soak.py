@@ -1,8 +1,10 @@
 """A long run with changing prompts, and a short one under floods of bad messages."""
 
 import math
+import os
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import cycle
 
 import numpy as np
@@ -134,6 +136,17 @@ _PROMPTS: tuple[Callable[[np.random.Generator], object], ...] = (
 )
 
 
+@contextmanager
+def _ordinary_priority() -> Iterator[None]:
+    """A real-time process that never sleeps takes a core from the stack, whatever it sends."""
+    policy, parameters = os.sched_getscheduler(0), os.sched_getparam(0)
+    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+    try:
+        yield
+    finally:
+        os.sched_setscheduler(0, policy, parameters)
+
+
 def floods(plan: Plan) -> Iterator[Figure]:
     stand = Model.load(plan.options.model or None).stand
     speeds = (math.nan, math.inf, 1e30, -1e30, 0.0)
@@ -147,12 +160,13 @@ def floods(plan: Plan) -> Iterator[Figure]:
         volley = [(cmd_vel, serialize_message(twist)) for twist in twists]
         volley += [(latent, serialize_message(Float32MultiArray(data=z.tolist()))) for z in latents]
         sent, start = 0, time.monotonic()
-        while time.monotonic() - start < plan.seconds:
-            plan.check()
-            for publisher, message in 10 * volley:
-                publisher.publish(message)
-            sent += 10 * len(volley)
-            witness.look()
+        with _ordinary_priority():
+            while time.monotonic() - start < plan.seconds:
+                plan.check()
+                for publisher, message in 10 * volley:
+                    publisher.publish(message)
+                sent += 10 * len(volley)
+                witness.look()
         rig.pause(1.5, witness.look)
         yield Figure("messages a second", sent / plan.seconds)
         yield from witness.figures()
