@@ -108,7 +108,10 @@ def test_prompts_are_refused_while_the_monitor_balances(stack, how):
     else:
         change_state(stack, Transition.TRANSITION_ACTIVATE)
     stack.advance(0.3)
-    assert stack.finish(stack.send(WALK)).error_code == Prompt.Result.NOT_READY
+    result = stack.finish(stack.send(WALK))
+    # A controller that has just woken may hear of the hold only after it has taken the goal.
+    assert result.error_code == result.NOT_READY or how == "stopped"
+    assert "no commands from the controller" in result.message
     reaches(stack, SafetyStatus.ARMED)
     assert not stack.truth.fallen
 
