@@ -5,6 +5,7 @@ import numpy as np
 from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES, state_features
+from bfm_core.rollout import FALLEN_TILT
 from bfm_training.export.rollouts import hold_latents
 from bfm_training.networks.actor import VELOCITY_FEATURES, Actor
 from bfm_training.networks.encoder import Encoder
@@ -12,7 +13,8 @@ from bfm_training.references.gaits import strides
 from bfm_training.references.library import Kind, Library
 from bfm_training.references.variety import plain_gaits
 
-_RECORDED_STEPS = range(90, 170, 5)
+_WATCHED_STEPS, _KEPT_STATES = range(10, 170, 5), 16
+_OVERSHOOT = 0.05  # m below where the pelvis settles
 _GAIT_SHARE = 0.72
 
 # What rewards tend to ask for, each with the difference that matters.
@@ -47,17 +49,24 @@ def _varied_latents(
 def collect_bank(
     actor: Actor, encoder: Encoder, library: Library, runs: int, rng: np.random.Generator
 ) -> dict[str, Array]:
-    """16 settled states from each run of one steady latent; runs that fell are left out."""
+    """Settled states from runs of one steady latent.
+
+    A reward must not throw the robot down, so runs that end lying are left out, even if that was
+    asked for, and so are poses that the robot drops into and has to catch.
+    """
     latents, wanted = _varied_latents(encoder, library, runs, rng)
-    stand = encoder.encode(library.features[[Library.STAND]])[0]
-    qpos, qvel = hold_latents(actor, stand, latents, _RECORDED_STEPS, rng)
+    qpos, qvel = hold_latents(actor, latents, _WATCHED_STEPS, rng)
+    lowest = qpos[..., 2].min(axis=1)
+    qpos, qvel = qpos[:, -_KEPT_STATES:], qvel[:, -_KEPT_STATES:]
 
     tipped = rotations.gravity(qpos[..., 3:7]) - wanted[:, None, FEATURES["gravity"]]
     sunk = qpos[..., 2] - wanted[:, FEATURES["height"]]
     kept = ((np.linalg.norm(tipped, axis=-1) < 0.7) & (np.abs(sunk) < 0.2)).all(axis=1)
+    kept &= lowest > np.minimum(qpos[..., 2].mean(axis=1) - _OVERSHOOT, 0.45)
+    kept &= (rotations.tilt(qpos[..., 3:7]) < FALLEN_TILT).all(axis=1)
     qpos[..., :2] = 0.0
     return {
         "qpos": qpos[kept].reshape(-1, qpos.shape[-1]).astype(np.float16),
         "qvel": qvel[kept].reshape(-1, qvel.shape[-1]).astype(np.float16),
-        "run": np.repeat(np.arange(kept.sum()), len(_RECORDED_STEPS)),
+        "run": np.repeat(np.arange(kept.sum()), _KEPT_STATES),
     }

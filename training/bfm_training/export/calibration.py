@@ -28,9 +28,7 @@ def gait_latents(encoder: Encoder, velocities: Array) -> Array:
     return encoder.encode(features).reshape(len(velocities), PHASES, -1).mean(axis=1)
 
 
-def calibrate(
-    actor: Actor, encoder: Encoder, stand: Array, runs: int, rng: np.random.Generator
-) -> Array:
+def calibrate(actor: Actor, encoder: Encoder, runs: int, rng: np.random.Generator) -> Array:
     """Latents (13, 9, 7, D) on an even grid over VELOCITY_LIMITS.
 
     Each round aims at random velocities, with the corrections that the rounds before it found.
@@ -42,7 +40,7 @@ def calibrate(
         aims = rng.uniform(lowest, highest, shape) * np.minimum(rng.uniform(0.1, 1.8, shape), 1.05)
         tried = _what_to_ask(aims, asked, walked)
         latents = gait_latents(encoder, tried)
-        qpos, qvel = hold_latents(actor, stand, latents, _MEASURED_STEPS, rng)
+        qpos, qvel = hold_latents(actor, latents, _MEASURED_STEPS, rng)
         found = np.array([_mean_velocity(*run) for run in zip(qpos, qvel, strict=True)])
         upright = qpos[..., 2].min(axis=1) > 0.55
         asked = np.vstack([asked, tried[upright], tried[upright] * _MIRROR])

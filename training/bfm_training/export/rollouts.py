@@ -8,13 +8,11 @@ from bfm_core.robot.limiter import limit_targets
 from bfm_training.env.physics import NOMINAL, RobotBatch
 from bfm_training.networks.actor import Actor, new_history
 
-_FADE_STEPS = 25
-
 
 def hold_latents(
-    actor: Actor, stand: Array, latents: Array, recorded: range, rng: np.random.Generator
+    actor: Actor, latents: Array, recorded: range, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Each robot starts standing and fades to its latent.
+    """Each robot starts standing, and gets its latent at once.
 
     Returns qpos (robots, len(recorded), 36) and qvel after the recorded control steps.
     """
@@ -26,8 +24,7 @@ def hold_latents(
     poses, velocities = [], []
     for step in range(recorded.stop):
         sensors = robots.sense()
-        z = stand + min(step / _FADE_STEPS, 1.0) * (latents - stand)
-        wanted, cadence = actor.act(history.observe(*sensors), z)
+        wanted, cadence = actor.act(history.observe(*sensors), latents)
         targets = limit_targets(wanted, sensors.q, sensors.dq, robot.KP, robot.KD)
         history.advance(targets, cadence)
         robots.step(targets)

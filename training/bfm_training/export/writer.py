@@ -41,7 +41,7 @@ def write_bundle(
 
     print("Calibrating velocities and collecting the state bank...", flush=True)
     stand = encoder.encode(library.features[[Library.STAND]])[0]
-    grid = calibrate(actor, encoder, stand, config.calibration_runs, rng)
+    grid = calibrate(actor, encoder, config.calibration_runs, rng)
     np.savez(
         staging / bundle.PROMPTS,
         stand=stand,

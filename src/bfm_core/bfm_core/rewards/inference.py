@@ -111,6 +111,8 @@ def _best_mix(
 
     # Stepping left and stepping right may both pay, but their mean does not.
     alike = merit_of((alone + alone[0]) / 2) > (merit + merit[0]) / 2 - _CLASH
+    # Nor is there any balance half-way between a squat and a seat.
+    alike &= runs.seated[chosen] == runs.seated[chosen[0]]
     alike[0] = True
     weights = alike * np.exp((merit - merit[0]) / _TEMPERATURE)
     weights /= weights.sum()

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from bfm_core.model import Model
 
 _SAMPLES = 8  # states that stand for a run in a mix
+_SEATED = 0.24  # m: a pelvis below this rests on the floor or the heels
 
 
 class Runs:
@@ -36,6 +37,7 @@ class Runs:
         _, self._run, self._sizes = np.unique(runs, return_inverse=True, return_counts=True)
         latents = np.vstack([bank.z, model.encode(*mirrored)])
         self.latents = np.stack([self.means(column) for column in latents.T], axis=1)
+        self.seated = self.means(self.qpos[:, 2]) < _SEATED
         order = np.argsort(self._run, kind="stable")
         places = (np.arange(_SAMPLES) * self._sizes[:, None]) // _SAMPLES
         self._samples = order[(np.cumsum(self._sizes) - self._sizes)[:, None] + places]
