@@ -14,29 +14,34 @@ def quick(row, **folders):
 def test_it_follows_velocities():
     (figures,) = quick("velocity").summary
     assert figures["falls"] == 0
-    assert figures["speed_error"] < 0.12
+    assert figures["speed_error"] < 0.07
     assert figures["yaw_rate_error"] < 0.08
 
 
 def test_it_earns_rewards():
     mean_return, no_better_than_standing, falls = quick("rewards").checks
     assert mean_return.met
-    assert no_better_than_standing.value <= 1
-    assert falls.value <= 1
+    assert no_better_than_standing.met
+    assert falls.met
 
 
 def test_it_stays_up_when_pushed():
     (stayed_up,) = quick("pushes").checks
-    assert stayed_up.value >= 0.85
+    assert stayed_up.value >= 0.9
 
 
 def test_it_stands_quietly():
     assert [check.measure for check in quick("standing").checks if not check.met] == []
 
 
+def test_it_gets_up():
+    (stood,) = quick("get-up").checks
+    assert stood.value >= 0.75
+
+
 def test_it_survives_switches():
     (falls,) = quick("switches").checks
-    assert falls.value <= 1
+    assert falls.met
 
 
 def test_random_latents_give_outputs_within_limits():
@@ -46,5 +51,10 @@ def test_random_latents_give_outputs_within_limits():
 
 def test_it_tracks_clips_that_it_never_trained_on(shared_data):
     (figures,) = quick("tracking", lafan=shared_data / "motions" / "lafan1").summary
-    assert figures["survived"] >= 5
-    assert figures["joint_error"] < 0.125
+    assert figures["survived"] >= 11
+    assert figures["joint_error"] < 0.105
+
+
+def test_it_holds_poses_that_it_never_trained_on(shared_data):
+    (held,) = quick("goals", lafan=shared_data / "motions" / "lafan1").checks
+    assert held.met

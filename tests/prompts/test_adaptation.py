@@ -44,7 +44,7 @@ def test_the_command_saves_a_prompt_that_loads(tmp_path, capsys):
 
 def test_a_search_over_one_latent_holds_a_loaded_squat_better(tmp_path):
     out = tmp_path / "squat.json"
-    arguments = ["--height", "0.6", "--payload", "6", "--rounds", "2", "--out", str(out)]
+    arguments = ["--height", "0.6", "--payload", "12", "--rounds", "2", "--out", str(out)]
     assert main(["adapt", *arguments]) == 0
     assert len(load_prompt(out, Model.load()).latents) == 1
 
