@@ -1,7 +1,8 @@
 """Search over a sequence of latents, to track a motion more closely.
 
 Each round shifts the reference against the error of the last rollout, as in iterative learning
-control, in a few random ways. The shifted references are encoded, and the best one is kept.
+control, in a few random ways. The shifted references are encoded, and the best one is kept if it
+also does better in more trials: two cannot tell a shift that falls now and then from a sound one.
 """
 
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from bfm_core.rollout import prompted, steps_in
 from bfm_core.simulation import SimulatedRobot
 
 SHORTEST, LONGEST = 0.5, 60.0  # s of motion
-_CANDIDATES, _TRIALS = 6, 2
+_CANDIDATES, _TRIALS, _CHECKS = 4, 2, 10
 _LOST_ERROR = 0.5  # rad, charged for each step after a failure
 _LARGEST_SHIFT = 0.8  # rad
 _GROUPS = (robot.LEGS, robot.WAIST, robot.ARMS)
@@ -61,24 +62,25 @@ def adapt_motion(model: Model, motion: Motion, search: Search | None = None) -> 
         }
         return figures, reference.qpos[: len(run.qpos), 7:] - run.qpos[:, 7:]
 
-    def attempt(shift: Array, seed: int) -> _Attempt:
+    def attempt(shift: Array, seed: int, count: int) -> _Attempt:
         latents = encoded(shift)
-        trials = [trial(latents, seed + index) for index in range(_TRIALS)]
+        trials = [trial(latents, seed + index) for index in range(count)]
         padded = [np.pad(errors, [(0, frames - len(errors)), (0, 0)]) for _, errors in trials]
         cost = float(np.mean([figures["cost"] for figures, _ in trials]))
         reached = min(len(errors) for _, errors in trials)
         return _Attempt(cost, shift, np.mean(padded, axis=0), reached)
 
     rng = np.random.default_rng(search.seed)
-    unshifted = shift = np.zeros((frames, robot.NUM_JOINTS))
+    unshifted, kept = np.zeros((frames, robot.NUM_JOINTS)), None
     for seed in search.each_round():
-        current = attempt(shift, seed)  # again under new noise, so that luck does not last
-        others = [attempt(_proposal(current, rng), seed) for _ in range(_CANDIDATES)]
-        best = min([current, *others], key=lambda one: one.cost)
-        shift = best.shift
-        search.report(best.cost)
+        kept = kept or attempt(unshifted, seed + _TRIALS, _CHECKS)
+        others = [attempt(_proposal(kept, rng), seed, _TRIALS) for _ in range(_CANDIDATES)]
+        best = attempt(min(others, key=lambda one: one.cost).shift, seed + _TRIALS, _CHECKS)
+        kept = min(kept, best, key=lambda one: one.cost)
+        search.report(kept.cost)
+    assert kept is not None
     return compare(
-        lambda latents, seed: trial(latents, seed)[0], encoded(unshifted), encoded(shift)
+        lambda latents, seed: trial(latents, seed)[0], encoded(unshifted), encoded(kept.shift)
     )
 
 
