@@ -131,14 +131,20 @@ def checks(*arguments):
     return found
 
 
+def is_recorded(client, topic):
+    readers = client.node.get_subscriptions_info_by_topic(topic)
+    return any(reader.node_name == "recorder" for reader in readers)
+
+
 def test_shadow_mode_computes_and_records_and_cannot_write(tmp_path, monkeypatch):
+    topics = {"/lowstate", "/command", "/approved", "/diagnostics"}
     reach = ("--robot", "g1", "--interface", "lo", "--fast-dds")
     commands = []
     with bare_simulator() as network, Client(network.variables) as client:
         network.claim.close()  # for `up` to take
-        client.node.create_subscription(JointCommand, "command", commands.append, qos.NEWEST)
+        client.node.create_subscription(JointCommand, "approved", commands.append, qos.NEWEST)
         with started("up", *reach, "--shadow", until="nothing is sent") as up:
-            assert client.wait(lambda: client.node.count_subscribers("sim/truth"), START_TIME)
+            assert client.wait(lambda: all(is_recorded(client, t) for t in topics), START_TIME)
             commands.clear()
             assert client.wait(lambda: len(commands) > 50, START_TIME)
             for service in ("prepare", "estop"):
@@ -149,7 +155,7 @@ def test_shadow_mode_computes_and_records_and_cannot_write(tmp_path, monkeypatch
             up.send_signal(signal.SIGINT)
             assert up.wait() == 0
     (bag,) = tmp_path.glob("runs/g1-*")
-    assert message_counts(bag).keys() >= {"/lowstate", "/command", "/approved", "/diagnostics"}
+    assert message_counts(bag).keys() >= topics
 
 
 def test_the_doctor_names_what_is_wrong_and_its_remedy():
