@@ -3,11 +3,12 @@
 import io
 import json
 import signal
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from mcap.reader import NonSeekingReader
 from stack_rig import bare_simulator, is_damping
 from test_commands import bfm, home, message_counts, started  # noqa: F401
 from unitree_hg.msg import LowCmd
@@ -131,9 +132,14 @@ def checks(*arguments):
     return found
 
 
-def is_recorded(client, topic):
-    readers = client.node.get_subscriptions_info_by_topic(topic)
-    return any(reader.node_name == "recorder" for reader in readers)
+def topics_so_far(folder):
+    """Those with a message in a bag that is still being written."""
+    topics = set()
+    for path in folder.glob("runs/g1-*/**/*.mcap"):
+        with path.open("rb") as stream, suppress(Exception):  # its end is missing, or cut anywhere
+            for _, channel, _ in NonSeekingReader(stream).iter_messages(log_time_order=False):
+                topics.add(channel.topic)
+    return topics
 
 
 def test_shadow_mode_computes_and_records_and_cannot_write(tmp_path, monkeypatch):
@@ -144,7 +150,7 @@ def test_shadow_mode_computes_and_records_and_cannot_write(tmp_path, monkeypatch
         network.claim.close()  # for `up` to take
         client.node.create_subscription(JointCommand, "approved", commands.append, qos.NEWEST)
         with started("up", *reach, "--shadow", until="nothing is sent") as up:
-            assert client.wait(lambda: all(is_recorded(client, t) for t in topics), START_TIME)
+            assert client.wait(lambda: topics_so_far(tmp_path) >= topics, START_TIME)
             commands.clear()
             assert client.wait(lambda: len(commands) > 50, START_TIME)
             for service in ("prepare", "estop"):
