@@ -9,9 +9,9 @@ import numpy as np
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.robot import mjcf
+from bfm_core.robot.colliders import MID_SOLE
 from bfm_core.robot.kinematics import FEET
 
-MID_SOLE = np.array([0.03, 0, -0.035])  # m from the ankle
 SOLE_BACK, SOLE_FRONT = np.array([[-0.065, -0.018, 0], [0.08, 0.018, 0]])  # corners, from there
 _GRAVITY = 9.81
 _FOOT_BODIES = [foot + 1 for foot in FEET]  # body 0 is the world

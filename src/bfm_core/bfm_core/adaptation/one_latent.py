@@ -16,7 +16,7 @@ from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.model import Model
 from bfm_core.rewards import infer, parse_reward
-from bfm_core.robot.colliders import grounded, sole_heights
+from bfm_core.robot.colliders import MID_SOLE, grounded, sole_heights
 from bfm_core.robot.kinematics import FEET, BodyPoses, forward_kinematics
 from bfm_core.robot.mass import centre_of_mass
 from bfm_core.rollout import Trace, prompted, roll_out, spells, steps_in
@@ -27,7 +27,6 @@ _CHECKS = 3
 _SETTLE_STEPS, _SEARCH_STEPS, _TRIAL_STEPS = steps_in(1.5), steps_in(6), steps_in(20)
 _BLEND_STEPS = steps_in(0.5)  # as the controller eases into a saved prompt
 _LIFTED = 0.02  # m of a goal's sole
-_MID_SOLE = np.array([0.03, 0, -0.035])  # m from the ankle
 _GRAVITY = 9.81
 _LOW_PELVIS = 0.4  # m: a prompt that asks for less is meant to go down to the floor
 _JOINT_SPREAD = robot.per_joint(
@@ -161,7 +160,7 @@ def _imbalance(poses: BodyPoses, qvel: Array, planted: Array) -> Array:
         return np.zeros(len(qvel))
     centre = centre_of_mass(poses)
     capture_point = centre[:, :2] + qvel[:, :2] * np.sqrt(np.abs(centre[:, 2:]) / _GRAVITY)
-    support = poses.points(FEET, _MID_SOLE)[:, planted, :2].mean(axis=1)
+    support = poses.points(FEET, MID_SOLE)[:, planted, :2].mean(axis=1)
     return np.linalg.norm(capture_point - support, axis=1)
 
 

@@ -70,6 +70,7 @@ def _self_collision_pairs() -> list[tuple[str, str]]:
 
 SELF_COLLISION_PAIRS = tuple(_self_collision_pairs())
 
+MID_SOLE = np.array([0.03, 0, -0.035])  # m from the ankle, in the foot's frame
 RADII = np.array([collider.radius for collider in COLLIDERS])
 SOLES = np.array(  # (left, right) x (outer, inner), as indices into COLLIDERS
     [
