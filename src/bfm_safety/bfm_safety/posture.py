@@ -20,7 +20,7 @@ DOWN_TIME = 0.4  # s; longer than the tuck of a jump
 SETTLED_TIME = 1.0  # s upright, for that to count as the end of a movement
 RISE_TIME = 20.0  # s to get up
 POSE_ERROR = 0.35  # rad
-WEIGHT = 9.81 * MASSES.sum()  # N
+WEIGHT = robot.GRAVITY * MASSES.sum()  # N
 HANGING_LOAD = -60.0  # N that the legs' own weight reads as, in the start pose
 
 _HIP_DROP, _THIGH, _SHIN, _FOOT = 0.103, 0.336, 0.318, 0.035  # m

@@ -13,7 +13,6 @@ from bfm_core.robot.colliders import MID_SOLE
 from bfm_core.robot.kinematics import FEET
 
 SOLE_BACK, SOLE_FRONT = np.array([[-0.065, -0.018, 0], [0.08, 0.018, 0]])  # corners, from there
-_GRAVITY = 9.81
 _FOOT_BODIES = [foot + 1 for foot in FEET]  # body 0 is the world
 
 
@@ -57,12 +56,12 @@ class Support:
         soles = ankles + rotations.rotate(quats, MID_SOLE)
         origin = np.einsum("s,nsi->ni", shares, soles) * [1, 1, 0]
         self._heading = rotations.from_yaw(np.angle(np.exp(1j * rotations.yaw(quats)) @ shares))
-        self._weight = _GRAVITY * np.array([model.body_subtreemass[0] for model in models])
+        self._weight = robot.GRAVITY * np.array([model.body_subtreemass[0] for model in models])
         self._ankles = rotations.rotate_inverse(self._heading[:, None], ankles - origin[:, None])
         self.soles = rotations.rotate_inverse(self._heading[:, None], soles - origin[:, None])
         self.centre = rotations.rotate_inverse(self._heading, centre - origin)  # of mass
         self.centre[:, 2] = np.maximum(self.centre[:, 2], 0.1)
-        lead = velocity * np.sqrt(self.centre[:, 2:] / _GRAVITY)
+        lead = velocity * np.sqrt(self.centre[:, 2:] / robot.GRAVITY)
         self.capture = (self.centre + rotations.rotate_inverse(self._heading, lead)) * [1, 1, 0]
         self.planted = fade(rotations.tilt(quats), 0.2, 0.3) * fade(soles[..., 2], 0.008, 0.02)
 

@@ -21,7 +21,7 @@ BASE_CADENCE, CADENCE_GAINS, MAX_CADENCE = 1.0, (0.25, 0.45, 0.13), 1.9
 
 _TOE, _HEEL = 0.125, -0.05  # m ahead of the ankle
 _STEP_HEIGHT = 0.1  # m; given less, the teacher drags its feet when it walks slowly
-_GRAVITY, _CENTRE_HEIGHT = 9.81, 0.68  # m/s^2, and m of the centre of mass
+_CENTRE_HEIGHT = 0.68  # m, of the centre of mass
 _SIDES = np.array([1.0, -1.0])  # left, right
 _SHOULDERS = [robot.JOINT_NAMES.index(f"{s}_shoulder_pitch_joint") for s in ("left", "right")]
 
@@ -83,7 +83,8 @@ def _half_width(velocity: Array, period: Array) -> Array:
 def _bank(velocity: Array) -> tuple[Array, Array]:
     """The lean into a curve that balances it, forward and to the left, in radians."""
     forward, sideways, turning = velocity.T[..., None]
-    return -sideways * turning / _GRAVITY, np.clip(forward * turning / _GRAVITY, -0.22, 0.22)
+    lean = turning / robot.GRAVITY
+    return -sideways * lean, np.clip(forward * lean, -0.22, 0.22)
 
 
 def _vectors(*components: Array | float) -> Array:

@@ -27,7 +27,6 @@ _CHECKS = 3
 _SETTLE_STEPS, _SEARCH_STEPS, _TRIAL_STEPS = steps_in(1.5), steps_in(6), steps_in(20)
 _BLEND_STEPS = steps_in(0.5)  # as the controller eases into a saved prompt
 _LIFTED = 0.02  # m of a goal's sole
-_GRAVITY = 9.81
 _LOW_PELVIS = 0.4  # m: a prompt that asks for less is meant to go down to the floor
 _JOINT_SPREAD = robot.per_joint(
     0.12, ankle_roll=0.06, shoulder=0.2, shoulder_yaw=0, elbow=0, wrist=0
@@ -159,7 +158,7 @@ def _imbalance(poses: BodyPoses, qvel: Array, planted: Array) -> Array:
     if not planted.any():
         return np.zeros(len(qvel))
     centre = centre_of_mass(poses)
-    capture_point = centre[:, :2] + qvel[:, :2] * np.sqrt(np.abs(centre[:, 2:]) / _GRAVITY)
+    capture_point = centre[:, :2] + qvel[:, :2] * np.sqrt(np.abs(centre[:, 2:]) / robot.GRAVITY)
     support = poses.points(FEET, MID_SOLE)[:, planted, :2].mean(axis=1)
     return np.linalg.norm(capture_point - support, axis=1)
 

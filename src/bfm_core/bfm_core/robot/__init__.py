@@ -27,11 +27,13 @@ from bfm_core.robot.joints import (
     mirror_qvel,
     per_joint,
 )
+from bfm_core.robot.mass import GRAVITY
 
 __all__ = [
     "ARMATURE",
     "ARMS",
     "CONTROL_RATE",
+    "GRAVITY",
     "JOINT_NAMES",
     "KD",
     "KP",

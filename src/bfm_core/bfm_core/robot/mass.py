@@ -7,6 +7,8 @@ from bfm_core.arrays import Array
 from bfm_core.robot.kinematics import BODY_NAMES, BodyPoses
 from bfm_core.robot.urdf import links
 
+GRAVITY = 9.81  # m/s^2, as in MuJoCo and Isaac Lab
+
 
 def _body_masses() -> tuple[Array, Array]:
     """Each body's mass and centre, with the links that are fixed to it."""
