@@ -1,1 +1,3 @@
-"""The training environment: simulated robots that are prompted, pushed and rewarded."""
+"""Simulated robots for training, in batched torch, in either simulator."""
+
+SIMULATORS = ("mujoco", "isaaclab")

@@ -4,7 +4,7 @@ import numpy as np
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
-from bfm_core.model.features import FEATURES, state_features
+from bfm_core.model.features import FEATURES, WRIST_HEIGHTS, state_features
 from bfm_core.rollout import FALLEN_TILT
 from bfm_training.export.rollouts import hold_latents
 from bfm_training.networks.actor import VELOCITY_FEATURES, Actor
@@ -21,7 +21,7 @@ _GAIT_SHARE = 0.72
 _TRAITS = np.zeros(FEATURES.size)
 _TRAITS[VELOCITY_FEATURES] = 1 / 0.12, 1 / 0.12, 1 / 0.8
 _TRAITS[FEATURES["height"]] = 1 / 0.06
-_TRAITS[FEATURES["hands"]][[2, 5]] = 1 / 0.25
+_TRAITS[WRIST_HEIGHTS] = 1 / 0.25
 _TRAITS[FEATURES["foot_contact"]] = 1.0
 
 

@@ -9,7 +9,7 @@ from bfm_core.arrays import Array
 from bfm_core.robot.colliders import sole_heights
 from bfm_core.robot.kinematics import FEET, HANDS, TORSO, body_velocity, forward_kinematics
 
-_CONTACT_HEIGHT = 0.03  # m at which a sole counts as half lifted
+CONTACT_HEIGHT = 0.03  # m at which a sole counts as half lifted
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,9 @@ FEATURES = Layout(
         "leg_activity": 2,  # RMS joint speed of each leg, which survives averaging over a stride
     }
 )
+# Within the features, left and right.
+SOLE_HEIGHTS = slice(FEATURES["feet"].start + 2, FEATURES["feet"].stop, 3)
+WRIST_HEIGHTS = slice(FEATURES["hands"].start + 2, FEATURES["hands"].stop, 3)
 
 
 def to_heading_frame(quat: Array, vectors: Array) -> Array:
@@ -77,7 +80,7 @@ def state_features(qpos: Array, qvel: Array) -> Array:
         -torso[:, 2],
         leg_speeds,
         to_heading_frame(quat[:, None], limbs).reshape(-1, 12),
-        0.5 ** (np.maximum(soles / _CONTACT_HEIGHT, 0) ** 2),
+        0.5 ** (np.maximum(soles / CONTACT_HEIGHT, 0) ** 2),
         np.sqrt(np.mean(leg_speeds.reshape(-1, 2, 6) ** 2, axis=-1)),
     ]
     return np.concatenate(parts, axis=1, dtype=np.float32)

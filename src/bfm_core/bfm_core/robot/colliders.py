@@ -78,20 +78,20 @@ SOLES = np.array(  # (left, right) x (outer, inner), as indices into COLLIDERS
         for side in ("left", "right")
     ]
 )
-_BODIES = np.array([BODY_NAMES.index(collider.body) for collider in COLLIDERS])
-_ENDS = np.array([[collider.start, collider.end] for collider in COLLIDERS], dtype=float)
+CARRIERS = np.array([BODY_NAMES.index(collider.body) for collider in COLLIDERS])
+ENDS = np.array([[collider.start, collider.end] for collider in COLLIDERS], dtype=float)
 
 
 def collider_ends(poses: BodyPoses) -> Array:
     """World positions (..., colliders, 2, 3) of both ends of every capsule's axis."""
-    return np.stack([poses.points(_BODIES, _ENDS[:, end]) for end in (0, 1)], axis=-2)
+    return np.stack([poses.points(CARRIERS, ENDS[:, end]) for end in (0, 1)], axis=-2)
 
 
 def collider_heights(poses: BodyPoses) -> Array:
     """Height above z = 0 of each collider's lowest point, (..., colliders), in metres."""
-    up = poses.rotations[..., _BODIES, 2, :]
-    lowest_end = np.minimum(*(np.einsum("...ci,ci->...c", up, _ENDS[:, end]) for end in (0, 1)))
-    return poses.positions[..., _BODIES, 2] + lowest_end - RADII
+    up = poses.rotations[..., CARRIERS, 2, :]
+    lowest_end = np.minimum(*(np.einsum("...ci,ci->...c", up, ENDS[:, end]) for end in (0, 1)))
+    return poses.positions[..., CARRIERS, 2] + lowest_end - RADII
 
 
 def sole_heights(poses: BodyPoses) -> Array:

@@ -16,6 +16,7 @@ _MOVING_LINKS = [_BY_JOINT[name] for name in JOINT_NAMES]
 BODY_NAMES = ("pelvis", *(link.name for link in _MOVING_LINKS))
 PARENTS = tuple(BODY_NAMES.index(str(link.parent)) for link in _MOVING_LINKS)
 JOINT_AXES = np.array([link.joint.axis for link in _MOVING_LINKS if link.joint])
+JOINT_OFFSETS = np.array([link.position for link in _MOVING_LINKS])  # m, in the parent's frame
 
 TORSO = BODY_NAMES.index("torso_link")
 FEET = [BODY_NAMES.index(f"{side}_ankle_roll_link") for side in ("left", "right")]
@@ -28,7 +29,7 @@ def _rodrigues_terms(quat: Array, axis: Array) -> Array:
     return (rotations.to_matrix(quat) @ np.stack([np.eye(3), cross, cross @ cross])).reshape(3, 9)
 
 
-_TERMS = np.array(
+ROTATION_TERMS = np.array(
     [
         _rodrigues_terms(link.quat, axis)
         for link, axis in zip(_MOVING_LINKS, JOINT_AXES, strict=True)
@@ -54,14 +55,14 @@ def forward_kinematics(qpos: Array) -> BodyPoses:
     flat = qpos.reshape(-1, qpos.shape[-1])
     angles = flat[:, 7:].T
     weights = np.stack([np.ones_like(angles), np.sin(angles), 1 - np.cos(angles)], axis=-1)
-    local = (weights @ _TERMS).reshape(len(angles), len(flat), 3, 3)
+    local = (weights @ ROTATION_TERMS).reshape(len(angles), len(flat), 3, 3)
 
     positions = np.empty((len(BODY_NAMES), len(flat), 3))
     matrices = np.empty((len(BODY_NAMES), len(flat), 3, 3))
     positions[0] = flat[:, :3]
     matrices[0] = rotations.to_matrix(flat[:, 3:7])
-    for joint, (link, parent) in enumerate(zip(_MOVING_LINKS, PARENTS, strict=True)):
-        offset = matrices[parent].reshape(-1, 3) @ link.position
+    for joint, parent in enumerate(PARENTS):
+        offset = matrices[parent].reshape(-1, 3) @ JOINT_OFFSETS[joint]
         positions[joint + 1] = positions[parent] + offset.reshape(-1, 3)
         np.matmul(matrices[parent], local[joint], out=matrices[joint + 1])
 
