@@ -1,19 +1,10 @@
-import argparse
-
 import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from train_runs import run_train
 
-from bfm_bringup.commands import train
 from bfm_core import InputError, Model
 from bfm_core.model.bundle import shipped_folder
-
-
-def run_train(*words):
-    parser = argparse.ArgumentParser()
-    train.add_parser(parser.add_subparsers())
-    args = parser.parse_args(["train", *map(str, words)])
-    return args.run(args)
 
 
 def logged(folder, tag):

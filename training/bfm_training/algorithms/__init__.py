@@ -1,1 +1,17 @@
 """How the encoder and the policy are trained."""
+
+import pkgutil
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bfm_training.frame.algorithm import Algorithm
+
+# Where each algorithm is, and what it does. Only the chosen one is imported.
+ALGORITHMS = {
+    "distill": ("bfm_training.algorithms.distill:Distill", "imitate a teacher"),
+    "refine": ("bfm_training.algorithms.refine:Refine", "improve a distilled bundle by PPO"),
+}
+
+
+def find_algorithm(name: str) -> "type[Algorithm]":
+    return pkgutil.resolve_name(ALGORITHMS[name][0])

@@ -1,15 +1,19 @@
 """Stage 1, DAgger: the student drives, the teacher says what it should have done."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import torch
 from torch import Tensor
 
+from bfm_core import InputError
 from bfm_core.arrays import Array
-from bfm_training.algorithms.base import Algorithm, Metrics, Rollout, imitation_losses
 from bfm_training.algorithms.soap import Soap
-from bfm_training.config import TrainConfig
-from bfm_training.env.environment import Environment
-from bfm_training.networks.actor import ACTION_SCALE, Actor
-from bfm_training.networks.encoder import Encoder
+from bfm_training.algorithms.student import Rollout, Student, imitation_losses
+from bfm_training.algorithms.student_config import StudentConfig
+from bfm_training.frame.algorithm import Metrics
+from bfm_training.frame.team import Team
+from bfm_training.networks.actor import ACTION_SCALE
 
 _PEAK_RATE = 1.5e-3
 _REPLAY_SIZE = 1_000_000
@@ -20,16 +24,57 @@ _HANDOVER_STEPS = 150_000  # over which a new student takes over from the teache
 _NOISE = 0.12  # at most, in units of the action scale
 
 
-class Distill(Algorithm):
-    def __init__(
-        self, config: TrainConfig, env: Environment, actor: Actor, encoder: Encoder
-    ) -> None:
-        super().__init__(config, env, actor, encoder)
-        actor.net.hasten()
-        self._optimiser = self.saved["optimiser"] = Soap(actor.parameters(), 0.0, weight_decay=0.02)
-        self._replay: Rollout = {}
-        self._priority = torch.zeros(_REPLAY_SIZE)
-        self._stored = 0
+@dataclass(frozen=True)
+class DistillConfig(StudentConfig):
+    checkpoint_seconds: float = 300.0  # a full replay buffer makes a checkpoint of 1.6 GB
+
+    def check(self) -> None:
+        if not self.teacher:
+            raise InputError("distill needs a teacher: pass --teacher PATH")
+        super().check()
+
+
+class Replay:
+    """The latest samples, each with its chance of being drawn."""
+
+    def __init__(self) -> None:
+        self.samples: Rollout = {}
+        self.priority = torch.zeros(_REPLAY_SIZE)
+        self.stored = 0
+
+    def add(self, samples: Rollout, losses: Tensor) -> None:
+        rows = (self.stored + torch.arange(len(losses))) % _REPLAY_SIZE
+        self._put(rows, samples)
+        self.priority[rows] = losses.clamp(*_PRIORITY_RANGE)
+        self.stored += len(losses)
+
+    def state_dict(self) -> dict[str, Any]:
+        columns = {"priority": self.priority, **self.samples}
+        if self.stored < _REPLAY_SIZE:  # a mere slice would be saved with the empty rows too
+            columns = {name: values[: self.stored].clone() for name, values in columns.items()}
+        return {"stored": self.stored, **columns}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.stored, rows = state["stored"], slice(len(state["priority"]))
+        self.priority[rows] = state["priority"]
+        self._put(rows, {name: state[name] for name in _REMEMBERED})
+
+    def _put(self, rows: Tensor | slice, samples: Rollout) -> None:
+        for name, values in samples.items():
+            if name not in self.samples:
+                self.samples[name] = values.new_empty(_REPLAY_SIZE, *values.shape[1:])
+            self.samples[name][rows] = values
+
+
+class Distill(Student):
+    NAME, CONFIG = "distill", DistillConfig
+
+    def __init__(self, config: DistillConfig, team: Team, resumed: dict[str, Any]) -> None:
+        super().__init__(config, team, resumed)
+        self.actor.net.hasten()
+        self._optimiser = Soap(self.actor.parameters(), 0.0, weight_decay=0.02, team=team)
+        self._replay = Replay()
+        self.saved |= {"optimiser": self._optimiser, "replay": self._replay}
 
     def choose_action(self, means: Array, labels: Array | None, steps_done: int) -> Array:
         assert labels is not None
@@ -40,24 +85,16 @@ class Distill(Algorithm):
     def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
         samples = {name: steps.flatten(0, 1) for name, steps in rollout.items()}
         unseen = imitation_losses(self.actor, samples["mean"], samples["label"], samples["kind"])
-        self._remember({name: samples[name] for name in _REMEMBERED}, unseen)
-        warm_up = min(self._stored / (10 * len(unseen)), 1.0)
+        replay = self._replay
+        replay.add({name: samples[name] for name in _REMEMBERED}, unseen)
+        warm_up = min(replay.stored / (10 * len(unseen)), 1.0)
         cool_down = min(2.0 * (1 - steps_done / self.config.steps) + 0.02, 1.0)
         self._optimiser.set_rate(_PEAK_RATE * warm_up * cool_down)
 
-        drawn = torch.multinomial(self._priority, _REPLAYS * len(unseen), replacement=True)
+        drawn = torch.multinomial(replay.priority, _REPLAYS * len(unseen), replacement=True)
         for rows in drawn.split(self.config.batch_size):
-            observation, z, labels, kind = (values[rows] for values in self._replay.values())
+            observation, z, labels, kind = (values[rows] for values in replay.samples.values())
             losses = imitation_losses(self.actor, self.actor(observation, z)[0], labels, kind)
             self._optimiser.descend(losses.mean())
-            self._priority[rows] = losses.detach().clamp(*_PRIORITY_RANGE)
+            replay.priority[rows] = losses.detach().clamp(*_PRIORITY_RANGE)
         return {"loss/imitation": unseen.mean().item(), "loss/replay": losses.mean().item()}
-
-    def _remember(self, samples: Rollout, losses: Tensor) -> None:
-        rows = (self._stored + torch.arange(len(losses))) % _REPLAY_SIZE
-        for name, values in samples.items():
-            if name not in self._replay:
-                self._replay[name] = values.new_empty(_REPLAY_SIZE, *values.shape[1:])
-            self._replay[name][rows] = values
-        self._priority[rows] = losses.clamp(*_PRIORITY_RANGE)
-        self._stored += len(losses)

@@ -1,21 +1,24 @@
 """Stage 2, PPO: paid for the velocity, posture and contacts that the latent holds."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bfm_core import robot
+from bfm_core import InputError, robot
 from bfm_core.arrays import Array
-from bfm_training.algorithms.base import Algorithm, Metrics, Rollout, imitation_losses
+from bfm_training.algorithms.advantages import advantages
 from bfm_training.algorithms.soap import Soap
-from bfm_training.config import TrainConfig
-from bfm_training.env.environment import Environment
+from bfm_training.algorithms.student import Rollout, Student, imitation_losses
+from bfm_training.algorithms.student_config import StudentConfig
 from bfm_training.env.regimen import Regimen
-from bfm_training.networks.actor import ACTION_SCALE, Actor
+from bfm_training.frame.algorithm import Metrics
+from bfm_training.frame.team import Team
+from bfm_training.networks.actor import ACTION_SCALE
 from bfm_training.networks.critic import Critic
-from bfm_training.networks.encoder import Encoder
 
-_DISCOUNT, _TRACE = 0.98, 0.9
 _EXPLORATION = ACTION_SCALE * robot.per_joint(0.2, shoulder=0.14, elbow=0.14, wrist=0.14)  # rad
 _RESTING_NOISE = 0.15  # of that. No robot is still while it explores, so these only imitate
 _CLIP = 0.2
@@ -26,18 +29,18 @@ _IMITATION = (9.0, 2.0, 3.0, 9.0)  # its weight for a motion, a gait, a pose and
 _RESTING_IMITATION = 20.0
 
 
-def advantages(reward: Tensor, values: Tensor, fell: Tensor, cut: Tensor) -> Tensor:
-    """Generalised advantages (T, N), for values (T + 1, N) on the scale of a mean reward."""
-    following = torch.where(cut, values[:-1], values[1:]) * ~fell
-    result = (1 - _DISCOUNT) * reward + _DISCOUNT * following - values[:-1]
-    for step in reversed(range(len(result) - 1)):
-        result[step] += _DISCOUNT * _TRACE * result[step + 1] * ~(fell | cut)[step]
-    return result
+@dataclass(frozen=True)
+class RefineConfig(StudentConfig):
+    def check(self) -> None:
+        if not self.start_from:
+            raise InputError("refine improves a trained model: pass --from BUNDLE")
+        super().check()
 
 
-class Refine(Algorithm):
+class Refine(Student):
     """With a teacher, an imitation loss keeps the skills that are rarely rewarded."""
 
+    NAME, CONFIG = "refine", RefineConfig
     # RL learns from near falls, so it is given many.
     REGIMEN = Regimen(
         shares=(0.52, 0.25, 0.18, 0.05),
@@ -48,14 +51,12 @@ class Refine(Algorithm):
         calm_share=0.4,
     )
 
-    def __init__(
-        self, config: TrainConfig, env: Environment, actor: Actor, encoder: Encoder
-    ) -> None:
-        super().__init__(config, env, actor, encoder)
-        self._critic = Critic(encoder)
+    def __init__(self, config: RefineConfig, team: Team, resumed: dict[str, Any]) -> None:
+        super().__init__(config, team, resumed)
+        self._critic = Critic(self.encoder)
         self._critic.net.hasten()
-        self._optimiser = Soap(actor.parameters(), 2e-5)
-        self._critic_optimiser = Soap(self._critic.parameters(), 1e-3)
+        self._optimiser = Soap(self.actor.parameters(), 2e-5, team=team)
+        self._critic_optimiser = Soap(self._critic.parameters(), 1e-3, team=team)
         self._spread = torch.tensor(_EXPLORATION, dtype=torch.float32)
         self.saved |= {
             "critic": self._critic,
@@ -80,6 +81,7 @@ class Refine(Algorithm):
                 if policy_too:
                     metrics |= self._improve_policy(minibatch)
         if policy_too:
+            metrics["kl"] = self.team.mean(torch.tensor(metrics["kl"])).item()
             cool_down = min(4 * (1 - steps_done / self.config.steps) + 0.1, 1.0)
             metrics["rate"] = self._adapt_rate(metrics["kl"] / (_TARGET_KL * cool_down))
         return metrics

@@ -9,12 +9,21 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from bfm_training.frame.team import Team
+
 _REFRESH_STEPS = 40  # between eigendecompositions
 _COVARIANCE_STEPS = 2  # between updates of the covariances
 
 
 class Soap(torch.optim.Optimizer):
-    def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float = 0.0) -> None:
+    def __init__(
+        self,
+        parameters: Iterable[Tensor],
+        lr: float,
+        weight_decay: float = 0.0,
+        team: Team | None = None,
+    ) -> None:
+        self._team = team or Team()
         super().__init__(parameters, {"lr": lr, "betas": (0.9, 0.99), "weight_decay": weight_decay})
 
     def set_rate(self, rate: float) -> None:
@@ -22,10 +31,11 @@ class Soap(torch.optim.Optimizer):
             group["lr"] = rate
 
     def descend(self, loss: Tensor) -> None:
-        """One step down the loss, with the gradient's norm held to 1."""
+        """One step down the team's mean loss, with the gradient's norm held to 1."""
         self.zero_grad()
         loss.backward()
         for group in self.param_groups:
+            self._team.average_gradients(group["params"])
             torch.nn.utils.clip_grad_norm_(group["params"], 1.0)
             with torch.no_grad():
                 for parameter in group["params"]:
@@ -62,4 +72,4 @@ def _track_bases(gradient: Tensor, state: dict[str, Any]) -> None:
 
 def _eigenvectors(covariance: Tensor) -> Tensor:
     scaled = covariance / (covariance.trace() + 1e-30)
-    return torch.linalg.eigh(scaled + 1e-9 * torch.eye(len(scaled)))[1]
+    return torch.linalg.eigh(scaled + 1e-9 * torch.eye(len(scaled), device=scaled.device))[1]

@@ -56,15 +56,20 @@ def prepare(source: Source, teacher: Path, cache_folder: Path) -> Prepared:
     return Prepared(key, motion, verdict)
 
 
-def _work_out(source: Source, teacher: Path) -> tuple[Motion, Verdict]:
+def read_source(source: Source) -> tuple[Motion, list[str]]:
+    """A clip on the floor at the control rate, and the skeleton that it was retargeted from."""
     reading = read_motion(source.path, ReadOptions(fps=source.fps))
     skeletons = [note.value for note in reading.notes if note.subject == "skeleton"]
+    if skeletons:
+        return reading.motion, skeletons
+    # Even clips that pass every check often hover one foot, which a policy cannot copy.
+    return settle(without_spikes(reading.motion).resampled(robot.CONTROL_RATE)), skeletons
+
+
+def _work_out(source: Source, teacher: Path) -> tuple[Motion, Verdict]:
+    motion, skeletons = read_source(source)
     if "LAFAN1" in skeletons:
         raise ForbiddenSourceError(source.path)
-    motion = reading.motion
-    if not skeletons:
-        # Even clips that pass every check often hover one foot, which a policy cannot copy.
-        motion = settle(without_spikes(motion).resampled(robot.CONTROL_RATE))
     attempt, parts = physics.followable_parts(physics.load_teacher(teacher), motion)
     findings = find_defects(motion).findings
     return motion, Verdict(

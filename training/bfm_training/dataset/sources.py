@@ -47,19 +47,22 @@ class Source:
 def find_sources(folders: list[Path]) -> list[Source]:
     """Every motion file under the folders. Refuses LAFAN1, and two clips of one name."""
     sources: dict[str, Source] = {}
-    indexes: dict[Path, dict[str, dict[str, str]]] = {}
     for folder in map(Path.resolve, folders):
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder. Name the folders of source clips.")
-        for path in find_motion_files(folder):
+        for source in describe_sources(find_motion_files(folder)):
+            path = source.path
             if _LAFAN1.search(str(path.relative_to(folder.parent))):
                 raise ForbiddenSourceError(path)
-            if path.parent not in indexes:
-                indexes[path.parent] = _read_index(path.parent / INDEX)
-            source = _describe(path, indexes[path.parent].get(source_name(path), {}))
             if (first := sources.setdefault(source.name, source).path) != path:
                 raise InputError(f"{first} and {path} are both named {source.name}. Rename one.")
     return list(sources.values())
+
+
+def describe_sources(paths: list[Path]) -> list[Source]:
+    """Each file, with what the index in its folder says of it."""
+    indexes = {folder: _read_index(folder / INDEX) for folder in {path.parent for path in paths}}
+    return [_describe(path, indexes[path.parent].get(source_name(path), {})) for path in paths]
 
 
 def _describe(path: Path, row: dict[str, str]) -> Source:

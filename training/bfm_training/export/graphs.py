@@ -36,17 +36,25 @@ def to_onnx(network: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -
 
 def load_networks(folder: Path) -> tuple[Actor, Encoder]:
     Model.load(folder)  # refuses a damaged bundle
-    policy, backward = _weights(folder / bundle.POLICY), _weights(folder / bundle.ENCODER)
-    biases = sorted(name for name in policy if name.startswith("net.even.") and "bias" in name)
     try:
-        actor, encoder = Actor([2 * len(policy[name]) for name in biases]), Encoder()
-        for network, weights in ((actor, policy), (encoder, backward)):
-            network.load_state_dict({name: weights[name] for name in network.state_dict()})
-    except (KeyError, IndexError, RuntimeError) as error:
-        raise InputError(f"{folder} holds networks that `bfm train` did not make") from error
+        return networks_from(
+            graph_weights(folder / bundle.POLICY), graph_weights(folder / bundle.ENCODER)
+        )
+    except (OSError, KeyError, IndexError, RuntimeError) as error:
+        raise InputError(
+            f"{folder} holds networks that `bfm train distill` did not make"
+        ) from error
+
+
+def networks_from(policy: dict[str, Tensor], backward: dict[str, Tensor]) -> tuple[Actor, Encoder]:
+    """Networks of the sizes that the weights have."""
+    biases = sorted(name for name in policy if name.startswith("net.even.") and "bias" in name)
+    actor, encoder = Actor([2 * len(policy[name]) for name in biases]), Encoder()
+    for network, weights in ((actor, policy), (encoder, backward)):
+        network.load_state_dict({name: weights[name] for name in network.state_dict()})
     return actor, encoder.requires_grad_(False)
 
 
-def _weights(path: Path) -> dict[str, Tensor]:
+def graph_weights(path: Path) -> dict[str, Tensor]:
     tensors = onnx.load(path).graph.initializer
     return {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in tensors}

@@ -1,20 +1,18 @@
 """Writes a model bundle: graphs, calibrated prompts, the state bank, a card and the manifest."""
 
 import hashlib
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from bfm_core import Model, robot
+from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.model import bundle, manifest
 from bfm_core.model.features import FEATURES, state_features
 from bfm_core.model.observation import FRAME
 from bfm_core.simulation import read_sensors
-from bfm_training.config import TrainConfig
 from bfm_training.export.bank import collect_bank
 from bfm_training.export.calibration import VELOCITY_LIMITS, calibrate
 from bfm_training.export.graphs import to_onnx
@@ -22,41 +20,37 @@ from bfm_training.networks.actor import HISTORY_FADING, HISTORY_LAGS, Actor, new
 from bfm_training.networks.encoder import LATENT, Encoder
 from bfm_training.references.library import TRACKING_HORIZON, Library
 
-_MODE_MACHINES = [5]  # 29 joints, revision 1.0: the motors of the robot definition
+MODE_MACHINES = [5]  # 29 joints, revision 1.0: the motors of the robot definition
 _LATENT_MAX_NORM = 45.0  # lying down is about 25, and a violent fall up to 40
-_TEACHER_NOTICE = (
-    "Its labels came from the wbc tracker (wbc-mjlab/wbc-g1-deploy, Apache-2.0), which was "
-    "trained mainly on LAFAN1 (non-commercial) and on some of BONES-SEED."
-)
 
 
 def write_bundle(
-    folder: Path, actor: Actor, encoder: Encoder, library: Library, config: TrainConfig
+    folder: Path,
+    actor: Actor,
+    encoder: Encoder,
+    library: Library,
+    *,
+    card: str,
+    calibration_runs: int,
+    bank_runs: int,
+    seed: int,
 ) -> None:
-    """Replaces the bundle in `folder` only once the new one has loaded."""
-    staging = folder.with_name(f"{folder.name}.partial")
-    shutil.rmtree(staging, ignore_errors=True)
-    staging.mkdir(parents=True)
-    rng = np.random.default_rng(config.seed)
-
+    """Fills an empty folder."""
+    rng = np.random.default_rng(seed)
     print("Calibrating velocities and collecting the state bank...", flush=True)
     stand = encoder.encode(library.features[[Library.STAND]])[0]
-    grid = calibrate(actor, encoder, config.calibration_runs, rng)
+    grid = calibrate(actor, encoder, calibration_runs, rng)
     np.savez(
-        staging / bundle.PROMPTS,
+        folder / bundle.PROMPTS,
         stand=stand,
         velocity_limits=VELOCITY_LIMITS,
         velocity_latents=grid,
     )
-    bank = collect_bank(actor, encoder, library, config.bank_runs, rng)
-    np.savez_compressed(staging / bundle.BANK, allow_pickle=False, **bank)
-    known_answers = _write_graphs(staging, actor, encoder, rng)
-    _manifest(staging, known_answers).save(staging)
-    (staging / "README.md").write_text(_card(config))
-
-    Model.load(staging)
-    shutil.rmtree(folder, ignore_errors=True)
-    staging.rename(folder)
+    bank = collect_bank(actor, encoder, library, bank_runs, rng)
+    np.savez_compressed(folder / bundle.BANK, allow_pickle=False, **bank)
+    known_answers = _write_graphs(folder, actor, encoder, rng)
+    _manifest(folder, known_answers).save(folder)
+    (folder / "README.md").write_text(card)
 
 
 def _write_graphs(
@@ -93,7 +87,7 @@ def _manifest(folder: Path, known_answers: dict[str, Array]) -> manifest.Manifes
         control_rate=robot.CONTROL_RATE,
         kp=robot.KP.round(4).tolist(),
         kd=robot.KD.round(4).tolist(),
-        mode_machines=_MODE_MACHINES,
+        mode_machines=MODE_MACHINES,
         observation_frame=FRAME.sizes,
         history_lags=list(HISTORY_LAGS),
         history_fading=HISTORY_FADING,
@@ -109,15 +103,3 @@ def _manifest(folder: Path, known_answers: dict[str, Array]) -> manifest.Manifes
         hash="",
     )
     return replace(unhashed, hash=unhashed.computed_hash())
-
-
-def _card(config: TrainConfig) -> str:
-    lines = [f"Made in simulation by `bfm train {config.algorithm}`."]
-    if config.motions:
-        lines.append(f"It followed the data set `{Path(config.motions).name}`, whose terms apply.")
-    if config.start_from:
-        lines.append("It started from another bundle, whose card and terms apply too.")
-    if config.teacher:
-        lines.append(_TEACHER_NOTICE)
-    lines.append("Measure it with `bfm eval --model FOLDER` before you use it.")
-    return "# Model card\n\n" + "\n".join(lines) + "\n"

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from bfm_core import InputError, Motion, robot
+from bfm_core import Motion, robot
 from bfm_core.arrays import Array
 from bfm_core.robot.colliders import grounded, sole_heights
 from bfm_core.robot.kinematics import forward_kinematics
+from bfm_training.algorithms.student_config import StudentConfig
 from bfm_training.baselines import Teacher
-from bfm_training.config import TrainConfig
-from bfm_training.dataset import load_dataset
+from bfm_training.frame.motions import load_motions
 from bfm_training.references.augmentation import is_on_floor, varied
 from bfm_training.references.floor import fall, resting_poses
 from bfm_training.references.gaits import strides
@@ -32,7 +32,7 @@ _STAND_WEIGHT = 0.45  # of the other poses' together
 _BALANCE_WEIGHT = 12.0  # of another pose's
 
 
-def build_library(config: TrainConfig) -> Library:
+def build_library(config: StudentConfig) -> Library:
     """The same library for the same configuration, so that a resumed run sees what it saw."""
     rng = np.random.default_rng(config.seed)
     references = _captured(Path(config.motions)) if config.motions else []
@@ -55,15 +55,13 @@ def build_library(config: TrainConfig) -> Library:
 
 def _captured(folder: Path) -> list[Reference]:
     references = []
-    for clip in load_dataset(folder, "train"):
+    for clip in load_motions(folder):
         if clip.mirrored:  # the policy is symmetric, so a mirror image teaches it nothing new
             continue
         references.append(Reference.of_motion(clip.motion, clip.weight))
         if clip.category == "get_up":
             for motion in (clip.motion, clip.motion.mirrored()):
                 references.append(Reference.of_motion(motion, 1.0, Kind.GET_UP))
-    if not references:
-        raise InputError(f"{folder} has no training clips: build it with `bfm dataset`")
     return references
 
 
@@ -83,7 +81,7 @@ def _variations(clips: list[Reference], count: int, rng: np.random.Generator) ->
 
 
 def _floor_work(
-    clips: list[Reference], stances: Array, config: TrainConfig, rng: np.random.Generator
+    clips: list[Reference], stances: Array, config: StudentConfig, rng: np.random.Generator
 ) -> list[Motion]:
     """Falls and, given a teacher, ways up from the floor with variations of them."""
     tries = config.floor_tries

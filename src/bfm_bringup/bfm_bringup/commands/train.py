@@ -1,73 +1,116 @@
 """`bfm train`: makes a model bundle."""
 
 import argparse
-from dataclasses import replace
+import importlib.util
+import os
+import socket
+import sys
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bfm_core.errors import InputError
 
 if TYPE_CHECKING:
-    from bfm_training.config import TrainConfig
+    from bfm_training.frame.config import RunConfig
 
-_PATH_FLAGS = ("motions", "teacher", "walker", "start_from")
+# The flags that stand for a setting of the same name.
+_SETTINGS = ("sim", "device", "motions", "teacher", "walker", "start_from", "steps", "seed")
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
+    if not importlib.util.find_spec("bfm_training"):  # it comes with a checkout only
+        return
+    from bfm_training.algorithms import ALGORITHMS
+
     parser = commands.add_parser(
         "train",
         help="train a model",
         description="Trains a model into DIR/bundle. Run it again to resume; Ctrl-C saves first.",
     )
-    parser.add_argument(
-        "algorithm",
-        choices=("distill", "refine"),
-        help="distill: imitate a teacher (stage 1); refine: improve a bundle by PPO (stage 2)",
-    )
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the run's folder")
-    parser.add_argument("--motions", type=Path, metavar="FOLDER", help="made by `bfm dataset`")
-    parser.add_argument("--teacher", type=Path, metavar="FILE", help="the wbc tracker (ONNX)")
-    parser.add_argument(
-        "--walker", type=Path, metavar="FILE", help="the Holosoma policy (ONNX), for walking clips"
-    )
-    parser.add_argument(
-        "--from", dest="start_from", type=Path, metavar="BUNDLE", help="start from these weights"
-    )
-    parser.add_argument("--steps", type=int, help="control steps to train for (default 5000000)")
-    parser.add_argument("--minutes", type=float, help="stop after this long, and export")
-    parser.add_argument("--seed", type=int, help="default 0")
-    parser.add_argument("--smoke", action="store_true", help="a tiny run, to check the set-up")
+    add = parser.add_argument
+    purposes = "; ".join(f"{name}: {purpose}" for name, (_, purpose) in ALGORITHMS.items())
+    add("algorithm", choices=list(ALGORITHMS), help=purposes)
+    add("--out", type=Path, metavar="DIR", help="the run's folder")
+    add("--sim", choices=("mujoco", "isaaclab"), help="default mujoco")
+    add("--device", help="auto (the default), cpu, cuda or cuda:N")
+    add("--motions", metavar="FOLDER", help="a data set, a folder of motions, or one motion")
+    add("--teacher", metavar="PATH", help="the wbc tracker (ONNX)")
+    add("--walker", metavar="FILE", help="the Holosoma policy (ONNX), for walking clips")
+    add("--from", dest="start_from", metavar="BUNDLE", help="start from these weights")
+    add("--steps", metavar="N", help="control steps to train for, over all robots")
+    add("--minutes", type=float, help="stop after this long, and export")
+    add("--seed", metavar="N", help="default 0")
+    add("--preset", action="append", default=[], metavar="NAME", help="a named set of settings")
+    add("--smoke", action="store_true", help="a tiny run, to check the set-up")
+    add("--config", type=Path, metavar="FILE", help="settings in YAML or JSON")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="one setting; repeatable")
+    add("--print-config", action="store_true", help="show the settings, and do not train")
+    add("--processes", type=int, default=1, metavar="N", help="one for each GPU of this machine")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
+    from bfm_training.frame import settings
+
     config = _config(args)
+    if args.print_config:
+        print(settings.to_json(config, args.algorithm), end="")
+        return 0
+    config.check()
+    _check_flags(args, args.out is not None and (args.out / settings.FILE_NAME).exists())
+    if args.processes > 1 and "RANK" not in os.environ:
+        _become_torchrun(args.processes)
 
-    from bfm_training.trainer import Trainer
+    from bfm_training.frame.trainer import Trainer
 
-    trainer = Trainer(config, args.out)
-    if not trainer.train(args.minutes):
-        print(f"Saved at step {trainer.steps}. Run the same command to resume.")
-        return 1
-    bundle = trainer.export()
-    print(f"{trainer.steps} steps in {trainer.cpu_seconds / 60:.1f} CPU-minutes. Bundle: {bundle}")
-    return 0
+    with closing(Trainer(args.algorithm, config, args.out)) as trainer:
+        finished = trainer.train(args.minutes)
+        if trainer.team.rank == 0 and not finished:
+            print(f"Saved at step {trainer.steps}. Run the same command to resume.")
+        elif trainer.team.rank == 0:
+            bundle, minutes = trainer.export(), trainer.cpu_seconds / 60
+            print(f"{trainer.steps} steps in {minutes:.1f} CPU-minutes. Bundle: {bundle}")
+    return 0 if finished else 1
 
 
-def _config(args: argparse.Namespace) -> "TrainConfig":
-    """The run's saved settings, or the defaults, overridden by the flags that were given."""
-    from bfm_training.config import FILE_NAME, TrainConfig
+def _config(args: argparse.Namespace) -> "RunConfig":
+    """The defaults, the run's saved settings, presets, a file, --set and flags: the later wins."""
+    from bfm_training.algorithms import find_algorithm
+    from bfm_training.frame import settings
 
+    config = find_algorithm(args.algorithm).CONFIG()
+    if args.out and (args.out / settings.FILE_NAME).exists():
+        config = settings.with_file(config, args.algorithm, args.out / settings.FILE_NAME)
+    for preset in args.preset + ["smoke"] * args.smoke:
+        config = settings.with_preset(config, preset)
+    if args.config:
+        config = settings.with_file(config, args.algorithm, args.config)
+    for assignment in args.set:
+        config = settings.with_assignment(config, assignment)
+    given = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
+    for name in given.keys() - settings.flatten(config).keys():
+        raise InputError(f"{args.algorithm} has no use for --{name}: leave it out")
+    return settings.with_paths_from(settings.changed(config, given), Path.cwd())
+
+
+def _check_flags(args: argparse.Namespace, resuming: bool) -> None:
+    if args.out is None:
+        raise InputError("name the run's folder: pass --out DIR")
     if args.out.exists() and not args.out.is_dir():
         raise InputError(f"--out {args.out} is a file: name a folder")
-    saved = args.out / FILE_NAME
-    config = TrainConfig.load(saved) if saved.exists() else TrainConfig(args.algorithm)
-    if config.algorithm != args.algorithm:
-        raise InputError(f"{args.out} holds a {config.algorithm} run: choose another --out")
-    if args.smoke:
-        config = config.smoke()
-    given = {name: getattr(args, name) for name in ("steps", "seed")}
-    given |= {name: str(path.resolve()) for name in _PATH_FLAGS if (path := getattr(args, name))}
-    config = replace(config, **{name: value for name, value in given.items() if value is not None})
-    config.check()
-    return config
+    if (args.out / "bundle").exists() and not resuming:
+        raise InputError(f"{args.out} holds a bundle of no run, which would be lost: move it")
+    if args.minutes is not None and not args.minutes >= 0:
+        raise InputError("--minutes must not be negative")
+    if args.processes < 1:
+        raise InputError("--processes must be 1 or more")
+
+
+def _become_torchrun(processes: int) -> None:
+    """Has torchrun start this very command several times, to meet on loopback."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={processes}"]
+    command += ["--master-addr=127.0.0.1", f"--master-port={port}", "--no-python"]
+    os.execv(sys.executable, [*command, sys.executable, *sys.orig_argv[1:]])

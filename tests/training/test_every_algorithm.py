@@ -1,0 +1,90 @@
+"""What every algorithm promises: exact resume, and identical weights in every process."""
+
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+import torch
+import train_runs
+from train_runs import assert_identical, read_checkpoint, read_log, run_train
+
+from bfm_core import Motion, robot
+from bfm_core.model.bundle import shipped_folder
+from bfm_training.algorithms import ALGORITHMS
+from bfm_training.frame.trainer import Trainer
+
+
+@pytest.fixture(scope="module")
+def commands(tmp_path_factory, shared_data):
+    """The words that train each algorithm at smoke size, on a loose folder of one motion."""
+    motions = tmp_path_factory.mktemp("motions")
+    keyframes = robot.stand_qpos()[None].repeat(3, axis=0)
+    keyframes[1, 7:][robot.ARMS] += 0.4
+    Motion(keyframes, fps=1).resampled(50).save(motions / "arms.bfm")
+    words = {name: [name, "--smoke", "--motions", str(motions)] for name in ALGORITHMS}
+    words["distill"] += ["--teacher", str(shared_data / "policies" / "wbc_tracker.onnx")]
+    words["refine"] += ["--from", str(shipped_folder())]
+    return words
+
+
+@pytest.mark.parametrize("name", list(ALGORITHMS))
+def test_a_run_stopped_and_resumed_ends_as_an_unbroken_one(name, commands, tmp_path, monkeypatch):
+    monkeypatch.setattr(Trainer, "export", lambda trainer: None)
+    whole, broken = tmp_path / "whole", tmp_path / "broken"
+    assert run_train(*commands[name], "--out", whole) == 0
+    for _ in range(2):
+        assert run_train(*commands[name], "--out", broken, "--minutes", 0) == 0
+    assert 0 < read_checkpoint(broken)["steps"] < read_checkpoint(whole)["steps"]
+    assert run_train(name, "--out", broken) == 0
+
+    assert_identical(read_checkpoint(whole)["parts"], read_checkpoint(broken)["parts"])
+    logs = [[line["steps"] for line in read_log(folder)] for folder in (whole, broken)]
+    assert logs[0] == logs[1]
+
+
+@pytest.fixture(scope="module")
+def pairs(commands, tmp_path_factory):
+    """A folder of runs that torchrun made with two processes. One start serves them all."""
+    folder = tmp_path_factory.mktemp("pairs")
+    runs = [[*words, "--out", str(folder / name)] for name, words in commands.items()]
+    toy = ["toy", "--smoke", "--out"]
+    runs += [[*toy, str(folder / "whole")], [*toy, str(folder / "broken"), "--minutes", "0"]]
+    runs += [[*toy, str(folder / "broken")]]
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    command += ["--master-addr=127.0.0.1", f"--master-port={port}", train_runs.__file__]
+    runs = [json.dumps([*words, "--device", "cpu"]) for words in runs]
+    result = subprocess.run([*command, *runs], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[-3000:]
+    return folder
+
+
+@pytest.mark.parametrize("name", list(ALGORITHMS))
+def test_two_processes_keep_identical_networks_and_optimisers(name, pairs):
+    first, second = (read_checkpoint(pairs / name, rank)["parts"] for rank in range(2))
+    # torch notes a version beside the state of every module, and groups in every optimiser's.
+    shared = [
+        key for key, part in first.items() if hasattr(part, "_metadata") or "param_groups" in part
+    ]
+    assert len(shared) >= 2
+    for key in shared:
+        assert_identical(first[key], second[key])
+    with pytest.raises(AssertionError):  # each had robots of its own
+        assert_identical(first, second)
+
+
+def test_two_processes_resume_exactly_and_only_as_two(pairs, monkeypatch):
+    for rank in range(2):
+        whole, broken = (read_checkpoint(pairs / run, rank) for run in ("whole", "broken"))
+        assert_identical(whole["parts"], broken["parts"])
+    assert [line["steps"] for line in read_log(pairs / "broken")] == [20, 40, 60]
+    assert not torch.equal(
+        *(read_checkpoint(pairs / "whole", r)["generators"]["cpu"] for r in (0, 1))
+    )
+
+    monkeypatch.setitem(ALGORITHMS, "toy", train_runs.TOY["toy"])
+    with pytest.raises(ValueError, match="made with 2 processes, not 1"):
+        run_train("toy", "--out", pairs / "whole")

@@ -1,0 +1,205 @@
+"""What `distill` and `refine` share: the latent-prompted student, its references and its robots."""
+
+import copy
+import sys
+from abc import abstractmethod
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bfm_core import robot
+from bfm_core.arrays import Array
+from bfm_core.model.features import FEATURES
+from bfm_core.simulation import Sensors
+from bfm_training.algorithms.coach import Coach
+from bfm_training.algorithms.representation import train_encoder
+from bfm_training.algorithms.student_config import StudentConfig
+from bfm_training.env.environment import Environment
+from bfm_training.env.regimen import Regimen
+from bfm_training.export.card import model_card
+from bfm_training.export.graphs import load_networks, networks_from
+from bfm_training.export.writer import write_bundle
+from bfm_training.frame.algorithm import Algorithm, Metrics
+from bfm_training.frame.state import Attributes, Unchanged
+from bfm_training.frame.team import Team
+from bfm_training.networks.actor import Actor
+from bfm_training.networks.encoder import Encoder
+from bfm_training.references.library import Kind
+from bfm_training.references.sources import build_library
+
+Rollout = dict[str, Tensor]  # each (steps, robots, ...)
+
+# For a motion, a gait, a pose and a get-up, in action scales: errors below these count little.
+_TOLERANCE = (0.2, 0.15, 0.04, 0.2)
+_AVERAGED_STEPS = 250_000
+_TEACHER_NOTICE = (
+    "Its labels came from the wbc tracker (wbc-mjlab/wbc-g1-deploy, Apache-2.0), which was "
+    "trained mainly on LAFAN1 (non-commercial) and on some of BONES-SEED."
+)
+
+
+class _EnvironmentState(Attributes):
+    """Every array in the environment, and which body each robot has."""
+
+    def __init__(self, env: Environment) -> None:
+        self._robots = env.robots
+        parts = {"": env} | {f"{n}.": getattr(env, n) for n in ("robots", "playheads", "history")}
+        names = [
+            prefix + name
+            for prefix, part in parts.items()
+            for name, value in vars(part).items()
+            if isinstance(value, np.ndarray) and name != "_latents"
+        ]
+        super().__init__(env, *names, "_rng", "sampler.difficulty")
+        self._env = env
+
+    def state_dict(self) -> dict[str, Any]:
+        bodies = [self._robots._variants.index(model) for model in self._robots.models]
+        sensors = [torch.from_numpy(reading) for reading in self._env._sensors]
+        return super().state_dict() | {"bodies": bodies, "sensors": sensors}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        self._robots.models = [self._robots._variants[index] for index in state["bodies"]]
+        self._env._sensors = Sensors(*(reading.numpy() for reading in state["sensors"]))
+
+
+class Student(Algorithm[StudentConfig]):
+    """`collect` and `learn` run at the same time, on two threads, and share nothing."""
+
+    NAME: ClassVar[str]
+    REGIMEN = Regimen()
+
+    def __init__(self, config: StudentConfig, team: Team, resumed: dict[str, Any]) -> None:
+        super().__init__(config, team, resumed)
+        self.coach = Coach(Path(config.teacher)) if config.teacher else None
+        print("Preparing the references...", flush=True)
+        self.library = build_library(config)
+        self.actor, self.encoder = self._networks(resumed)
+        self.average = copy.deepcopy(self.actor)
+        latents, seed = self.library.latents(self.encoder.encode), team.seed(config.seed)
+        self.env = Environment(self.library, latents, config.robots, self.REGIMEN, seed)
+        self._noise = np.random.default_rng(seed + 1)
+        self._collected: tuple[Rollout, Metrics] | None = None  # and not yet learned from
+        self.saved |= {
+            "references": Unchanged("the number of reference frames", len(self.library)),
+            "actor": self.actor,
+            "encoder": self.encoder,
+            "average": self.average,
+            "environment": _EnvironmentState(self.env),
+            "collector": Attributes(self, "_noise", "_collected"),
+        }
+
+    def iterate(self, steps_done: int) -> tuple[int, Metrics]:
+        rollout, metrics = self._collected or self.collect(self.actor, steps_done)
+        switch_interval = sys.getswitchinterval()
+        sys.setswitchinterval(2e-4)  # both threads need the interpreter often, and briefly
+        try:
+            with ThreadPoolExecutor(1) as collector:
+                pending = collector.submit(self.collect, copy.deepcopy(self.actor), steps_done)
+                metrics = metrics | self.learn(rollout, steps_done)
+                self._collected = pending.result()
+        finally:
+            sys.setswitchinterval(switch_interval)
+        difficulty = torch.from_numpy(self.env.sampler.difficulty)
+        difficulty.copy_(self.team.mean(difficulty))
+        taken = rollout["reward"].numel()
+        self._update_average(taken * self.team.size, steps_done)
+        return taken, metrics
+
+    def export(self, folder: Path) -> None:
+        config = self.config
+        write_bundle(
+            folder,
+            self.average,
+            self.encoder,
+            self.library,
+            card=model_card(self.NAME, config, *[_TEACHER_NOTICE] * bool(config.teacher)),
+            calibration_runs=config.calibration_runs,
+            bank_runs=config.bank_runs,
+            seed=config.seed,
+        )
+
+    @abstractmethod
+    def choose_action(self, means: Array, labels: Array | None, steps_done: int) -> Array:
+        """The targets to execute, given the policy's and the teacher's."""
+
+    @abstractmethod
+    def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
+        """Updates the networks from a rollout."""
+
+    def collect(self, actor: Actor, steps_done: int) -> tuple[Rollout, Metrics]:
+        """Runs a snapshot of the policy. `privileged` has one more step, for bootstrapping."""
+        env = self.env
+        record, terms = defaultdict(list), defaultdict(list)
+        env.sampler.refresh()
+        for _ in range(self.config.rollout_steps):
+            means, cadence = actor.act(env.observation, env.z)
+            labels = self.coach.labels(env) if self.coach else None
+            action = self.choose_action(means, labels, steps_done).astype(np.float32)
+            step = {"observation": env.observation, "z": env.z, "mean": means, "action": action}
+            step |= {"privileged": env.privileged(), "kind": env.playheads.kind}
+            step |= {"resting": env.resting}
+            transition = env.step(action, cadence)
+            step |= {"reward": transition.reward, "fell": transition.fell, "cut": transition.cut}
+            step |= {"drift": env.drift.copy(), **({} if labels is None else {"label": labels})}
+            for name, value in step.items():
+                record[name].append(value)
+            for name, value in transition.terms.items():
+                terms[f"reward/{name}"].append(value.mean())
+        record["privileged"].append(env.privileged())
+        arrays = {name: np.stack(values) for name, values in record.items()}
+        metrics = {name: float(np.mean(values)) for name, values in terms.items()}
+        rollout = {name: torch.from_numpy(values) for name, values in arrays.items()}
+        return rollout, metrics | _behaviour(arrays)
+
+    def _networks(self, resumed: dict[str, Any]) -> tuple[Actor, Encoder]:
+        config = self.config
+        if resumed:
+            return networks_from(resumed["actor"], resumed["encoder"])
+        if config.start_from:
+            return load_networks(Path(config.start_from))
+        print("Training the encoder...", flush=True)
+        rng = np.random.default_rng(config.seed)
+        encoder = train_encoder(self.library, config.encoder_updates, rng)
+        self.team.broadcast(encoder)
+        actor = Actor(config.widths)
+        actor.adopt_scales(encoder)
+        return actor, encoder
+
+    @torch.no_grad()
+    def _update_average(self, new_steps: int, steps_done: int) -> None:
+        """The mean of recent weights is exported: it lacks the noise of the last few updates."""
+        share = min(new_steps / min((steps_done + new_steps) / 10, _AVERAGED_STEPS), 1.0)
+        for mean, newest in zip(self.average.parameters(), self.actor.parameters(), strict=True):
+            mean.lerp_(newest, share)
+
+
+def imitation_losses(actor: Actor, targets: Tensor, labels: Tensor, kind: Tensor) -> Tensor:
+    """One loss a sample. Robust, because the teacher's labels are wild during a fall."""
+    tolerance = torch.tensor(_TOLERANCE)[kind, None]
+    error = (targets - labels) / (actor.action_scale * tolerance)
+    return (tolerance * torch.nn.functional.huber_loss(error, 0 * error, "none")).mean(dim=1)
+
+
+def _behaviour(arrays: dict[str, Array]) -> Metrics:
+    state, reference = np.split(arrays["privileged"][:-1, :, : 2 * FEATURES.size], 2, axis=-1)
+    joint_error = np.abs(state - reference)[..., FEATURES["joint_angles"]].mean(axis=-1)
+    metrics = {"reward": float(arrays["reward"].mean())}
+    for kind in Kind:
+        chosen = arrays["kind"] == kind
+        if chosen.any():
+            measures = {
+                "share": chosen.mean(),
+                "reward": arrays["reward"][chosen].mean(),
+                "falls_per_minute": arrays["fell"][chosen].mean() * 60 * robot.CONTROL_RATE,
+                "joint_error": joint_error[chosen].mean(),
+                "velocity_error": np.linalg.norm(arrays["drift"][chosen][:, :2], axis=1).mean(),
+            }
+            metrics |= {f"{kind.name.lower()}/{k}": float(v) for k, v in measures.items()}
+    return metrics

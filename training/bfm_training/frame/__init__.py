@@ -1,0 +1,1 @@
+"""What every training run shares: settings, checkpoints, the log, and several processes."""
