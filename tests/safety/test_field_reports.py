@@ -16,7 +16,7 @@ from bfm_bridge.switcher import CHECK, OK, RELEASE, SELECT, Switch
 from bfm_bringup.cli import main
 from bfm_controller.encoding import Performance, Request, encode
 from bfm_core import BfmError, InputError, Model, robot, rotations
-from bfm_core.model.manifest import Manifest
+from bfm_core.model.manifest import Manifest, read_manifest
 from bfm_core.robot.kinematics import TORSO, forward_kinematics
 from bfm_ros.control_path import State
 from bfm_safety.commands import MAX_TOTAL_TORQUE
@@ -98,7 +98,7 @@ def test_02_no_field_of_the_contract_has_a_default_and_the_shipped_model_walks(m
         rest = {name: value for name, value in whole.items() if name != field.name}
         (tmp_path / "manifest.json").write_text(json.dumps(rest))
         with pytest.raises(InputError, match=field.name):
-            Manifest.load(tmp_path)
+            read_manifest(tmp_path)
     loop = armed(model, 0)
     loop.each_period = lambda: loop.controller.director.cmd_vel.put(loop.now, WALK)
     loop.run(3.0)

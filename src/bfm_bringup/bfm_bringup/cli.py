@@ -17,6 +17,7 @@ MODULES = {
     "doctor": ("doctor",),
     "bench": ("bench",),
     **{name: (name,) for name in ("plan", "motion", "dataset", "train", "adapt", "eval")},
+    "importing": ("import",),
     "exec": ("exec",),
     "skills": ("skills",),
     "test": ("test",),

@@ -9,6 +9,7 @@ import numpy as np
 from bfm_core import Model, Motion, prompts, rewards, robot, rotations
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
+from bfm_core.model.contract import PROMPT_KINDS
 
 MAX_DURATION = 3600.0  # s, of a motion or a sequence of latents
 MAX_BLEND = 10.0  # s
@@ -77,6 +78,8 @@ def encode(model: Model, request: Request) -> Performance:
         raise InputError(f"blend must be from 0 to {MAX_BLEND:g} seconds, not {request.blend}")
     if request.model_hash not in ("", model.hash):
         raise InputError(f"the prompt is for model {request.model_hash}, but {model.hash} runs")
+    if request.kind in PROMPT_KINDS:  # before a file is read or a pose is solved in vain
+        model.require(request.kind)
     return encoder(model, request)
 
 

@@ -150,7 +150,7 @@ class Controller(LifecycleNode):
         if not self._settings.allow_latents:
             raise InputError(NO_LATENTS)
         z = finite_array(message.data, (model.latent_size,), "the latent")
-        if np.linalg.norm(z) > NONSENSE_LENGTH * model.manifest.latent_max_norm:
+        if np.linalg.norm(z) > NONSENSE_LENGTH * model.latent_max_norm:
             raise InputError("it is far longer than any latent of this model")
         return model.check_latent(z)
 

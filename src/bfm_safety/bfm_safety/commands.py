@@ -8,14 +8,18 @@ import numpy as np
 
 from bfm_core import robot
 from bfm_core.arrays import Array
-from bfm_core.robot.limiter import TARGET_LOWER, TARGET_UPPER, limit_targets
+from bfm_core.robot.limiter import (
+    MAX_KD,
+    MAX_KP,
+    MIN_LEG_KP,
+    TARGET_LOWER,
+    TARGET_UPPER,
+    limit_targets,
+)
 from bfm_ros.control_path import Command, State, all_finite
 from bfm_safety.conditions import worst_joint
 from bfm_safety.faults import Fault, Findings
 
-MAX_KP = 500.0  # N m/rad
-MAX_KD = 20.0  # N m s/rad
-MIN_LEG_KP = 5.0  # N m/rad; a command with less lets the robot drop
 MAX_TOTAL_TORQUE = 900.0  # N m over all motors, so that the battery is not asked for everything
 # Soft gains make a sound policy's targets lively: in a dance they step by 2 rad, and 0.6 rad RMS.
 MAX_JUMP, MAX_RMS_JUMP = 3.0, 0.85  # rad in one control period

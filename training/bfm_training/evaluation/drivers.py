@@ -1,12 +1,9 @@
 """The baseline policies as drivers of one simulated robot."""
 
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from bfm_core import robot
 from bfm_core.arrays import Array
+from bfm_core.model.contract import Actor, Memory
 from bfm_core.rollout import Driver
 from bfm_core.simulation import Sensors
 from bfm_training.baselines import Holosoma, Teacher, Twist2
@@ -18,34 +15,25 @@ class Baselines:
     """The three policies in a folder."""
 
     def __init__(self, folder: Path) -> None:
-        self._teacher = Teacher(folder / Teacher.FILE_NAME)
-        self._twist2 = Twist2(folder / Twist2.FILE_NAME)
-        self._holosoma = Holosoma(folder / Holosoma.FILE_NAME)
+        kinds = {TEACHER: Teacher, TWIST2: Twist2, HOLOSOMA: Holosoma}
+        self._actors = {name: kind(folder / kind.FILE_NAME).actor for name, kind in kinds.items()}
 
     def tracker(self, name: str, qpos: Array, qvel: Array) -> Driver:
         """TEACHER or TWIST2, following reference states at 50 Hz."""
-        policy: Teacher | Twist2
-        memory: Any
-        if name == TEACHER:
-            policy, memory, gains = self._teacher, np.zeros(robot.NUM_JOINTS), (robot.KP, robot.KD)
-        else:
-            policy, memory, gains = self._twist2, None, (Twist2.KP, Twist2.KD)
-        reference = policy.reference(qpos, qvel)
-
-        def act(step: int, sensors: Sensors) -> Array:
-            nonlocal memory
-            targets, memory = policy.step(reference[step], sensors, memory)
-            return targets
-
-        return Driver(act, *gains)
+        actor = self._actors[name]
+        return _driver(actor, actor.contract.cue.of_motion(qpos, qvel))
 
     def walker(self, command: Array) -> Driver:
         """HOLOSOMA, under a command of vx, vy and yaw rate."""
-        action = np.zeros(robot.NUM_JOINTS)
+        return _driver(self._actors[HOLOSOMA], command[None])
 
-        def act(step: int, sensors: Sensors) -> Array:
-            nonlocal action
-            targets, action = self._holosoma.step(command, step, sensors, action)
-            return targets
 
-        return Driver(act, robot.KP, robot.KD)
+def _driver(actor: Actor, latents: Array) -> Driver:
+    memory = Memory()
+
+    def act(step: int, sensors: Sensors) -> Array:
+        nonlocal memory
+        targets, memory = actor.step(sensors, latents[min(step, len(latents) - 1)], memory)
+        return targets
+
+    return Driver(act, actor.contract.kp, actor.contract.kd)

@@ -7,14 +7,16 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
+from onnxruntime import InferenceSession
 
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
-from bfm_core.model.manifest import Manifest
+from bfm_core.model.graphs import open_graph, run_rows
+from bfm_core.model.manifest import ARCHITECTURE, read_manifest
 
 POLICY, ENCODER, PROMPTS, BANK = "policy.onnx", "encoder.onnx", "prompts.npz", "bank.npz"
 SHIPPED_NAME = "g1"
+_WITH_ENCODER = (ARCHITECTURE, "bfm-zero")
 _TOLERANCE = 1e-3
 
 
@@ -29,14 +31,6 @@ def shipped_folder() -> Path:
     raise InputError("the shipped model was not found: source the workspace, or name a bundle")
 
 
-def open_graph(content: bytes) -> onnxruntime.InferenceSession:
-    """One thread: the graphs are small, and spinning workers would starve the other nodes."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-
-
 class Bundle:
     """A verified bundle, read whole so that a later export cannot change it underfoot."""
 
@@ -44,12 +38,11 @@ class Bundle:
         if not folder.is_dir():
             raise InputError(f"there is no model bundle at {folder}: expected a folder")
         self.folder = folder
-        self.manifest = Manifest.load(folder)
-        self._contents = {name: self._read(name) for name in (POLICY, ENCODER, PROMPTS, BANK)}
+        self.manifest = read_manifest(folder)
         self.policy = self._checked_graph(POLICY)
-        self.encoder = self._checked_graph(ENCODER)
-        if self.encoder.get_outputs()[0].shape[-1] != self.manifest.latent_size:
-            raise InputError(f"{folder}: the manifest's latent_size is not that of {ENCODER}")
+        if self.manifest.architecture in _WITH_ENCODER:
+            self.encoder = self._checked_graph(ENCODER)
+            self._contents = {name: self._read(name) for name in (PROMPTS, BANK)}
 
     def arrays(self, name: str, *keys: str) -> list[Array]:
         """The named arrays of one of the bundle's npz files."""
@@ -72,15 +65,21 @@ class Bundle:
             )
         return content
 
-    def _checked_graph(self, name: str) -> onnxruntime.InferenceSession:
-        known = self.manifest.known_answers
+    def _checked_graph(self, name: str) -> InferenceSession:
+        content, answers = self._read(name), self.manifest.known_answers
+        # Where both graphs might have a port of one name, its key starts with the file's.
+        known = answers | {
+            key.removeprefix(f"{name}:"): answers[key] for key in answers if key.startswith(name)
+        }
         try:
-            graph = open_graph(self._contents[name])
-            inputs = {
-                port.name: np.array(known[port.name], np.float32) for port in graph.get_inputs()
-            }
-            answers = zip(graph.get_outputs(), graph.run(None, inputs), strict=True)
-            worst = np.max([np.abs(answer - known[port.name]).max() for port, answer in answers])
+            graph = open_graph(content)
+            inputs = [port.name for port in graph.get_inputs()]
+            misses = [
+                np.abs(answer - known[output][case]).max()
+                for case in range(len(known[inputs[0]]))
+                for output, answer in run_rows(graph, {n: known[n][case] for n in inputs}).items()
+            ]
+            worst = np.max(misses)
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise InputError(
                 f"cannot run {self.folder / name} on the manifest's known answers: {error!r}"

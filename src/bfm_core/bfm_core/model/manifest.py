@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -10,20 +11,43 @@ import numpy as np
 
 from bfm_core import robot
 from bfm_core.errors import InputError
+from bfm_core.model.contract import Contract
 from bfm_core.model.features import FEATURES
 from bfm_core.model.observation import FRAME
 
 FILE_NAME = "manifest.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION, CONTRACT_FORMAT_VERSION = 1, 2
 ARCHITECTURE = "bfm-clocked-mlp"
-_MAX_BYTES = 2**20
+_MAX_BYTES = 2**22
 _MAX_STEPS = 100  # of history and of look-ahead
 
 
 @dataclass(frozen=True)
-class Manifest:
+class _Common:
     format_version: int
     architecture: str
+    files: dict[str, str]  # name: SHA-256
+    known_answers: dict[str, list[list[float]]]  # graph inputs and outputs, checked at load
+    hash: str
+
+    def computed_hash(self) -> str:
+        """Identifies the behaviour: the weights, with the gains and the history they expect."""
+        graphs = {name: digest for name, digest in self.files.items() if name.endswith(".onnx")}
+        hashed = json.dumps([graphs, *self._assumptions()], sort_keys=True)
+        return hashlib.sha256(hashed.encode()).hexdigest()
+
+    def save(self, folder: Path) -> None:
+        lines = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in asdict(self).items()]
+        (folder / FILE_NAME).write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+    def _assumptions(self) -> list[Any]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Manifest(_Common):
+    """Version 1, for the architecture of the shipped model."""
+
     name: str
     joint_names: list[str]
     control_rate: float  # Hz
@@ -37,42 +61,11 @@ class Manifest:
     latent_size: int
     latent_max_norm: float
     tracking_horizon: int  # frames averaged into each latent of a motion
-    files: dict[str, str]  # name: SHA-256
-    known_answers: dict[str, list[list[float]]]  # graph inputs and outputs, checked at load
-    hash: str
 
-    def computed_hash(self) -> str:
-        """Identifies the behaviour: the weights, with the gains and the history they expect."""
-        graphs = {name: digest for name, digest in self.files.items() if name.endswith(".onnx")}
-        contract = [graphs, self.kp, self.kd, self.history_lags, self.history_fading]
-        return hashlib.sha256(json.dumps(contract, sort_keys=True).encode()).hexdigest()
+    def _assumptions(self) -> list[Any]:
+        return [self.kp, self.kd, self.history_lags, self.history_fading]
 
-    def save(self, folder: Path) -> None:
-        lines = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in asdict(self).items()]
-        (folder / FILE_NAME).write_text("{\n" + ",\n".join(lines) + "\n}\n")
-
-    @classmethod
-    def load(cls, folder: Path) -> "Manifest":
-        path = folder / FILE_NAME
-        content = _read_json(path)
-        if content.get("format_version") != FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format_version {content.get('format_version')!r}; this bfm reads "
-                f"version {FORMAT_VERSION}. If the bundle is newer, update bfm"
-            )
-        types = get_type_hints(cls)
-        for field in fields(cls):
-            if field.name not in content:
-                raise InputError(f"{path} lacks the field {field.name!r}")
-            if not _has_type(content[field.name], types[field.name]):
-                raise InputError(f"{path}: {field.name!r} must be a finite {types[field.name]}")
-        if unknown := sorted(content.keys() - types.keys()):
-            raise InputError(f"{path} has unknown fields: {', '.join(unknown)}")
-        manifest = cls(**content)
-        manifest._check_contract(path)
-        return manifest
-
-    def _check_contract(self, path: Path) -> None:
+    def check(self) -> None:
         supported = {
             "architecture": ARCHITECTURE,
             "joint_names": list(robot.JOINT_NAMES),
@@ -82,7 +75,7 @@ class Manifest:
         }
         for name, value in supported.items():
             if json.dumps(getattr(self, name)) != json.dumps(value):
-                raise InputError(f"{path}: {name!r} must be {value}")
+                raise InputError(f"{name!r} must be {value}")
         sound = {
             "kp": len(self.kp) == robot.NUM_JOINTS and min(self.kp) > 0,
             "kd": len(self.kd) == robot.NUM_JOINTS and min(self.kd) >= 0,
@@ -94,12 +87,73 @@ class Manifest:
         }
         for name, holds in sound.items():
             if not holds:
-                raise InputError(f"{path}: {name!r} has the wrong length or is out of range")
-        if self.hash != self.computed_hash():
-            raise InputError(
-                f"{path}: the gains, history or graphs are not the ones that were exported "
-                "together. Restore the manifest, or export the bundle again"
-            )
+                raise InputError(f"{name!r} has the wrong length or is out of range")
+
+
+@dataclass(frozen=True)
+class ContractManifest(_Common):
+    """Version 2, for a policy with a contract. The architecture is the contract's kind."""
+
+    contract: dict
+    encoder: dict  # how a backward encoder is shown a motion; empty if there is none
+
+    @cached_property
+    def policy(self) -> Contract:
+        return Contract(self.contract)
+
+    @property
+    def name(self) -> str:
+        return self.policy.name
+
+    @property
+    def mode_machines(self) -> list[int]:
+        return self.policy.mode_machines
+
+    def _assumptions(self) -> list[Any]:
+        """As text, because the order of a contract's keys matters."""
+        labels = ("name", "licence", "prompts", "mode_machines")
+        behaviour = {key: self.contract[key] for key in sorted(self.contract) if key not in labels}
+        return [json.dumps(behaviour), self.encoder]
+
+    def check(self) -> None:
+        if self.architecture != self.policy.kind:
+            raise InputError(f"'architecture' must be the contract's kind, {self.policy.kind}")
+
+
+_VERSIONS: dict[int, type[Manifest | ContractManifest]] = {
+    FORMAT_VERSION: Manifest,
+    CONTRACT_FORMAT_VERSION: ContractManifest,
+}
+
+
+def read_manifest(folder: Path) -> Manifest | ContractManifest:
+    path = folder / FILE_NAME
+    content = _read_json(path)
+    version = content.get("format_version")
+    if type(version) is not int or version not in _VERSIONS:
+        raise InputError(
+            f"{path} has format_version {version!r}; this bfm reads versions up to "
+            f"{max(_VERSIONS)}. If the bundle is newer, update bfm"
+        )
+    types = get_type_hints(_VERSIONS[version])
+    for name, expected in types.items():
+        if name not in content:
+            raise InputError(f"{path} lacks the field {name!r}")
+        if not _has_type(content[name], expected):
+            raise InputError(f"{path}: {name!r} must be a finite {expected}")
+    if unknown := sorted(content.keys() - types.keys()):
+        raise InputError(f"{path} has unknown fields: {', '.join(unknown)}")
+    manifest = _VERSIONS[version](**content)
+    try:
+        manifest.check()
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if manifest.hash != manifest.computed_hash():
+        raise InputError(
+            f"{path}: the gains, history or graphs are not the ones that were exported "
+            "together. Restore the manifest, or export the bundle again"
+        )
+    return manifest
 
 
 def _read_json(path: Path) -> dict[str, Any]:

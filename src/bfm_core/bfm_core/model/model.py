@@ -1,9 +1,12 @@
 """The behaviour foundation model: turns prompts into latents, and makes policies to follow them."""
 
 import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,15 +14,19 @@ from numpy.typing import ArrayLike
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
-from bfm_core.model.bundle import BANK, PROMPTS, Bundle, shipped_folder
-from bfm_core.model.features import state_features
+from bfm_core.model.bundle import BANK, Bundle, shipped_folder
 from bfm_core.model.policy import Policy
-from bfm_core.model.velocity_map import VelocityMap
 from bfm_core.motion import Motion
 from bfm_core.rewards import PoorMatchWarning, RewardFunction, infer
 
 STANDSTILL = 0.01  # m/s and rad/s: a velocity with every part below this is the stand
-_CHUNK = 1024  # states encoded at once, to stay in the CPU's cache
+CHUNK = 1024  # states encoded at once, to stay in the CPU's cache
+_ABILITIES = {
+    "motion": "follow a motion",
+    "goal": "hold a pose",
+    "velocity": "walk or turn on command",
+    "reward": "pursue a reward",
+}
 
 
 @dataclass(frozen=True)
@@ -38,30 +45,54 @@ def window_means(values: Array, horizon: int) -> Array:
     return np.lib.stride_tricks.sliding_window_view(padded, horizon, axis=0).mean(axis=-1)
 
 
-class Model:
-    """A loaded bundle. Every prompt is a mean of the backward encoder's output, B(s)."""
+def postures_of(qpos: Array) -> Array:
+    """The pelvis's height in m and the cosine of its tilt, (N, 2), for poses (N, 36)."""
+    return np.stack([qpos[:, 2], -rotations.gravity(qpos[:, 3:7])[:, 2]], axis=1)
+
+
+class Model(ABC):
+    """A loaded bundle. It takes the kinds of prompt in `prompts`, and refuses the others."""
+
+    # Whether B(s) . z is the reward that z pursues, as after forward-backward training.
+    forward_backward: ClassVar[bool] = False
+
+    prompts: tuple[str, ...]
+    kp: Array
+    kd: Array
+    latent_size: int
+    latent_max_norm: float
+    velocity_limits: Array  # (3, 2): the lowest and highest vx, vy and yaw rate
+    _stand: Array
 
     def __init__(self, bundle: Bundle) -> None:
         self._bundle = bundle
-        self.manifest = manifest = bundle.manifest
-        self.folder = bundle.folder
-        self.hash = manifest.hash
-        self.kp, self.kd = np.array(manifest.kp), np.array(manifest.kd)
-        self.mode_machines = tuple(manifest.mode_machines)
-        self.latent_size = manifest.latent_size
-        self._stand, self.velocity_limits, grid = bundle.arrays(
-            PROMPTS, "stand", "velocity_limits", "velocity_latents"
-        )
-        self._velocity_map = VelocityMap(self.velocity_limits, grid)
+        self.manifest = bundle.manifest
+        self.folder, self.name, self.hash = bundle.folder, self.manifest.name, self.manifest.hash
+        self.mode_machines = tuple(self.manifest.mode_machines)
 
-    @classmethod
-    def load(cls, folder: str | Path | None = None) -> "Model":
+    @staticmethod
+    def load(folder: str | Path | None = None) -> "Model":
         """Opens and verifies a bundle; by default the shipped one."""
-        return cls(Bundle(shipped_folder() if folder is None else Path(folder).expanduser()))
+        from bfm_core.model.architectures import ARCHITECTURES  # they import this module
 
+        bundle = Bundle(shipped_folder() if folder is None else Path(folder).expanduser())
+        return ARCHITECTURES[bundle.manifest.architecture](bundle)
+
+    @abstractmethod
     def policy(self) -> Policy:
         """A new policy with an empty history."""
-        return Policy(self._bundle)
+
+    @abstractmethod
+    def posture_reader(self) -> Callable[[Array], Array]:
+        """A quick function from a latent to the `postures_of` row that it asks for."""
+
+    def require(self, prompt: str) -> None:
+        """Refuses a kind of prompt that this model cannot take."""
+        if prompt not in self.prompts:
+            raise InputError(
+                f"the model {self.name} cannot {_ABILITIES[prompt]}: it lacks {prompt} prompts, "
+                f"and takes only {' and '.join(self.prompts)} prompts. Use another model for this"
+            )
 
     @property
     def stand(self) -> Array:
@@ -70,43 +101,45 @@ class Model:
 
     @cached_property
     def bank(self) -> Bank:
-        qpos, qvel, run = self._bundle.arrays(BANK, "qpos", "qvel", "run")
-        qpos[:, 3:7] = rotations.normalize(qpos[:, 3:7])
+        self.require("reward")
+        (qpos, qvel), (run,) = self._bank_states(), self._bundle.arrays(BANK, "run")
         return Bank(qpos, qvel, self.encode(qpos, qvel), run.astype(int))
 
     def encode(self, qpos: ArrayLike, qvel: ArrayLike) -> Array:
         """B(s), (N, latent_size), for states (N, 36) and (N, 35)."""
-        qpos = finite_array(qpos, (None, robot.QPOS_SIZE), "qpos").copy()
+        if "motion" not in self.prompts:
+            self.require("goal")
+        qpos = _checked_poses(qpos)
         qvel = finite_array(qvel, (len(qpos), robot.QVEL_SIZE), "qvel")
-        if np.any(np.abs(np.linalg.norm(qpos[:, 3:7], axis=1) - 1) > 0.1):
-            raise InputError("qpos[3:7] must be a unit quaternion, in w, x, y, z order")
-        qpos[:, 3:7] = rotations.normalize(qpos[:, 3:7])
         latents = np.empty((len(qpos), self.latent_size), np.float32)
-        for start in range(0, len(qpos), _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            features = state_features(qpos[chunk], qvel[chunk])
-            latents[chunk] = self._bundle.encoder.run(None, {"features": features})[0]
+        for start in range(0, len(qpos), CHUNK):
+            chunk = slice(start, start + CHUNK)
+            latents[chunk] = self._encode(qpos[chunk], qvel[chunk])
         return latents
 
     def track(self, motion: Motion) -> Array:
         """One latent for every 20 ms of the motion."""
+        self.require("motion")
         if not isinstance(motion, Motion):
             raise InputError("track takes a Motion: use Motion.load(path) or Motion(qpos, fps)")
-        motion = motion.resampled(robot.CONTROL_RATE)
-        return window_means(self.encode(motion.qpos, motion.qvel), self.manifest.tracking_horizon)
+        return self._track(motion)
 
     def goal(self, qpos: ArrayLike) -> Array:
         """The latent that holds a pose (36,). Its position and heading do not matter."""
-        pose = finite_array(qpos, (robot.QPOS_SIZE,), "qpos")
-        return self.encode(pose[None], np.zeros((1, robot.QVEL_SIZE)))[0].astype(float)
+        self.require("goal")
+        pose = _checked_poses(finite_array(qpos, (robot.QPOS_SIZE,), "qpos")[None])
+        return self._goal(pose).astype(float)
 
     def velocity(self, vx: float, vy: float = 0.0, yaw_rate: float = 0.0) -> Array:
         """The latent that walks forward and left (m/s) and turns left (rad/s).
 
-        Each part is clamped to `velocity_limits`.
+        Each part is clamped to `velocity_limits`. For every model, no velocity is the stand.
         """
         command = finite_array([vx, vy, yaw_rate], (3,), "the velocity")
-        return self.stand if np.abs(command).max() < STANDSTILL else self._velocity_map(command)
+        if np.abs(command).max() < STANDSTILL:
+            return self.stand
+        self.require("velocity")
+        return self._velocity(command)
 
     def reward(self, reward: str | RewardFunction) -> Array:
         """The latent that earns a task name, an expression or f(qpos (N, 36), qvel (N, 35)).
@@ -119,12 +152,38 @@ class Model:
         return inference.z
 
     def blend(self, start: Array, end: Array, fraction: float) -> Array:
-        """The latent `fraction` of the way from one to another; latents are means, so they mix."""
+        """The latent `fraction` of the way from one to another."""
         return start + fraction * (end - start)
 
     def check_latent(self, z: ArrayLike) -> Array:
         """A latent from outside: refused unless finite and of our size, and shortened if long."""
         latent = finite_array(z, (self.latent_size,), "the latent")
-        longest = self.manifest.latent_max_norm
+        longest = self.latent_max_norm
         latent = np.clip(latent, -longest, longest)  # so that the norm cannot overflow
         return latent * (longest / max(float(np.linalg.norm(latent)), longest))
+
+    def _bank_states(self) -> tuple[Array, Array]:
+        qpos, qvel = self._bundle.arrays(BANK, "qpos", "qvel")
+        return _checked_poses(qpos), qvel
+
+    # An architecture gives those of these that its prompts need.
+
+    def _encode(self, qpos: Array, qvel: Array) -> Array:
+        raise NotImplementedError
+
+    def _track(self, motion: Motion) -> Array:
+        raise NotImplementedError
+
+    def _velocity(self, command: Array) -> Array:
+        raise NotImplementedError
+
+    def _goal(self, pose: Array) -> Array:
+        return self._encode(pose, np.zeros((1, robot.QVEL_SIZE)))[0]
+
+
+def _checked_poses(qpos: ArrayLike) -> Array:
+    qpos = finite_array(qpos, (None, robot.QPOS_SIZE), "qpos").copy()
+    if np.any(np.abs(np.linalg.norm(qpos[:, 3:7], axis=1) - 1) > 0.1):
+        raise InputError("qpos[3:7] must be a unit quaternion, in w, x, y, z order")
+    qpos[:, 3:7] = rotations.normalize(qpos[:, 3:7])
+    return qpos

@@ -1,30 +1,33 @@
 """The running policy: sensor readings and a latent in, joint targets out."""
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 from numpy.typing import ArrayLike
+from onnxruntime import InferenceSession
 
 from bfm_core import robot
 from bfm_core.arrays import Array, finite_array
-from bfm_core.model.bundle import Bundle
+from bfm_core.model.contract import Actor, Memory
+from bfm_core.model.manifest import Manifest
 from bfm_core.model.observation import History
 from bfm_core.robot.limiter import limit_targets
 
+_SAME_TARGET = 1e-4  # rad; targets travel as float32
 
-class Policy:
+
+class Policy(ABC):
     """Holds one robot's history. Call `step` every 20 ms."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        self._graph = bundle.policy
-        self._latent_size = bundle.manifest.latent_size
-        self._kp, self._kd = np.array(bundle.manifest.kp), np.array(bundle.manifest.kd)
-        self._history = History(1, bundle.manifest.history_lags, bundle.manifest.history_fading)
+    _latent_size: int
 
+    @abstractmethod
     def reset(self) -> None:
-        self._history.reset()
+        """Forgets the past."""
 
+    @abstractmethod
     def follow(self, targets: Array) -> None:
         """Says which targets the motors were given after the last step, if not its own."""
-        self._history.previous_targets[:] = targets
 
     def step(
         self, quat: ArrayLike, gyro: ArrayLike, q: ArrayLike, dq: ArrayLike, z: ArrayLike
@@ -42,15 +45,77 @@ class Policy:
         self.observe(quat, gyro, q, dq)
         return self.act(z)
 
+    @abstractmethod
     def observe(self, quat: Array, gyro: Array, q: Array, dq: Array) -> None:
         """The first half of `step`, unchecked. It alone keeps a standby policy's history fresh."""
+
+    @abstractmethod
+    def act(self, z: Array) -> Array:
+        """The second half of `step`, unchecked."""
+
+
+class ClockedPolicy(Policy):
+    """Of the shipped architecture, which runs its own gait clock."""
+
+    def __init__(self, graph: InferenceSession, manifest: Manifest) -> None:
+        self._graph = graph
+        self._latent_size = manifest.latent_size
+        self._kp, self._kd = np.array(manifest.kp), np.array(manifest.kd)
+        self._history = History(1, manifest.history_lags, manifest.history_fading)
+
+    def reset(self) -> None:
+        self._history.reset()
+
+    def follow(self, targets: Array) -> None:
+        self._history.previous_targets[:] = targets
+
+    def observe(self, quat: Array, gyro: Array, q: Array, dq: Array) -> None:
         self._seen = self._history.observe(quat[None], gyro[None], q[None], dq[None]), q, dq
 
     def act(self, z: Array) -> Array:
-        """The second half of `step`, unchecked."""
         observation, q, dq = self._seen
         inputs = {"observation": observation, "z": z[None].astype(np.float32)}
         wanted, cadence = self._graph.run(None, inputs)
         targets = limit_targets(wanted[0], q, dq, self._kp, self._kd)
         self._history.advance(targets, cadence[0])
         return targets
+
+
+class ContractPolicy(Policy):
+    """Of any graph that has a contract. Until it first acts, its latent counts as `stand`."""
+
+    def __init__(self, actor: Actor, stand: Array) -> None:
+        self._actor, self._stand = actor, stand
+        self._latent_size = len(stand)
+        self.reset()
+
+    def reset(self) -> None:
+        self._memory, self._z = Memory(), self._stand
+        self._unanswered: tuple[Array, ...] = ()
+
+    def follow(self, targets: Array) -> None:
+        self._remember_unanswered()
+        memory, action = self._memory, self._actor.action_for(targets, self._z)
+        if memory.action is not None and memory.targets is not None:
+            # It was trained on its own raw actions, even those that a limit then cut.
+            obeyed = np.abs(targets - memory.targets) < _SAME_TARGET
+            action = np.where(obeyed[self._actor.contract.motors], memory.action, action)
+        self._memory = memory._replace(action=action, targets=np.array(targets))
+
+    def observe(self, quat: Array, gyro: Array, q: Array, dq: Array) -> None:
+        self._remember_unanswered()
+        self._unanswered = tuple(np.array(reading) for reading in (quat, gyro, q, dq))
+
+    def act(self, z: Array) -> Array:
+        sensors, self._unanswered, self._z = self._unanswered, (), np.array(z)
+        wanted, memory = self._actor.step(sensors, self._z, self._memory)
+        contract = self._actor.contract
+        targets = limit_targets(wanted, sensors[2], sensors[3], contract.kp, contract.kd)
+        self._memory = memory._replace(targets=targets.copy())
+        return targets
+
+    def _remember_unanswered(self) -> None:
+        """A frame of history may hold the latent, so it waits for `act` if that comes."""
+        if self._unanswered:
+            self._memory = self._actor.observe(self._unanswered, self._z, self._memory)[1]
+            self._unanswered = ()

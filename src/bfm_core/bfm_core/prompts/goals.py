@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 def joint_goal(model: "Model", joints: Mapping[str, float], height: float | None = None) -> Array:
     """The latent that holds joints (rad) and a pelvis height (m); the rest of the body balances."""
+    model.require("goal")
     return model.goal(pose_from_joints(joints, height))
 
 

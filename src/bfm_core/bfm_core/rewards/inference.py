@@ -2,6 +2,7 @@
 
 The bank's states come in runs, each a stretch of one steady behaviour. A state is weighted by the
 mean reward of its run, so the latent asks for what pays over a whole stride, not for one instant.
+A forward-backward model looks ahead by itself, so in its bank every state is a run of its own.
 """
 
 from collections.abc import Callable
@@ -26,6 +27,7 @@ RewardFunction = Callable[[Array, Array], ArrayLike]
 NO_MATCH = 0.05
 POOR_MATCH = 0.4
 _NEGLIGIBLE = 1e-9
+_SHARPNESS = 10.0
 _CANDIDATES = 48
 # Merit is in units of the best run's lead over the median run.
 _TEMPERATURE = 0.07
@@ -52,6 +54,7 @@ def infer(model: "Model", reward: str | RewardFunction) -> Inference:
 
     Raises InputError when the bank holds nothing like the request.
     """
+    model.require("reward")
     name = repr(reward) if isinstance(reward, str) else "the reward"
     function = parse_reward(reward) if isinstance(reward, str) else reward
     if not callable(function):
@@ -67,8 +70,20 @@ def infer(model: "Model", reward: str | RewardFunction) -> Inference:
     else:
         returns = runs.means(pay(runs.qpos.copy(), runs.qvel.copy()))
         note = _judge_unbounded(returns)
-    chosen, weights = _best_mix(runs, returns, pay)
-    return Inference(weights @ runs.latents[chosen], float(returns.max()), note)
+    if model.forward_backward:
+        z = model.check_latent(successor_weights(returns) @ runs.latents)
+    else:
+        chosen, weights = _best_mix(runs, returns, pay)
+        z = weights @ runs.latents[chosen]
+    return Inference(z, float(returns.max()), note)
+
+
+def successor_weights(rewards: Array) -> Array:
+    """BFM-Zero's weight for each state, r softmax(10 r), up to a factor. It needs r from 0 to 1."""
+    if rewards.min() < 0 or rewards.max() > 1:
+        rewards = (rewards - rewards.min()) / np.ptp(rewards)
+    weights = rewards * np.exp(_SHARPNESS * (rewards - rewards.max()))
+    return weights / weights.sum()
 
 
 def _judge_bounded(returns: Array, reward: Reward, name: str) -> str:

@@ -11,6 +11,11 @@ TARGET_MARGIN = per_joint(0.4, ankle_pitch=1.0, ankle_roll=0.5, waist_roll=0.6, 
 TARGET_LOWER = LOWER - TARGET_MARGIN
 TARGET_UPPER = UPPER + TARGET_MARGIN
 
+# The gains that a command may have.
+MAX_KP = 500.0  # N m/rad
+MAX_KD = 20.0  # N m s/rad
+MIN_LEG_KP = 5.0  # N m/rad; a command with less lets the robot drop
+
 
 def limit_targets(targets: Array, q: Array, dq: Array, kp: Array, kd: Array) -> Array:
     """The nearest targets (..., 29) whose predicted torque and angle are both within limits.

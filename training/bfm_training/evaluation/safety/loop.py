@@ -13,10 +13,10 @@ from bfm_bridge.protocol import LOW_CMD, ProtocolError, damping_command
 from bfm_controller.control import ControlLoop
 from bfm_core import Model, robot
 from bfm_core.arrays import Array
-from bfm_core.robot.limiter import TARGET_LOWER, TARGET_UPPER
+from bfm_core.robot.limiter import MAX_KD, MAX_KP, TARGET_LOWER, TARGET_UPPER
 from bfm_core.simulation import REALISTIC
 from bfm_ros.control_path import COMMAND, PERIOD, STATE, Command, State
-from bfm_safety.commands import MAX_KD, MAX_KP, MAX_TOTAL_TORQUE
+from bfm_safety.commands import MAX_TOTAL_TORQUE
 from bfm_safety.faults import Fault
 from bfm_safety.machine import Event, Mode
 from bfm_safety.monitor import Monitor

@@ -1,0 +1,1 @@
+"""Makes bundles of other people's models. docs/importing.md is the manual."""

@@ -1,0 +1,54 @@
+"""Reads a contract from a YAML or JSON file."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from bfm_core.errors import InputError
+from bfm_core.model.contract.schema import Contract
+from bfm_core.motion.files import decode_text
+
+EXAMPLES = Path(__file__).parent / "examples"
+MAX_BYTES = 2**16
+_TOO_DEEP = re.compile(r"(?:[\[{][^\[\]{}]*+){20}")
+
+
+def example_names() -> list[str]:
+    return sorted(path.stem for path in EXAMPLES.glob("*.yaml"))
+
+
+def read_contract(source: str | Path) -> Contract:
+    """`source` is a file, or the name of one of the examples."""
+    path = Path(source).expanduser()
+    if str(source) in example_names() and not path.is_file():
+        path = EXAMPLES / f"{source}.yaml"
+    try:
+        return Contract(_content(path))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _content(path: Path) -> Any:
+    # YAML 1.2: 1e-3 is a number, JSON reads as it is, and a key that comes twice is an error.
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        if not path.is_file():
+            examples = ", ".join(example_names())
+            raise InputError(f"there is no such file. Check the path, or name one of {examples}")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"it is over a contract's limit of {MAX_BYTES // 2**10} KiB")
+        text = decode_text(path.read_bytes())
+        if _TOO_DEEP.search(text):  # the parser would take seconds to find that out
+            raise RecursionError
+        return YAML(typ="safe", pure=True).load(text)
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Check the path") from None
+    except RecursionError:
+        raise InputError("it is nested too deeply to be a contract") from None
+    except (YAMLError, ValueError, TypeError) as error:
+        if isinstance(error, InputError):
+            raise
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        line = f" at line {mark.line + 1}" if mark else ""
+        raise InputError(f"it is not valid YAML or JSON{line}: {problem}") from None

@@ -1,0 +1,117 @@
+"""Takes checked values out of a contract. Every refusal names the place."""
+
+from collections.abc import Collection, Sequence
+from difflib import get_close_matches
+from reprlib import repr as brief
+from typing import Any, NoReturn
+
+import numpy as np
+
+from bfm_core import robot
+from bfm_core.arrays import Array
+from bfm_core.errors import InputError
+
+_LARGEST = 1e6
+_MOST_ITEMS = 256
+
+
+class Value:
+    """One value of a contract, and where it stands, such as `inputs.obs[2].scale`."""
+
+    def __init__(self, content: Any, place: str = "") -> None:
+        self.content, self._place = content, place
+
+    def refuse(self, problem: str) -> NoReturn:
+        raise InputError(f"{self._place or 'the contract'} {problem}")
+
+    def expect(self, wanted: str) -> NoReturn:
+        found = "empty" if self.content is None else brief(self.content)
+        self.refuse(f"must be {wanted}, not {found}")
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.names()
+
+    def __getitem__(self, key: str) -> "Value":
+        if key not in self:
+            self.refuse(f"lacks `{key}`; nothing in a contract has a default")
+        return Value(self.content[key], f"{self._place}.{key}".removeprefix("."))
+
+    def names(self) -> list[str]:
+        if not isinstance(self.content, dict) or not all(isinstance(k, str) for k in self.content):
+            self.expect("a mapping of names to values")
+        if not 0 < len(self.content) <= _MOST_ITEMS:
+            self.refuse(f"must have from 1 to {_MOST_ITEMS} keys")
+        return list(self.content)
+
+    def allow(self, *keys: str) -> None:
+        """Refuses any other key, which would be ignored otherwise."""
+        for key in self.names():
+            if key not in keys:
+                self.refuse(f"has no use for {brief(key)}: {_advice(key, keys)}")
+
+    def items(self) -> list["Value"]:
+        if not isinstance(self.content, list) or not 0 < len(self.content) <= _MOST_ITEMS:
+            self.expect(f"a list of 1 to {_MOST_ITEMS} items")
+        return [Value(item, f"{self._place}[{at}]") for at, item in enumerate(self.content)]
+
+    def text(self) -> str:
+        if not isinstance(self.content, str) or not self.content.strip():
+            self.expect("text")
+        return self.content
+
+    def choice(self, choices: Collection[str]) -> str:
+        if self.text() not in choices:
+            self.refuse(f"cannot be {brief(self.content)}: {_advice(self.content, choices)}")
+        return self.content
+
+    def flag(self) -> bool:
+        if not isinstance(self.content, bool):
+            self.expect("true or false")
+        return self.content
+
+    def number(self, lowest: float = -_LARGEST, highest: float = _LARGEST) -> float:
+        if isinstance(self.content, bool) or not isinstance(self.content, int | float):
+            self.expect("a number")
+        if not lowest <= self.content <= highest:
+            self.expect(f"from {lowest:g} to {highest:g}")
+        return float(self.content)
+
+    def integer(self, lowest: int, highest: int) -> int:
+        if not self.number(lowest, highest).is_integer():
+            self.expect("a whole number")
+        return int(self.content)
+
+    def numbers(self, count: int, lowest: float = -_LARGEST, highest: float = _LARGEST) -> Array:
+        """A list of `count` numbers, or one number for them all."""
+        if not isinstance(self.content, list):
+            return np.full(count, self.number(lowest, highest))
+        if len(self.content) != count:
+            self.refuse(f"must be one number or a list of {count}, but lists {len(self.content)}")
+        return np.array([item.number(lowest, highest) for item in self.items()])
+
+    def per_joint(
+        self, motors: Sequence[int], lowest: float = -_LARGEST, highest: float = _LARGEST
+    ) -> Array:
+        """As `numbers`, or a mapping from `all` or a part of a joint's name; later keys win."""
+        if not isinstance(self.content, dict):
+            return self.numbers(len(motors), lowest, highest)
+        names = [robot.JOINT_NAMES[motor] for motor in motors]
+        table = np.full(len(names), np.nan)
+        named: dict[str, set[int]] = {}
+        for part in self.names():
+            named[part] = {at for at, name in enumerate(names) if part == "all" or part in name}
+            if not named[part]:
+                self.refuse(f"names {brief(part)}, which is in the name of none of its joints")
+            for earlier, joints in named.items():
+                if earlier != part and joints <= named[part]:
+                    self.refuse(f"would lose `{earlier}`, since later keys win: put `{part}` first")
+            table[list(named[part])] = self[part].number(lowest, highest)
+        if missing := [name for name, value in zip(names, table, strict=True) if np.isnan(value)]:
+            self.refuse(f"gives no value for {', '.join(missing)}")
+        return table
+
+
+def _advice(word: str, choices: Collection[str]) -> str:
+    if nearest := get_close_matches(word[:100].lower(), choices, 1, 0.75):
+        return f"did you mean `{nearest[0]}`?"
+    return f"choose from {', '.join(choices)}"

@@ -1,0 +1,69 @@
+"""Writes a bundle of any architecture, whole or not at all."""
+
+import hashlib
+import io
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+from onnxruntime import InferenceSession
+
+from bfm_core.errors import InputError
+from bfm_core.model.graphs import run_rows
+from bfm_core.model.manifest import FILE_NAME, ContractManifest, Manifest
+from bfm_core.model.model import Model
+
+CARD = "README.md"
+
+
+def pack(
+    folder: Path, manifest: Manifest | ContractManifest, files: Mapping[str, bytes], card: str
+) -> None:
+    """Fills in the manifest's hashes. An old bundle is replaced only once the new one loads."""
+    digests = {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
+    manifest = replace(manifest, files=digests)
+    folder = folder.expanduser().resolve()
+    staging, old = (folder.parent / f".{folder.name}.{os.getpid()}.{n}" for n in ("new", "old"))
+    try:
+        if folder.exists() and any(folder.iterdir()) and not _is_bundle(folder):
+            raise InputError(f"{folder} is not empty, and not a bundle: name a new folder")
+        staging.mkdir(parents=True)
+        for name, content in {**files, CARD: card.encode()}.items():
+            (staging / name).write_bytes(content)
+        replace(manifest, hash=manifest.computed_hash()).save(staging)
+        Model.load(staging)
+        if folder.exists():
+            folder.rename(old)
+        staging.rename(folder)
+        shutil.rmtree(old, ignore_errors=True)
+    except OSError as error:
+        raise InputError(f"cannot write the bundle {folder}: {error.strerror}") from None
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _is_bundle(folder: Path) -> bool:
+    """Even a damaged one. Other programs' folders have a manifest.json too."""
+    manifest = folder / FILE_NAME
+    return manifest.is_file() and b'"known_answers"' in manifest.read_bytes()
+
+
+def npz_bytes(**arrays: ArrayLike) -> bytes:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def known_answers(
+    graph: InferenceSession, inputs: Mapping[str, ArrayLike]
+) -> dict[str, list[list[float]]]:
+    """One row for each input, and what the graph makes of them, for every load to check."""
+    rows = {name: np.ravel(values).astype(float).round(4) for name, values in inputs.items()}
+    rows |= run_rows(graph, rows)
+    if not all(np.isfinite(row).all() for row in rows.values()):
+        raise InputError("the graph gives NaN or infinity for a standing robot: it is damaged")
+    return {name: [row.astype(float).round(6).tolist()] for name, row in rows.items()}
