@@ -120,7 +120,7 @@ def test_without_states_it_sends_heartbeats_and_then_damps(relay, written):
     feed(relay, [lowstate(0)])
     relay.on_approved(Command(0.0, *np.ones((3, 29))), 0.0)
     relay.on_released(0.0)
-    assert [relay.on_tick(tick / 100) for tick in range(1, 10)] == [False, False, True] * 3
+    assert [relay.on_tick(tick / 100) for tick in range(1, 10)] == [False] * 2 + [True] * 7
     assert len(written) == 1
     relay.on_tick(0.105)
     assert written[-1] == LOW_CMD.encode(damping_command(0))

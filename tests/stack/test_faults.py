@@ -1,6 +1,8 @@
 """Faults and dying processes, through all the nodes. The tests share one robot, in order."""
 
+import os
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -57,6 +59,26 @@ def change_state(rig, transition):
 def kill(rig, name):
     rig.stack.processes[name].kill()
     rig.stack.processes[name].wait()
+
+
+@pytest.mark.parametrize("name", ["bridge", "safety", "controller"])
+def test_the_control_path_shares_no_memory_and_listens_on_loopback_only(stack, name):
+    process = Path(f"/proc/{stack.stack.processes[name].pid}")
+    assert "/dev/shm/fastrtps" not in (process / "maps").read_text()
+    open_files = {os.readlink(file) for file in (process / "fd").iterdir()}
+    sockets = [line.split() for line in (process / "net/udp").read_text().splitlines()[1:]]
+    addresses = {row[1].split(":")[0] for row in sockets if f"socket:[{row[9]}]" in open_files}
+    assert addresses == {"0100007F"}
+
+
+def test_the_guards_come_before_the_controller_where_real_time_is_allowed(stack):
+    priority = {
+        name: os.sched_getparam(process.pid).sched_priority
+        for name, process in stack.stack.processes.items()
+    }
+    if not priority["controller"]:
+        pytest.skip("this user may not ask for real-time priority")
+    assert min(priority["bridge"], priority["safety"]) > priority["controller"] > priority["sim"]
 
 
 def test_floods_of_nonsense_do_not_disturb_the_stand(stack):

@@ -19,17 +19,20 @@ class LowStateReader:
     """Naps through most of a control period, catches up, and then waits for the state that is due.
 
     So that state is handled the moment it comes. `handle(message, newest)` returns whether it was
-    the one.
+    the one. `tick` is called at each waking, so at least once a period.
     """
 
-    def __init__(self, node: Node, handle: Callable[[bytes, bool], bool]) -> None:
-        self._handle = handle
+    def __init__(
+        self, node: Node, handle: Callable[[bytes, bool], bool], tick: Callable[[], None]
+    ) -> None:
+        self._handle, self._tick = handle, tick
         self._mailbox = Mailbox(node, LowState, "lowstate", qos.ANY_RECENT)
         self._timer = node.create_timer(NAP_TIME, self._watch)
 
     def _watch(self) -> None:
         deadline = time.monotonic() + WATCH_TIME
         found = self._catch_up()
+        self._tick()
         while not found and (left := deadline - time.monotonic()) > 0:
             self._mailbox.wait(left)
             if time.monotonic() < deadline:  # we were not held up, so there is no backlog

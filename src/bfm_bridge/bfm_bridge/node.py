@@ -17,9 +17,9 @@ from bfm_bridge.switcher_client import SwitcherClient
 from bfm_core.errors import BfmError
 from bfm_interfaces.msg import JointCommand, RobotState
 from bfm_ros import qos, watchdog
-from bfm_ros.control_path import COMMAND, STATE, Control
+from bfm_ros.control_path import COMMAND, GUARD_PRIORITY, STATE, Control
 from bfm_ros.log import Log
-from bfm_ros.mailbox import served_subscriptions
+from bfm_ros.mailbox import Mailbox, served_subscriptions
 from bfm_ros.settings import read_settings
 from bfm_ros.spin import run_node
 
@@ -29,16 +29,17 @@ class Bridge(Node):
         super().__init__("bridge")
         self._settings = settings = read_settings(self, Settings)
         self._log = Log(self)
-        self._relay = relay = Relay(settings, self._write)
-        self._unannounced: bytes | None = None
+        self._relay = Relay(settings, self._write)
+        self._unfinished: bytes | None = None
         self._standard_topics = StandardTopics(self)
         self._states = self.create_publisher(RobotState, "robot_state", qos.RELIABLE)
         self._heartbeat = self.create_publisher(UInt32, "bridge_heartbeat", qos.RELIABLE)
         if settings.lockstep:
             take = partial(self._on_lowstate, newest=True)
             self.create_subscription(LowState, "lowstate", take, qos.ANY_RECENT, raw=True)
+            self.create_timer(watchdog.tick(lockstep=True), self._on_tick)
         else:
-            self._reader = LowStateReader(self, self._on_lowstate)
+            self._reader = LowStateReader(self, self._on_lowstate, self._on_tick)
         self.create_subscription(BmsState, "lf/bmsstate", self._on_battery, qos.ANY_NEWEST)
         self.create_subscription(
             JointCommand, "approved", self._on_approved, qos.ANY_RECENT, raw=True
@@ -46,9 +47,8 @@ class Bridge(Node):
         if not settings.shadow:
             self._lowcmd = self.create_publisher(LowCmd, "lowcmd", qos.RELIABLE)
             self._switcher = SwitcherClient(self, self._on_released, self._on_selected)
-            self.create_subscription(LowCmd, "lowcmd", relay.on_lowcmd, qos.ANY_RECENT, raw=True)
+            self._everyones_commands = Mailbox(self, LowCmd, "lowcmd", qos.ANY_RECENT)
             self.create_service(Trigger, "hand_back", self._on_hand_back)
-        self.create_timer(watchdog.tick(settings.lockstep), self._on_tick)
 
     @property
     def subscriptions(self) -> Iterator[Subscription]:
@@ -68,8 +68,8 @@ class Bridge(Node):
         if state is None:
             return False
         self._states.publish(state)
-        self._announce()
-        self._unannounced = state
+        self._finish_period()
+        self._unfinished = state
         return True
 
     def _on_approved(self, message: bytes) -> None:
@@ -79,13 +79,18 @@ class Bridge(Node):
             self._switcher.want_release(
                 self._relay.wants_release and self._lowcmd.get_subscription_count() > 1
             )
-        self._announce()
+        self._finish_period()
 
-    def _announce(self) -> None:
-        """The standard topics take longer than the whole control path, so they come after it."""
-        if self._unannounced:
-            self._standard_topics.publish(STATE.decode(self._unannounced))
-            self._unannounced = None
+    def _finish_period(self) -> None:
+        """What can wait until the newest state has had its command."""
+        state, self._unfinished = self._unfinished, None
+        if state is None:
+            return
+        if self._standard_topics.wanted:
+            self._standard_topics.publish(STATE.decode(state))
+        if not self._settings.shadow:
+            for command in self._everyones_commands.drain():
+                self._relay.on_lowcmd(command)
 
     def _on_battery(self, message: BmsState) -> None:
         self._relay.on_battery(message.soc)
@@ -115,4 +120,4 @@ class Bridge(Node):
 
 
 def main() -> int:
-    return run_node(Bridge, Bridge.may_exit)
+    return run_node(Bridge, Bridge.may_exit, GUARD_PRIORITY)

@@ -46,7 +46,7 @@ class Relay:
         self.closing = False
         self._settings, self._write_bytes = settings, write
         self._states = Watchdog(settings.state_timeout)
-        self._last_word = self._last_state = float("-inf")
+        self._last_state = float("-inf")
         self._let_go_at = math.inf
         self._approved: Command | None = None
         self._targets = bytes(4 * NUM_JOINTS)
@@ -66,7 +66,7 @@ class Relay:
             return None
         self._doubt_release(wall)
         self._states.feed(wall)
-        self._last_word = self._last_state = wall
+        self._last_state = wall
         self._write(self.gate.on_state(self.intake.time, wall, reading.mode_machine))
         return self._state(reading)
 
@@ -98,10 +98,7 @@ class Relay:
         self._write(self.gate.on_tick(wall))
         if not self._settings.lockstep and self._states.expired(wall):
             self.time_out()
-        quiet = wall - self._last_word > 1.25 * PERIOD
-        if quiet:
-            self._last_word = wall
-        return quiet
+        return wall - self._last_state > 1.25 * PERIOD
 
     def time_out(self) -> None:
         self._write(self.gate.time_out())

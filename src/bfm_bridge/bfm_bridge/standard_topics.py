@@ -95,6 +95,11 @@ class StandardTopics:
         self._joints_publisher = node.create_publisher(JointState, "joint_states", qos.RELIABLE)
         self._imu_publisher = node.create_publisher(Imu, "imu", qos.RELIABLE)
 
+    @property
+    def wanted(self) -> bool:
+        publishers = self._tf_publisher, self._joints_publisher, self._imu_publisher
+        return any(publisher.get_subscription_count() for publisher in publishers)
+
     def publish(self, state: State) -> None:
         stamp = np.array(state.stamp, "<u4")
         joints = np.concatenate([state.q, state.dq, state.tau], dtype=float)

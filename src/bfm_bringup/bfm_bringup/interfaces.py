@@ -1,6 +1,7 @@
 """This machine's network interfaces, and the DDS settings that bind a process to one of them."""
 
 import fcntl
+import os
 import socket
 import struct
 from pathlib import Path
@@ -11,11 +12,13 @@ from bfm_core.errors import InputError
 LOOPBACK = "lo"
 CYCLONE, FAST_DDS = "rmw_cyclonedds_cpp", "rmw_fastrtps_cpp"
 _GET_ADDRESS = 0x8915  # SIOCGIFADDR
+_RECEIVE_BUFFER = 2**22  # bytes, or what the kernel allows: a flood shares it with the states
 
 _FAST_DDS_PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors><transport_descriptor>
     <transport_id>robot</transport_id><type>UDPv4</type>
+    <receiveBufferSize>{buffer}</receiveBufferSize>
     <maxInitialPeersRange>32</maxInitialPeersRange>
     <interfaceWhiteList><address>{address}</address></interfaceWhiteList>
   </transport_descriptor></transport_descriptors>
@@ -25,11 +28,14 @@ _FAST_DDS_PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
   </rtps></participant>
 </profiles>
 """
-# The loopback has no multicast to discover by.
+# The loopback has no multicast to discover by. Naming a unicast locator turns listening to it off.
 _LOOPBACK_PEERS = """
-    <builtin><initialPeersList>
-      <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
-    </initialPeersList></builtin>"""
+    <builtin>
+      <metatrafficUnicastLocatorList><locator><udpv4/></locator></metatrafficUnicastLocatorList>
+      <initialPeersList>
+        <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
+      </initialPeersList>
+    </builtin>"""
 
 
 def interface_address(interface: str) -> str:
@@ -61,6 +67,21 @@ def binding_variables(interface: str, fast_dds: bool) -> dict[str, str]:
     return {} if interface == LOOPBACK else cyclone_variables(interface)
 
 
+def without_shared_memory(variables: dict[str, str]) -> dict[str, str]:
+    """A loopback stack's variables, for a node that must never be held up.
+
+    When another program joins, Fast DDS's check of a shared-memory port can block a publisher for a
+    third of a second. Over UDP it does not.
+    """
+    from ament_index_python.resources import has_resource
+
+    chosen = (os.environ | variables).get("RMW_IMPLEMENTATION") or FAST_DDS
+    local = variables.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
+    if local and chosen == FAST_DDS and has_resource("rmw_typesupport", FAST_DDS):
+        return variables | binding_variables(LOOPBACK, fast_dds=True)
+    return variables
+
+
 def cyclone_variables(interface: str) -> dict[str, str]:
     from ament_index_python.resources import has_resource
 
@@ -81,11 +102,13 @@ def cyclone_variables(interface: str) -> dict[str, str]:
 def _write_fast_dds_profile(interface: str, address: str) -> Path:
     path = home_folder() / f"fast-dds-{interface}.xml"
     peers = _LOOPBACK_PEERS if interface == LOOPBACK else ""
-    profile = _FAST_DDS_PROFILE.format(address=address, peers=peers)
+    profile = _FAST_DDS_PROFILE.format(address=address, peers=peers, buffer=_RECEIVE_BUFFER)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        if not path.exists() or path.read_text() != profile:  # a running stack may be reading it
-            path.write_text(profile)
+        if not path.exists() or path.read_text() != profile:
+            draft = path.with_suffix(f".{os.getpid()}")  # another stack may be reading the file
+            draft.write_text(profile)
+            draft.replace(path)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}. Set BFM_HOME") from None
     return path

@@ -9,14 +9,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from bfm_bringup import network, registry
-from bfm_bringup.nodes import (
-    ONE_THREAD,
-    REMAPPINGS,
-    NodeSpec,
-    StackOptions,
-    bag_folder,
-    stack_nodes,
-)
+from bfm_bringup.nodes import REMAPPINGS, NodeSpec, StackOptions, bag_folder, stack_nodes
 from bfm_bringup.supervisor import MAX_RESTARTS
 from bfm_ros.processes import WIND_DOWN_TIME
 
@@ -87,7 +80,7 @@ def _node(node: NodeSpec, options: StackOptions, namespace: str, variables: dict
         namespace=namespace or None,
         parameters=[*options.parameter_files, own],
         remappings=REMAPPINGS,
-        additional_env=ONE_THREAD | variables,
+        additional_env=node.variables(variables),
         output="screen",
         respawn=node.respawn,
         respawn_delay=1.0,

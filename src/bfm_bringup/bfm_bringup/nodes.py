@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from bfm_bringup.interfaces import without_shared_memory
 from bfm_core.errors import InputError
 
 # Names that ROS makes absolute, and that two robots would share.
@@ -24,6 +25,11 @@ class NodeSpec:
     module: str
     parameters: dict[str, Any] = field(default_factory=dict)
     respawn: bool = True  # a simulator or a recorder that starts again would not be the same one
+    urgent: bool = False  # on the control path
+
+    def variables(self, network: dict[str, str]) -> dict[str, str]:
+        """What to add to its process's environment, given the stack's network variables."""
+        return ONE_THREAD | (without_shared_memory(network) if self.urgent else network)
 
 
 @dataclass(frozen=True)
@@ -74,9 +80,11 @@ def stack_nodes(options: StackOptions) -> list[NodeSpec]:
     motors = lockstep | ({"shadow": True} if options.shadow else {})
     latents = {"allow_latents": True} if options.allow_latents else {}
     nodes = [
-        NodeSpec("bfm_controller", "controller", "bfm_controller.node", model | latents),
-        NodeSpec("bfm_bridge", "bridge", "bfm_bridge.node", motors),
-        NodeSpec("bfm_safety", "safety", "bfm_safety.node", motors | model),
+        NodeSpec(
+            "bfm_controller", "controller", "bfm_controller.node", model | latents, urgent=True
+        ),
+        NodeSpec("bfm_bridge", "bridge", "bfm_bridge.node", motors, urgent=True),
+        NodeSpec("bfm_safety", "safety", "bfm_safety.node", motors | model, urgent=True),
         NodeSpec("bfm_perception", "odometry", "bfm_perception.odometry_node"),
         NodeSpec("bfm_planner", "planner", "bfm_planner.node", model),
     ]

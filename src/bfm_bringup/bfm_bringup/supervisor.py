@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from bfm_bringup.nodes import ONE_THREAD, REMAPPINGS, NodeSpec, StackOptions, stack_nodes
+from bfm_bringup.nodes import REMAPPINGS, NodeSpec, StackOptions, stack_nodes
 from bfm_core.errors import BfmError
 from bfm_ros.processes import STOP_SIGNALS, WIND_DOWN_TIME, end_with_parent
 
@@ -55,7 +55,7 @@ class Stack:
     ) -> None:
         self.processes: dict[str, subprocess.Popen] = {}
         self._options, self._log = options, log
-        self._environment = {**os.environ, **ONE_THREAD, **variables}
+        self._environment, self._variables = dict(os.environ), variables
         self._nodes = {node.name: node for node in nodes or stack_nodes(options)}
         self._restarts: dict[str, list[float]] = {name: [] for name in self._nodes}
 
@@ -96,7 +96,7 @@ class Stack:
             # In a session of its own it gets no Ctrl-C, so the order of stopping is ours.
             self.processes[name] = subprocess.Popen(
                 node_command(self._nodes[name], self._options),
-                env=self._environment,
+                env=self._environment | self._nodes[name].variables(self._variables),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

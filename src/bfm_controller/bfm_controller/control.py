@@ -27,5 +27,6 @@ class ControlLoop:
 
     def look_ahead(self, state: State) -> None:
         """Choose the next state's latent. Call it once the answer is on its way."""
-        self._z = self.director.step(state.time + PERIOD)
-        self._floor_work = bool(self._intent.is_floor_work(self._z))
+        z = self.director.step(state.time + PERIOD)
+        if z is not self._z:
+            self._z, self._floor_work = z, bool(self._intent.is_floor_work(z))

@@ -20,8 +20,9 @@ class Director:
         self.performance: Performance | None = None
         self._model = model
         self._now = 0.0
-        self._z = self._blend_from = model.stand
+        self._z = self._blend_from = self._stand = model.stand
         self._blend_start, self._blend_time = float("-inf"), DEFAULT_BLEND
+        self._reached: Array | None = None
         self._velocity = np.zeros(3)
         self._following_latents = False
 
@@ -58,8 +59,10 @@ class Director:
             self.end()
         wanted = self._perform(self.performance) if self.performance else self._follow_streams()
         fraction = min(max((now - self._blend_start) / self._blend_time, 0.0), 1.0)
-        eased = fraction**2 * (3 - 2 * fraction)
-        self._z = self._model.blend(self._blend_from, self._model.check_latent(wanted), eased)
+        if fraction < 1 or wanted is not self._reached:  # a held latent is not checked again
+            eased = fraction**2 * (3 - 2 * fraction)
+            self._z = self._model.blend(self._blend_from, self._model.check_latent(wanted), eased)
+            self._reached = wanted if fraction == 1 else None
         return self._z
 
     def _begin_blend(self, seconds: float) -> None:
@@ -80,6 +83,8 @@ class Director:
 
     def _walk(self, stream: Stream) -> Array:
         asked = stream.get(self._now)
+        if asked is None and not any(self._velocity.tolist()):
+            return self._stand
         wanted = np.zeros(3) if asked is None else np.clip(asked, *self._model.velocity_limits.T)
         self._velocity = accelerate(self._velocity, wanted)
         return self._model.velocity(*self._velocity)

@@ -1,5 +1,6 @@
 """The controller: a lifecycle node that answers each RobotState with joint targets."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from std_srvs.srv import Trigger
 
 from bfm_controller.control import ControlLoop
 from bfm_controller.prompt_goals import PromptGoals
+from bfm_controller.warmer import Warmer
 from bfm_controller.worker import Encoder
 from bfm_core import Model
 from bfm_core.arrays import Array, finite_array
@@ -19,7 +21,7 @@ from bfm_core.errors import InputError
 from bfm_interfaces.action import Prompt
 from bfm_interfaces.msg import JointCommand, RobotState, SafetyStatus
 from bfm_ros import qos
-from bfm_ros.control_path import COMMAND, STATE, Control, tilt_of
+from bfm_ros.control_path import COMMAND, CONTROLLER_PRIORITY, STATE, Control, tilt_of
 from bfm_ros.goals import Goal, serve_goals
 from bfm_ros.log import Log
 from bfm_ros.mailbox import Mailbox, served_subscriptions
@@ -44,8 +46,9 @@ class Settings:
 class Loaded(ControlLoop):
     """All that exists only once the node is configured."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, node: LifecycleNode, model: Model) -> None:
         super().__init__(model)
+        self.warmer = Warmer(node, self._policy.warm_up)
         self.encoder = Encoder(model)
         self.goals = PromptGoals(self.director, self.encoder)
 
@@ -109,15 +112,16 @@ class Controller(LifecycleNode):
         super().destroy_node()
 
     def _load(self) -> None:
-        self._loaded = self._loaded or Loaded(Model.load(self._settings.model or None))
+        self._loaded = self._loaded or Loaded(self, Model.load(self._settings.model or None))
 
     def _unload(self) -> None:
         if self._loaded:
             self._loaded.encoder.close()
+            self._loaded.warmer.close()
             self._loaded = None
 
     def _on_state(self, message: bytes) -> None:
-        state, active = STATE.decode(message), self._active
+        came, state, active = time.monotonic(), STATE.decode(message), self._active
         if not state.is_finite:
             return
         if active:
@@ -128,6 +132,7 @@ class Controller(LifecycleNode):
                 active.stop("the motors are damped: the bridge timed out")
             active.goals.update(state.time, tilt_of(state.quat))
             active.look_ahead(state)
+            active.warmer.plan(came)
 
     def _read_streams(self, now: float) -> None:
         for topic, mailbox in self._mailboxes.items():
@@ -181,4 +186,4 @@ class Controller(LifecycleNode):
 
 
 def main() -> int:
-    return run_node(Controller)
+    return run_node(Controller, priority=CONTROLLER_PRIORITY)

@@ -14,6 +14,8 @@ from bfm_core.arrays import Array
 from bfm_core.robot import CONTROL_RATE, NUM_JOINTS
 
 PERIOD = 1 / CONTROL_RATE  # s
+# Real-time priorities: under the kernel's 50 for interrupts, and a stuck controller comes last.
+CONTROLLER_PRIORITY, GUARD_PRIORITY = 40, 41
 LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"
 
 

@@ -1,6 +1,7 @@
 """Subscriptions that are read when the node is ready, so that a flood cannot take its time."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
@@ -25,7 +26,7 @@ class Mailbox:
     def __init__(
         self, node: Node, kind: Any, topic: str, profile: QoSProfile = qos.ANY_NEWEST
     ) -> None:
-        self._kind = kind
+        self._kind, self._depth = kind, profile.depth
         self._handle = node.create_subscription(
             kind, topic, _never_called, profile, raw=True
         ).handle
@@ -36,8 +37,12 @@ class Mailbox:
         taken = self._handle.take_message(self._kind, True)
         return taken and taken[0]
 
+    def drain(self) -> Iterator[bytes]:
+        """All that it holds, and no more than it can hold, whatever floods the topic."""
+        return islice(iter(self.take_bytes, None), self._depth)
+
     def take(self) -> Any:
-        """The same, as an object."""
+        """The oldest message, as an object."""
         message = self.take_bytes()
         if message is None:
             return None

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import signal
+from contextlib import suppress
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 WIND_DOWN_TIME = 15.0  # s that a node may stay, once told to stop, to see the robot to the ground
@@ -32,6 +33,17 @@ class StopSignals:
 def end_with_parent(signal_number: int) -> None:
     """Have Linux send this process a signal when its parent dies, even by SIGKILL."""
     _libc.prctl(_PR_SET_PDEATHSIG, signal_number)
+
+
+def ask_for_real_time(priority: int) -> None:
+    """Put this process's present threads ahead of all ordinary ones, if this user may.
+
+    Threads and processes that it starts later are ordinary.
+    """
+    policy = os.SCHED_FIFO | os.SCHED_RESET_ON_FORK
+    for thread in os.listdir("/proc/self/task"):
+        with suppress(OSError):
+            os.sched_setscheduler(int(thread), policy, os.sched_param(priority))
 
 
 def become_background_worker() -> None:

@@ -4,6 +4,7 @@ import gc
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import rclpy
@@ -13,20 +14,29 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from bfm_core.errors import BfmError, InputError
-from bfm_ros.processes import WIND_DOWN_TIME, StopSignals
+from bfm_ros.processes import WIND_DOWN_TIME, StopSignals, ask_for_real_time
+from bfm_ros.settings import read_settings, setting
 
 SPIN_TIME = 0.2  # s between looks at the signals; the executor's own spin() would ignore them
 
 
-def run_node(create: Callable[[], Node], may_exit: Callable[[Any], bool] = lambda _: True) -> int:
+@dataclass(frozen=True)
+class Scheduling:
+    real_time: bool = setting(True, "Run at real-time priority, if this user is allowed to")
+
+
+def run_node(
+    create: Callable[[], Node], may_exit: Callable[[Any], bool] = lambda _: True, priority: int = 0
+) -> int:
     """Spin one node until it is told to stop, then destroy it. Returns the exit status.
 
-    Once told, it spins on until `may_exit(node)` holds, for at most WIND_DOWN_TIME.
+    Once told, it spins on until `may_exit(node)` holds, for at most WIND_DOWN_TIME. A node of the
+    control path has a real-time `priority`.
     """
     signals = StopSignals()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        _spin(create(), signals, may_exit)
+        _spin(create(), signals, may_exit, priority)
     except BfmError as error:
         print(f"bfm: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
@@ -35,12 +45,14 @@ def run_node(create: Callable[[], Node], may_exit: Callable[[Any], bool] = lambd
     return 0
 
 
-def _spin(node: Node, signals: StopSignals, may_exit: Callable[[Any], bool]) -> None:
+def _spin(node: Node, signals: StopSignals, may_exit: Callable[[Any], bool], priority: int) -> None:
     # At 500 Hz this executor costs a fifth of the default one.
     executor = EventsExecutor()
     executor.add_node(node)
     gc.freeze()  # a full collection of all that start-up made would take a control period
     try:
+        if priority and read_settings(node, Scheduling).real_time:
+            ask_for_real_time(priority)
         while not signals.received:
             executor.spin_until_future_complete(Future(), SPIN_TIME)
         deadline = time.monotonic() + WIND_DOWN_TIME

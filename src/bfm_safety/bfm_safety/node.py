@@ -14,7 +14,7 @@ from bfm_core import Model
 from bfm_core.errors import BfmError
 from bfm_interfaces.msg import JointCommand, RobotState
 from bfm_ros import qos, watchdog
-from bfm_ros.control_path import COMMAND, STATE, Command
+from bfm_ros.control_path import COMMAND, GUARD_PRIORITY, STATE, Command
 from bfm_ros.graph import other_publishers
 from bfm_ros.settings import read_settings
 from bfm_ros.spin import run_node
@@ -136,4 +136,4 @@ class Safety(Node):
 
 
 def main() -> int:
-    return run_node(Safety, Safety.may_exit)
+    return run_node(Safety, Safety.may_exit, GUARD_PRIORITY)

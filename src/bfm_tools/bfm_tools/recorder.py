@@ -71,6 +71,11 @@ class Recorder(Node):
         return not self._settings.lower_on_exit or time.monotonic() - self._last_command > 0.3
 
     def destroy_node(self) -> None:
+        for subscription in self.subscriptions:  # what came too late for the executor
+            for _ in range(subscription.qos_profile.depth):
+                if not (taken := subscription.handle.take_message(subscription.msg_type, True)):
+                    break
+                subscription.callback(taken[0])
         self._bag.close()
         super().destroy_node()
 

@@ -1,8 +1,9 @@
 """State-to-command latency and CPU: our three processes, and a plain single-process node."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 from unitree_hg.msg import LowCmd, LowState
@@ -16,29 +17,43 @@ from bfm_bringup.nodes import NodeSpec
 from bfm_core.errors import BfmError
 
 OURS = ("bridge", "safety", "controller")
+ROUNDS = 3  # the two take turns, as a machine's speed drifts
 WARM_UP = 2.0  # s
 LOOK_PERIOD = 0.047  # s; out of step with the control period, so that we favour no phase of it
 
 
-class Measured(NamedTuple):
-    median: float  # ms
-    slowest_percent: float  # ms, the 99th percentile
-    cpu: dict[str, float]  # percent of one core, by node
+@dataclass
+class Measured:
+    delays: list[float] = field(default_factory=list)  # ms
+    cpu: dict[str, float] = field(
+        default_factory=lambda: defaultdict(float)
+    )  # percent of one core, by node
+
+    @property
+    def median(self) -> float:
+        return float(np.median(self.delays))
+
+    @property
+    def slowest_percent(self) -> float:
+        return float(np.percentile(self.delays, 99))
 
 
 def latency(plan: Plan) -> Iterator[Figure]:
-    with running(plan, lambda nodes: [n for n in nodes if n.name in (*OURS, "sim")]) as rig:
-        rig.client.wait_until_standing()
-        ours = _measure(rig, plan, OURS)
-        if not rig.armed:
-            raise BfmError(
-                f"the machine is too busy to measure: {rig.client.safety_status().reason}"
-            )
+    ours, plain = Measured(), Measured()
     model = {"model": plan.options.model}
     baseline = NodeSpec("bfm_bringup", "plain", "bfm_bringup.bench.plain_node", model)
-    with running(plan, lambda nodes: [baseline, *(n for n in nodes if n.name == "sim")]) as rig:
-        plain = _measure(rig, plan, ("plain",))
+    for _ in range(ROUNDS):
+        with running(plan, lambda nodes: [n for n in nodes if n.name in (*OURS, "sim")]) as rig:
+            rig.client.wait_until_standing()
+            real_time = rig.is_real_time("controller")
+            _measure(rig, plan, OURS, ours)
+            if not rig.armed:
+                reason = rig.client.safety_status().reason
+                raise BfmError(f"the machine is too busy to measure: {reason}")
+        with running(plan, lambda nodes: [baseline, *(n for n in nodes if n.name == "sim")]) as rig:
+            _measure(rig, plan, ("plain",), plain)
 
+    yield Figure("bfm: at real-time priority (1 is yes)", real_time)
     yield Figure("plain node: median latency (ms)", plain.median)
     yield Figure("plain node: 99th percentile (ms)", plain.slowest_percent)
     yield Figure("plain node: CPU (% of a core)", plain.cpu["plain"])
@@ -49,7 +64,7 @@ def latency(plan: Plan) -> Iterator[Figure]:
         yield Figure(f"  of which the {name} node", share)
 
 
-def _measure(rig: Rig, plan: Plan, names: tuple[str, ...]) -> Measured:
+def _measure(rig: Rig, plan: Plan, names: tuple[str, ...], measured: Measured) -> None:
     """From the sending of each period's first state to the coming of the next command."""
     states, commands = (
         Tap(rig.quiet_node, LowState, "lowstate"),
@@ -61,19 +76,19 @@ def _measure(rig: Rig, plan: Plan, names: tuple[str, ...]) -> Measured:
 
     sent, came = [], []
     start, cpu = time.monotonic(), {name: rig.cpu_seconds(name) for name in names}
-    while (elapsed := time.monotonic() - start) < plan.seconds:
+    while (elapsed := time.monotonic() - start) < plan.seconds / ROUNDS:
         plan.check()
         time.sleep(LOOK_PERIOD)
         sent += [at for message, at, _ in states.take() if _starts_period(message)]
         came += [at for _, _, at in commands.take()]
-    shares = {name: 100 * (rig.cpu_seconds(name) - cpu[name]) / elapsed for name in names}
+    for name in names:
+        measured.cpu[name] += 100 * (rig.cpu_seconds(name) - cpu[name]) / elapsed / ROUNDS
     rig.stack.check()
 
     answered = [at for at in sent[2:] if came and at < came[-1]]
     if not answered:
         raise BfmError("too few commands came to measure: give more --seconds")
-    delays = 1000 * (np.array(came)[np.searchsorted(came, answered)] - answered)
-    return Measured(float(np.median(delays)), float(np.percentile(delays, 99)), shares)
+    measured.delays += list(1000 * (np.array(came)[np.searchsorted(came, answered)] - answered))
 
 
 def _starts_period(message: bytes) -> bool:

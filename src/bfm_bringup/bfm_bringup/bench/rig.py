@@ -52,6 +52,7 @@ class Rig:
     stack: Stack
     client: Client
     quiet_node: Node  # never spun, for taps
+    variables: dict[str, str]  # to join its network with
 
     def pause(self, seconds: float, each: Callable[[], object] = lambda: None) -> None:
         """Calls `each` about 20 times a second."""
@@ -63,6 +64,9 @@ class Rig:
     @property
     def armed(self) -> bool:
         return self.client.safety_status().state == SafetyStatus.ARMED
+
+    def is_real_time(self, name: str) -> bool:
+        return os.sched_getparam(self.stack.processes[name].pid).sched_priority > 0
 
     def cpu_seconds(self, name: str) -> float:
         """Of all the node's threads."""
@@ -93,4 +97,4 @@ def running(
             Client(network.variables, plan.check) as client,
             client.quiet_node() as quiet,
         ):
-            yield Rig(stack, client, quiet)
+            yield Rig(stack, client, quiet, network.variables)

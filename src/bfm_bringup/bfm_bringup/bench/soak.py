@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from bfm_bringup.bench.figures import Figure
 from bfm_bringup.bench.rig import Plan, Rig, Tap, running
+from bfm_bringup.client import Client
 from bfm_core import Model, robot
 from bfm_core.errors import BfmError
 from bfm_interfaces.action import Instruct, Prompt
@@ -25,6 +26,7 @@ from bfm_ros import qos
 from bfm_safety.faults import Fault
 
 PROMPT_TIME = (2.0, 6.0)  # s, after which the next one replaces it
+VISIT_PERIOD = 5  # prompts, after which another program joins the network and leaves it
 SETTLING_SHARE = 0.2  # of the soak, in which memory may still grow
 MAX_GROWTH = 5.0  # MB
 REWARDS = ("move-ego-0-0.7", "move(vx=0.6) * hands(left=1.1)")
@@ -75,7 +77,7 @@ def soak(plan: Plan) -> Iterator[Figure]:
         rig.client.action(Instruct, "instruct")
         cmd_vel = rig.client.node.create_publisher(Twist, "cmd_vel", qos.RELIABLE)
         witness, settled = Witness(rig), dict[str, float]()
-        start, kinds = time.monotonic(), cycle(_PROMPTS)
+        start, kinds, given = time.monotonic(), cycle(_PROMPTS), 0
         with tqdm(total=round(seconds), leave=False, disable=None, unit="s") as progress:
             while (elapsed := time.monotonic() - start) < seconds:
                 progress.update(round(elapsed) - progress.n)
@@ -86,6 +88,9 @@ def soak(plan: Plan) -> Iterator[Figure]:
                 _give(rig, next(kinds)(rng), cmd_vel.publish, rng.uniform(*PROMPT_TIME))
                 witness.look()
                 rig.stack.check()
+                if (given := given + 1) % VISIT_PERIOD == 0:
+                    with Client(rig.variables, plan.check) as visitor:
+                        visitor.wait_for_state(lambda _: True)
         yield Figure("minutes", elapsed / 60, ">=", 30)
         yield from witness.figures()
         if settled:

@@ -53,6 +53,9 @@ class Policy(ABC):
     def act(self, z: Array) -> Array:
         """The second half of `step`, unchecked."""
 
+    def warm_up(self) -> None:  # noqa: B027
+        """Changes nothing, but may make a step that comes soon quicker."""
+
 
 class ClockedPolicy(Policy):
     """Of the shipped architecture, which runs its own gait clock."""
@@ -62,6 +65,7 @@ class ClockedPolicy(Policy):
         self._latent_size = manifest.latent_size
         self._kp, self._kd = np.array(manifest.kp), np.array(manifest.kd)
         self._history = History(1, manifest.history_lags, manifest.history_fading)
+        self._inputs: dict[str, Array] = {}
 
     def reset(self) -> None:
         self._history.reset()
@@ -74,11 +78,15 @@ class ClockedPolicy(Policy):
 
     def act(self, z: Array) -> Array:
         observation, q, dq = self._seen
-        inputs = {"observation": observation, "z": z[None].astype(np.float32)}
-        wanted, cadence = self._graph.run(None, inputs)
+        self._inputs = {"observation": observation, "z": z[None].astype(np.float32)}
+        wanted, cadence = self._graph.run(None, self._inputs)
         targets = limit_targets(wanted[0], q, dq, self._kp, self._kd)
         self._history.advance(targets, cadence[0])
         return targets
+
+    def warm_up(self) -> None:
+        if self._inputs:
+            self._graph.run(None, self._inputs)
 
 
 class ContractPolicy(Policy):

@@ -1,0 +1,37 @@
+"""Brings the policy's weights back into the processor's caches just before each state comes."""
+
+import time
+from collections.abc import Callable
+
+from rclpy.node import Node
+
+from bfm_ros.control_path import PERIOD
+
+LEAD = 0.002  # s before the next state is due
+LONGEST = 0.0015  # s; a policy that takes longer would still be warming up then
+WEIGHT = 0.05  # of each warm-up in the mean of their durations
+
+
+class Warmer:
+    """After a period of idleness a step takes several times as long as it does in a loop."""
+
+    def __init__(self, node: Node, warm_up: Callable[[], None]) -> None:
+        self._node, self._warm_up = node, warm_up
+        self._duration = 0.0
+        self._timer = node.create_timer(PERIOD, self._on_time, autostart=False)
+
+    def plan(self, came: float) -> None:
+        """Call after answering a state, with the steady clock's time when it came."""
+        wait = came + PERIOD - LEAD - time.monotonic()
+        if self._duration < LONGEST and wait > 0:
+            self._timer.timer_period_ns = round(1e9 * wait)
+            self._timer.reset()
+
+    def close(self) -> None:
+        self._node.destroy_timer(self._timer)
+
+    def _on_time(self) -> None:
+        self._timer.cancel()
+        start = time.thread_time()
+        self._warm_up()
+        self._duration += WEIGHT * (time.thread_time() - start - self._duration)
