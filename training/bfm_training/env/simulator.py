@@ -1,6 +1,7 @@
 """What training asks of a physics engine. Everything else is worked out from qpos and qvel."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from typing import Protocol
 
 import mujoco
@@ -27,7 +28,18 @@ class Simulator(Protocol):
     def close(self) -> None: ...
 
 
-def open_simulator(name: str, bodies: Sequence[mujoco.MjModel], device: torch.device) -> Simulator:
+Opener = Callable[[Sequence[mujoco.MjModel], torch.device], Simulator]  # given each robot's body
+
+
+def opener(name: str) -> Opener:
+    """How to start one of SIMULATORS. It refuses one that is not installed."""
+    if name not in SIMULATORS:
+        raise InputError(f"unknown simulator {name!r}: choose from {', '.join(SIMULATORS)}")
     if name == "mujoco":
-        return MujocoSimulator(bodies, device)
-    raise InputError(f"unknown simulator {name!r}: choose from {', '.join(SIMULATORS)}")
+        return MujocoSimulator
+    if not find_spec("isaaclab"):
+        raise InputError("Isaac Lab is not installed: `./bfm train --sim isaaclab` installs it")
+
+    from bfm_training.env.isaac.simulator import IsaacLabSimulator
+
+    return IsaacLabSimulator.start
