@@ -1,4 +1,5 @@
 import numpy as np
+import torch
 
 from bfm_core import Motion, robot
 from bfm_core.model.features import FEATURES, state_features
@@ -7,7 +8,9 @@ from bfm_core.robot.kinematics import FEET, body_velocity, forward_kinematics
 from bfm_core.robot.mass import centre_of_mass
 from bfm_core.simulation import SimulatedRobot
 from bfm_training.baselines import Teacher
-from bfm_training.env.sampler import FrameSampler
+from bfm_training.env.draws import Draws
+from bfm_training.env.prompted.frames import Frames
+from bfm_training.env.prompted.sampler import FrameSampler
 from bfm_training.networks.actor import VELOCITY_FEATURES
 from bfm_training.references.augmentation import varied
 from bfm_training.references.floor import fall, resting_poses
@@ -82,8 +85,8 @@ def test_a_gait_wraps_round_under_one_latent():
 
 
 def test_references_that_were_fallen_in_are_drawn_more_often():
-    sampler = FrameSampler(gait_library(), np.random.default_rng(0))
-    sampler.report_falls(np.full(50, 10))
+    sampler = FrameSampler(Frames(gait_library()), Draws(0))
+    sampler.report_falls(torch.full((50,), 10))
     sampler.refresh()
     counts = np.bincount((sampler.gaits(7000) - 1) // PHASES)
     np.testing.assert_allclose(counts, [4000, 1000, 1000, 1000], rtol=0.12)

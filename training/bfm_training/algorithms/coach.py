@@ -3,17 +3,19 @@
 from pathlib import Path
 
 import numpy as np
+from torch import Tensor
 
 from bfm_core import robot
 from bfm_core.arrays import Array
-from bfm_core.model.features import FEATURES
+from bfm_core.model.features import SOLE_HEIGHTS
 from bfm_core.robot.limiter import limit_targets
 from bfm_core.simulation import Sensors
 from bfm_training import mirror
 from bfm_training.balance.one_leg import on_one_leg
 from bfm_training.balance.two_legs import on_two_legs
 from bfm_training.baselines import Teacher
-from bfm_training.env.environment import Environment
+from bfm_training.env.prompted.environment import Environment
+from bfm_training.env.tables import as_array, as_tensor
 from bfm_training.references.library import RAISED_FOOT, Kind, Library
 
 _CUE_ANGLES, _CUE_VELOCITY = slice(10, 39), [1, 2, 6]
@@ -28,26 +30,26 @@ _VELOCITY_GAIN = 1.3
 class Coach:
     """Corrects for joint and speed errors, and averages the teacher with its mirror image.
 
-    For poses it asks the balance controllers too.
+    For poses it asks the balance controllers too. All of them run on the host, in numpy.
     """
 
     def __init__(self, teacher: Path) -> None:
         self._teacher = Teacher(teacher)
 
-    def labels(self, env: Environment) -> Array:
+    def labels(self, env: Environment) -> Tensor:
         """The joint targets that each robot should be given now."""
-        sensors = env.robots.sense(noisy=False)
-        cue = env.playheads.mix(env.library.cues)
-        one_leg, two_legs = _poses_by_feet(env)
+        sensors = env.robots.sense_exactly().on_host()
+        cue = as_array(env.playheads.mix(env.library.cues))
+        one_leg, two_legs = map(as_array, _poses_by_feet(env))
         # Once such a balance is lost, the teacher should stand and not hop.
-        cue[one_leg, _CUE_BUT_ARMS] = env.library.cues[Library.STAND, _CUE_BUT_ARMS]
-        kind = env.playheads.kind[:, None]
+        cue[one_leg, _CUE_BUT_ARMS] = as_array(env.library.cues[Library.STAND, _CUE_BUT_ARMS])
+        kind, drift = as_array(env.playheads.kind[:, None]), as_array(env.drift)
         walking, holding = kind == Kind.GAIT, kind == Kind.POSE
         angle_error = np.clip(cue[:, _CUE_ANGLES] - sensors.q, -0.4, 0.4)
         cue[:, _CUE_ANGLES] += _ANGLE_GAIN * (walking | holding) * angle_error
-        cue[:, _CUE_VELOCITY] -= _VELOCITY_GAIN * walking * np.clip(env.drift, -0.25, 0.25)
+        cue[:, _CUE_VELOCITY] -= _VELOCITY_GAIN * walking * np.clip(drift, -0.25, 0.25)
 
-        previous = env.history.previous_targets
+        previous = as_array(env.history.previous_targets)
         reflected = Sensors(
             sensors.quat * [1, -1, 1, -1],
             mirror.SPIN(sensors.gyro),
@@ -57,23 +59,26 @@ class Coach:
         direct = self._ask(cue, sensors, previous)
         opposite = self._ask(mirror.TEACHER_CUE(cue), reflected, mirror.JOINTS(previous))
         targets = (direct + mirror.JOINTS(opposite)) / 2
+        state = env.robots.state
+        states = state.qpos, state.qvel, env.library.qpos[env.playheads.frames]
         for controller, suited in ((on_one_leg, one_leg), (on_two_legs, two_legs)):
             if len(which := np.flatnonzero(suited)):
-                models, qpos = [env.robots.models[index] for index in which], env.robots.qpos[which]
-                poses = env.library.qpos[env.playheads.frames[which]].astype(float)
-                balancing, trust = controller(models, qpos, env.robots.qvel[which], poses)
+                qpos, qvel, poses = (as_array(part)[which] for part in states)
+                bodies = [env.robots.bodies[index] for index in which]
+                balancing, trust = controller(bodies, qpos, qvel, poses)
                 balancing += sensors.q[which] - qpos[:, 7:]  # as the encoders read
                 targets[which] += trust[:, None] * (balancing - targets[which])
-        return limit_targets(targets, sensors.q, sensors.dq, robot.KP, robot.KD).astype(np.float32)
+        limited = limit_targets(targets, sensors.q, sensors.dq, robot.KP, robot.KD)
+        return as_tensor(limited, env.device)
 
     def _ask(self, cue: Array, sensors: Sensors, previous_targets: Array) -> Array:
         return self._teacher.step(cue, sensors, self._teacher.action_for(cue, previous_targets))[0]
 
 
-def _poses_by_feet(env: Environment) -> tuple[Array, Array]:
+def _poses_by_feet(env: Environment) -> tuple[Tensor, Tensor]:
     """Which robots are to hold a pose on one leg, and which on two."""
     frames, blended = env.playheads.frames, env.playheads.share
-    left, right = env.library.features[frames, FEATURES["feet"]][:, [2, 5]].T
+    left, right = env.library.features[frames, SOLE_HEIGHTS].T
     height = env.library.qpos[frames, 2]
     on_right_foot = (env.playheads.kind == Kind.POSE) & (right < 0.02)
     return (

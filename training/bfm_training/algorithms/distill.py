@@ -7,13 +7,11 @@ import torch
 from torch import Tensor
 
 from bfm_core import InputError
-from bfm_core.arrays import Array
 from bfm_training.algorithms.soap import Soap
 from bfm_training.algorithms.student import Rollout, Student, imitation_losses
 from bfm_training.algorithms.student_config import StudentConfig
 from bfm_training.frame.algorithm import Metrics
 from bfm_training.frame.team import Team
-from bfm_training.networks.actor import ACTION_SCALE
 
 _PEAK_RATE = 1.5e-3
 _REPLAY_SIZE = 1_000_000
@@ -37,13 +35,13 @@ class DistillConfig(StudentConfig):
 class Replay:
     """The latest samples, each with its chance of being drawn."""
 
-    def __init__(self) -> None:
+    def __init__(self, device: torch.device) -> None:
         self.samples: Rollout = {}
-        self.priority = torch.zeros(_REPLAY_SIZE)
+        self.priority = torch.zeros(_REPLAY_SIZE, device=device)
         self.stored = 0
 
     def add(self, samples: Rollout, losses: Tensor) -> None:
-        rows = (self.stored + torch.arange(len(losses))) % _REPLAY_SIZE
+        rows = (self.stored + torch.arange(len(losses), device=losses.device)) % _REPLAY_SIZE
         self._put(rows, samples)
         self.priority[rows] = losses.clamp(*_PRIORITY_RANGE)
         self.stored += len(losses)
@@ -62,7 +60,8 @@ class Replay:
     def _put(self, rows: Tensor | slice, samples: Rollout) -> None:
         for name, values in samples.items():
             if name not in self.samples:
-                self.samples[name] = values.new_empty(_REPLAY_SIZE, *values.shape[1:])
+                shape = _REPLAY_SIZE, *values.shape[1:]
+                self.samples[name] = values.new_empty(shape, device=self.priority.device)
             self.samples[name][rows] = values
 
 
@@ -73,14 +72,15 @@ class Distill(Student):
         super().__init__(config, team, resumed)
         self.actor.net.hasten()
         self._optimiser = Soap(self.actor.parameters(), 0.0, weight_decay=0.02, team=team)
-        self._replay = Replay()
+        self._replay = Replay(team.device)
         self.saved |= {"optimiser": self._optimiser, "replay": self._replay}
 
-    def choose_action(self, means: Array, labels: Array | None, steps_done: int) -> Array:
+    def choose_action(self, means: Tensor, labels: Tensor | None, steps_done: int) -> Tensor:
         assert labels is not None
         student = 1.0 if self.config.start_from else min(steps_done / _HANDOVER_STEPS, 1.0)
-        noise = self._noise.normal(0, _NOISE * ACTION_SCALE, means.shape)
-        return labels + student * (means - labels) + noise * self._noise.random((len(means), 1))
+        random, scale = self.env.robots.random, _NOISE * self.actor.action_scale
+        noise = scale * random.normal(*means.shape) * random.uniform(0, 1, len(means), 1)
+        return labels.lerp(means, student) + noise
 
     def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
         samples = {name: steps.flatten(0, 1) for name, steps in rollout.items()}

@@ -3,17 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from bfm_core import InputError, robot
-from bfm_core.arrays import Array
 from bfm_training.algorithms.advantages import advantages
 from bfm_training.algorithms.soap import Soap
 from bfm_training.algorithms.student import Rollout, Student, imitation_losses
 from bfm_training.algorithms.student_config import StudentConfig
-from bfm_training.env.regimen import Regimen
+from bfm_training.env.prompted.regimen import Regimen
+from bfm_training.env.tables import Table, as_tensor
 from bfm_training.frame.algorithm import Metrics
 from bfm_training.frame.team import Team
 from bfm_training.networks.actor import ACTION_SCALE
@@ -25,7 +24,7 @@ _CLIP = 0.2
 _EPOCHS = 2
 _TARGET_KL = 0.03  # between the policy before an update and after it
 _CRITIC_ONLY_STEPS = 150_000  # a new critic's advantages are noise
-_IMITATION = (9.0, 2.0, 3.0, 9.0)  # its weight for a motion, a gait, a pose and a get-up
+_IMITATION = Table([9.0, 2.0, 3.0, 9.0])  # its weight for a motion, a gait, a pose and a get-up
 _RESTING_IMITATION = 20.0
 
 
@@ -53,20 +52,20 @@ class Refine(Student):
 
     def __init__(self, config: RefineConfig, team: Team, resumed: dict[str, Any]) -> None:
         super().__init__(config, team, resumed)
-        self._critic = Critic(self.encoder)
+        self._critic = Critic(self.encoder).to(team.device)
         self._critic.net.hasten()
         self._optimiser = Soap(self.actor.parameters(), 2e-5, team=team)
         self._critic_optimiser = Soap(self._critic.parameters(), 1e-3, team=team)
-        self._spread = torch.tensor(_EXPLORATION, dtype=torch.float32)
+        self._spread = as_tensor(_EXPLORATION, team.device)
         self.saved |= {
             "critic": self._critic,
             "optimiser": self._optimiser,
             "critic_optimiser": self._critic_optimiser,
         }
 
-    def choose_action(self, means: Array, labels: Array | None, steps_done: int) -> Array:
-        share = np.where(self.env.resting, _RESTING_NOISE, 1.0)
-        return self._noise.normal(means, share[:, None] * _EXPLORATION)
+    def choose_action(self, means: Tensor, labels: Tensor | None, steps_done: int) -> Tensor:
+        share = 1 + (_RESTING_NOISE - 1) * self.env.resting[:, None]
+        return means + share * self._spread * self.env.robots.random.normal(*means.shape)
 
     def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
         batch = self._prepare(rollout)
@@ -74,7 +73,8 @@ class Refine(Student):
         self._critic_optimiser.set_rate(5e-4 if policy_too else 1.5e-3)
         metrics = {"loss/value": batch["error"].square().mean().item()}
         for _ in range(_EPOCHS):
-            for rows in torch.randperm(len(batch["z"])).split(self.config.batch_size):
+            order = torch.randperm(len(batch["z"]), device=self.team.device)
+            for rows in order.split(self.config.batch_size):
                 minibatch = {name: values[rows] for name, values in batch.items()}
                 values = self._critic(minibatch["privileged"])
                 self._critic_optimiser.descend(nn.functional.mse_loss(values, minibatch["return"]))
@@ -90,7 +90,7 @@ class Refine(Student):
     def _prepare(self, rollout: Rollout) -> Rollout:
         privileged = rollout["privileged"]
         values = self._critic(privileged.flatten(0, 1)).view(privileged.shape[:2])
-        error = advantages(rollout["reward"].float(), values, rollout["fell"], rollout["cut"])
+        error = advantages(rollout["reward"], values, rollout["fell"], rollout["cut"])
         rollout = rollout | {
             "privileged": privileged[:-1],
             "error": error,
@@ -119,7 +119,7 @@ class Refine(Student):
         metrics = {"kl": kl.item()}
         if "label" in batch:
             imitation = imitation_losses(self.actor, means, batch["label"], batch["kind"])
-            weights = torch.tensor(_IMITATION)[batch["kind"]]
+            weights = _IMITATION.on(means.device)[batch["kind"]]
             loss = (
                 loss
                 + (weights.masked_fill(batch["resting"], _RESTING_IMITATION) * imitation).mean()

@@ -10,7 +10,9 @@ import torch
 
 from bfm_core.model.features import FEATURES
 from bfm_training.algorithms.soap import Soap
-from bfm_training.env.sampler import FrameSampler
+from bfm_training.env.draws import Draws
+from bfm_training.env.prompted.frames import Frames
+from bfm_training.env.prompted.sampler import FrameSampler
 from bfm_training.mirror import STATE_FEATURES
 from bfm_training.networks.encoder import LATENT, Encoder
 from bfm_training.networks.symmetric import SymmetricMlp
@@ -22,9 +24,9 @@ _ORTHONORMALITY = 10.0
 
 
 def train_encoder(library: Library, updates: int, rng: np.random.Generator) -> Encoder:
-    sampler = FrameSampler(library, rng)
+    sampler = FrameSampler(Frames(library), Draws(int(rng.integers(2**31))))
     encoder = Encoder()
-    encoder.fit_scales(library.features[sampler.starts(50_000)])
+    encoder.fit_scales(library.features[sampler.starts(50_000).numpy()])
     forward_map = SymmetricMlp(STATE_FEATURES, (192, 192), LATENT)
     optimiser = Soap([*encoder.parameters(), *forward_map.parameters()], 0.0, weight_decay=0.05)
     features = torch.from_numpy(library.features)
@@ -32,7 +34,7 @@ def train_encoder(library: Library, updates: int, rng: np.random.Generator) -> E
     learned = slice(FEATURES.size, None)
 
     for update in range(updates):
-        now = sampler.starts(_BATCH)
+        now = sampler.starts(_BATCH).numpy()
         later = library.later(now, rng.geometric(1 - _DISCOUNT, _BATCH))
         forward = forward_map(encoder.standardise(features[now]))
         backward = encoder(features[later])

@@ -13,14 +13,15 @@ import torch
 from torch import Tensor
 
 from bfm_core import robot
-from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES
-from bfm_core.simulation import Sensors
 from bfm_training.algorithms.coach import Coach
 from bfm_training.algorithms.representation import train_encoder
 from bfm_training.algorithms.student_config import StudentConfig
-from bfm_training.env.environment import Environment
-from bfm_training.env.regimen import Regimen
+from bfm_training.env.prompted.environment import Environment
+from bfm_training.env.prompted.regimen import Regimen
+from bfm_training.env.robots import Robots
+from bfm_training.env.simulator import opener
+from bfm_training.env.tables import Table
 from bfm_training.export.card import model_card
 from bfm_training.export.graphs import load_networks, networks_from
 from bfm_training.export.writer import write_bundle
@@ -35,38 +36,12 @@ from bfm_training.references.sources import build_library
 Rollout = dict[str, Tensor]  # each (steps, robots, ...)
 
 # For a motion, a gait, a pose and a get-up, in action scales: errors below these count little.
-_TOLERANCE = (0.2, 0.15, 0.04, 0.2)
+_TOLERANCE = Table([0.2, 0.15, 0.04, 0.2])
 _AVERAGED_STEPS = 250_000
 _TEACHER_NOTICE = (
     "Its labels came from the wbc tracker (wbc-mjlab/wbc-g1-deploy, Apache-2.0), which was "
     "trained mainly on LAFAN1 (non-commercial) and on some of BONES-SEED."
 )
-
-
-class _EnvironmentState(Attributes):
-    """Every array in the environment, and which body each robot has."""
-
-    def __init__(self, env: Environment) -> None:
-        self._robots = env.robots
-        parts = {"": env} | {f"{n}.": getattr(env, n) for n in ("robots", "playheads", "history")}
-        names = [
-            prefix + name
-            for prefix, part in parts.items()
-            for name, value in vars(part).items()
-            if isinstance(value, np.ndarray) and name != "_latents"
-        ]
-        super().__init__(env, *names, "_rng", "sampler.difficulty")
-        self._env = env
-
-    def state_dict(self) -> dict[str, Any]:
-        bodies = [self._robots._variants.index(model) for model in self._robots.models]
-        sensors = [torch.from_numpy(reading) for reading in self._env._sensors]
-        return super().state_dict() | {"bodies": bodies, "sensors": sensors}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        super().load_state_dict(state)
-        self._robots.models = [self._robots._variants[index] for index in state["bodies"]]
-        self._env._sensors = Sensors(*(reading.numpy() for reading in state["sensors"]))
 
 
 class Student(Algorithm[StudentConfig]):
@@ -77,26 +52,28 @@ class Student(Algorithm[StudentConfig]):
 
     def __init__(self, config: StudentConfig, team: Team, resumed: dict[str, Any]) -> None:
         super().__init__(config, team, resumed)
+        simulator = opener(config.sim)
         self.coach = Coach(Path(config.teacher)) if config.teacher else None
         print("Preparing the references...", flush=True)
         self.library = build_library(config)
         self.actor, self.encoder = self._networks(resumed)
-        self.average = copy.deepcopy(self.actor)
+        self.average = copy.deepcopy(self.actor.to(team.device))
         latents, seed = self.library.latents(self.encoder.encode), team.seed(config.seed)
-        self.env = Environment(self.library, latents, config.robots, self.REGIMEN, seed)
-        self._noise = np.random.default_rng(seed + 1)
+        robots = Robots(config.robots, simulator, team.device, seed=seed)
+        self.env = Environment(robots, self.library, latents, self.REGIMEN)
         self._collected: tuple[Rollout, Metrics] | None = None  # and not yet learned from
         self.saved |= {
             "references": Unchanged("the number of reference frames", len(self.library)),
             "actor": self.actor,
             "encoder": self.encoder,
             "average": self.average,
-            "environment": _EnvironmentState(self.env),
-            "collector": Attributes(self, "_noise", "_collected"),
+            "environment": self.env,
+            "collector": Attributes(self, "_collected"),
         }
 
     def iterate(self, steps_done: int) -> tuple[int, Metrics]:
         rollout, metrics = self._collected or self.collect(self.actor, steps_done)
+        rollout = {name: steps.to(self.team.device) for name, steps in rollout.items()}  # if loaded
         switch_interval = sys.getswitchinterval()
         sys.setswitchinterval(2e-4)  # both threads need the interpreter often, and briefly
         try:
@@ -106,8 +83,7 @@ class Student(Algorithm[StudentConfig]):
                 self._collected = pending.result()
         finally:
             sys.setswitchinterval(switch_interval)
-        difficulty = torch.from_numpy(self.env.sampler.difficulty)
-        difficulty.copy_(self.team.mean(difficulty))
+        self.env.sampler.difficulty = self.team.mean(self.env.sampler.difficulty)
         taken = rollout["reward"].numel()
         self._update_average(taken * self.team.size, steps_done)
         return taken, metrics
@@ -116,7 +92,7 @@ class Student(Algorithm[StudentConfig]):
         config = self.config
         write_bundle(
             folder,
-            self.average,
+            copy.deepcopy(self.average).cpu(),
             self.encoder,
             self.library,
             card=model_card(self.NAME, config, *[_TEACHER_NOTICE] * bool(config.teacher)),
@@ -125,38 +101,41 @@ class Student(Algorithm[StudentConfig]):
             seed=config.seed,
         )
 
+    def close(self) -> None:
+        self.env.robots.close()
+
     @abstractmethod
-    def choose_action(self, means: Array, labels: Array | None, steps_done: int) -> Array:
+    def choose_action(self, means: Tensor, labels: Tensor | None, steps_done: int) -> Tensor:
         """The targets to execute, given the policy's and the teacher's."""
 
     @abstractmethod
     def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
         """Updates the networks from a rollout."""
 
+    @torch.no_grad()
     def collect(self, actor: Actor, steps_done: int) -> tuple[Rollout, Metrics]:
         """Runs a snapshot of the policy. `privileged` has one more step, for bootstrapping."""
         env = self.env
         record, terms = defaultdict(list), defaultdict(list)
         env.sampler.refresh()
         for _ in range(self.config.rollout_steps):
-            means, cadence = actor.act(env.observation, env.z)
+            means, cadence = actor(env.observation, env.z)
             labels = self.coach.labels(env) if self.coach else None
-            action = self.choose_action(means, labels, steps_done).astype(np.float32)
+            action = self.choose_action(means, labels, steps_done)
             step = {"observation": env.observation, "z": env.z, "mean": means, "action": action}
             step |= {"privileged": env.privileged(), "kind": env.playheads.kind}
             step |= {"resting": env.resting}
-            transition = env.step(action, cadence)
+            transition = env.step(action, cadence[:, 0])
             step |= {"reward": transition.reward, "fell": transition.fell, "cut": transition.cut}
-            step |= {"drift": env.drift.copy(), **({} if labels is None else {"label": labels})}
+            step |= {"drift": env.drift.clone(), **({} if labels is None else {"label": labels})}
             for name, value in step.items():
                 record[name].append(value)
             for name, value in transition.terms.items():
                 terms[f"reward/{name}"].append(value.mean())
         record["privileged"].append(env.privileged())
-        arrays = {name: np.stack(values) for name, values in record.items()}
-        metrics = {name: float(np.mean(values)) for name, values in terms.items()}
-        rollout = {name: torch.from_numpy(values) for name, values in arrays.items()}
-        return rollout, metrics | _behaviour(arrays)
+        rollout = {name: torch.stack(values) for name, values in record.items()}
+        metrics = {name: torch.stack(values).mean().item() for name, values in terms.items()}
+        return rollout, metrics | _behaviour(rollout)
 
     def _networks(self, resumed: dict[str, Any]) -> tuple[Actor, Encoder]:
         config = self.config
@@ -182,24 +161,25 @@ class Student(Algorithm[StudentConfig]):
 
 def imitation_losses(actor: Actor, targets: Tensor, labels: Tensor, kind: Tensor) -> Tensor:
     """One loss a sample. Robust, because the teacher's labels are wild during a fall."""
-    tolerance = torch.tensor(_TOLERANCE)[kind, None]
+    tolerance = _TOLERANCE.on(kind.device)[kind, None]
     error = (targets - labels) / (actor.action_scale * tolerance)
     return (tolerance * torch.nn.functional.huber_loss(error, 0 * error, "none")).mean(dim=1)
 
 
-def _behaviour(arrays: dict[str, Array]) -> Metrics:
-    state, reference = np.split(arrays["privileged"][:-1, :, : 2 * FEATURES.size], 2, axis=-1)
-    joint_error = np.abs(state - reference)[..., FEATURES["joint_angles"]].mean(axis=-1)
-    metrics = {"reward": float(arrays["reward"].mean())}
+def _behaviour(rollout: Rollout) -> Metrics:
+    state, reference = rollout["privileged"][:-1, :, : 2 * FEATURES.size].chunk(2, dim=-1)
+    joint_error = (state - reference).abs()[..., FEATURES["joint_angles"]].mean(dim=-1)
+    metrics = {"reward": float(rollout["reward"].mean())}
     for kind in Kind:
-        chosen = arrays["kind"] == kind
+        chosen = rollout["kind"] == kind
         if chosen.any():
+            falls = rollout["fell"][chosen].float().mean()
             measures = {
-                "share": chosen.mean(),
-                "reward": arrays["reward"][chosen].mean(),
-                "falls_per_minute": arrays["fell"][chosen].mean() * 60 * robot.CONTROL_RATE,
+                "share": chosen.float().mean(),
+                "reward": rollout["reward"][chosen].mean(),
+                "falls_per_minute": falls * 60 * robot.CONTROL_RATE,
                 "joint_error": joint_error[chosen].mean(),
-                "velocity_error": np.linalg.norm(arrays["drift"][chosen][:, :2], axis=1).mean(),
+                "velocity_error": rollout["drift"][chosen][:, :2].norm(dim=1).mean(),
             }
             metrics |= {f"{kind.name.lower()}/{k}": float(v) for k, v in measures.items()}
     return metrics

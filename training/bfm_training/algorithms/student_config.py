@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from bfm_core import InputError
 from bfm_training.frame.config import RunConfig
 
 
@@ -44,8 +43,3 @@ class StudentConfig(RunConfig):
     encoder_updates: int = 1500
     calibration_runs: int = 500
     bank_runs: int = 1400
-
-    def check(self) -> None:
-        super().check()
-        if self.sim != "mujoco":
-            raise InputError("this algorithm runs in MuJoCo only: pass --sim mujoco")

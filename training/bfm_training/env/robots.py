@@ -14,9 +14,9 @@ from bfm_training.env import quaternions
 from bfm_training.env.draws import Draws
 from bfm_training.env.randomisation import Randomisation, random_bodies
 from bfm_training.env.saving import Saveable
-from bfm_training.env.simulator import open_simulator
+from bfm_training.env.simulator import Opener, opener
 from bfm_training.env.state import State
-from bfm_training.env.tables import KD, KP, STAND_QPOS, TORQUE_LIMIT, Table, as_tensor
+from bfm_training.env.tables import KD, KP, STAND_QPOS, TORQUE_LIMIT, Table, as_array, as_tensor
 
 _TARGET_LOWER, _TARGET_UPPER = Table(limiter.TARGET_LOWER), Table(limiter.TARGET_UPPER)
 _NOISE_SIZES = (3, 3, robot.NUM_JOINTS, robot.NUM_JOINTS)
@@ -42,6 +42,9 @@ class Sensors(NamedTuple):
     gyro: Tensor
     q: Tensor
     dq: Tensor
+
+    def on_host(self) -> simulation.Sensors:
+        return simulation.Sensors(*map(as_array, self))
 
 
 def limit_targets(targets: Tensor, q: Tensor, dq: Tensor) -> Tensor:
@@ -69,7 +72,7 @@ class Robots(Saveable):
     def __init__(
         self,
         count: int,
-        sim: str = "mujoco",
+        sim: str | Opener = "mujoco",
         device: torch.device | str = "cpu",
         randomisation: Randomisation = _TRAINING,
         seed: int = 0,
@@ -78,7 +81,7 @@ class Robots(Saveable):
         self.count, self.device, self._ranges = count, self.everyone.device, randomisation
         self.random = Draws(seed, self.device)
         self.bodies = random_bodies(randomisation, count, seed)
-        self.simulator = open_simulator(sim, self.bodies, self.device)
+        self.simulator = (opener(sim) if isinstance(sim, str) else sim)(self.bodies, self.device)
         builds = [
             (body.geom("floor").friction[0], (body.body_subtreemass[0] - _USUAL_MASS) / 2)
             for body in self.bodies

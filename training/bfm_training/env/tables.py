@@ -1,4 +1,4 @@
-"""Constant arrays, copied once to each device that asks for them."""
+"""Between arrays and tensors. A Table is a constant, copied once to each device that asks."""
 
 import numpy as np
 import torch
@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from bfm_core import robot
+from bfm_core.arrays import Array
 
 
 def as_tensor(values: ArrayLike, device: torch.device | str) -> Tensor:
@@ -13,6 +14,12 @@ def as_tensor(values: ArrayLike, device: torch.device | str) -> Tensor:
     array = np.asarray(values)
     dtype = torch.float32 if array.dtype.kind == "f" else None
     return torch.as_tensor(array, dtype=dtype, device=device)
+
+
+def as_array(values: Tensor) -> Array:
+    """A copy on the host, for code in numpy. Real numbers become float64."""
+    array = values.numpy(force=True)
+    return array.astype(float if array.dtype.kind == "f" else array.dtype)
 
 
 class Table:

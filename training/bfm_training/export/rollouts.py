@@ -1,34 +1,35 @@
 """Runs the trained policy on given latents, undisturbed, to see what it really does."""
 
+from contextlib import closing
+
 import numpy as np
+import torch
 
-from bfm_core import robot
 from bfm_core.arrays import Array
-from bfm_core.robot.limiter import limit_targets
-from bfm_training.env.physics import NOMINAL, RobotBatch
-from bfm_training.networks.actor import Actor, new_history
+from bfm_training.env.history import History
+from bfm_training.env.randomisation import NOMINAL
+from bfm_training.env.robots import Robots
+from bfm_training.env.tables import as_array, as_tensor
+from bfm_training.networks.actor import HISTORY_FADING, HISTORY_LAGS, Actor
 
 
+@torch.no_grad()
 def hold_latents(
     actor: Actor, latents: Array, recorded: range, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Each robot starts standing, and gets its latent at once.
+    """Each robot starts standing, in MuJoCo, and gets its latent at once.
 
     Returns qpos (robots, len(recorded), 36) and qvel after the recorded control steps.
     """
-    count = len(latents)
-    robots, history = RobotBatch(count, NOMINAL, rng), new_history(count)
-    standing = np.tile(robot.stand_qpos(), (count, 1))
-    robots.reset(np.arange(count), standing, np.zeros((count, robot.QVEL_SIZE)))
-    history.phase = rng.random(count)
-    poses, velocities = [], []
-    for step in range(recorded.stop):
-        sensors = robots.sense()
-        wanted, cadence = actor.act(history.observe(*sensors), latents)
-        targets = limit_targets(wanted, sensors.q, sensors.dq, robot.KP, robot.KD)
-        history.advance(targets, cadence)
-        robots.step(targets)
-        if step in recorded:
-            poses.append(robots.qpos.copy())
-            velocities.append(robots.qvel.copy())
+    count, z = len(latents), as_tensor(latents, "cpu")
+    history, poses, velocities = History(count, HISTORY_LAGS, HISTORY_FADING), [], []
+    with closing(Robots(count, randomisation=NOMINAL, seed=int(rng.integers(2**31)))) as robots:
+        history.phase = robots.random.uniform(0, 1, count)
+        for step in range(recorded.stop):
+            targets, cadence = actor(history.observe(*robots.sense()), z)
+            robots.step(targets)
+            history.advance(robots.targets, cadence[:, 0])
+            if step in recorded:
+                poses.append(as_array(robots.state.qpos))
+                velocities.append(as_array(robots.state.qvel))
     return np.stack(poses, axis=1), np.stack(velocities, axis=1)

@@ -61,11 +61,17 @@ class Actor(nn.Module):
 
     def forward(self, observation: Tensor, z: Tensor) -> tuple[Tensor, Tensor]:
         """Targets (N, 29) in radians, and the clock's rate (N, 1) in strides a second."""
+        return self.commands(z, self.corrections(observation, z))
+
+    def corrections(self, observation: Tensor, z: Tensor) -> Tensor:
+        """(N, 29), in units of ACTION_SCALE."""
         senses = (observation - self.observation_centre) / self.observation_spread
-        inputs = torch.cat([senses, z], dim=1).clamp(-LATENT_BOUND, LATENT_BOUND)
+        return self.net(torch.cat([senses, z], dim=1).clamp(-LATENT_BOUND, LATENT_BOUND))
+
+    def commands(self, z: Tensor, corrections: Tensor) -> tuple[Tensor, Tensor]:
         standard = z[:, : FEATURES.size].clamp(-LATENT_BOUND, LATENT_BOUND)
         wanted = standard * self.feature_scale + self.feature_mean
-        targets = wanted[:, FEATURES["joint_angles"]] + self.action_scale * self.net(inputs)
+        targets = wanted[:, FEATURES["joint_angles"]] + self.action_scale * corrections
         cadence = gaits.BASE_CADENCE + wanted.abs() @ self.cadence_gains
         return targets, cadence.clamp(max=gaits.MAX_CADENCE)
 

@@ -11,9 +11,10 @@ from bfm_core.arrays import Array
 from bfm_core.motion.motion import interpolate_poses
 from bfm_core.robot.colliders import RADII, collider_ends, grounded
 from bfm_core.robot.kinematics import forward_kinematics
-from bfm_core.robot.limiter import limit_targets
 from bfm_training.baselines import Teacher
-from bfm_training.env.physics import NOMINAL, RobotBatch
+from bfm_training.env.randomisation import NOMINAL
+from bfm_training.env.robots import Robots
+from bfm_training.env.tables import as_array, as_tensor
 
 # The range of pelvis heights, in metres, at which each move ends.
 _LOWEST = (0.0, 0.0, 0.14, 0.2, 0.27, 0.34, 0.45, 0.65)
@@ -28,8 +29,8 @@ def ways_up(teacher: Teacher, poses: Array, tries: int, rng: np.random.Generator
     levels = zip(_LOWEST, _HIGHEST, strict=True)
     pools = [poses[(low < poses[:, 2]) & (poses[:, 2] <= high)] for low, high in levels]
     paths = rng.choice(pools[0], tries)[:, None]
-    robots = RobotBatch(tries, NOMINAL, rng)
-    robots.reset(np.arange(tries), paths[:, 0], np.zeros((tries, robot.QVEL_SIZE)))
+    robots = Robots(tries, randomisation=NOMINAL, seed=int(rng.integers(2**31)))
+    robots.reset(robots.everyone, as_tensor(paths[:, 0], "cpu"), robots.state.qvel)
     found = []
     for pool in filter(len, pools):
         moves = np.array([_move(path[-1], rng.choice(pool, _OPTIONS), rng) for path in paths])
@@ -40,7 +41,7 @@ def ways_up(teacher: Teacher, poses: Array, tries: int, rng: np.random.Generator
         found.append(paths[rng.permutation(followed)])
         parents = np.resize(followed, tries)
         paths = paths[parents]
-        robots.reset(np.arange(tries), robots.qpos[parents], robots.qvel[parents])
+        robots.reset(robots.everyone, robots.state.qpos[parents], robots.state.qvel[parents])
     kept = [path for level in found[2:] for path in level[: tries // 8 + 1]]
     return [Motion(path, robot.CONTROL_RATE) for path in kept]
 
@@ -67,15 +68,14 @@ def _move(start: Array, options: Array, rng: np.random.Generator) -> Array:
     return qpos[1:]
 
 
-def _follow(teacher: Teacher, robots: RobotBatch, moves: Array) -> Array:
+def _follow(teacher: Teacher, robots: Robots, moves: Array) -> Array:
     """Runs one move on each robot, and says which ended near their last frame."""
     cues = np.array([Teacher.reference(move, Motion(move).qvel) for move in moves])
     action = np.zeros((len(moves), robot.NUM_JOINTS))
     for step in range(_MOVE_STEPS):
-        sensors = robots.sense()
-        targets, action = teacher.step(cues[:, step], sensors, action)
-        robots.step(limit_targets(targets, sensors.q, sensors.dq, robot.KP, robot.KD))
-    wanted = moves[:, -1]
-    tipped = rotations.gravity(robots.qpos[:, 3:7]) - rotations.gravity(wanted[:, 3:7])
-    sunk = robots.qpos[:, 2] - wanted[:, 2]
+        targets, action = teacher.step(cues[:, step], robots.sense().on_host(), action)
+        robots.step(as_tensor(targets, "cpu"))
+    reached, wanted = as_array(robots.state.qpos), moves[:, -1]
+    tipped = rotations.gravity(reached[:, 3:7]) - rotations.gravity(wanted[:, 3:7])
+    sunk = reached[:, 2] - wanted[:, 2]
     return (np.linalg.norm(tipped, axis=1) < _TILT_ERROR) & (np.abs(sunk) < _HEIGHT_ERROR)

@@ -1,0 +1,1 @@
+"""The task of `distill` and `refine`: follow random prompts, through switches, pushes and falls."""
