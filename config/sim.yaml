@@ -13,6 +13,7 @@
 
 /**/safety:
   ros__parameters:
+    any_model: true
     auto_arm: true
     get_up: true
     lower_on_exit: false

@@ -90,7 +90,7 @@ def on_sphere(z):
 def test_only_the_actor_and_the_encoder_are_read_of_a_file_of_the_released_size(hard):
     model, networks, read = hard
     size = (model.folder.parent / "hub" / HARD_FILE).stat().st_size
-    assert size == pytest.approx(3_384_968_272, rel=1e-5)
+    assert size == 3_384_968_272  # to the byte, with the index of names and shapes
     assert sum(tensor.numel() for tensor in networks.parameters()) == 31_906_145 + 201_472
     assert read == pytest.approx(4 * (31_906_145 + 201_472), rel=1e-3)
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from toy_policies import contract, linear_graph
+from toy_policies import contract, linear_graph, wrapped
 
-from bfm_core import Model, Motion, robot, rotations
+from bfm_core import Motion, robot, rotations
 from bfm_core.model.contract import Actor, Contract, Memory
 from bfm_core.model.graphs import open_graph
-from bfm_core.model.wrapping import write_bundle
+from bfm_core.robot.kinematics import TORSO, forward_kinematics
 from bfm_core.robot.limiter import limit_targets
 
 # The motor of each of Isaac Lab's joints, which it lists breadth first.
@@ -23,11 +23,6 @@ def readings(count):
     for _ in range(count):
         quat = rotations.from_rotvec(rng.normal(0, 0.3, 3))
         yield quat, rng.normal(size=3), robot.STAND_POSE + rng.normal(0, 0.02, 29), rng.random(29)
-
-
-def wrapped(folder, graph, content):
-    write_bundle(folder / "bundle", graph.SerializeToString(), content, "")
-    return Model.load(folder / "bundle")
 
 
 def inputs_seen(content, latents):
@@ -136,3 +131,17 @@ def test_a_policy_on_standby_keeps_its_history_and_learns_what_the_motors_were_g
         policy.follow(robot.STAND_POSE + offset)
         policy.observe(*still)
     np.testing.assert_allclose(policy.act(model.stand), robot.STAND_POSE + 0.02, atol=1e-6)
+
+
+def test_the_orientation_error_starts_from_the_way_that_the_robot_faces():
+    content = contract("tracker", [{"term": "torso_orientation_error", "scale": 1}])
+    qpos = np.tile(robot.stand_qpos(), (5, 1))
+    qpos[:, 3:7] = rotations.from_rpy(np.linspace([0, 0.2, 2.6], [0.3, -0.2, 3.8], 5))
+    qpos[:, 7 + 12 : 7 + 15] = 0.4, -0.2, 0.3
+    rows = inputs_seen(content, Contract(content).cue.of_motion(qpos, np.zeros((5, 35))))
+
+    own = np.array([np.r_[0, 0, 1, quat, q] for quat, _, q, _ in readings(5)])
+    start = rotations.twist(own[0, 3:7]) - rotations.twist(qpos[0, 3:7])
+    torso, wanted = (forward_kinematics(poses).rotations[:, TORSO] for poses in (own, qpos))
+    error = torso.swapaxes(1, 2) @ Rotation.from_euler("z", start).as_matrix() @ wanted
+    np.testing.assert_allclose(rows, error[..., :2].reshape(5, 6), atol=1e-6)

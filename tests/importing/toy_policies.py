@@ -3,7 +3,8 @@
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from bfm_core import robot
+from bfm_core import Model, robot
+from bfm_core.model.wrapping import write_bundle
 
 
 def linear_graph(inputs, outputs):
@@ -59,3 +60,8 @@ def passive_policy(kind):
     return linear_graph({"obs": [1, width]}, {"y": np.full((width, 29), 1e-3)}), contract(
         kind, terms
     )
+
+
+def wrapped(folder, graph, content):
+    write_bundle(folder / "bundle", graph.SerializeToString(), content, "")
+    return Model.load(folder / "bundle")

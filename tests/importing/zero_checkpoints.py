@@ -73,7 +73,7 @@ class Networks(nn.Module):
 
 def training_shapes():
     """Of the released file's other tensors, which only training uses."""
-    shapes = {}
+    shapes = {f"_aux_reward_normalizer.{name}": (1,) for name in ("mean", "mean_square")}
 
     def ensemble(prefix, widths):
         for at, (inputs, outputs) in enumerate(widths):
@@ -101,6 +101,7 @@ def save(path, tensors, holes=None):
     """A safetensors file. `holes` are the shapes of further tensors, which take no disk space."""
     kinds = {torch.float32: "F32", torch.int64: "I64"}
     entries = {name: ("F32", shape, 4 * math.prod(shape)) for name, shape in (holes or {}).items()}
+    entries |= {"_aux_reward_normalizer.counter": ("I64", (1,), 8)} if holes else {}
     entries |= {name: (kinds[t.dtype], t.shape, t.nbytes) for name, t in tensors.items()}
     index, end = {}, 0
     for name in sorted(entries, key=lambda name: (entries[name][0] != "I64", name)):

@@ -151,7 +151,10 @@ class Controller(LifecycleNode):
 
     def _checked(self, model: Model, message: Twist | Float32MultiArray) -> Array:
         if isinstance(message, Twist):
-            return finite_array(planar_velocity(message), (3,), "the velocity")
+            velocity = finite_array(planar_velocity(message), (3,), "the velocity")
+            if velocity.any():
+                model.require("velocity")
+            return velocity
         if not self._settings.allow_latents:
             raise InputError(NO_LATENTS)
         z = finite_array(message.data, (model.latent_size,), "the latent")

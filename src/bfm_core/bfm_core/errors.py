@@ -7,3 +7,7 @@ class BfmError(Exception):
 
 class InputError(BfmError, ValueError):
     """A file, sentence or value was refused before anything moved."""
+
+
+class UnsupportedPromptError(InputError):
+    """The model takes no prompts of this kind."""

@@ -11,13 +11,14 @@ from bfm_planner.execution import Execution
 from bfm_planner.language import Grammar
 from bfm_planner.language.stops import is_stop
 from bfm_planner.limits import check_length, check_plan
-from bfm_planner.plan import Move, Perform, Plan, Policy, Stop
+from bfm_planner.plan import Move, ObjectStep, Perform, Plan, Policy, Stop
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
 from bfm_planner.skills.catalogue import user_files
 
 if TYPE_CHECKING:
+    from bfm_core.model.manifest import ContractManifest, Manifest
     from bfm_planner.backends.groot import PolicyRun
     from bfm_planner.skills.library import Library
 
@@ -63,6 +64,8 @@ class Thinker:
         """Also raises BfmError if the model would fall in one of the plan's skills."""
         sees = self._settings.llm_url and self._settings.llm_camera
         steps = self.plan(text, senses.image() if sees else None).steps
+        if self._settings.model and any(isinstance(s, Move | ObjectStep | Policy) for s in steps):
+            self._manifest.require("velocity")
         if isinstance(steps[0], Policy):
             return self._policy_run(steps[0], senses)
         if not any(isinstance(s, Perform) or (isinstance(s, Move) and s.during) for s in steps):
@@ -76,6 +79,14 @@ class Thinker:
 
         client = GrootClient(self._settings.groot_server, self._settings.groot_timeout)
         return PolicyRun(step, client, self.library.model, senses, self._settings.groot_rate)
+
+    @cached_property
+    def _manifest(self) -> "Manifest | ContractManifest":
+        """Tells which prompts the model takes, which is quicker than loading it."""
+        from bfm_core.model.bundle import bundle_folder
+        from bfm_core.model.manifest import read_manifest
+
+        return read_manifest(bundle_folder(self._settings.model))
 
     @cached_property
     def library(self) -> "Library":

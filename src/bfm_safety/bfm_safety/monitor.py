@@ -26,7 +26,8 @@ class Monitor:
     def __init__(self, settings: Settings, standby: Model, mode_machines: tuple[int, ...]) -> None:
         self._arms_itself = settings.auto_arm or settings.shadow
         self.machine = Machine(needs_ramp=not self._arms_itself)
-        self.links = Links(settings, tuple(m for m in mode_machines if m in standby.mode_machines))
+        fitting = (m for m in standby.mode_machines if m in mode_machines or settings.any_model)
+        self.links = Links(settings, tuple(fitting))
         self.events: list[Event] = []
         self.state: State | None = None
         self.commands = self.late_commands = 0  # that were due while armed

@@ -12,6 +12,8 @@ from unitree_hg.msg import LowCmd
 from bfm_bridge.protocol import LOW_CMD, damping_command
 from bfm_core import Model
 from bfm_core.errors import BfmError
+from bfm_core.model.bundle import bundle_folder
+from bfm_core.model.manifest import read_manifest
 from bfm_interfaces.msg import JointCommand, RobotState
 from bfm_ros import qos, watchdog
 from bfm_ros.control_path import COMMAND, GUARD_PRIORITY, STATE, Command
@@ -30,9 +32,8 @@ class Safety(Node):
         super().__init__("safety")
         self._settings = settings = read_settings(self, Settings)
         standby = Model.load(settings.standby_model or None)
-        same = settings.model == settings.standby_model
-        fitting = (standby if same else Model.load(settings.model or None)).mode_machines
-        self._monitor = Monitor(settings, standby, fitting)
+        fitting = read_manifest(bundle_folder(settings.model or None)).mode_machines
+        self._monitor = Monitor(settings, standby, tuple(fitting))
         self._machine = self._monitor.machine
         self._reporter = Reporter(self, self._monitor)
         self._approved = self.create_publisher(JointCommand, "approved", qos.RELIABLE)

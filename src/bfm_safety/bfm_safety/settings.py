@@ -14,6 +14,9 @@ class Settings:
         "", "Folder of the monitor's own bundle; empty for the shipped one"
     )
     auto_arm: bool = setting(False, "Arm, with no ramp, whenever the checks pass: for simulators")
+    any_model: bool = setting(
+        False, "Accept a controller's model that was made for another type of G1: for simulators"
+    )
     shadow: bool = setting(
         False, "Arm by itself and have no lowcmd publisher, beside a shadow bridge"
     )

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from bfm_core import BfmError, InputError
+from bfm_core.errors import UnsupportedPromptError
 from bfm_training.evaluation.bench import Bench, Settings
 from bfm_training.evaluation.results import Record, Result, SkippedError, as_text
 from bfm_training.evaluation.rows import (
@@ -97,7 +98,7 @@ def evaluate(
             start = bench.cpu_seconds()
             try:
                 result = ROWS[name](bench)
-            except SkippedError as reason:
+            except (SkippedError, UnsupportedPromptError) as reason:
                 result = Result(skipped=str(reason))
             result.cpu_seconds = bench.cpu_seconds() - start
             report.rows[name] = result

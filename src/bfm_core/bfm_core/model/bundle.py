@@ -31,12 +31,18 @@ def shipped_folder() -> Path:
     raise InputError("the shipped model was not found: source the workspace, or name a bundle")
 
 
+def bundle_folder(folder: str | Path | None) -> Path:
+    """The folder that a user named, or else the shipped bundle's."""
+    path = shipped_folder() if folder is None else Path(folder).expanduser()
+    if not path.is_dir():
+        raise InputError(f"there is no model bundle at {path}: expected a folder")
+    return path
+
+
 class Bundle:
     """A verified bundle, read whole so that a later export cannot change it underfoot."""
 
     def __init__(self, folder: Path) -> None:
-        if not folder.is_dir():
-            raise InputError(f"there is no model bundle at {folder}: expected a folder")
         self.folder = folder
         self.manifest = read_manifest(folder)
         self.policy = self._checked_graph(POLICY)

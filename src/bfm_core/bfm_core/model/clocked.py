@@ -8,7 +8,6 @@ from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.model.bundle import ENCODER, PROMPTS, Bundle
-from bfm_core.model.contract import PROMPT_KINDS
 from bfm_core.model.features import state_features
 from bfm_core.model.manifest import Manifest
 from bfm_core.model.model import Model, postures_of, window_means
@@ -21,7 +20,6 @@ _FITTED_STATES = 3000
 
 class ClockedModel(Model):
     manifest: Manifest
-    prompts = PROMPT_KINDS
 
     def __init__(self, bundle: Bundle) -> None:
         super().__init__(bundle)

@@ -10,8 +10,8 @@ from typing import Any, get_args, get_origin, get_type_hints
 import numpy as np
 
 from bfm_core import robot
-from bfm_core.errors import InputError
-from bfm_core.model.contract import Contract
+from bfm_core.errors import InputError, UnsupportedPromptError
+from bfm_core.model.contract import PROMPT_KINDS, Contract
 from bfm_core.model.features import FEATURES
 from bfm_core.model.observation import FRAME
 
@@ -20,6 +20,12 @@ FORMAT_VERSION, CONTRACT_FORMAT_VERSION = 1, 2
 ARCHITECTURE = "bfm-clocked-mlp"
 _MAX_BYTES = 2**22
 _MAX_STEPS = 100  # of history and of look-ahead
+_ABILITIES = {
+    "motion": "follow a motion",
+    "goal": "hold a pose",
+    "velocity": "walk or turn on command",
+    "reward": "pursue a reward",
+}
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,13 @@ class Manifest(_Common):
     latent_size: int
     latent_max_norm: float
     tracking_horizon: int  # frames averaged into each latent of a motion
+
+    @property
+    def prompts(self) -> tuple[str, ...]:
+        return PROMPT_KINDS
+
+    def require(self, prompt: str) -> None:
+        """This architecture takes every kind of prompt."""
 
     def _assumptions(self) -> list[Any]:
         return [self.kp, self.kd, self.history_lags, self.history_fading]
@@ -108,6 +121,17 @@ class ContractManifest(_Common):
     @property
     def mode_machines(self) -> list[int]:
         return self.policy.mode_machines
+
+    @property
+    def prompts(self) -> tuple[str, ...]:
+        return self.policy.prompts
+
+    def require(self, prompt: str) -> None:
+        if prompt not in self.prompts:
+            raise UnsupportedPromptError(
+                f"the model {self.name} cannot {_ABILITIES[prompt]}: it lacks {prompt} prompts, "
+                f"and takes only {' and '.join(self.prompts)} prompts. Use another model for this"
+            )
 
     def _assumptions(self) -> list[Any]:
         """As text, because the order of a contract's keys matters."""

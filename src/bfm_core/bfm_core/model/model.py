@@ -14,19 +14,13 @@ from numpy.typing import ArrayLike
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
-from bfm_core.model.bundle import BANK, Bundle, shipped_folder
+from bfm_core.model.bundle import BANK, Bundle, bundle_folder
 from bfm_core.model.policy import Policy
 from bfm_core.motion import Motion
 from bfm_core.rewards import PoorMatchWarning, RewardFunction, infer
 
 STANDSTILL = 0.01  # m/s and rad/s: a velocity with every part below this is the stand
 CHUNK = 1024  # states encoded at once, to stay in the CPU's cache
-_ABILITIES = {
-    "motion": "follow a motion",
-    "goal": "hold a pose",
-    "velocity": "walk or turn on command",
-    "reward": "pursue a reward",
-}
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,6 @@ class Model(ABC):
     # Whether B(s) . z is the reward that z pursues, as after forward-backward training.
     forward_backward: ClassVar[bool] = False
 
-    prompts: tuple[str, ...]
     kp: Array
     kd: Array
     latent_size: int
@@ -68,14 +61,14 @@ class Model(ABC):
         self._bundle = bundle
         self.manifest = bundle.manifest
         self.folder, self.name, self.hash = bundle.folder, self.manifest.name, self.manifest.hash
-        self.mode_machines = tuple(self.manifest.mode_machines)
+        self.prompts, self.mode_machines = self.manifest.prompts, tuple(self.manifest.mode_machines)
 
     @staticmethod
     def load(folder: str | Path | None = None) -> "Model":
         """Opens and verifies a bundle; by default the shipped one."""
         from bfm_core.model.architectures import ARCHITECTURES  # they import this module
 
-        bundle = Bundle(shipped_folder() if folder is None else Path(folder).expanduser())
+        bundle = Bundle(bundle_folder(folder))
         return ARCHITECTURES[bundle.manifest.architecture](bundle)
 
     @abstractmethod
@@ -88,11 +81,7 @@ class Model(ABC):
 
     def require(self, prompt: str) -> None:
         """Refuses a kind of prompt that this model cannot take."""
-        if prompt not in self.prompts:
-            raise InputError(
-                f"the model {self.name} cannot {_ABILITIES[prompt]}: it lacks {prompt} prompts, "
-                f"and takes only {' and '.join(self.prompts)} prompts. Use another model for this"
-            )
+        self.manifest.require(prompt)
 
     @property
     def stand(self) -> Array:

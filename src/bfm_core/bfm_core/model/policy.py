@@ -104,11 +104,13 @@ class ContractPolicy(Policy):
     def follow(self, targets: Array) -> None:
         self._remember_unanswered()
         memory, action = self._memory, self._actor.action_for(targets, self._z)
+        obeyed = np.zeros(robot.NUM_JOINTS, bool)
         if memory.action is not None and memory.targets is not None:
             # It was trained on its own raw actions, even those that a limit then cut.
             obeyed = np.abs(targets - memory.targets) < _SAME_TARGET
             action = np.where(obeyed[self._actor.contract.motors], memory.action, action)
-        self._memory = memory._replace(action=action, targets=np.array(targets))
+        heading = memory.heading if obeyed.any() else None  # it goes on from where it is left
+        self._memory = memory._replace(action=action, targets=np.array(targets), heading=heading)
 
     def observe(self, quat: Array, gyro: Array, q: Array, dq: Array) -> None:
         self._remember_unanswered()

@@ -24,7 +24,7 @@ class ContractModel(Model):
     def __init__(self, bundle: Bundle) -> None:
         super().__init__(bundle)
         self.contract = contract = self.manifest.policy
-        self.prompts, self.kp, self.kd = contract.prompts, contract.kp.copy(), contract.kd.copy()
+        self.kp, self.kd = contract.kp.copy(), contract.kd.copy()
         self.latent_size, self.velocity_limits = contract.latent_size, contract.velocity_limits
         self._actor = Actor(contract, bundle.policy)
 

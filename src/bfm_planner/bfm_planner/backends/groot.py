@@ -29,6 +29,7 @@ class PolicyRun:
     def __init__(
         self, step: Policy, client: GrootClient, model: Model, senses: Senses, rate: float
     ) -> None:
+        model.require("goal")
         self.steps: list[Step] = [step]
         self.index = 0
         self.has_begun = self.done = False

@@ -24,6 +24,7 @@ _TRUNK = [index for index, part in enumerate(COLLIDERS) if part.name in ("torso"
 
 
 def rewards(bench: Bench) -> Result:
+    bench.model.require("reward")
     names = bench.size(TASK_NAMES, _QUICK_TASKS)
     episodes = bench.run(_earn, [(TASK_NAMES.index(name), name) for name in names])
     standing = _from_standing(bench, len(TASK_NAMES), bench.model.stand)

@@ -32,7 +32,7 @@ _SLACK = 1e-6  # s
 def armed(model: Model, seed: int, get_up: bool = False) -> Loop:
     loop = Loop(model, seed, replace(SELF_ARMING, get_up=get_up))
     if not loop.run(3.0, until=lambda: loop.mode == Mode.ARMED):
-        raise BfmError("the simulated robot did not arm: the model must allow mode_machine 5")
+        raise BfmError("the simulated robot did not arm with this model")
     return loop
 
 

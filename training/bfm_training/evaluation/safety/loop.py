@@ -24,7 +24,7 @@ from bfm_safety.settings import Settings
 from bfm_sim.g1 import STEP_MS, SimulatedG1
 
 BRIDGE = relay.Settings(trust_tick=True)
-HARDWARE = Settings()
+HARDWARE = Settings(any_model=True)  # the body is a type 5, whatever the model was made for
 SELF_ARMING = replace(HARDWARE, auto_arm=True)
 HALF_PERIOD = PERIOD / 2  # states and the watchdogs' ticks take turns
 _ROUNDING = 1.0001  # of float32

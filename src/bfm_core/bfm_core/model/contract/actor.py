@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from onnxruntime import InferenceSession
 
-from bfm_core import robot
+from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.model.contract.schema import Block, Contract
@@ -23,6 +23,7 @@ class Memory(NamedTuple):
     frames: tuple[tuple[Array, ...], ...] = ()  # each block's, newest first
     outputs: Mapping[str, Array] = MappingProxyType({})
     steps: int = 0
+    heading: Array | None = None  # the reference's, if it matters; the robot's own at first
 
 
 class Actor:
@@ -43,7 +44,7 @@ class Actor:
         outputs = {name: values.reshape(*z.shape[:-1], -1) for name, values in results}
         action = outputs[self.contract.output]
         targets = self._targets(action, z)
-        return targets, Memory(action, targets, memory.frames, outputs, memory.steps)
+        return targets, memory._replace(action=action, targets=targets, outputs=outputs)
 
     def observe(
         self, sensors: Sequence[Array], z: Array, memory: Memory
@@ -53,7 +54,11 @@ class Actor:
         action, targets = memory.action, q if memory.targets is None else memory.targets
         if action is None:
             action = np.zeros((*q.shape[:-1], len(self.contract.motors)))
-        now = Moment(quat, gyro, q, dq, z, action, targets, memory.outputs, memory.steps)
+        heading, turn = memory.heading, self.contract.turn
+        if turn is not None:
+            heading = rotations.twist(quat) if heading is None else heading
+            memory = memory._replace(heading=heading + z[..., turn])
+        now = Moment(quat, gyro, q, dq, z, action, targets, memory.outputs, memory.steps, heading)
         earlier, frames, inputs = iter(memory.frames), [], {}
         for port, blocks in self.contract.inputs.items():
             parts = []

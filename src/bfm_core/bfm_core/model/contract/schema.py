@@ -82,7 +82,7 @@ class Contract:
             self.reference_angles = terms.cue.slot("reference_joint_angles", 0)
         else:
             self.rest[self.motors] = action["offset"].per_joint(self.motors, -np.pi, np.pi)
-        self.cue, self.recurrent = terms.cue, terms.recurrent
+        self.cue, self.recurrent, self.turn = terms.cue, terms.recurrent, terms.turn
         self.latent_size = terms.latent_size or terms.cue.size
         if not self.latent_size:
             inputs.refuse(f"hold nothing that tells a {self.kind} policy what to do")

@@ -8,7 +8,7 @@ import numpy as np
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
-from bfm_core.model.contract.references import REFERENCES, Cue
+from bfm_core.model.contract.references import REFERENCES, Cue, torso_orientation
 from bfm_core.model.contract.values import Value
 
 MAX_STEPS = 250  # of history and of look-ahead
@@ -27,6 +27,7 @@ class Moment(NamedTuple):
     targets: Array  # the last ones
     outputs: Mapping[str, Array]  # the graph's last; empty at the first step
     steps: int  # taken since the reset
+    heading: Array | None  # the reference's, in rad about the IMU's vertical, if a term needs it
 
 
 Reader = Callable[[Moment], Array]
@@ -50,11 +51,12 @@ _SENSED: dict[str, tuple[int, Reader]] = {
 _ACTIONS = ("previous_action", "previous_clipped_action")
 _COMMANDS = ("command_vx", "command_vy", "command_yaw_rate")
 _GAITS = {"gait_sin": np.sin, "gait_cos": np.cos}
+_ERRORS = {"pelvis_orientation_error": "pelvis_lean", "torso_orientation_error": "torso_lean"}
 _ANGLES = ("joint_angles", "previous_targets", "reference_joint_angles")
 _SHARED = (*_SENSED, *_ACTIONS, "constant", "recurrent")
 # The terms of each kind of policy.
 KINDS = {
-    "tracker": (*_SHARED, *REFERENCES),
+    "tracker": (*_SHARED, *REFERENCES, *_ERRORS),
     "velocity": (*_SHARED, *_COMMANDS, *_GAITS),
     "bfm-zero": (*_SHARED, "latent"),
 }
@@ -67,6 +69,7 @@ class Terms:
         self.cue = Cue()
         self.latent_size = len(_COMMANDS) if kind == "velocity" else 0
         self.recurrent: dict[str, int] = {}  # the widths of the outputs that are fed back
+        self.turn: int | None = None  # the place in the latent of the reference's next turn
         self._kind, self._motors, self._clip = kind, motors, action_clip
 
     def parse(self, entry: Value) -> Term:
@@ -81,6 +84,8 @@ class Terms:
             entry.allow("term", "size")
             self.latent_size = entry["size"].integer(1, MAX_WIDTH)
             return Term(name, self.latent_size, lambda now: now.z)
+        if name in _ERRORS:
+            return self._orientation_error(name, entry)
         if name in _GAITS:
             return _gait(name, entry)
         if name in _COMMANDS:
@@ -103,6 +108,22 @@ class Terms:
             size,
             lambda now: now.outputs[output] if now.outputs else _for_each(now, np.zeros(size)),
         )
+
+    def _orientation_error(self, name: str, entry: Value) -> Term:
+        """The first two columns, row by row, of the reference's rotation in the robot's frame."""
+        entry.allow("term", "scale")
+        scale, lean = entry["scale"].numbers(6), self.cue.slot(_ERRORS[name], 0)
+        self.turn = self.cue.slot("turn", 0).start
+
+        def read(now: Moment) -> Array:
+            assert now.heading is not None
+            own = torso_orientation(now.quat, now.q) if name.startswith("torso") else now.quat
+            wanted = rotations.multiply(rotations.from_yaw(now.heading), now.z[..., lean])
+            error = rotations.multiply(rotations.conjugate(own), wanted)
+            error /= np.maximum(np.linalg.norm(error, axis=-1, keepdims=True), 1e-9)
+            return scale * rotations.to_matrix(error)[..., :2].reshape(*own.shape[:-1], 6)
+
+        return Term(name, 6, read)
 
     def _measured(self, name: str, entry: Value) -> Term:
         """A quantity of the robot or of the reference: chosen from, offset, then scaled."""
