@@ -26,6 +26,7 @@ def commands(tmp_path_factory, shared_data):
     words = {name: [name, "--smoke", "--motions", str(motions)] for name in ALGORITHMS}
     words["distill"] += ["--teacher", str(shared_data / "policies" / "wbc_tracker.onnx")]
     words["refine"] += ["--from", str(shipped_folder())]
+    words["track"] += ["--set", "adaptive_tolerance=true", "--set", "style_weight=0.3"]
     return words
 
 
@@ -70,7 +71,7 @@ def test_two_processes_keep_identical_networks_and_optimisers(name, pairs):
         key for key, part in first.items() if hasattr(part, "_metadata") or "param_groups" in part
     ]
     assert len(shared) >= 2
-    for key in shared:
+    for key in [*shared, *{"sampler", "tolerances"} & first.keys()]:
         assert_identical(first[key], second[key])
     with pytest.raises(AssertionError):  # each had robots of its own
         assert_identical(first, second)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 ALGORITHMS = {
     "distill": ("bfm_training.algorithms.distill:Distill", "imitate a teacher"),
     "refine": ("bfm_training.algorithms.refine:Refine", "improve a distilled bundle by PPO"),
+    "track": ("bfm_training.track.algorithm:Track", "learn to follow motions by PPO"),
 }
 
 

@@ -10,7 +10,7 @@ from bfm_core.arrays import Array
 from bfm_core.motion import Motion
 from bfm_core.motion.following import Attempt, Controller, follow
 from bfm_core.simulation import Sensors, SimulatedRobot
-from bfm_training.baselines import Teacher
+from bfm_training.track.teacher import AnyTeacher, open_teacher
 
 # A fall begins well before it is detected.
 _BEFORE_A_FALL = 1.5  # s
@@ -19,12 +19,12 @@ _SHORTEST_PART = 2.0  # s
 
 
 @cache
-def load_teacher(path: Path) -> Teacher:
+def load_teacher(path: Path) -> AnyTeacher:
     """The teacher, loaded once in each process."""
-    return Teacher(path)
+    return open_teacher(path)
 
 
-def teacher_controller(teacher: Teacher, motion: Motion) -> Controller:
+def teacher_controller(teacher: AnyTeacher, motion: Motion) -> Controller:
     """The teacher set to follow one motion from its start."""
     references = teacher.reference(motion.qpos, motion.qvel)
     action = np.zeros(robot.NUM_JOINTS)
@@ -37,7 +37,9 @@ def teacher_controller(teacher: Teacher, motion: Motion) -> Controller:
     return control
 
 
-def followable_parts(teacher: Teacher, motion: Motion) -> tuple[Attempt, list[tuple[float, float]]]:
+def followable_parts(
+    teacher: AnyTeacher, motion: Motion
+) -> tuple[Attempt, list[tuple[float, float]]]:
     """The attempt at the whole motion, and the stretches (s) that the teacher gets through."""
     simulated = SimulatedRobot()
     whole = attempt = follow(motion, teacher_controller(teacher, motion), simulated)

@@ -14,7 +14,13 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("sources", nargs="+", type=Path, metavar="FOLDER", help="source clips")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="where to build")
-    parser.add_argument("--teacher", required=True, type=Path, metavar="ONNX", help="wbc tracker")
+    parser.add_argument(
+        "--teacher",
+        required=True,
+        type=Path,
+        metavar="PATH",
+        help="a `track` bundle, or the wbc tracker (ONNX)",
+    )
     parser.add_argument("--jobs", type=int, help="processes to use (default: one a core)")
     parser.set_defaults(run=run)
 

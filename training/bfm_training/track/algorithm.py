@@ -1,0 +1,151 @@
+"""The `track` algorithm: collects with a noisy tracker, pays it, and improves it."""
+
+import copy
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from bfm_core import robot
+from bfm_core.model.features import FEATURES
+from bfm_training.env.randomisation import EXACT, NOMINAL, Randomisation
+from bfm_training.env.robots import Robots
+from bfm_training.env.tables import as_tensor
+from bfm_training.export.card import model_card
+from bfm_training.frame.algorithm import Algorithm, Metrics
+from bfm_training.frame.motions import load_motions
+from bfm_training.frame.state import Unchanged
+from bfm_training.frame.team import Team
+from bfm_training.networks.actor import ACTION_SCALE
+from bfm_training.track.bundles import load_tracker, write_tracker
+from bfm_training.track.config import TrackConfig
+from bfm_training.track.evaluation import evaluate
+from bfm_training.track.networks import Critic, Tracker, hasten
+from bfm_training.track.ppo import Ppo, Rollout
+from bfm_training.track.references import References
+from bfm_training.track.rewards import TERMS, Tolerances
+from bfm_training.track.sampler import Sampler
+from bfm_training.track.style import Style
+from bfm_training.track.task import TrackingTask
+
+_RANDOMISATION = {"full": Randomisation(), "nominal": NOMINAL, "none": EXACT}
+_EXPLORATION = ACTION_SCALE * robot.per_joint(
+    1.0, ankle_pitch=1.4, ankle_roll=0.8, waist=0.8, shoulder=0.5, elbow=0.5, wrist=0.5
+)
+_CRITIC_ONLY = 0.02  # of a run from a bundle: a new critic's advantages are noise
+_AVERAGED_UPDATES = 10
+
+
+class Track(Algorithm[TrackConfig]):
+    CONFIG = TrackConfig
+
+    def __init__(self, config: TrackConfig, team: Team, resumed: dict[str, Any]) -> None:
+        super().__init__(config, team, resumed)
+        assert config.motions
+        network, device = config.network, team.device
+        self._clips = load_motions(config.motions)
+        references = References(self._clips, device)
+        if config.start_from:
+            self.actor = load_tracker(Path(config.start_from)).to(device)
+        else:
+            self.actor = Tracker(network.widths, network.experts, network.ahead).to(device)
+        self.average = copy.deepcopy(self.actor).requires_grad_(False)
+        critic = Critic(network.critic_widths).to(device)
+        for trained in (self.actor, critic):
+            hasten(trained)
+        self._ppo = Ppo(self.actor, critic, config.ppo, team)
+        self.sampler = Sampler(references, config.adaptive_sampling, team)
+        self.tolerances = Tolerances(config.adaptive_tolerance, team)
+        self.style = Style(references, team)
+
+        ranges, seed = _RANDOMISATION[config.task.randomisation], team.seed(config.seed)
+        robots = Robots(config.robots, config.sim, device, ranges, seed)
+        self.task = TrackingTask(robots, references, self.sampler, config.task)
+        self.saved |= {
+            "references": Unchanged("the number of reference frames", len(references)),
+            "actor": self.actor,
+            "average": self.average,
+            "critic": critic,
+            "actor_optimiser": self._ppo.actor_optimiser,
+            "critic_optimiser": self._ppo.critic_optimiser,
+            "discriminator": self.style.discriminator,
+            "discriminator_optimiser": self.style.optimiser,
+            "sampler": self.sampler,
+            "tolerances": self.tolerances,
+            "task": self.task,
+        }
+
+    def iterate(self, steps_done: int) -> tuple[int, Metrics]:
+        config, progress = self.config, steps_done / self.config.steps
+        metrics = self._evaluate("untrained") if steps_done == 0 else {}
+        first, last = config.ppo.exploration
+        spread = as_tensor(_EXPLORATION * (first + progress * (last - first)), self.team.device)
+        rollout = self._collect(spread)
+        metrics |= self._pay(rollout)
+        waiting = config.start_from and progress < _CRITIC_ONLY
+        pace = 0.0 if waiting else min(3 * (1 - progress) + 0.2, 1.0)
+        metrics |= self._ppo.learn(rollout, spread, pace)
+        self.sampler.learn(*(rollout[name].flatten() for name in ("frames", "fell", "joint_error")))
+        # The mean of recent weights is exported: it lacks the noise of the last few updates.
+        for mean, newest in zip(self.average.parameters(), self.actor.parameters(), strict=True):
+            mean.lerp_(newest.detach(), 1 / _AVERAGED_UPDATES)
+
+        taken = rollout["reward"].numel()
+        steps, every = steps_done + taken * self.team.size, config.evaluation_steps
+        if steps // every > steps_done // every or steps >= config.steps:
+            metrics |= self._evaluate("evaluation")
+        return taken, metrics
+
+    def export(self, folder: Path) -> None:
+        notice = "It knows those motions and the stand, and may fall in any other."
+        card = model_card("track", self.config, notice)
+        write_tracker(folder, copy.deepcopy(self.average).cpu(), card)
+
+    def close(self) -> None:
+        self.task.robots.close()
+
+    @torch.no_grad()
+    def _collect(self, spread: Tensor) -> Rollout:
+        task, record = self.task, defaultdict(list)
+        for _ in range(self.config.ppo.rollout_steps):
+            reference = task.playheads.features(self.actor.ahead).flatten(1)
+            mean = self.actor(task.senses, reference)
+            action = mean + spread * task.robots.random.normal(*mean.shape)
+            step = {"senses": task.senses, "reference": reference, "mean": mean, "action": action}
+            step["privileged"] = task.privileged()
+            for name, values in (step | task.step(action)._asdict()).items():
+                record[name].append(values)
+        record["privileged"].append(task.privileged())
+        return {name: torch.stack(steps) for name, steps in record.items()}
+
+    def _pay(self, rollout: Rollout) -> Metrics:
+        """Adds the reward to a rollout, and lets the tolerances and the discriminator learn."""
+        errors, metrics = rollout["errors"], {}
+        reward = self.tolerances.reward(errors)
+        self.tolerances.learn(errors)
+        if weight := self.config.style_weight:
+            before = rollout["privileged"][:-1, :, : FEATURES.size].flatten(0, 1)
+            after = rollout["features"].flatten(0, 1)
+            style = self.style.reward(before, after).view_as(reward)
+            reward = reward.lerp(style, weight * rollout["in_clip"])  # no clip shows a blend
+            metrics = self.style.learn(before, after) | {"style": style.mean().item()}
+        # A step that cost more than it paid would make falling the better choice.
+        rollout["reward"] = (reward - rollout["effort"]).clamp(min=0)
+
+        means = {name: rollout[name].mean() for name in ("reward", "effort", "joint_error")}
+        means["falls_per_minute"] = rollout["fell"].float().mean() * 60 * robot.CONTROL_RATE
+        for index, name in enumerate(TERMS):
+            means[f"error/{name}"] = errors[..., index].mean()
+            if self.config.adaptive_tolerance:
+                means[f"tolerance/{name}"] = self.tolerances.values[index]
+        return metrics | {name: value.item() for name, value in means.items()}
+
+    def _evaluate(self, heading: str) -> Metrics:
+        if self.team.rank:
+            return {}
+        config, tracker = self.config, copy.deepcopy(self.average).cpu()
+        count, seconds = config.evaluation_robots, config.evaluation_seconds
+        figures = evaluate(tracker, self._clips, count, seconds, config.seed)
+        return {f"{heading}/{name}": value for name, value in figures.items()}
