@@ -14,17 +14,21 @@ from bfm_core import Motion, robot
 from bfm_core.model.bundle import shipped_folder
 from bfm_training.algorithms import ALGORITHMS
 from bfm_training.frame.trainer import Trainer
+from bfm_training.track.bundles import write_tracker
+from bfm_training.track.networks import Tracker
 
 
 @pytest.fixture(scope="module")
-def commands(tmp_path_factory, shared_data):
+def commands(tmp_path_factory):
     """The words that train each algorithm at smoke size, on a loose folder of one motion."""
     motions = tmp_path_factory.mktemp("motions")
     keyframes = robot.stand_qpos()[None].repeat(3, axis=0)
     keyframes[1, 7:][robot.ARMS] += 0.4
     Motion(keyframes, fps=1).resampled(50).save(motions / "arms.bfm")
     words = {name: [name, "--smoke", "--motions", str(motions)] for name in ALGORITHMS}
-    words["distill"] += ["--teacher", str(shared_data / "policies" / "wbc_tracker.onnx")]
+    teacher = tmp_path_factory.mktemp("teacher")
+    write_tracker(teacher, Tracker((16,), 1, (1, 4)), "# An untrained teacher\n")
+    words["distill"] += ["--teacher", str(teacher)]
     words["refine"] += ["--from", str(shipped_folder())]
     words["track"] += ["--set", "adaptive_tolerance=true", "--set", "style_weight=0.3"]
     return words

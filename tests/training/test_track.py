@@ -5,6 +5,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 import torch
+from devices import nothing_leaves_the_device
 from train_runs import read_log, run_train
 
 from bfm_controller.director import Director
@@ -19,10 +20,12 @@ from bfm_training.dataset.build import build_dataset
 from bfm_training.env.draws import Draws
 from bfm_training.env.randomisation import EXACT
 from bfm_training.env.robots import Robots
+from bfm_training.frame import settings
 from bfm_training.frame.motions import load_motions
 from bfm_training.frame.team import Team
+from bfm_training.track.algorithm import Track
 from bfm_training.track.bundles import load_tracker, write_tracker
-from bfm_training.track.config import PpoConfig, TaskConfig
+from bfm_training.track.config import PpoConfig, TaskConfig, TrackConfig
 from bfm_training.track.evaluation import evaluate
 from bfm_training.track.networks import CRITIC_EXTRAS, Critic, Mixture, Tracker
 from bfm_training.track.ppo import Ppo
@@ -207,6 +210,19 @@ def test_evaluation_counts_a_robot_that_does_not_balance_as_fallen(exported, mot
     assert figures["survival"] == 0 and 0.3 < figures["seconds"] < 3
 
 
+def test_a_run_from_a_bundle_keeps_to_its_device_and_warms_up_the_critic(
+    exported, motion, tmp_path
+):
+    motion.save(tmp_path / "swing.bfm")
+    config = TrackConfig(motions=str(tmp_path), start_from=str(exported[1]), style_weight=0.5)
+    config = settings.changed(settings.with_preset(config, "smoke"), {"adaptive_tolerance": True})
+    with closing(Track(config, Team(), {})) as track:
+        track.iterate(1)
+        torch.testing.assert_close(track.actor.state_dict(), exported[0].state_dict())
+        with nothing_leaves_the_device():
+            assert track.iterate(128)[1]["kl"] > 0
+
+
 def test_motions_come_from_any_folder_or_file_and_a_bad_one_is_named(tmp_path, motion):
     motion.save(tmp_path / "long.bfm")
     motion.trimmed(0, 2).resampled(30).save(tmp_path / "deeper" / "short.npz")
@@ -246,3 +262,9 @@ def test_the_whole_chain_runs_with_no_teacher_but_its_own(tmp_path, motion):
 
     built = build_dataset([clips], dataset, tracked / "bundle", jobs=1)
     assert not built.errors and len(built.prepared) == 1
+    words = ["--motions", dataset, "--teacher", tracked / "bundle", "--steps", 3072]
+    assert run_train("distill", "--smoke", *words, "--out", tmp_path / "student") == 0
+    losses = [line["loss/imitation"] for line in read_log(tmp_path / "student")]
+    assert min(losses[-3:]) < 0.8 * max(losses[:3])
+    student = Model.load(tmp_path / "student" / "bundle")
+    assert "LAFAN1" not in (student.folder / "README.md").read_text()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from bfm_core import robot
@@ -13,10 +14,10 @@ from bfm_core.simulation import Sensors
 from bfm_training import mirror
 from bfm_training.balance.one_leg import on_one_leg
 from bfm_training.balance.two_legs import on_two_legs
-from bfm_training.baselines import Teacher
 from bfm_training.env.prompted.environment import Environment
 from bfm_training.env.tables import as_array, as_tensor
 from bfm_training.references.library import RAISED_FOOT, Kind, Library
+from bfm_training.track.teacher import TrackerTeacher, open_teacher
 
 _CUE_ANGLES, _CUE_VELOCITY = slice(10, 39), [1, 2, 6]
 _CUE_BUT_ARMS = slice(10 + robot.ARMS.start)
@@ -28,19 +29,39 @@ _VELOCITY_GAIN = 1.3
 
 
 class Coach:
-    """Corrects for joint and speed errors, and averages the teacher with its mirror image.
+    """Corrects the wbc tracker for joint and speed errors, and averages it with its mirror image.
 
-    For poses it asks the balance controllers too. All of them run on the host, in numpy.
+    A `track` bundle is symmetric already, and is taken as it is. For poses the balance
+    controllers are asked too. All of them run on the host, in numpy.
     """
 
     def __init__(self, teacher: Path) -> None:
-        self._teacher = Teacher(teacher)
+        self._teacher = open_teacher(teacher)
 
     def labels(self, env: Environment) -> Tensor:
         """The joint targets that each robot should be given now."""
         sensors = env.robots.sense_exactly().on_host()
-        cue = as_array(env.playheads.mix(env.library.cues))
         one_leg, two_legs = map(as_array, _poses_by_feet(env))
+        if isinstance(self._teacher, TrackerTeacher):
+            ahead = [env.playheads.mix(env.library.features, n) for n in self._teacher.ahead]
+            cue, previous = as_array(torch.cat(ahead, 1)), as_array(env.history.previous_targets)
+            targets = self._ask(cue, sensors, previous)
+        else:
+            targets = self._corrected(env, sensors, one_leg)
+        state = env.robots.state
+        states = state.qpos, state.qvel, env.library.qpos[env.playheads.frames]
+        for controller, suited in ((on_one_leg, one_leg), (on_two_legs, two_legs)):
+            if len(which := np.flatnonzero(suited)):
+                qpos, qvel, poses = (as_array(part)[which] for part in states)
+                bodies = [env.robots.bodies[index] for index in which]
+                balancing, trust = controller(bodies, qpos, qvel, poses)
+                balancing += sensors.q[which] - qpos[:, 7:]  # as the encoders read
+                targets[which] += trust[:, None] * (balancing - targets[which])
+        limited = limit_targets(targets, sensors.q, sensors.dq, robot.KP, robot.KD)
+        return as_tensor(limited, env.device)
+
+    def _corrected(self, env: Environment, sensors: Sensors, one_leg: Array) -> Array:
+        cue = as_array(env.playheads.mix(env.library.cues))
         # Once such a balance is lost, the teacher should stand and not hop.
         cue[one_leg, _CUE_BUT_ARMS] = as_array(env.library.cues[Library.STAND, _CUE_BUT_ARMS])
         kind, drift = as_array(env.playheads.kind[:, None]), as_array(env.drift)
@@ -58,18 +79,7 @@ class Coach:
         )
         direct = self._ask(cue, sensors, previous)
         opposite = self._ask(mirror.TEACHER_CUE(cue), reflected, mirror.JOINTS(previous))
-        targets = (direct + mirror.JOINTS(opposite)) / 2
-        state = env.robots.state
-        states = state.qpos, state.qvel, env.library.qpos[env.playheads.frames]
-        for controller, suited in ((on_one_leg, one_leg), (on_two_legs, two_legs)):
-            if len(which := np.flatnonzero(suited)):
-                qpos, qvel, poses = (as_array(part)[which] for part in states)
-                bodies = [env.robots.bodies[index] for index in which]
-                balancing, trust = controller(bodies, qpos, qvel, poses)
-                balancing += sensors.q[which] - qpos[:, 7:]  # as the encoders read
-                targets[which] += trust[:, None] * (balancing - targets[which])
-        limited = limit_targets(targets, sensors.q, sensors.dq, robot.KP, robot.KD)
-        return as_tensor(limited, env.device)
+        return (direct + mirror.JOINTS(opposite)) / 2
 
     def _ask(self, cue: Array, sensors: Sensors, previous_targets: Array) -> Array:
         return self._teacher.step(cue, sensors, self._teacher.action_for(cue, previous_targets))[0]

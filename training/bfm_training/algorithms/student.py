@@ -38,7 +38,8 @@ Rollout = dict[str, Tensor]  # each (steps, robots, ...)
 # For a motion, a gait, a pose and a get-up, in action scales: errors below these count little.
 _TOLERANCE = Table([0.2, 0.15, 0.04, 0.2])
 _AVERAGED_STEPS = 250_000
-_TEACHER_NOTICE = (
+_BUNDLE_NOTICE = "Its labels came from another bundle, whose card and terms apply too."
+_WBC_NOTICE = (
     "Its labels came from the wbc tracker (wbc-mjlab/wbc-g1-deploy, Apache-2.0), which was "
     "trained mainly on LAFAN1 (non-commercial) and on some of BONES-SEED."
 )
@@ -89,13 +90,15 @@ class Student(Algorithm[StudentConfig]):
         return taken, metrics
 
     def export(self, folder: Path) -> None:
-        config = self.config
+        config, notices = self.config, []
+        if config.teacher:
+            notices.append(_BUNDLE_NOTICE if Path(config.teacher).is_dir() else _WBC_NOTICE)
         write_bundle(
             folder,
             copy.deepcopy(self.average).cpu(),
             self.encoder,
             self.library,
-            card=model_card(self.NAME, config, *[_TEACHER_NOTICE] * bool(config.teacher)),
+            card=model_card(self.NAME, config, *notices),
             calibration_runs=config.calibration_runs,
             bank_runs=config.bank_runs,
             seed=config.seed,

@@ -28,7 +28,7 @@ class StudentConfig(RunConfig):
     PATHS = (*RunConfig.PATHS, "teacher", "walker")
     FIXED = (*RunConfig.FIXED, "widths", "gaits", "poses", "variations", "floor_tries")
 
-    teacher: str | None = None  # the wbc tracker's ONNX file
+    teacher: str | None = None  # a bundle of `track`, or the wbc tracker's ONNX file
     walker: str | None = None  # the Holosoma policy's ONNX file
 
     rollout_steps: int = 32  # of each robot between updates

@@ -11,10 +11,10 @@ from bfm_core.arrays import Array
 from bfm_core.motion.motion import interpolate_poses
 from bfm_core.robot.colliders import RADII, collider_ends, grounded
 from bfm_core.robot.kinematics import forward_kinematics
-from bfm_training.baselines import Teacher
 from bfm_training.env.randomisation import NOMINAL
 from bfm_training.env.robots import Robots
 from bfm_training.env.tables import as_array, as_tensor
+from bfm_training.track.teacher import AnyTeacher
 
 # The range of pelvis heights, in metres, at which each move ends.
 _LOWEST = (0.0, 0.0, 0.14, 0.2, 0.27, 0.34, 0.45, 0.65)
@@ -24,7 +24,9 @@ _OPTIONS = 60  # poses drawn for a move, of which the nearest is taken
 _HEIGHT_ERROR, _TILT_ERROR = 0.09, 0.5  # m and rad that the teacher may end a move with
 
 
-def ways_up(teacher: Teacher, poses: Array, tries: int, rng: np.random.Generator) -> list[Motion]:
+def ways_up(
+    teacher: AnyTeacher, poses: Array, tries: int, rng: np.random.Generator
+) -> list[Motion]:
     """Paths through some of the poses (N, 36). Those that came to a dead end are kept too."""
     levels = zip(_LOWEST, _HIGHEST, strict=True)
     pools = [poses[(low < poses[:, 2]) & (poses[:, 2] <= high)] for low, high in levels]
@@ -68,9 +70,9 @@ def _move(start: Array, options: Array, rng: np.random.Generator) -> Array:
     return qpos[1:]
 
 
-def _follow(teacher: Teacher, robots: Robots, moves: Array) -> Array:
+def _follow(teacher: AnyTeacher, robots: Robots, moves: Array) -> Array:
     """Runs one move on each robot, and says which ended near their last frame."""
-    cues = np.array([Teacher.reference(move, Motion(move).qvel) for move in moves])
+    cues = np.array([teacher.reference(move, Motion(move).qvel) for move in moves])
     action = np.zeros((len(moves), robot.NUM_JOINTS))
     for step in range(_MOVE_STEPS):
         targets, action = teacher.step(cues[:, step], robots.sense().on_host(), action)

@@ -9,7 +9,6 @@ from bfm_core.arrays import Array
 from bfm_core.robot.colliders import grounded, sole_heights
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_training.algorithms.student_config import StudentConfig
-from bfm_training.baselines import Teacher
 from bfm_training.frame.motions import load_motions
 from bfm_training.references.augmentation import is_on_floor, varied
 from bfm_training.references.floor import fall, resting_poses
@@ -25,6 +24,7 @@ from bfm_training.references.variety import (
     random_stances,
 )
 from bfm_training.references.walker import walker_rollouts
+from bfm_training.track.teacher import open_teacher
 
 # Beside the captured motions, which weigh 0.5 without their mirror images.
 _VARIATIONS_WEIGHT, _FLOOR_WEIGHT, _WALKER_WEIGHT = 0.7, 0.4, 0.03
@@ -91,7 +91,7 @@ def _floor_work(
     poses = np.concatenate([poses, robot.mirror_qpos(poses)])
     motions = [fall(rng.choice(stances), rng.choice(poses), rng) for _ in range(tries // 5 + 1)]
     if config.teacher:
-        paths = ways_up(Teacher(Path(config.teacher)), poses, tries, rng)
+        paths = ways_up(open_teacher(Path(config.teacher)), poses, tries, rng)
         motions += [*paths, *(varied(path, rng) for path in paths)]
     return motions
 

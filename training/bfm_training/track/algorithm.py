@@ -12,6 +12,7 @@ from bfm_core import robot
 from bfm_core.model.features import FEATURES
 from bfm_training.env.randomisation import EXACT, NOMINAL, Randomisation
 from bfm_training.env.robots import Robots
+from bfm_training.env.simulator import opener
 from bfm_training.env.tables import as_tensor
 from bfm_training.export.card import model_card
 from bfm_training.frame.algorithm import Algorithm, Metrics
@@ -44,7 +45,7 @@ class Track(Algorithm[TrackConfig]):
     def __init__(self, config: TrackConfig, team: Team, resumed: dict[str, Any]) -> None:
         super().__init__(config, team, resumed)
         assert config.motions
-        network, device = config.network, team.device
+        network, device, simulator = config.network, team.device, opener(config.sim)
         self._clips = load_motions(config.motions)
         references = References(self._clips, device)
         if config.start_from:
@@ -61,7 +62,7 @@ class Track(Algorithm[TrackConfig]):
         self.style = Style(references, team)
 
         ranges, seed = _RANDOMISATION[config.task.randomisation], team.seed(config.seed)
-        robots = Robots(config.robots, config.sim, device, ranges, seed)
+        robots = Robots(config.robots, simulator, device, ranges, seed)
         self.task = TrackingTask(robots, references, self.sampler, config.task)
         self.saved |= {
             "references": Unchanged("the number of reference frames", len(references)),

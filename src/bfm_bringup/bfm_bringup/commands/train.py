@@ -35,7 +35,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     add("--sim", choices=("mujoco", "isaaclab"), help="default mujoco")
     add("--device", help="auto (the default), cpu, cuda or cuda:N")
     add("--motions", metavar="FOLDER", help="a data set, a folder of motions, or one motion")
-    add("--teacher", metavar="PATH", help="the wbc tracker (ONNX)")
+    add("--teacher", metavar="PATH", help="a `track` bundle, or the wbc tracker (ONNX)")
     add("--walker", metavar="FILE", help="the Holosoma policy (ONNX), for walking clips")
     add("--from", dest="start_from", metavar="BUNDLE", help="start from these weights")
     add("--steps", metavar="N", help="control steps to train for, over all robots")
