@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 from toy_policies import contract, linear_graph, wrapped
 
-from bfm_core import Motion, robot, rotations
+from bfm_core import InputError, Motion, robot, rotations
 from bfm_core.model.contract import Actor, Contract, Memory
 from bfm_core.model.graphs import open_graph
 from bfm_core.robot.kinematics import TORSO, forward_kinematics
@@ -145,3 +145,21 @@ def test_the_orientation_error_starts_from_the_way_that_the_robot_faces():
     torso, wanted = (forward_kinematics(poses).rotations[:, TORSO] for poses in (own, qpos))
     error = torso.swapaxes(1, 2) @ Rotation.from_euler("z", start).as_matrix() @ wanted
     np.testing.assert_allclose(rows, error[..., :2].reshape(5, 6), atol=1e-6)
+
+
+def test_a_recurrent_policy_gets_over_a_nan(tmp_path):
+    inputs = {"obs": [GYRO, VX], "h_in": [{"term": "recurrent", "output": "h_out", "size": 1}]}
+    outputs = {"y": np.zeros((5, 29)), "h_out": np.ones((5, 1))}
+    graph = linear_graph({"obs": [1, 4], "h_in": [1, 1]}, outputs)
+    model = wrapped(tmp_path, graph, contract("velocity", [], inputs=inputs))
+    policy, (quat, gyro, q, dq) = model.policy(), next(readings(1))
+    policy.observe(quat, np.nan * gyro, q, dq)
+    assert np.isnan(policy.act(model.stand)).all()
+    assert np.isfinite(policy.step(quat, gyro, q, dq, model.stand)).all()
+
+
+def test_a_contract_of_too_many_values_is_refused_before_it_is_expanded():
+    term = {"term": "reference_features", "ahead": list(range(250)), "scale": 1}
+    history = {"history": [term] * 250, "lags": 0, "fill": "zeros"}
+    with pytest.raises(InputError, match="limit of 16384 values"):
+        Contract(contract("tracker", [history] * 250))

@@ -94,13 +94,16 @@ def test_a_prompt_that_the_model_lacks_is_refused_by_name(import_toy, kind, take
         (TRACKER, "utf-16"),
         (TRACKER + "# 90\N{DEGREE SIGN}\n", "cp1252"),
         (TRACKER.replace("scale: 0.5", "scale: 5e-1"), "utf-8"),
+        (yaml.safe_dump(yaml.safe_load(TRACKER), sort_keys=True), "utf-8"),
+        (TRACKER.replace("knee: 300", "knee: 300.0"), "utf-8"),
         (json.dumps(yaml.safe_load(TRACKER), indent="\t"), "utf-8"),
     ],
-    ids=["windows", "utf-16", "code page", "exponent", "json"],
+    ids=["windows", "utf-16", "code page", "exponent", "sorted", "point", "json"],
 )
 def test_a_contract_means_the_same_however_it_is_saved(import_toy, text, encoding):
     assert import_toy(out="plain")[0] == import_toy(text=text, encoding=encoding)[0] == 0
-    assert Model.load("bundle").hash == Model.load("plain").hash
+    model, plain = Model.load("bundle"), Model.load("plain")
+    assert model.hash == plain.hash and model.kp.tolist() == plain.kp.tolist()
 
 
 def test_weights_in_a_file_of_their_own_come_along(import_toy, tmp_path):
@@ -152,13 +155,19 @@ def test_nothing_has_a_default_and_no_value_crashes_the_reader(name):
         ("knee: 300", "knee: 1", "at least 5 for the legs"),
         ("knee: 300", "kneee: 300", "none of its joints"),
         ("  all: 40\n", "", "kp gives no value for left_shoulder_pitch_joint"),
-        ("  all: 40\n", "  knee_joint: 9\n  all: 40\n", "would lose `knee_joint`"),
+        (
+            "  all: 40\n",
+            "  left: 9\n  all: 40\n",
+            "sets left_hip_pitch_joint by both `hip` and `left`",
+        ),
         ("scale: 0.5", "scale: 0,5", "action.scale must be a number, not '0,5'"),
         ("scale: 0.5", "scale: [1, 2]", "a list of 29, but lists 2"),
         ("joint_order: unitree", "joint_order: [left_knee, left_knee_joint]", "twice"),
         ("joint_order: unitree", "joint_order: no-wrists", "lacks `other_joints`"),
         ("kind: tracker", "kind: tracker\nkind: velocity", 'line 6: found duplicate key "kind"'),
         ("name: toy tracker", "name: !!python/name:os.getcwd ''", "not valid YAML"),
+        ("clip: 2", "clip: null", "a number or `none`"),
+        ("  all: 40\n", "  <<: {all: 40}\n", "merge keys"),
         ("name: toy tracker", "name: " + "[" * 5000, "nested too deeply"),
         ("name: toy tracker", "name: " + "x" * 70000, "limit of 64 KiB"),
     ],
@@ -189,6 +198,11 @@ def test_nothing_is_lost_to_a_bad_graph_or_a_bad_destination(import_toy, tmp_pat
     }.items():
         status, said = import_toy(out=out)
         assert status == 2 and cause in said
+    status, said = import_toy(text=TRACKER.replace("toy tracker", "another"))
+    assert status == 2 and "holds the model toy tracker" in said
+    assert import_toy()[0] == 0
+    (tmp_path / "bundle" / "notes.txt").touch()
+    assert "would delete notes.txt" in import_toy()[1]
     graph.write_bytes(graph.read_bytes()[:200])
     status, said = import_toy()
     assert status == 2 and "cut short" in said

@@ -7,6 +7,7 @@ import pytest
 
 from bfm_bringup.cli import main
 from bfm_core import BfmError, Model, Motion, robot
+from bfm_core.model.bundle import SKILLS
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
 from bfm_planner.plan import Perform, Walk
 from bfm_planner.senses import Senses
@@ -14,7 +15,7 @@ from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
 from bfm_planner.skills.cues import Cue
 from bfm_planner.skills.keyframes import motion_through, pose_of
-from bfm_planner.skills.library import FILE, Library, make_entry
+from bfm_planner.skills.library import Library, make_entry
 from bfm_planner.skills.proof import likeness, prove
 from bfm_planner.skills.sources import recordings
 from bfm_planner.skills.takes import Take
@@ -44,7 +45,7 @@ def test_the_shipped_library_is_built_for_the_shipped_model(library, skills, own
     }
     assert all(map(all, entries.values())), "run `./bfm skills build`"
     assert sum(not any(entry.failure for entry in sides) for sides in entries.values()) >= 60
-    assert (library.model.folder / FILE).stat().st_size < 8e6
+    assert (library.model.folder / SKILLS).stat().st_size < 8e6
 
 
 def test_every_captured_skill_can_be_rebuilt_without_its_clip(library, skills):
@@ -87,7 +88,7 @@ def test_the_proof_fails_a_fall_and_a_foot_that_stays_down(library):
 
 def test_a_bundle_without_a_library_proves_skills_when_asked(library, skills, own_folder, tmp_path):
     shutil.copytree(library.model.folder, tmp_path / "bundle")
-    (tmp_path / "bundle" / FILE).write_bytes(b"PK damaged")
+    (tmp_path / "bundle" / SKILLS).write_bytes(b"PK damaged")
     model = Model.load(tmp_path / "bundle")
     assert not Library(model).stored(skills["nod"], None)
     (cue,) = Library(model).cues([Perform("nod")], skills)

@@ -15,6 +15,7 @@ from bfm_core.model.graphs import open_graph, run_rows
 from bfm_core.model.manifest import ARCHITECTURE, read_manifest
 
 POLICY, ENCODER, PROMPTS, BANK = "policy.onnx", "encoder.onnx", "prompts.npz", "bank.npz"
+SKILLS = "skills.npz"  # the planner's; it can be made again, so the manifest leaves it out
 SHIPPED_NAME = "g1"
 _WITH_ENCODER = (ARCHITECTURE, "bfm-zero")
 _TOLERANCE = 1e-3

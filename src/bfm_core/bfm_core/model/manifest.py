@@ -134,10 +134,9 @@ class ContractManifest(_Common):
             )
 
     def _assumptions(self) -> list[Any]:
-        """As text, because the order of a contract's keys matters."""
         labels = ("name", "licence", "prompts", "mode_machines")
-        behaviour = {key: self.contract[key] for key in sorted(self.contract) if key not in labels}
-        return [json.dumps(behaviour), self.encoder]
+        behaviour = {key: value for key, value in self.contract.items() if key not in labels}
+        return json.loads(json.dumps([behaviour, self.encoder]), parse_int=float)  # 1 is 1.0
 
     def check(self) -> None:
         if self.architecture != self.policy.kind:

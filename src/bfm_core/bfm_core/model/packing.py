@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike
 from onnxruntime import InferenceSession
 
 from bfm_core.errors import InputError
+from bfm_core.model.bundle import SKILLS
 from bfm_core.model.graphs import run_rows
-from bfm_core.model.manifest import FILE_NAME, ContractManifest, Manifest
+from bfm_core.model.manifest import FILE_NAME, ContractManifest, Manifest, read_manifest
 from bfm_core.model.model import Model
 
 CARD = "README.md"
@@ -29,8 +30,7 @@ def pack(
     folder = folder.expanduser().resolve()
     staging, old = (folder.parent / f".{folder.name}.{os.getpid()}.{n}" for n in ("new", "old"))
     try:
-        if folder.exists() and any(folder.iterdir()) and not _is_bundle(folder):
-            raise InputError(f"{folder} is not empty, and not a bundle: name a new folder")
+        _check_replaceable(folder, manifest.name)
         staging.mkdir(parents=True)
         for name, content in {**files, CARD: card.encode()}.items():
             (staging / name).write_bytes(content)
@@ -46,10 +46,21 @@ def pack(
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _is_bundle(folder: Path) -> bool:
-    """Even a damaged one. Other programs' folders have a manifest.json too."""
-    manifest = folder / FILE_NAME
-    return manifest.is_file() and b'"known_answers"' in manifest.read_bytes()
+def _check_replaceable(folder: Path, name: str) -> None:
+    """It must be empty, or hold an earlier bundle of this name and nothing else."""
+    present = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    if not present:
+        return
+    try:
+        earlier = read_manifest(folder)
+    except InputError:
+        raise InputError(f"{folder} is not empty, and not a bundle: name a new folder") from None
+    if earlier.name != name:
+        raise InputError(
+            f"{folder} holds the model {earlier.name}: remove it, or name a new folder"
+        )
+    if others := sorted(present - {*earlier.files, FILE_NAME, CARD, SKILLS}):
+        raise InputError(f"replacing {folder} would delete {others[0]}: move that out of it")
 
 
 def npz_bytes(**arrays: ArrayLike) -> bytes:

@@ -121,7 +121,9 @@ class ContractPolicy(Policy):
         wanted, memory = self._actor.step(sensors, self._z, self._memory)
         contract = self._actor.contract
         targets = limit_targets(wanted, sensors[2], sensors[3], contract.kp, contract.kd)
-        self._memory = memory._replace(targets=targets.copy())
+        # A recurrent graph would never be rid of a NaN. The monitor refuses these targets.
+        sound = np.isfinite(wanted).all()
+        self._memory = memory._replace(targets=targets.copy()) if sound else Memory()
         return targets
 
     def _remember_unanswered(self) -> None:

@@ -10,10 +10,11 @@ import numpy as np
 from bfm_core import Model, Motion, rendering
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
+from bfm_core.model.bundle import SKILLS
 from bfm_core.motion.writers import write_whole
 from bfm_core.robot import CONTROL_RATE
 from bfm_planner.skills.catalogue import Catalogue, Skill
-from bfm_planner.skills.library import FILE, make_entry
+from bfm_planner.skills.library import make_entry
 from bfm_planner.skills.sources import RECORDING_FPS, RECORDINGS, fingerprint, recordings
 from bfm_planner.skills.store import FORMAT_VERSION, Entry, read_entries, write_entries
 
@@ -45,10 +46,10 @@ def build(
 def save_library(model: Model, skills: Catalogue, built: list[Built]) -> Path:
     """Keeps the other skills' takes, if they are still good for this model."""
     current = {fingerprint(model, s, side) for s in skills for side in s.sides or (None,)}
-    entries = {k: entry for k, entry in read_entries(model.folder / FILE).items() if k in current}
+    entries = {k: entry for k, entry in read_entries(model.folder / SKILLS).items() if k in current}
     entries |= {fingerprint(model, each.skill, each.side): each.entry for each in built}
-    write_entries(model.folder / FILE, entries)
-    return model.folder / FILE
+    write_entries(model.folder / SKILLS, entries)
+    return model.folder / SKILLS
 
 
 def save_recordings(skills: Catalogue, built: list[Built]) -> None:

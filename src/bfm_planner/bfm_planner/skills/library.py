@@ -14,6 +14,7 @@ from bfm_core import Model, Motion
 from bfm_core.arrays import Array
 from bfm_core.downloads import cache_folder
 from bfm_core.errors import BfmError
+from bfm_core.model.bundle import SKILLS
 from bfm_core.robot import CONTROL_RATE
 from bfm_planner.limits import move_time
 from bfm_planner.pilot import cruising_velocity
@@ -25,7 +26,6 @@ from bfm_planner.skills.sources import fingerprint, make_take, reference
 from bfm_planner.skills.store import Entry, as_stored, read_entries, write_entries
 from bfm_planner.skills.takes import Take
 
-FILE = "skills.npz"
 _LONGEST_TRIAL, _WALKING_TRIAL = 20.0, 5.0  # s of a lengthened skill, and of one laid over a walk
 _WALK_MARGIN = 1.2  # a skill during a walk is kept up for this many times the reckoned time
 
@@ -33,7 +33,7 @@ _WALK_MARGIN = 1.2  # a skill during a walk is kept up for this many times the r
 class Library:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._entries = read_entries(model.folder / FILE)
+        self._entries = read_entries(model.folder / SKILLS)
 
     def stored(self, skill: Skill, side: str | None) -> Entry | None:
         key = fingerprint(self.model, skill, side)

@@ -10,6 +10,7 @@ from bfm_core.motion.files import decode_text
 
 EXAMPLES = Path(__file__).parent / "examples"
 MAX_BYTES = 2**16
+_MERGE = re.compile(r"<< *:")
 _TOO_DEEP = re.compile(r"(?:[\[{][^\[\]{}]*+){20}")
 
 
@@ -41,14 +42,16 @@ def _content(path: Path) -> Any:
         text = decode_text(path.read_bytes())
         if _TOO_DEEP.search(text):  # the parser would take seconds to find that out
             raise RecursionError
+        if _MERGE.search(text):  # a few lines of them can expand without bound
+            raise InputError("merge keys (<<) are not part of YAML 1.2: write the values out")
         return YAML(typ="safe", pure=True).load(text)
     except OSError as error:
         raise InputError(f"{error.strerror}. Check the path") from None
     except RecursionError:
         raise InputError("it is nested too deeply to be a contract") from None
+    except InputError:
+        raise
     except (YAMLError, ValueError, TypeError) as error:
-        if isinstance(error, InputError):
-            raise
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         line = f" at line {mark.line + 1}" if mark else ""
         raise InputError(f"it is not valid YAML or JSON{line}: {problem}") from None

@@ -68,8 +68,7 @@ class Contract:
         action = top["action"]
         action.allow("output", "clip", "scale", "offset", "clip_to_range")
         self.output, self.clip_to_range = action["output"].text(), action["clip_to_range"].flag()
-        unclipped = action["clip"].content == "none"
-        self.action_clip = np.inf if unclipped else action["clip"].number(1e-3)
+        self.action_clip = _clip(action["clip"])
         self.action_scale = action["scale"].per_joint(self.motors)
 
         terms, inputs = Terms(self.kind, self.motors, self.action_clip), top["inputs"]
@@ -118,6 +117,14 @@ def _motors(order: Value) -> list[int]:
             order.refuse(f"names {name} twice")
         motors.append(motor)
     return motors
+
+
+def _clip(value: Value) -> float:
+    if isinstance(value.content, int | float):
+        return value.number(1e-3)
+    if value.content != "none":
+        value.expect("a number or `none`")
+    return np.inf
 
 
 def _velocity_limits(limits: Value) -> Array:

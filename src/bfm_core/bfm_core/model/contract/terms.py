@@ -12,7 +12,7 @@ from bfm_core.model.contract.references import REFERENCES, Cue, torso_orientatio
 from bfm_core.model.contract.values import Value
 
 MAX_STEPS = 250  # of history and of look-ahead
-MAX_WIDTH = 2**14  # of a term that states its own
+MAX_WIDTH = 2**14  # of all terms together, a history counting as one frame
 
 
 class Moment(NamedTuple):
@@ -71,8 +71,16 @@ class Terms:
         self.recurrent: dict[str, int] = {}  # the widths of the outputs that are fed back
         self.turn: int | None = None  # the place in the latent of the reference's next turn
         self._kind, self._motors, self._clip = kind, motors, action_clip
+        self._width = 0
 
     def parse(self, entry: Value) -> Term:
+        term = self._term(entry)
+        self._width += term.width
+        if self._width > MAX_WIDTH:
+            entry.refuse(f"takes the terms past their limit of {MAX_WIDTH} values")
+        return term
+
+    def _term(self, entry: Value) -> Term:
         name = entry["term"].choice(KINDS[self._kind])
         if name == "constant":
             entry.allow("term", "values")

@@ -41,7 +41,7 @@ class Value:
             self.expect("a mapping of names to values")
         if not 0 < len(self.content) <= _MOST_ITEMS:
             self.refuse(f"must have from 1 to {_MOST_ITEMS} keys")
-        return list(self.content)
+        return sorted(self.content)  # tools reorder keys, so their order must not matter
 
     def allow(self, *keys: str) -> None:
         """Refuses any other key, which would be ignored otherwise."""
@@ -92,23 +92,24 @@ class Value:
     def per_joint(
         self, motors: Sequence[int], lowest: float = -_LARGEST, highest: float = _LARGEST
     ) -> Array:
-        """As `numbers`, or a mapping from `all` or a part of a joint's name; later keys win."""
+        """As `numbers`, or a mapping from `all` or parts of names, in which the narrowest wins."""
         if not isinstance(self.content, dict):
             return self.numbers(len(motors), lowest, highest)
         names = [robot.JOINT_NAMES[motor] for motor in motors]
-        table = np.full(len(names), np.nan)
-        named: dict[str, set[int]] = {}
-        for part in self.names():
-            named[part] = {at for at, name in enumerate(names) if part == "all" or part in name}
-            if not named[part]:
-                self.refuse(f"names {brief(part)}, which is in the name of none of its joints")
-            for earlier, joints in named.items():
-                if earlier != part and joints <= named[part]:
-                    self.refuse(f"would lose `{earlier}`, since later keys win: put `{part}` first")
-            table[list(named[part])] = self[part].number(lowest, highest)
-        if missing := [name for name, value in zip(names, table, strict=True) if np.isnan(value)]:
+        named = {part: {n for n in names if part == "all" or part in n} for part in self.names()}
+        values = {part: self[part].number(lowest, highest) for part in named}
+        if unused := [part for part in named if not named[part]]:
+            self.refuse(f"names {brief(unused[0])}, which is in the name of none of its joints")
+        if missing := [name for name in names if name not in set.union(*named.values())]:
             self.refuse(f"gives no value for {', '.join(missing)}")
-        return table
+        table = []
+        for name in names:
+            parts = [part for part in named if name in named[part]]
+            parts = [p for p in parts if not any(named[other] < named[p] for other in parts)]
+            if len({values[part] for part in parts}) > 1:
+                self.refuse(f"sets {name} by both `{'` and `'.join(parts)}`: name it by itself")
+            table.append(values[parts[0]])
+        return np.array(table)
 
 
 def _advice(word: str, choices: Collection[str]) -> str:
