@@ -1,6 +1,8 @@
 """`bfm import onnx`, on good files and bad ones."""
 
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -13,6 +15,7 @@ from bfm_controller.intent import Intent
 from bfm_core import InputError, Model, Motion, robot
 from bfm_core.model.contract import Contract, read_contract
 from bfm_core.model.contract.files import example_names
+from bfm_core.model.contract.terms import KINDS
 from bfm_core.rollout import prompted, roll_out
 from bfm_core.simulation import SimulatedRobot
 
@@ -215,3 +218,11 @@ def test_an_edited_manifest_is_refused(import_toy, tmp_path):
     manifest.write_text(manifest.read_text().replace('"knee": 300', '"knee": 30'))
     with pytest.raises(InputError, match="not the ones that were exported together"):
         Model.load("bundle")
+
+
+def test_the_manuals_contract_is_sound_and_it_names_every_term(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "importing.md").read_text()
+    (tmp_path / "c.yaml").write_text(manual.split("```yaml")[1].split("```")[0])
+    assert sum(block.width for block in read_contract(tmp_path / "c.yaml").inputs["obs"]) == 154
+    for term in (*KINDS["tracker"], *KINDS["velocity"]):
+        assert term in manual or re.sub("pelvis|torso", "BODY", term) in manual
