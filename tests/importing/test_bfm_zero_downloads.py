@@ -61,7 +61,10 @@ def test_the_hubs_cache_tells_by_its_links_and_cannot_be_overruled(tmp_path):
     assert find_checkpoint(cache).release == HARD
     with pytest.raises(InputError, match="is the hard-waist checkpoint, by the SHA-256"):
         find_checkpoint(cache, SOFT)
-    blob.unlink()
+    stored = blob.rename(tmp_path / "shared-between-repositories")
+    blob.symlink_to(stored)
+    assert find_checkpoint(cache).release == HARD
+    stored.unlink()
     with pytest.raises(InputError, match=r"is a link to .* which is missing"):
         find_checkpoint(cache)
 

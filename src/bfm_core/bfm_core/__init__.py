@@ -3,13 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from bfm_core.errors import BfmError, InputError
+from bfm_core.errors import BfmError, InputError, UnsupportedPromptError
 
 if TYPE_CHECKING:
     from bfm_core.model import Model, Policy
     from bfm_core.motion import Motion
 
-__all__ = ["BfmError", "InputError", "Model", "Motion", "Policy"]
+__all__ = ["BfmError", "InputError", "Model", "Motion", "Policy", "UnsupportedPromptError"]
 
 # Imported on first use: most nodes need only the robot, not onnxruntime and scipy.
 _HOMES = {"Model": "model", "Policy": "model", "Motion": "motion"}

@@ -125,7 +125,10 @@ def _recognised(path: Path) -> Checkpoint:
 
 def _recorded_digests(path: Path) -> list[str]:
     """The hub's cache names a file by its SHA-256, and a download to a folder notes it."""
-    digests = [Path(os.path.realpath(path)).name]
+    digests, link = [path.name], path
+    while link.is_symlink() and len(digests) < _MOST_DEPTH:  # a blob may link to a shared store
+        link = link.parent / link.readlink()
+        digests.append(link.name)
     for root in list(path.parents)[:_MOST_DEPTH]:
         note = root / ".cache/huggingface/download" / f"{path.relative_to(root)}.metadata"
         with suppress(OSError, ValueError):
