@@ -226,3 +226,16 @@ def test_the_manuals_contract_is_sound_and_it_names_every_term(tmp_path):
     assert sum(block.width for block in read_contract(tmp_path / "c.yaml").inputs["obs"]) == 154
     for term in (*KINDS["tracker"], *KINDS["velocity"]):
         assert term in manual or re.sub("pelvis|torso", "BODY", term) in manual
+
+
+@pytest.mark.parametrize("cause", ["draws its actions at random", "only the batch's axis"])
+def test_a_graph_that_was_exported_wrongly_is_explained(import_toy, tmp_path, cause):
+    model = passive_policy("tracker")[0]
+    if "random" in cause:
+        model.graph.node[-1].output[0] = "mean"
+        model.graph.node.append(onnx.helper.make_node("RandomNormalLike", ["mean"], ["y"]))
+    else:
+        model.graph.input[0].type.tensor_type.shape.dim[1].dim_param = "width"
+    onnx.save(model, tmp_path / "policy.onnx")
+    status, said = import_toy()
+    assert status == 2 and cause in said

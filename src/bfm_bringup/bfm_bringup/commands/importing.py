@@ -66,7 +66,7 @@ def import_onnx(args: argparse.Namespace) -> int:
 
 def _destination(out: Path | None, name: str, *inputs: Path) -> Path:
     folder = out.expanduser() if out else _HOME / re.sub(r"\W+", "-", name)[:100]
-    for path in inputs:
+    for path in (*inputs, Path.cwd()):
         if path.exists() and path.resolve().is_relative_to(folder.resolve()):
             raise InputError(f"the bundle would replace {folder}, with {path} in it: change --out")
     return folder

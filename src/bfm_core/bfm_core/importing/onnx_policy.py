@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
 import onnx
+from onnxruntime import InferenceSession
 
 from bfm_core.errors import InputError
 from bfm_core.importing.files import check_downloaded
 from bfm_core.model.contract import Contract
-from bfm_core.model.graphs import open_graph, port_width
+from bfm_core.model.graphs import open_graph, port_width, run_rows
 from bfm_core.model.wrapping import write_bundle
 
 MAX_BYTES = 2**30
@@ -28,7 +30,7 @@ def read_graph(path: Path) -> onnx.ModelProto:
         raise InputError(f"{path} is over the limit of {MAX_BYTES // 2**30} GiB")
     try:
         model = onnx.load(path, format="protobuf")
-        open_graph(model.SerializeToString())
+        graph = open_graph(model.SerializeToString())
     except onnx.checker.ValidationError as error:
         raise InputError(f"{path} keeps its weights in another file: {error}") from None
     except Exception as error:  # protobuf's and onnxruntime's errors share no narrower base
@@ -36,11 +38,24 @@ def read_graph(path: Path) -> onnx.ModelProto:
             f"{path} is not an ONNX graph that can be run, or it is cut short ({error}). "
             "Export a torch checkpoint with torch.onnx.export first"
         ) from None
-    weights = {tensor.name for tensor in model.graph.initializer}
-    for port in model.graph.input:
-        if port.name not in weights and port.type.tensor_type.elem_type != onnx.TensorProto.FLOAT:
-            raise InputError(f"{path}: its input {port.name} is not float32. Export it as that")
+    _check_runs(path, graph)
     return model
+
+
+def _check_runs(path: Path, graph: InferenceSession) -> None:
+    for port in graph.get_inputs():
+        if port.type != "tensor(float)":
+            raise InputError(f"{path}: its input {port.name} is not float32. Export it as that")
+    zeros = {port.name: np.zeros(port_width(port)) for port in graph.get_inputs()}
+    try:
+        first, second = (np.concatenate([*run_rows(graph, zeros).values()]) for _ in range(2))
+    except Exception as error:
+        raise InputError(
+            f"{path} does not run on inputs of its own shapes ({error}). "
+            "Export it with only the batch's axis left open"
+        ) from None
+    if not np.allclose(first, second, atol=1e-5, equal_nan=True):
+        raise InputError(f"{path} draws its actions at random. Export the policy's mean action")
 
 
 def ports_of(path: Path) -> str:
