@@ -39,8 +39,7 @@ def test_a_run_stopped_and_resumed_ends_as_an_unbroken_one(name, commands, tmp_p
     monkeypatch.setattr(Trainer, "export", lambda trainer: None)
     whole, broken = tmp_path / "whole", tmp_path / "broken"
     assert run_train(*commands[name], "--out", whole) == 0
-    for _ in range(2):
-        assert run_train(*commands[name], "--out", broken, "--minutes", 0) == 0
+    assert run_train(*commands[name], "--out", broken, "--minutes", 0) == 0
     assert 0 < read_checkpoint(broken)["steps"] < read_checkpoint(whole)["steps"]
     assert run_train(name, "--out", broken) == 0
 

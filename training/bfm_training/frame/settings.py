@@ -125,10 +125,9 @@ def _read(path: Path) -> dict[Any, Any]:
 
 def _parsed(text: str) -> Any:
     """JSON goes first, since it may be indented by tabs, which YAML forbids."""
-    try:
+    with suppress(json.JSONDecodeError):
         return json.loads(text)
-    except json.JSONDecodeError:
-        return YAML(typ="safe", pure=True).load(text)
+    return YAML(typ="safe", pure=True).load(text)
 
 
 def _converted(value: Any, kind: Any, name: str, default: Any) -> Any:

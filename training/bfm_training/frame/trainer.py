@@ -3,6 +3,7 @@
 import fcntl
 import shutil
 import signal
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -60,7 +61,7 @@ class Trainer:
         with (
             _noting_signals() as signalled,
             ExitStack() as opened,
-            tqdm(total=total, initial=self.steps, unit_scale=True, disable=not leads) as bar,
+            _progress_bar(self.steps, total, shown=leads) as bar,
         ):
             log = opened.enter_context(closing(Log(self.folder, self.steps))) if leads else None
             saved_at, cpu_mark = time.monotonic(), time.process_time()
@@ -163,6 +164,12 @@ class Trainer:
         )
 
 
+def _progress_bar(done: int, total: int, shown: bool) -> tqdm:
+    seconds = 0.1 if sys.stderr.isatty() else 30  # a job's log keeps every redrawing
+    options = {"unit": "step", "unit_scale": True, "mininterval": seconds, "maxinterval": 60}
+    return tqdm(total=total, initial=done, disable=not shown, **options)
+
+
 @contextmanager
 def _claimed(folder: Path, rank: int) -> Iterator[None]:
     """Keeps other runs out of the folder, and leaves no trace of a run that was refused."""
@@ -177,6 +184,8 @@ def _claimed(folder: Path, rank: int) -> Iterator[None]:
             fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"another run is training in {folder}: choose another --out") from None
+        except OSError:  # some clusters' file systems have no locks
+            pass
         try:
             yield
         finally:

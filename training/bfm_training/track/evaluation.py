@@ -8,8 +8,8 @@ from dataclasses import replace
 import torch
 
 from bfm_core import robot
-from bfm_core.model.features import FEATURES
-from bfm_core.motion.following import MAX_HEIGHT_ERROR, MAX_TILT_ERROR
+from bfm_core.model.features import FEATURES, SOLE_HEIGHTS
+from bfm_core.motion.following import LIFTED, MAX_HEIGHT_ERROR, MAX_TILT_ERROR
 from bfm_training.dataset import Clip
 from bfm_training.env.randomisation import Randomisation
 from bfm_training.env.robots import Robots
@@ -40,11 +40,12 @@ def evaluate(
             aligned = (features * wanted)[:, FEATURES["gravity"]].sum(1) > math.cos(MAX_TILT_ERROR)
             level = error[:, FEATURES["height"]][:, 0].abs() < MAX_HEIGHT_ERROR
             fallen |= going & ~(aligned & level)
+            lifted = [state[:, SOLE_HEIGHTS] > LIFTED for state in (features, wanted)]
             measures = [
                 torch.ones(count),
                 error[:, FEATURES["joint_angles"]].abs().mean(dim=1),
                 error[:, FEATURES["linear_velocity"]].norm(dim=1),
-                (error[:, FEATURES["foot_contact"]].abs() < 0.5).float().mean(dim=1),
+                (lifted[0] == lifted[1]).float().mean(dim=1),
             ]
             sums += torch.stack(measures, dim=1)[going].sum(dim=0)
     joint_error, velocity_error, contact_agreement = (sums[1:] / sums[0]).tolist()

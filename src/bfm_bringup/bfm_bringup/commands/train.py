@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     config.check()
     _check_flags(args, args.out is not None and (args.out / settings.FILE_NAME).exists())
     if args.processes > 1 and "RANK" not in os.environ:
-        _become_torchrun(args.processes)
+        return _under_torchrun(args.processes)
 
     from bfm_training.frame.trainer import Trainer
 
@@ -107,10 +107,21 @@ def _check_flags(args: argparse.Namespace, resuming: bool) -> None:
         raise InputError("--processes must be 1 or more")
 
 
-def _become_torchrun(processes: int) -> None:
+def _under_torchrun(processes: int) -> int:
     """Has torchrun start this very command several times, to meet on loopback."""
+    from torch.distributed import run as torchrun
+    from torch.distributed.elastic.multiprocessing.api import SignalException
+    from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={processes}"]
-    command += ["--master-addr=127.0.0.1", f"--master-port={port}", "--no-python"]
-    os.execv(sys.executable, [*command, sys.executable, *sys.orig_argv[1:]])
+    options = [f"--nproc-per-node={processes}", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    try:
+        torchrun.run(
+            torchrun.parse_args([*options, "--no-python", sys.executable, *sys.orig_argv[1:]])
+        )
+    except SignalException:  # the processes got the signal too, and have saved
+        return 1
+    except ChildFailedError as error:  # it has said why
+        return 2 if error.get_first_failure()[1].exitcode == 2 else 1
+    return 0

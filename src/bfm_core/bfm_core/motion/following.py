@@ -14,7 +14,7 @@ from bfm_core.simulation import Sensors, SimulatedRobot
 
 MAX_HEIGHT_ERROR = 0.25  # m
 MAX_TILT_ERROR = 1.0  # rad
-_LIFTED = 0.02  # m
+LIFTED = 0.02  # m
 _FASTEST_START = 30.0  # m/s or rad/s; a glitch in the first frames must not burst the simulation
 
 # Joint targets for a frame number and the sensors.
@@ -53,7 +53,7 @@ def follow(motion: Motion, controller: Controller, simulated: SimulatedRobot) ->
             fell_at = frame / motion.fps
             break
     done, wanted = np.array(poses), motion.qpos[: len(poses)]
-    lifted = sole_heights(forward_kinematics(np.stack([done, wanted]))) > _LIFTED
+    lifted = sole_heights(forward_kinematics(np.stack([done, wanted]))) > LIFTED
     return Attempt(
         qpos=done,
         fell_at=fell_at,
