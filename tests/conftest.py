@@ -16,7 +16,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Neither the user's own skills nor the user's servers take part.
 os.environ["BFM_SKILLS"] = str(REPOSITORY / "tests" / "no-skills")
 os.environ["BFM_SENTENCE_MODEL"] = "none"  # the tests that need it ask for it
-for variable in ("BFM_LLM_URL", "BFM_GROOT_SERVER"):
+for variable in ("BFM_LLM_URL", "BFM_GROOT_SERVER", "BFM_DETECTOR_MODEL"):
     os.environ.pop(variable, None)
 
 
@@ -27,3 +27,25 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip(f"needs the third-party motions and policies in {folder}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def graphics():
+    from bfm_core.rendering import NoGraphicsError, graphics_backend
+
+    try:
+        graphics_backend()
+    except NoGraphicsError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def detector(graphics):
+    """The real one, which is fetched once."""
+    from bfm_core import BfmError
+    from bfm_perception.detector import Detector
+
+    try:
+        return Detector()
+    except BfmError as error:
+        pytest.skip(f"needs the detector: {error}")

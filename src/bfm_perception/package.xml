@@ -2,17 +2,21 @@
 <package format="3">
   <name>bfm_perception</name>
   <version>0.1.0</version>
-  <description>Leg odometry</description>
+  <description>Leg odometry, objects and the obstacle map</description>
   <maintainer email="maintainers@bfm.example">bfm maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>bfm_core</exec_depend>
   <exec_depend>bfm_interfaces</exec_depend>
   <exec_depend>bfm_ros</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

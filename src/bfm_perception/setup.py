@@ -9,5 +9,10 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/bfm_perception"]),
         ("share/bfm_perception", ["package.xml"]),
     ],
-    entry_points={"console_scripts": ["odometry = bfm_perception.odometry_node:main"]},
+    entry_points={
+        "console_scripts": [
+            "odometry = bfm_perception.odometry_node:main",
+            "perception = bfm_perception.node:main",
+        ]
+    },
 )

@@ -2,7 +2,7 @@
 <package format="3">
   <name>bfm_sim</name>
   <version>0.1.0</version>
-  <description>A MuJoCo G1 behind Unitree's own topics</description>
+  <description>A MuJoCo G1 behind Unitree's own topics, with its camera and scenes</description>
   <maintainer email="maintainers@bfm.example">bfm maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -10,9 +10,12 @@
   <exec_depend>bfm_core</exec_depend>
   <exec_depend>bfm_interfaces</exec_depend>
   <exec_depend>bfm_ros</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>unitree_api</exec_depend>
   <exec_depend>unitree_hg</exec_depend>
 

@@ -5,9 +5,12 @@ setup(
     version="0.1.0",
     license="Apache-2.0",
     packages=find_packages(),
+    package_data={"bfm_sim": ["furniture.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_sim"]),
         ("share/bfm_sim", ["package.xml"]),
     ],
-    entry_points={"console_scripts": ["sim = bfm_sim.node:main"]},
+    entry_points={
+        "console_scripts": ["sim = bfm_sim.node:main", "camera = bfm_sim.camera_node:main"]
+    },
 )

@@ -10,6 +10,7 @@ from bfm_bringup import network, registry, results
 from bfm_bringup.cli import main
 from bfm_core import InputError, rendering, robot
 from bfm_core.model.bundle import shipped_folder
+from bfm_sim.scene import Scene
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +26,7 @@ def scratch(tmp_path, monkeypatch):
         (["run", "--motion", "missing.csv"], "missing.csv"),
         (["play", "missing.csv"], "missing.csv"),
         (["run", "walk and juggle"], "juggle"),
+        (["run", "--scene", "attic.xml"], "no such file"),
         (["say", "do not walk"], "negation"),
         (["plan", "walk 500 m"], "limit"),
         (["run", ""], "nothing"),
@@ -102,6 +104,6 @@ def test_clients_find_a_stack_only_while_it_is_up():
 def test_without_gl_there_is_no_video_but_a_remedy(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(ctypes.util, "find_library", lambda _: None)
     rendering.graphics_backend.cache_clear()
-    results.write_video(tmp_path, [robot.stand_qpos()], lambda: None)
+    results.write_video(tmp_path, Scene(), [robot.stand_qpos()], lambda: None)
     assert "apt install libosmesa6" in capsys.readouterr().err
     assert not (tmp_path / results.VIDEO).exists()

@@ -8,6 +8,7 @@ from toy_policies import passive_policy, wrapped
 
 from bfm_controller.encoding import Request, encode
 from bfm_core import InputError, Model, Motion
+from bfm_planner.seeking.sight import Sight
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.thinking import Thinker
@@ -64,7 +65,7 @@ def test_a_model_for_another_type_arms_only_in_a_simulator(tmp_path, any_model, 
 def test_the_planner_refuses_a_plan_before_any_of_it_starts(tmp_path, kind, sentence, lacks):
     thinker = Thinker(Settings(model=str(wrapped(tmp_path, *passive_policy(kind)).folder)))
     with pytest.raises(InputError, match=f"lacks {lacks} prompts"):
-        thinker.execution(sentence, Senses(1.0))
+        thinker.execution(sentence, Senses(1.0), Sight(print))
 
 
 def test_a_benchmark_row_that_needs_another_prompt_is_skipped(tmp_path):

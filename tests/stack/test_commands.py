@@ -99,6 +99,15 @@ def test_two_runs_at_once_each_do_their_own_task(tmp_path):
     assert not processes_left()
 
 
+def test_without_the_detector_the_demonstration_says_so_and_a_search_fails(tmp_path, monkeypatch):
+    monkeypatch.setenv("BFM_DETECTOR_MODEL", str(tmp_path))
+    with started("run", "--out", "a", until='demonstration: "walk'):
+        pass
+    search = bfm("run", "find the duck", "--out", "b")
+    assert search.returncode == 1
+    assert summary_of(tmp_path / "b")["message"] in search.stderr
+
+
 @pytest.mark.parametrize("moment", ["starting", "1/1"])
 def test_ctrl_c_leaves_a_readable_bag_and_no_process(tmp_path, moment):
     with started("run", "walk 50 m", "--out", ".", until=moment) as process:

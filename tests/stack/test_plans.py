@@ -44,11 +44,3 @@ def test_a_newer_sentence_takes_over(rig):
     assert say(rig, "turn right 30 degrees")[0].error_code == Result.NONE
     assert rig.finish(sent).error_code == Result.PREEMPTED
     assert -0.7 < rig.moved_since(start)[2] < -0.35
-
-
-def test_a_plan_that_needs_to_see_fails_before_its_first_step(rig):
-    start = rig.pose
-    result, _ = say(rig, "walk 2 m, then go to the red ball")
-    assert result.error_code == Result.NOT_READY
-    assert "no object perception" in result.message
-    assert np.abs(rig.moved_since(start)).max() < 0.1

@@ -10,9 +10,9 @@ from stack_rig import running_rig
 
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
 from bfm_interfaces.action import Instruct
+from bfm_ros import qos
 
 Result = Instruct.Result
-FRAME = Image(height=2, width=2, step=6, encoding="rgb8", data=bytes(12))
 
 
 def hand_heights(rig):
@@ -28,29 +28,29 @@ def assert_stands(rig):
     assert not rig.truth.fallen
 
 
-def test_groot_chunks_walk_the_robot_and_move_its_arms_until_the_server_dies():
+def test_groot_chunks_walk_the_robot_and_move_its_arms_until_the_server_dies(graphics):
     reaching = chunk(navigate_command=[0.5, 0, 0], left_arm=[-1.8, 0.3, 0, 1.0, 0, 0, 0])
     with (
         GrootServer(lambda _: reaching) as server,
         mock.patch.dict(os.environ, BFM_GROOT_SERVER=server.address, BFM_GROOT_SECONDS="600"),
         running_rig() as rig,
     ):
-        camera = rig.node.create_publisher(Image, "camera/color/image_raw", 1)
-        rig.wait(camera.get_subscription_count)
+        rig.listen(Image, "camera/color/image_raw", qos.NEWEST)
+        rig.advance(1.0)
 
         def advance_until(condition):
-            rig.advance_until(lambda: camera.publish(FRAME) or condition(), limit=300.0)
+            rig.advance_until(condition, limit=300.0)
 
-        rig.advance(0.5, lambda: camera.publish(FRAME))
         start, sent = rig.pose, rig.send(Instruct.Goal(text="carry the tray"))
         advance_until(lambda: rig.moved_since(start)[0] > 1.0 or sent.future.done())
         assert not sent.future.done(), sent.result.message
         advance_until(lambda: hand_heights(rig)[0] > 1.05 > 0.85 > hand_heights(rig)[1])
         seen = server.requests[-1]["data"]["observation"]
         assert seen["state"]["left_arm"][0, 0, 0] < -0.8
+        image = seen["video"]["ego_view"]
+        assert image.shape == (1, 1, 360, 640, 3) and image.std() > 5
 
         server.act = lambda _: None
-        camera.publish(FRAME)
         assert_stands(rig)
         advance_until(sent.future.done)
         assert (sent.result.error_code, "did not answer" in sent.result.message) == (

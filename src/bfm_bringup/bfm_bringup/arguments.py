@@ -47,11 +47,29 @@ def add_stack_arguments(parser: argparse.ArgumentParser) -> None:
         "--seed",
         type=seed,
         default=0,
-        help="chooses the simulated sensor noise, floor friction and IMU heading (default: 0)",
+        help="chooses the sensor noise, floor friction, IMU heading and random room (default: 0)",
     )
     parser.add_argument(
         "--params-file", default="", metavar="FILE", help="ROS parameters to lay over config/"
     )
+
+
+def add_scene_argument(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--scene",
+        default="",
+        metavar="SCENE",
+        help=f"floor, room, random, random:N, or an MJCF file (default: {default})",
+    )
+
+
+def checked_scene(source: str, seed: int) -> str:
+    """As the simulator's parameter, once the robot proves to fit in."""
+    from bfm_sim.scene import Scene
+
+    scene = Scene(source, seed)
+    scene.check_start()
+    return scene.source
 
 
 def add_robot_arguments(parser: argparse.ArgumentParser) -> None:

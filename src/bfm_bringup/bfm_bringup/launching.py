@@ -22,7 +22,8 @@ COMMON_ARGUMENTS: dict[str, tuple[str | None, str]] = {
 }
 ROBOT_ARGUMENTS: dict[str, dict[str, tuple[str | None, str]]] = {
     "sim": {
-        "seed": ("0", "Chooses the sensor noise, floor friction and IMU heading"),
+        "scene": ("room", "floor, room, random, random:N, or an MJCF file"),
+        "seed": ("0", "Chooses the sensor noise, floor friction, IMU heading and random room"),
         "lockstep": ("false", "Make the simulator wait for every command, and publish /clock"),
     },
     "g1": {
@@ -53,6 +54,7 @@ def _actions(context: LaunchContext, robot: str) -> list:
         robot,
         model=os.path.expanduser(given["model"]),
         record=bag_folder(robot, given["record"]),
+        scene=given.get("scene", ""),
         seed=int(given.get("seed", 0)),
         lockstep="lockstep" in switched_on,
         params_file=given["params_file"],

@@ -37,6 +37,7 @@ class StackOptions:
     robot: str = "sim"
     model: str = ""  # a bundle's folder; empty for the shipped one
     record: str = ""  # a folder to create for the bag; empty for none
+    scene: str = "floor"  # of the simulator
     seed: int = 0
     lockstep: bool = False
     speed: float = 1.0
@@ -86,11 +87,18 @@ def stack_nodes(options: StackOptions) -> list[NodeSpec]:
         NodeSpec("bfm_bridge", "bridge", "bfm_bridge.node", motors, urgent=True),
         NodeSpec("bfm_safety", "safety", "bfm_safety.node", motors | model, urgent=True),
         NodeSpec("bfm_perception", "odometry", "bfm_perception.odometry_node"),
+        NodeSpec("bfm_perception", "perception", "bfm_perception.node"),
         NodeSpec("bfm_planner", "planner", "bfm_planner.node", model),
     ]
     if options.robot == "sim":
-        parameters = {**lockstep, "seed": options.seed, "speed": options.speed}
+        parameters = {
+            **lockstep,
+            "scene": options.scene,
+            "seed": options.seed,
+            "speed": options.speed,
+        }
         nodes.append(NodeSpec("bfm_sim", "sim", "bfm_sim.node", parameters, respawn=False))
+        nodes.append(NodeSpec("bfm_sim", "camera", "bfm_sim.camera_node"))
     if options.record:
         recording = {"bag": os.path.abspath(options.record), "use_sim_time": options.lockstep}
         nodes.append(

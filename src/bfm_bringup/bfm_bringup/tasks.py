@@ -4,7 +4,7 @@ import argparse
 import array
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tqdm import tqdm
@@ -20,6 +20,7 @@ class Task:
     name: str
     goal: Any
     upright: bool = True  # so that a fall is a failure
+    seeks: bool = False  # it is known to look for things
 
     def perform(self, client: Client, on_start: Callable[[], None] = lambda: None) -> None:
         """`on_start` is called when the robot begins to act."""
@@ -35,26 +36,30 @@ def sentence_task(text: str, check: bool = True) -> Task:
     from bfm_planner.limits import check_length
 
     check_length(text)
+    task = Task(Instruct, "instruct", Instruct.Goal(text=_sendable(text)), upright=False)
     # Where the plan is not known, the planner alone tells a fall from lying down.
-    upright = check and _stays_upright(text)
-    goal = Instruct.Goal(text=text.encode(errors="replace").decode().replace("\0", "?"))
-    return Task(Instruct, "instruct", goal, upright)
+    return _planned(task, text) if check else task
 
 
-def _stays_upright(text: str) -> bool:
-    from bfm_planner.plan import Perform
+def _sendable(text: str) -> str:
+    return text.encode(errors="replace").decode().replace("\0", "?")
+
+
+def _planned(task: Task, text: str) -> Task:
+    from bfm_planner.plan import ObjectStep, Perform
     from bfm_planner.settings import Settings
     from bfm_planner.thinking import Thinker
 
     settings = Settings().with_variables()
     thinker = Thinker(settings)
     if settings.uses_server:  # it is asked once, by the planner
-        return False
+        return task
     plan = thinker.plan(text)
     for note in plan.notes:
         print(f"note: {note}", file=sys.stderr)
     skills = [thinker.skills[step.skill] for step in plan.steps if isinstance(step, Perform)]
-    return all(skill.uses != "floor" for skill in skills)
+    upright = all(skill.uses != "floor" for skill in skills)
+    return replace(task, upright=upright, seeks=any(isinstance(s, ObjectStep) for s in plan.steps))
 
 
 def motion_task(path: str, args: argparse.Namespace) -> Task:

@@ -14,12 +14,16 @@ import mujoco
 import numpy as np
 from PIL import Image, ImageDraw
 
+from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 from bfm_core.robot import mjcf
 
 _BACKENDS = {"egl": "EGL", "osmesa": "OSMesa"}  # MuJoCo's name: the library's
 _PROBE = "import mujoco; c = mujoco.GLContext(8, 8); c.make_current(); c.free()"
+_NEAR, _FAR = 0.05, 100.0  # m between which things are drawn
+_ROBOT_REACH = 1.2  # m
+_HIDDEN_GROUP = 5
 
 
 class NoGraphicsError(BfmError):
@@ -40,11 +44,29 @@ def graphics_backend() -> str:
     raise NoGraphicsError("no OpenGL library for rendering: run `sudo apt install libosmesa6`")
 
 
-def _scene(meshes: bool, width: int, height: int) -> mujoco.MjModel:
-    spec = mjcf.build_spec(meshes=meshes)
-    spec.visual.global_.offwidth, spec.visual.global_.offheight = width, height
+def _dress(spec: mujoco.MjSpec) -> None:
+    """Adds a sky, a tiled floor and a light, each unless the scene has its own."""
     spec.visual.quality.offsamples = 0
+    spec.visual.quality.numslices, spec.visual.quality.numstacks = 20, 10
+    spec.visual.quality.numquads = 1
     spec.visual.headlight.ambient = [0.4, 0.4, 0.4]
+    if not any(each.type == mujoco.mjtTexture.mjTEXTURE_SKYBOX for each in spec.textures):
+        spec.add_texture(
+            type=mujoco.mjtTexture.mjTEXTURE_SKYBOX,
+            builtin=mujoco.mjtBuiltin.mjBUILTIN_GRADIENT,
+            rgb1=[0.75, 0.85, 0.95],
+            rgb2=[1, 1, 1],
+            width=32,
+            height=192,
+        )
+    if not spec.lights:
+        spec.worldbody.add_light(
+            type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, dir=[-0.3, 0.2, -1], diffuse=[0.4] * 3
+        )
+    floor = spec.geom("floor")
+    if sum(geom.type == mujoco.mjtGeom.mjGEOM_PLANE for geom in spec.geoms) > 1:
+        spec.delete(floor)
+        return
     spec.add_texture(
         name="tiles",
         type=mujoco.mjtTexture.mjTEXTURE_2D,
@@ -54,68 +76,109 @@ def _scene(meshes: bool, width: int, height: int) -> mujoco.MjModel:
         width=128,
         height=128,
     )
-    spec.add_texture(
-        type=mujoco.mjtTexture.mjTEXTURE_SKYBOX,
-        builtin=mujoco.mjtBuiltin.mjBUILTIN_GRADIENT,
-        rgb1=[0.75, 0.85, 0.95],
-        rgb2=[1, 1, 1],
-        width=32,
-        height=192,
-    )
     tiles = spec.add_material(name="tiles", texuniform=True, texrepeat=[2, 2])
     tiles.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "tiles"
-    spec.geom("floor").material = "tiles"
-    spec.worldbody.add_light(
-        type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
-        dir=[-0.3, 0.2, -1],
-        diffuse=[0.4, 0.4, 0.4],
-        castshadow=False,
-    )
-    return spec.compile()
+    floor.material, floor.pos = "tiles", [0, 0, -0.001]  # under any floor that is built of boxes
 
 
-class Renderer:
-    """Draws poses through a camera that follows the robot over 0.5 m tiles.
+class Canvas:
+    """Draws a spec of the robot, alone or in a scene, with no shadows or reflections."""
 
-    Without meshes it draws the colliders, about ten times faster. `azimuth` is the direction in
-    which the camera looks, in degrees from the world's x axis.
-    """
-
-    def __init__(
-        self, width: int = 480, height: int = 368, meshes: bool = True, azimuth: float = 135.0
-    ) -> None:
+    def __init__(self, spec: mujoco.MjSpec, width: int, height: int) -> None:
         backend = graphics_backend()
         os.environ["PYOPENGL_PLATFORM"] = backend
         # MuJoCo picks its own context at import, before we can know which one works.
         module = __import__(f"mujoco.{backend}", fromlist=["GLContext"])
         self._graphics = module.GLContext(width, height)
         self._graphics.make_current()
-        self._model = _scene(meshes, width, height)
-        self._data = mujoco.MjData(self._model)
-        self._context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_100)
+        _dress(spec)
+        spec.visual.global_.offwidth, spec.visual.global_.offheight = width, height
+        self.model = model = spec.compile()
+        model.vis.quality.shadowsize = 0
+        model.vis.map.znear, model.vis.map.zfar = np.array([_NEAR, _FAR]) / model.stat.extent
+        self.data, self.options = mujoco.MjData(model), mujoco.MjvOption()
+        self.options.sitegroup[:] = 0
+        self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_100)
+        self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZERONEAR
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._viewport = mujoco.MjrRect(0, 0, width, height)
-        self._shapes = mujoco.MjvScene(self._model, maxgeom=200)
-        self._options = mujoco.MjvOption()
-        self._options.geomgroup[mjcf.COLLIDER_GROUP] = not meshes
-        self._camera = mujoco.MjvCamera()
-        self._camera.distance, self._camera.elevation, self._camera.azimuth = 2.3, -12.0, azimuth
+        self._shapes = mujoco.MjvScene(model, maxgeom=model.ngeom + 200)
+        self._shapes.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
+        self._shapes.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
 
-    def render(self, qpos: Array) -> Array:
-        """An RGB image (height, width, 3) of one pose."""
-        self._data.qpos[:] = qpos
-        mujoco.mj_kinematics(self._model, self._data)
-        mujoco.mj_camlight(self._model, self._data)
-        self._camera.lookat[:] = qpos[0], qpos[1], 0.65
+    def pose(self, qpos: Array) -> None:
+        """The robot's 36 numbers, and any of the scene's that follow them."""
+        self.data.qpos[: len(qpos)] = qpos
+        mujoco.mj_kinematics(self.model, self.data)
+        mujoco.mj_camlight(self.model, self.data)
+
+    def draw(self, view: mujoco.MjvCamera) -> None:
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(
-            self._model, self._data, self._options, None, self._camera, everything, self._shapes
+            self.model, self.data, self.options, None, view, everything, self._shapes
         )
         self._graphics.make_current()
         mujoco.mjr_render(self._viewport, self._shapes, self._context)
+
+    def colour(self) -> Array:
+        """What was drawn, as RGB (height, width, 3)."""
         image = np.empty((self._viewport.height, self._viewport.width, 3), np.uint8)
         mujoco.mjr_readPixels(image, None, self._viewport, self._context)
         return np.ascontiguousarray(image[::-1])
+
+    def depth(self) -> Array:
+        """Its distance along the line of sight, (height, width), in m."""
+        buffer = np.empty((self._viewport.height, self._viewport.width), np.float32)
+        mujoco.mjr_readPixels(None, buffer, self._viewport, self._context)
+        return _NEAR / (1 - buffer[::-1] * (1 - _NEAR / _FAR))
+
+    def close(self) -> None:
+        self._graphics.make_current()
+        self._context.free()
+        self._graphics.free()
+
+
+class Renderer:
+    """Draws poses through a camera that follows the robot over 0.5 m tiles, or through a `scene`.
+
+    Without meshes it draws the colliders, about ten times faster. `azimuth` is the direction in
+    which the camera looks, in degrees from the world's x axis.
+    """
+
+    def __init__(
+        self,
+        width: int = 480,
+        height: int = 368,
+        meshes: bool = True,
+        azimuth: float = 135.0,
+        scene: mujoco.MjSpec | None = None,
+    ) -> None:
+        self._canvas = Canvas(scene or mjcf.build_spec(meshes=meshes), width, height)
+        self._canvas.options.geomgroup[mjcf.COLLIDER_GROUP] = not meshes
+        self._view = view = mujoco.MjvCamera()
+        view.distance, view.elevation = (3.4, -24.0) if scene else (2.3, -12.0)
+        view.azimuth = azimuth
+        self._groups = self._canvas.model.geom_group.copy()
+
+    def render(self, qpos: Array) -> Array:
+        """An RGB image (height, width, 3) of one pose."""
+        self._canvas.pose(qpos)
+        self._view.lookat[:] = qpos[0], qpos[1], 0.65
+        self._clear_the_view()
+        self._canvas.draw(self._view)
+        return self._canvas.colour()
+
+    def _clear_the_view(self) -> None:
+        """Hides any wall, or other part of the scene, between the robot and the camera."""
+        model, data, view = self._canvas.model, self._canvas.data, self._view
+        slant = rotations.from_rpy(np.radians([0, -view.elevation, view.azimuth]))
+        outward, geom = rotations.rotate(slant, np.array([-1.0, 0, 0])), np.zeros(1, np.int32)
+        start, shown = view.lookat + _ROBOT_REACH * outward, self._canvas.options.geomgroup
+        model.geom_group[:] = self._groups
+        while (
+            0 <= mujoco.mj_ray(model, data, start, outward, shown, True, -1, geom) < view.distance
+        ):
+            model.geom_group[geom[0]] = _HIDDEN_GROUP
 
     def __enter__(self) -> "Renderer":
         return self
@@ -123,8 +186,7 @@ class Renderer:
     def __exit__(
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        self._context.free()
-        self._graphics.free()
+        self._canvas.close()
 
 
 def write_video(
@@ -133,9 +195,10 @@ def write_video(
     fps: float,
     size: tuple[int, int] = (480, 368),
     meshes: bool = True,
+    scene: mujoco.MjSpec | None = None,
 ) -> None:
     """Writes an H.264 video with one frame a pose."""
-    with Renderer(*size, meshes=meshes) as renderer:
+    with Renderer(*size, meshes=meshes, scene=scene) as renderer:
         writer = imageio_ffmpeg.write_frames(
             str(path), size, fps=fps, macro_block_size=2, ffmpeg_log_level="error"
         )

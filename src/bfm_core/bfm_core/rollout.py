@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 FALLEN_HEIGHT = 0.3  # m of the pelvis
 FALLEN_TILT = 1.0  # rad
+HARDEST_LANDING, LANDING_HEIGHT = 1.6, 0.25  # m/s at which the pelvis may sink below this many m
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Where the robot is, from its own sensors."""
+"""Where the robot is and what is around it, from its own sensors."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,8 +10,12 @@ from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 from bfm_planner.pilot import STILL, Pilot, Velocities
-from bfm_planner.plan import Move, Perform, Step, Wait
+from bfm_planner.plan import Move, ObjectStep, Perform, Step, Wait
+from bfm_planner.seeking.sight import NO_PERCEPTION, Sight
 from bfm_planner.skills.cues import Cue
+
+if TYPE_CHECKING:
+    from bfm_planner.seeking.postures import Postures
 
 FALLEN_TILT, UPRIGHT_TILT = 1.0, 0.5  # rad
 LOW_PELVIS = (0.04, 0.62)  # m; odometry that knows no height gives less
@@ -23,10 +28,16 @@ DRIFT = 0.25  # m that a skill may move the robot without moving the rest of the
 class Execution:
     """The caller has the controller play `cue` whenever that becomes another object.
 
-    `cues` has one entry for each step: None, unless the step has a skill.
+    `cues` has one entry for each step: None, unless the step has a skill. A step that names a
+    thing needs `seeing`.
     """
 
-    def __init__(self, steps: list[Step], cues: list[Cue | None] | None = None) -> None:
+    def __init__(
+        self,
+        steps: list[Step],
+        cues: list[Cue | None] | None = None,
+        seeing: "tuple[Sight, Postures] | None" = None,
+    ) -> None:
         self.steps = steps
         self.index = 0
         self.has_begun = self.done = False
@@ -37,6 +48,12 @@ class Execution:
         self._played: float | None = None
         self._may_be_down = True
         self._script = self._run()
+        if any(isinstance(step, ObjectStep) for step in steps):
+            from bfm_planner.seeking.seeker import Seeker  # slow to import
+
+            if not seeing:
+                raise BfmError(NO_PERCEPTION)
+            self._seeker = Seeker(self._pilot, *seeing, self._begin)
 
     def update(self, time: float, position: Array, quat: Array, played: float | None) -> Array:
         """The velocity to ask for. Raises BfmError if the step has failed.
@@ -53,6 +70,9 @@ class Execution:
     def _run(self) -> Velocities:
         yield from self._get_up()
         self._pilot.start_here()
+        sought = [step for step in self.steps if isinstance(step, ObjectStep)]
+        if sought and sought[0] is not self.steps[0]:
+            yield from self._seeker.prepare(sought[0])
         for index, (step, cue) in enumerate(zip(self.steps, self._cues, strict=True)):
             self.index = index
             if isinstance(step, Wait):
@@ -64,8 +84,10 @@ class Execution:
                 yield from self._perform(cue)
             elif isinstance(step, Move):
                 yield from self._move(step, cue)
-            else:
-                raise BfmError("no object perception is running")
+            elif isinstance(step, ObjectStep):
+                pointing = yield from self._seeker.carry_out(step)
+                if pointing:
+                    yield from self._perform(pointing)
         if not self.cue.on_floor:  # a robot that was told to sit stays seated
             yield from self._leave_cue()
         self.index, self.done = len(self.steps), True

@@ -5,7 +5,6 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-import numpy as np
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 from rclpy.action import ActionClient
@@ -13,20 +12,22 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image, JointState
 from std_srvs.srv import Trigger
 
+from bfm_core.background import in_background
 from bfm_core.errors import BfmError, InputError
 from bfm_interfaces.action import Instruct, Prompt
-from bfm_planner.background import in_background
 from bfm_planner.execution import Execution
 from bfm_planner.hold import Hold
 from bfm_planner.language.stops import is_stop
 from bfm_planner.plan import ObjectStep
-from bfm_planner.senses import IMAGE_TOPIC, Senses
+from bfm_planner.seeking.link import SightLink
+from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills.cues import Cue
 from bfm_planner.thinking import Thinker
 from bfm_ros import qos
 from bfm_ros.goals import Goal, serve_goals
-from bfm_ros.messages import read_quaternion
+from bfm_ros.images import COLOUR_TOPIC
+from bfm_ros.messages import from_stamp, read_quaternion, read_vector
 from bfm_ros.settings import read_settings
 from bfm_ros.spin import run_node
 
@@ -35,7 +36,6 @@ if TYPE_CHECKING:
 
 Result = Instruct.Result
 QUICK_THOUGHT = 0.5  # s after which planning holds the controller, so that a stop reaches it
-NO_PERCEPTION = "no object perception is running, so the robot cannot look for things"
 
 
 @dataclass
@@ -61,6 +61,7 @@ class Planner(Node):
         super().__init__("planner")
         self._settings = read_settings(self, Settings).with_variables()
         self._senses = Senses(self._settings.silence_timeout)
+        self._seeing = SightLink(self, self._settings.silence_timeout)
         self._thinker = Thinker(self._settings)
         self._thoughts: list[Thought] = []
         self._job: Job | None = None
@@ -72,7 +73,7 @@ class Planner(Node):
         self._steering = self.create_publisher(Twist, "steering", qos.RELIABLE)
         self.create_subscription(Odometry, "odom", self._on_odometry, qos.ANY_NEWEST)
         if self._settings.groot_server or (self._settings.llm_url and self._settings.llm_camera):
-            self.create_subscription(Image, IMAGE_TOPIC, self._senses.on_image, qos.ANY_NEWEST)
+            self.create_subscription(Image, COLOUR_TOPIC, self._senses.on_image, qos.ANY_NEWEST)
         if self._settings.groot_server:
             self.create_subscription(
                 JointState, "joint_states", self._senses.on_joints, qos.ANY_NEWEST
@@ -102,7 +103,8 @@ class Planner(Node):
             stopped.add_done_callback(lambda _: goal.finish(Result.NONE, "done", steps_done=1))
             return
         self._drop_thoughts(len(self._thoughts) - 3, Result.PREEMPTED, "a newer instruction came")
-        outcome = in_background(lambda: self._thinker.execution(goal.request.text, self._senses))
+        text, sight = goal.request.text, self._seeing.sight
+        outcome = in_background(lambda: self._thinker.execution(text, self._senses, sight))
         self._thoughts.append(Thought(goal, outcome))
 
     def _collect_thoughts(self) -> None:
@@ -116,8 +118,6 @@ class Planner(Node):
             elif error := thought.outcome.exception():
                 code = Result.INVALID if isinstance(error, InputError) else Result.FAILED
                 thought.goal.finish(code, str(error))
-            elif any(isinstance(step, ObjectStep) for step in thought.outcome.result().steps):
-                thought.goal.finish(Result.NOT_READY, NO_PERCEPTION)
             else:
                 self._drop_thoughts(position, Result.PREEMPTED, "a newer instruction took over")
                 self._start(Job(thought.goal, thought.outcome.result()))
@@ -133,6 +133,8 @@ class Planner(Node):
     def _start(self, job: Job) -> None:
         self._finish(Result.PREEMPTED, "a newer instruction took over", release=False)
         self._job = job
+        if any(isinstance(step, ObjectStep) for step in job.execution.steps):
+            self._seeing.open()
         self._play(job.execution.cue)
 
     def _play(self, cue: Cue) -> None:
@@ -148,8 +150,7 @@ class Planner(Node):
         self._last_odometry = time.monotonic()
         if self._thoughts:
             self._collect_thoughts()
-        stamp, pose = odometry.header.stamp, odometry.pose.pose
-        now = stamp.sec + stamp.nanosec / 1e9
+        now, pose = from_stamp(odometry.header.stamp), odometry.pose.pose
         job, hold = self._job, self._hold
         if hold and hold.played is not None:
             for thought in filter(Thought.is_slow, self._thoughts):
@@ -159,8 +160,7 @@ class Planner(Node):
         execution = job.execution
         step, number = execution.steps[execution.index], execution.index + 1
         job.goal.report(now, step=number, steps=len(execution.steps), description=str(step))
-        position = np.array([pose.position.x, pose.position.y, pose.position.z])
-        quat = read_quaternion(pose.orientation)
+        position, quat = read_vector(pose.position), read_quaternion(pose.orientation)
         try:
             self._steer(*execution.update(now, position, quat, hold.played))
             hold.play(execution.cue)

@@ -51,11 +51,11 @@ class Pilot:
     def __init__(self) -> None:
         self.time = -math.inf
         self.pose, self.target = np.zeros(3), np.zeros(3)
-        self._period = 0.0
+        self.period = 0.0
         self._integral = np.zeros(3)
 
     def sense(self, time: float, position: Array, quat: Array) -> None:
-        self._period, self.time = min(time - self.time, 0.1), time
+        self.period, self.time = min(time - self.time, 0.1), time
         self.pose[:2] = position[:2]
         self.pose[2] += rotations.wrap_angle(rotations.twist(quat) - self.pose[2])
 
@@ -137,7 +137,7 @@ class Pilot:
         asked = pull + self._integral
         velocity = np.clip(asked, *limits)
         # Integrate only what is not saturated, and forget it when the error changes sign.
-        grown = self._integral + INTEGRAL_GAIN * self._period * error
+        grown = self._integral + INTEGRAL_GAIN * self.period * error
         keep = (velocity == asked) & (error * grown > 0) & (np.abs(GAIN * error) < INTEGRAL_LIMIT)
         self._integral = np.where(keep, np.clip(grown, -INTEGRAL_LIMIT, INTEGRAL_LIMIT), 0.0)
         return velocity

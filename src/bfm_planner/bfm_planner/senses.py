@@ -8,9 +8,7 @@ import numpy as np
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
-
-IMAGE_TOPIC = "camera/color/image_raw"
-_CHANNELS = {"rgb8": (3, 1), "rgba8": (4, 1), "bgr8": (3, -1), "bgra8": (4, -1)}  # count, order
+from bfm_ros.images import COLOUR_TOPIC, read_colour
 
 
 class Senses:
@@ -30,16 +28,9 @@ class Senses:
 
     def image(self) -> Array:
         """RGB (H, W, 3)."""
-        image = self._image
         if time.monotonic() - self._image_time > self._patience:
-            raise BfmError(f"no camera image comes on {IMAGE_TOPIC}")
-        count, order = _CHANNELS.get(image.encoding, (0, 0))
-        is_whole = image.height * image.step == len(image.data) > 0
-        if not (count and is_whole and 0 < image.width * count <= image.step):
-            raise BfmError(f"the camera's images must be whole, and one of {', '.join(_CHANNELS)}")
-        rows = np.frombuffer(image.data, np.uint8).reshape(image.height, image.step)
-        pixels = rows[:, : image.width * count].reshape(image.height, image.width, count)
-        return np.ascontiguousarray(pixels[..., :3][..., ::order])
+            raise BfmError(f"no camera image comes on {COLOUR_TOPIC}")
+        return read_colour(self._image)
 
     def joints(self) -> Array:
         """In motor order, rad."""

@@ -11,15 +11,18 @@ from bfm_planner.execution import Execution
 from bfm_planner.language import Grammar
 from bfm_planner.language.stops import is_stop
 from bfm_planner.limits import check_length, check_plan
-from bfm_planner.plan import Move, ObjectStep, Perform, Plan, Policy, Stop
+from bfm_planner.plan import Move, ObjectStep, Perform, Plan, Policy, Step, Stop
+from bfm_planner.seeking.sight import Sight
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
 from bfm_planner.skills.catalogue import user_files
+from bfm_planner.skills.cues import Cue
 
 if TYPE_CHECKING:
     from bfm_core.model.manifest import ContractManifest, Manifest
     from bfm_planner.backends.groot import PolicyRun
+    from bfm_planner.seeking.postures import Postures
     from bfm_planner.skills.library import Library
 
 
@@ -60,7 +63,7 @@ class Thinker:
                 return self._grammar.plan(text)
         return self._ask(text, self.skills, image)
 
-    def execution(self, text: str, senses: Senses) -> "Execution | PolicyRun":
+    def execution(self, text: str, senses: Senses, sight: Sight) -> "Execution | PolicyRun":
         """Also raises BfmError if the model would fall in one of the plan's skills."""
         sees = self._settings.llm_url and self._settings.llm_camera
         steps = self.plan(text, senses.image() if sees else None).steps
@@ -68,10 +71,17 @@ class Thinker:
             self._manifest.require("velocity")
         if isinstance(steps[0], Policy):
             return self._policy_run(steps[0], senses)
-        if not any(isinstance(s, Perform) or (isinstance(s, Move) and s.during) for s in steps):
-            return Execution(steps)
         with self._lock:
-            return Execution(steps, self.library.cues(steps, self.skills))
+            seeing = (
+                (sight, self._postures) if any(isinstance(s, ObjectStep) for s in steps) else None
+            )
+            return Execution(steps, self.cues(steps), seeing)
+
+    def cues(self, steps: list[Step]) -> list[Cue | None] | None:
+        """None for a plan with no skill. Raises BfmError if the model would fall in one."""
+        if not any(isinstance(s, Perform) or (isinstance(s, Move) and s.during) for s in steps):
+            return None
+        return self.library.cues(steps, self.skills)
 
     def _policy_run(self, step: Policy, senses: Senses) -> "PolicyRun":
         from bfm_planner.backends.groot import PolicyRun
@@ -87,6 +97,12 @@ class Thinker:
         from bfm_core.model.manifest import read_manifest
 
         return read_manifest(bundle_folder(self._settings.model))
+
+    @cached_property
+    def _postures(self) -> "Postures":
+        from bfm_planner.seeking.postures import Postures
+
+        return Postures(self.library.model)
 
     @cached_property
     def library(self) -> "Library":

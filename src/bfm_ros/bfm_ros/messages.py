@@ -16,6 +16,15 @@ def to_stamp(seconds: float) -> Time:
     return Time(sec=whole, nanosec=nanoseconds)
 
 
+def from_stamp(stamp: Time) -> float:
+    return stamp.sec + stamp.nanosec / 1e9
+
+
+def read_vector(source: Any) -> Array:
+    """Of a Vector3 or a Point."""
+    return np.array([source.x, source.y, source.z])
+
+
 def set_vector(target: Any, xyz: Array) -> None:
     """Fill a Vector3 or a Point."""
     target.x, target.y, target.z = xyz.tolist()

@@ -50,5 +50,10 @@ def become_background_worker() -> None:
     """For a child that must neither slow its parent nor outlive it, and leaves Ctrl-C to it."""
     end_with_parent(signal.SIGKILL)
     os.setsid()  # Linux shares the CPU between sessions first, so the parent would pay for us
+    give_way()
+
+
+def give_way() -> None:
+    """Lowers the priority of this thread and its later ones, so that control comes first."""
     os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))  # the parent's may be real-time
     os.nice(WORKER_NICENESS)

@@ -18,6 +18,7 @@ from bfm_core.robot import mjcf
 from bfm_core.rollout import has_fallen
 from bfm_sim.gantry import Gantry
 from bfm_sim.injection import Injection
+from bfm_sim.scene import Scene, Touches
 from bfm_sim.sensors import NoisySensors
 from bfm_sim.wear import Wear
 
@@ -38,7 +39,13 @@ class SimulatedG1:
     """`noise` scales the standard sensor noise; commands act `delay` seconds after they arrive."""
 
     def __init__(
-        self, seed: int, noise: float, delay: float, mode_machine: int, wear: Wear | None = None
+        self,
+        seed: int,
+        noise: float,
+        delay: float,
+        mode_machine: int,
+        wear: Wear | None = None,
+        scene: Scene | None = None,
     ) -> None:
         self.tick = 0  # ms
         self.released = False
@@ -49,7 +56,8 @@ class SimulatedG1:
         self._on_the_way: deque[tuple[int, Array]] = deque()
         self._push_end = 0
 
-        spec = mjcf.build_spec(TIMESTEP)
+        self.scene = scene or Scene()
+        spec = self.scene.with_robot(TIMESTEP)
         spec.geom("floor").friction[0] = rng.uniform(*FRICTION_RANGE)
         spec.add_sensor(
             type=mujoco.mjtSensor.mjSENS_ACCELEROMETER,
@@ -58,7 +66,11 @@ class SimulatedG1:
         )
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
-        self.data.qpos[:] = robot.stand_qpos()
+        # The robot's own parts of the state; the scene's joints follow them.
+        self.qpos, self.qvel = self.data.qpos[: robot.QPOS_SIZE], self.data.qvel[: robot.QVEL_SIZE]
+        self.qpos[:] = robot.stand_qpos()
+        self.touched: set[str] = set()  # the scene's things, since the start
+        self._touches = Touches(self.scene, self.model)
         self._push_force = self.data.body("pelvis").xfrc_applied[:3]
         self._drive(position_command(mode_machine, robot.STAND_POSE, BUILT_IN_KP, BUILT_IN_KD))
         mujoco.mj_forward(self.model, self.data)
@@ -74,7 +86,7 @@ class SimulatedG1:
 
     @property
     def fallen(self) -> bool:
-        return bool(has_fallen(self.data.qpos))
+        return bool(has_fallen(self.qpos))
 
     @property
     def battery(self) -> float | None:
@@ -128,6 +140,7 @@ class SimulatedG1:
         self.gantry.pull()
         mujoco.mj_step(self.model, self.data)
         self.tick += STEP_MS
+        self.touched |= self._touches.of(self.data)
         self.injection.expire(self.tick / 1000)
         if self.tick % WEAR_PERIOD_MS == 0:
             self._wear_out(WEAR_PERIOD_MS / 1000)
@@ -136,7 +149,7 @@ class SimulatedG1:
         """A serialised LowState, unless a fault holds it back."""
         if "stale_state" in self.injection.present:
             return None
-        sensors = self._sensors.read(self.tick / 1000, self.data.qpos, self.data.qvel)
+        sensors = self._sensors.read(self.tick / 1000, self.qpos, self.qvel)
         self._state["tick"] = self.tick
         imu = self._state["imu_state"]
         imu["quaternion"], imu["rpy"] = sensors.quat, rotations.to_rpy(sensors.quat)

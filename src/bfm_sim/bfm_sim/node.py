@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
-from std_msgs.msg import Float64
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64, String
 from unitree_api.msg import Request, Response
 from unitree_hg.msg import BmsState, LowCmd, LowState
 
@@ -25,6 +26,7 @@ from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
 from bfm_sim.g1 import STEP_MS, TIMESTEP, SimulatedG1
 from bfm_sim.pacing import Pacer
+from bfm_sim.scene import FLOOR, Scene
 from bfm_sim.wear import Wear
 
 PERIOD_MS = round(1000 / CONTROL_RATE)
@@ -33,12 +35,14 @@ MAX_PUSH_DURATION = 10.0  # s
 MAX_LIFT = 0.5  # m
 START_LIFT = 0.08  # m
 BATTERY_PERIOD_MS = 500
+QPOS_PERIOD_MS = 40
 LOCKSTEP_CHANCES = 5  # states, which outlast the bridge's time-out
 
 
 @dataclass(frozen=True)
 class Settings:
-    seed: int = setting(0, "Chooses the sensor noise, floor friction and IMU heading")
+    scene: str = setting(FLOOR, "floor, room, random, random:N, or an MJCF file")
+    seed: int = setting(0, "Chooses the sensor noise, floor friction, IMU heading and random room")
     noise: float = setting(REALISTIC.noise, "Multiple of the standard sensor noise")
     delay: float = setting(REALISTIC.delay, "Seconds from a command's arrival to its effect")
     mode_machine: int = setting(5, "Unitree's number for the machine type")
@@ -63,8 +67,10 @@ class Simulator(Node):
         super().__init__("sim")
         self._settings = settings = read_settings(self, Settings)
         wear = Wear(settings.battery, settings.battery_minutes)
+        scene = Scene(settings.scene, settings.seed)
+        scene.check_start()
         self._g1 = SimulatedG1(
-            settings.seed, settings.noise, settings.delay, settings.mode_machine, wear
+            settings.seed, settings.noise, settings.delay, settings.mode_machine, wear, scene
         )
         if settings.gantry:
             self._g1.gantry.attach(START_LIFT)
@@ -79,6 +85,10 @@ class Simulator(Node):
         self._battery = self.create_publisher(BmsState, "lf/bmsstate", qos.RELIABLE)
         self._lowstate = self.create_publisher(LowState, "lowstate", qos.RELIABLE)
         self._truth = self.create_publisher(GroundTruth, "sim/truth", qos.RELIABLE)
+        self._qpos = self.create_publisher(JointState, "sim/qpos", qos.RELIABLE)
+        self._touched = self.create_publisher(String, "sim/touched", qos.HISTORY)
+        self._reported: set[str] = set()
+        self.create_publisher(String, "sim/scene", qos.LATCHED).publish(String(data=scene.source))
         self._responses = self.create_publisher(Response, switcher.RESPONSE_TOPIC, qos.RELIABLE)
         if settings.lockstep:
             self._clock_publisher = self.create_publisher(Clock, "clock", qos.RELIABLE)
@@ -119,9 +129,15 @@ class Simulator(Node):
 
     def _publish_truth(self) -> None:
         g1 = self._g1
-        self._truth.publish(
-            GroundTruth(time=g1.tick / 1000, qpos=g1.data.qpos, qvel=g1.data.qvel, fallen=g1.fallen)
-        )
+        now = g1.tick / 1000
+        self._truth.publish(GroundTruth(time=now, qpos=g1.qpos, qvel=g1.qvel, fallen=g1.fallen))
+        for thing in sorted(g1.touched - self._reported):
+            self._reported.add(thing)
+            self._touched.publish(String(data=thing))
+        if g1.tick % QPOS_PERIOD_MS < PERIOD_MS and self._qpos.get_subscription_count():
+            pose = JointState(position=g1.data.qpos.tolist())
+            pose.header.stamp = to_stamp(now if self._settings.lockstep else time.time())
+            self._qpos.publish(pose)
 
     def _on_lowcmd(self, message: bytes) -> None:
         try:

@@ -15,6 +15,7 @@ from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import Float32MultiArray, String
 from tf2_msgs.msg import TFMessage
 from unitree_hg.msg import BmsState, LowCmd, LowState
+from visualization_msgs.msg import MarkerArray
 
 from bfm_core.errors import InputError
 from bfm_interfaces.msg import GroundTruth, JointCommand, RobotState, SafetyStatus
@@ -37,8 +38,10 @@ TOPICS: dict[str, tuple[type, QoSProfile]] = {
     "imu": (Imu, qos.EVERY),
     "odom": (Odometry, qos.EVERY),
     "tf": (TFMessage, qos.EVERY),
+    "objects": (MarkerArray, qos.HISTORY),
+    "sim/touched": (String, qos.HISTORY),
     "diagnostics": (DiagnosticArray, qos.HISTORY),
-    "tf_static": (TFMessage, qos.LATCHED),
+    "tf_static": (TFMessage, qos.HISTORY),
     "robot_description": (String, qos.LATCHED),
     "safety_status": (SafetyStatus, qos.HISTORY),
     "sim/truth": (GroundTruth, qos.EVERY),

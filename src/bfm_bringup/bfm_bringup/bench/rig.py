@@ -27,6 +27,7 @@ class Plan:
     seconds: float
     trials: int
     minutes: float
+    rooms: int
     check: Callable[[], None]  # raises after Ctrl-C
 
 

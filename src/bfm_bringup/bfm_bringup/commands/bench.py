@@ -10,7 +10,7 @@ from bfm_bringup.arguments import add_stack_arguments, checked_stack_arguments, 
 from bfm_core.errors import BfmError, InputError
 
 FORMAT_VERSION = 1
-PARTS = ("latency", "kills", "floods", "soak")
+PARTS = ("latency", "kills", "floods", "soak", "errands", "rooms")
 
 
 def add_parser(commands: Any) -> None:
@@ -30,6 +30,7 @@ def add_parser(commands: Any) -> None:
         help="kills of the controller (default: 20)",
     )
     add("--minutes", type=seconds, default=30.0, help="of the soak (default: 30)")
+    add("--rooms", type=count, default=30, metavar="N", help="go-to runs (default: 30)")
     add("--json", action="store_true", help="print JSON in place of text")
     add("--check", action="store_true", help="exit 1 if a target is missed")
     add_stack_arguments(parser)
@@ -39,16 +40,18 @@ def add_parser(commands: Any) -> None:
 def bench(args: argparse.Namespace) -> int:
     if unknown := [part for part in args.parts if part not in PARTS]:
         raise InputError(f"there is no part {unknown[0]!r}; the parts are {', '.join(PARTS)}")
+    from bfm_bringup.bench.errands import errands
     from bfm_bringup.bench.kills import kills
     from bfm_bringup.bench.latency import latency
     from bfm_bringup.bench.rig import Plan
+    from bfm_bringup.bench.rooms import rooms
     from bfm_bringup.bench.soak import floods, soak
     from bfm_bringup.nodes import StackOptions
     from bfm_ros.processes import StopSignals
 
     options = StackOptions(**checked_stack_arguments(args))
-    plan = Plan(options, args.seconds, args.trials, args.minutes, StopSignals().check)
-    measures = dict(zip(PARTS, (latency, kills, floods, soak), strict=True))
+    plan = Plan(options, args.seconds, args.trials, args.minutes, args.rooms, StopSignals().check)
+    measures = dict(zip(PARTS, (latency, kills, floods, soak, errands, rooms), strict=True))
     text = sys.stderr if args.json else sys.stdout
     results: dict[str, list] = {part: [] for part in args.parts or PARTS[:1]}
     for part, figures in results.items():

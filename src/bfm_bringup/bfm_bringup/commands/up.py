@@ -5,7 +5,13 @@ import sys
 import time
 from typing import Any
 
-from bfm_bringup.arguments import add_robot_arguments, add_stack_arguments, checked_stack_arguments
+from bfm_bringup.arguments import (
+    add_robot_arguments,
+    add_scene_argument,
+    add_stack_arguments,
+    checked_scene,
+    checked_stack_arguments,
+)
 from bfm_core.errors import BfmError, InputError
 
 
@@ -20,6 +26,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--lockstep", action="store_true", help="make the simulator wait for every command"
     )
+    add_scene_argument(parser, "room")
     add_stack_arguments(parser)
     parser.set_defaults(run=up)
 
@@ -39,8 +46,11 @@ def up(args: argparse.Namespace) -> int:
         )
     if args.lockstep and (args.shadow or not simulated):
         raise InputError("only a simulator that gets commands can wait for them: drop --lockstep")
+    if args.scene and not simulated:
+        raise InputError("a real robot has its own surroundings: drop --scene")
     shared = checked_stack_arguments(args)
     if simulated:
+        shared["scene"] = checked_scene(args.scene or "room", args.seed)
         reach = network.simulation_network()
     else:
         reach = network.robot_network(args.interface, fast_dds=args.fast_dds)

@@ -6,11 +6,11 @@ import numpy as np
 
 from bfm_core import Model, rotations
 from bfm_core.arrays import Array
+from bfm_core.background import in_background
 from bfm_core.errors import BfmError
 from bfm_core.robot import CONTROL_RATE
 from bfm_planner.backends import groot_chunks
 from bfm_planner.backends.groot_client import GrootClient
-from bfm_planner.background import in_background
 from bfm_planner.execution import FALLEN_TILT
 from bfm_planner.pilot import STILL
 from bfm_planner.plan import Policy, Step

@@ -11,10 +11,10 @@ from http.client import HTTPException
 from typing import Any
 
 from bfm_core.arrays import Array
+from bfm_core.background import in_background
 from bfm_core.errors import BfmError, InputError
 from bfm_planner import limits
 from bfm_planner.backends.plan_schema import read_plan, schema
-from bfm_planner.background import in_background
 from bfm_planner.plan import Plan
 from bfm_planner.skills import Catalogue
 

@@ -9,7 +9,14 @@ from bfm_core.arrays import Array
 from bfm_core.robot import CONTROL_RATE
 from bfm_core.robot.colliders import sole_heights
 from bfm_core.robot.kinematics import forward_kinematics
-from bfm_core.rollout import has_fallen, prompted, roll_out, steps_in
+from bfm_core.rollout import (
+    HARDEST_LANDING,
+    LANDING_HEIGHT,
+    has_fallen,
+    prompted,
+    roll_out,
+    steps_in,
+)
 from bfm_core.simulation import Conditions, SimulatedRobot
 from bfm_planner.skills.cues import Cue
 
@@ -21,8 +28,6 @@ WORLDS = (
 )
 _LEAD_IN, _SETTLING, _GETTING_UP = 0.4, 1.5, 7.0  # s
 _STANDING_HEIGHT, _STANDING_TILT = 0.68, 0.3  # m and rad
-_HARDEST_LANDING = 1.6  # m/s of the pelvis, close to the floor
-_LANDING_HEIGHT = 0.25  # m
 _LARGEST_ERROR, _LARGEST_DRIFT = 0.3, 0.8  # rad and m
 _RAISED, _DOWN, _LEAST_UP = 0.05, 0.005, 0.6  # m, m, and a share of the time
 
@@ -83,8 +88,8 @@ def likeness(wanted: Array, performed: Array) -> tuple[str, float]:
 def _failure(qpos: Array, qvel: Array, on_floor: bool) -> str:
     if not on_floor and has_fallen(qpos[-1]):
         return f"the robot fell after {len(qpos) / CONTROL_RATE - _LEAD_IN:.1f} s"
-    landing = -qvel[qpos[:, 2] < _LANDING_HEIGHT, 2].min(initial=0.0)
-    if landing > _HARDEST_LANDING:
+    landing = -qvel[qpos[:, 2] < LANDING_HEIGHT, 2].min(initial=0.0)
+    if landing > HARDEST_LANDING:
         return f"the robot hit the floor at {landing:.1f} m/s"
     if qpos[-1, 2] < _STANDING_HEIGHT or rotations.tilt(qpos[-1, 3:7]) > _STANDING_TILT:
         return "the robot did not stand up again"

@@ -1,0 +1,50 @@
+"""What the camera, perception and the planner tell each other. Places are in `odom`, in m."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bfm_core.arrays import Array
+
+CAMERA_MOUNT = "d435_link"
+OPTICAL_TURN = np.array([0.5, -0.5, 0.5, -0.5])  # from x forward to z forward and y down
+UNKNOWN, FREE, OCCUPIED = -1, 0, 100
+SURE = 0.5  # the confidence from which a thing counts as found; below, it is worth a closer look
+
+
+class Lens(NamedTuple):
+    """A pinhole camera's focal lengths and centre, in pixels."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+
+class Thing(NamedTuple):
+    """An object that was seen. `size` is along the axes of `odom`; `confidence` is from 0 to 1."""
+
+    id: int
+    name: str
+    centre: Array
+    size: Array
+    confidence: float
+
+
+class Report(NamedTuple):
+    """All the things called `name` that are remembered, after a look at the image of `time`."""
+
+    time: float
+    name: str
+    things: list[Thing]
+
+
+@dataclass(frozen=True)
+class FloorMap:
+    """`cells[row, column]` is UNKNOWN, FREE or OCCUPIED. Columns run along x from `corner`."""
+
+    time: float
+    corner: Array
+    resolution: float
+    cells: Array

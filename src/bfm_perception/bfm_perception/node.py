@@ -1,0 +1,126 @@
+"""The perception node: the obstacle map from every view, and a look for things when asked."""
+
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import TransformStamped
+from nav_msgs.msg import OccupancyGrid
+from rclpy.node import Node
+from std_msgs.msg import String
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
+
+from bfm_core.background import in_background
+from bfm_core.surroundings import CAMERA_MOUNT
+from bfm_perception.settings import Settings
+from bfm_ros import images, qos, surroundings
+from bfm_ros.processes import give_way
+from bfm_ros.settings import read_settings
+from bfm_ros.spin import run_node
+
+if TYPE_CHECKING:
+    from bfm_perception.feed import Shot
+
+TICK, IDLE_TICK = 0.03, 0.25  # s
+SILENCE = 2.0  # s without a view, after which the status says why
+MAX_NAME, MAX_WAITING = 100, 8  # characters, and names that wait for their look
+
+
+@dataclass(frozen=True)
+class Look:
+    shot: "Shot"
+    name: str
+    sightings: Future
+
+
+class Perception(Node):
+    """Sleeps, and leaves the camera alone, until someone asks for a look or reads the map."""
+
+    def __init__(self) -> None:
+        super().__init__("perception")
+        self._settings = read_settings(self, Settings).with_variables()
+        self._waiting: list[str] = []
+        self._name = ""  # the last that was asked for
+        self._shot: Shot | None = None
+        self._look: Look | None = None
+        self._map = self.create_publisher(OccupancyGrid, surroundings.MAP_TOPIC, qos.NEWEST)
+        self._objects = self.create_publisher(MarkerArray, surroundings.OBJECTS_TOPIC, qos.LATCHED)
+        self._status = self.create_publisher(
+            DiagnosticStatus, surroundings.STATUS_TOPIC, qos.RELIABLE
+        )
+        mount = TransformStamped(child_frame_id=images.CAMERA_FRAME)
+        mount.header.frame_id = CAMERA_MOUNT
+        static = self.create_publisher(TFMessage, "tf_static", qos.LATCHED)
+        static.publish(TFMessage(transforms=[mount]))
+        self.create_subscription(String, surroundings.REQUEST_TOPIC, self._on_request, qos.RELIABLE)
+        self._alarm = self.create_timer(IDLE_TICK, self._wake_if_wanted)
+
+    def _on_request(self, request: String) -> None:
+        if len(request.data) > MAX_NAME:
+            self._say(DiagnosticStatus.ERROR, f"a name may have at most {MAX_NAME} characters")
+        elif request.data not in self._waiting:
+            self._waiting = [*self._waiting, request.data][-MAX_WAITING:]
+
+    def _wake_if_wanted(self) -> None:
+        if self._alarm.is_canceled() or not (self._waiting or self._map.get_subscription_count()):
+            return
+        from bfm_perception.detector import Detector  # these are slow to import
+        from bfm_perception.feed import Feed
+        from bfm_perception.perceiver import Perceiver
+
+        settings = self._settings
+        self._perceiver = Perceiver(
+            lambda: Detector(settings.detector_model), settings.glance_period
+        )
+        self._feed, self._shot_at = Feed(self), time.monotonic()
+        self._alarm.cancel()
+        self.create_timer(TICK, self._tick)
+        self.create_timer(1.0, self._report_status)
+
+    def _tick(self) -> None:
+        if shot := self._feed.take():
+            self._shot, self._shot_at = shot, time.monotonic()
+            self._map.publish(surroundings.map_message(self._perceiver.observe(shot.view)))
+        if self._look and self._look.sightings.done():
+            look, self._look = self._look, None
+            self._finish(look)
+        if self._shot and not (self._look or self._is_blind()):
+            if self._waiting:
+                self._name = self._waiting.pop(0)
+                self._begin(self._shot)
+            elif shot and self._perceiver.wants_glance():
+                self._begin(shot)
+
+    def _begin(self, shot: "Shot") -> None:
+        name, examine = self._name, self._perceiver.examine
+        self._look = Look(shot, name, in_background(lambda: examine(shot.view, shot.image(), name)))
+
+    def _finish(self, look: Look) -> None:
+        if error := look.sightings.exception():
+            self.get_logger().error(f"cannot look for things: {error}", throttle_duration_sec=10.0)
+            self._say(DiagnosticStatus.ERROR, f"the robot cannot look for things: {error}")
+            return
+        report = self._perceiver.remember(look.shot.view, look.sightings.result(), look.name)
+        self._objects.publish(surroundings.objects_message(report, self._perceiver.others(report)))
+
+    def _is_blind(self) -> bool:
+        return time.monotonic() - self._shot_at > SILENCE
+
+    def _report_status(self) -> None:
+        if self._look and not self._perceiver.is_loaded:
+            self._say(DiagnosticStatus.WARN, f"loading {self._settings.detector_model}")
+        elif self._is_blind():
+            self._say(DiagnosticStatus.STALE, self._feed.lack)
+        else:
+            self._say(DiagnosticStatus.OK, "")
+
+    def _say(self, level: bytes, message: str) -> None:
+        self._status.publish(DiagnosticStatus(level=level, name="perception", message=message))
+
+
+def main() -> int:
+    give_way()
+    return run_node(Perception)

@@ -1,0 +1,82 @@
+"""Perception without ROS: every view updates the map, and a few are examined for things."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from bfm_core.arrays import Array
+from bfm_core.surroundings import FloorMap, Report, Thing
+from bfm_perception.colours import split_name
+from bfm_perception.detector import Detector
+from bfm_perception.memory import Memory, Sighting, sightings_in
+from bfm_perception.naming import Namer
+from bfm_perception.obstacles import ObstacleMap
+from bfm_perception.views import View
+
+NEW_PLACE, NEW_DIRECTION = 0.7, math.radians(30)  # m and rad by which a view is a new one
+IDLE_PERIODS = 5  # after which even an unchanged view gets a glance
+FASTEST_TURN = 0.8  # rad/s; a faster view is blurred, and its pose less sure
+
+
+class Perceiver:
+    """Only `examine` is slow, and one thread at a time may run it beside the other methods.
+
+    `load` gives the detector, when it is first needed. From then on, a view that nobody asked about
+    gets a glance every `glance_period` seconds at most, so that things are noticed in passing.
+    """
+
+    def __init__(self, load: Callable[[], Detector], glance_period: float) -> None:
+        self._load, self._glance_period = load, glance_period
+        self._obstacles, self._memory = ObstacleMap(), Memory()
+        self._latest: View | None = None
+        self._examined: View | None = None
+        self._turn_rate = 0.0
+
+    @property
+    def is_loaded(self) -> bool:
+        return "_namer" in vars(self)
+
+    def observe(self, view: View) -> FloorMap:
+        if self._latest and view.time > self._latest.time:
+            self._turn_rate = _angle(view, self._latest) / (view.time - self._latest.time)
+        self._latest = view
+        self._memory.forget_what_has_gone(view)
+        return self._obstacles.update(view)
+
+    def wants_glance(self) -> bool:
+        """At the latest view."""
+        view, last = self._latest, self._examined
+        if not (view and last and self._glance_period) or self._turn_rate > FASTEST_TURN:
+            return False
+        is_new = math.dist(view.camera[0], last.camera[0]) > NEW_PLACE
+        is_new |= _angle(view, last) > NEW_DIRECTION
+        return abs(view.time - last.time) > self._glance_period * (1 if is_new else IDLE_PERIODS)
+
+    def examine(self, view: View, image: Array, name: str) -> list[Sighting]:
+        """Raises BfmError if the detector cannot be had."""
+        namer, noun = self._namer, split_name(name)[1]
+        return sightings_in(self._detector.regions(image), view, image, namer, noun)
+
+    def remember(self, view: View, sightings: list[Sighting], name: str) -> Report:
+        self._examined = view
+        self._memory.add(sightings)
+        return Report(view.time, name, self._memory.recall(name, self._namer) if name else [])
+
+    def others(self, report: Report) -> list[Thing]:
+        """All else that is remembered, under everyday names."""
+        found = {thing.id for thing in report.things}
+        return [thing for thing in self._memory.everything(self._namer) if thing.id not in found]
+
+    @cached_property
+    def _detector(self) -> Detector:
+        return self._load()
+
+    @cached_property
+    def _namer(self) -> Namer:
+        return Namer(self._detector.describe)
+
+
+def _angle(first: View, second: View) -> float:
+    return 2 * math.acos(min(abs(float(np.dot(first.camera[1], second.camera[1]))), 1.0))

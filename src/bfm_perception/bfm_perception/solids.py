@@ -1,0 +1,98 @@
+"""From a box in the image to the points of the thing in it, without its floor, table or wall."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from bfm_core.arrays import Array
+from bfm_perception.views import View
+from bfm_perception.walls import Wall, on_walls
+
+_MARGIN = 0.3  # of the box's size, around it: what goes on out there is background
+_SAMPLES = 70  # along the box's longer side, at most
+_LEVEL = 0.02  # m within which points are part of one level surface
+_STOREY = 0.12  # m; a thing stands on what it comes this near to
+_LEAST_POINTS = 12
+_LEAST_WITHIN = 0.6  # of a group that is in and around the box; with less, the box is a part of it
+
+
+class Solid(NamedTuple):
+    points: Array  # (N, 3)
+    pixels: Array  # (N, 3), their colours
+    base: float | None  # the height of the surface that it stands on, if it reaches down to one
+    is_whole: bool  # and not cut by the image's edge
+
+
+def solid_in(box: Array, view: View, image: Array, walls: list[Wall]) -> Solid | None:
+    """None if there is too little depth, or nothing that stands out from its surroundings."""
+    size, limits = box[2:] - box[:2], np.array(view.depth.shape[::-1])
+    step = int(size.max() / _SAMPLES) + 1
+    left, top = np.maximum(box[:2] - _MARGIN * size - 3, 0).astype(int)
+    right, bottom = np.minimum(box[2:] + _MARGIN * size + 4, limits).astype(int)
+    window = np.s_[top:bottom:step, left:right:step]
+    points, is_valid = view.points(window)
+    rows, columns = np.mgrid[window] + 0.5
+    inside = (columns > box[0]) & (columns < box[2]) & (rows > box[1]) & (rows < box[3])
+    if (inside & is_valid).sum() < _LEAST_POINTS:
+        return None
+
+    heights, distance = points[..., 2], float(np.median(view.depth[window][inside & is_valid]))
+    base = _support(heights[is_valid & ~inside], heights[is_valid & inside])
+    is_raised = is_valid & (heights > base + _LEVEL + 0.004 * distance)
+    is_raised &= ~on_walls(points, walls, view)
+    gap = max(0.03, 2.5 * step * distance / view.lens.fx, 0.004 * distance**2)
+    chosen = np.zeros_like(inside)
+    is_whole = bool((box[:2] > 4).all() and (box[2:] < limits - 4).all())
+    if (is_raised & inside).sum() >= max(_LEAST_POINTS, 0.05 * inside.sum()):
+        chosen[is_raised] = _main_cluster(points[is_raised], inside[is_raised], gap)
+    elif is_whole:  # a flat thing, such as a book or a picture, shows only in its colour
+        chosen = is_valid & inside & _stands_out(image[window], inside)
+    if chosen.sum() < max(_LEAST_POINTS, 0.05 * inside.sum()):
+        return None
+    stands = heights[chosen].min() < base + _STOREY
+    if not (stands or base):
+        stands = _has_a_stem(points[chosen], view, np.s_[int(box[3]) :: 4, left:right:2])
+    return Solid(points[chosen], image[window][chosen], base if stands else None, is_whole)
+
+
+def _support(around: Array, within: Array) -> float:
+    """The height of a table or shelf that lies around the box and below its content, or else 0."""
+    raised = around[around > 0.1]
+    if len(raised) < 0.25 * len(around) or not len(raised):
+        return 0.0
+    levels = np.rint(raised / _LEVEL).astype(int)
+    level = np.convolve(np.bincount(levels), [1, 1], "full").argmax() - 0.5
+    on_it = raised[np.abs(raised - level * _LEVEL) < _LEVEL]
+    if len(on_it) < max(0.2 * len(around), 0.4 * len(raised)):
+        return 0.0
+    height = float(np.median(on_it))
+    return height if (within > height + _LEVEL).mean() > 0.15 else 0.0
+
+
+def _has_a_stem(points: Array, view: View, below: tuple[slice, slice]) -> bool:
+    """Whether something leads from under it to the floor: a lamp's box may hold only its shade."""
+    under, is_valid = view.points(below)
+    low, high = points.min(axis=0), points.max(axis=0)
+    is_valid &= ((under[..., :2] > low[:2]) & (under[..., :2] < high[:2])).all(axis=-1)
+    storeys = np.arange(1, int(low[2] / _STOREY))
+    return bool(np.isin(storeys, under[is_valid, 2] // _STOREY).sum() >= 0.75 * len(storeys))
+
+
+def _main_cluster(points: Array, inside: Array, gap: float) -> Array:
+    """Which points are in the box, and in the connected group that best fills it and no more."""
+    voxels = np.floor(points / gap).astype(int)
+    voxels -= voxels.min(axis=0)
+    grid = np.zeros(voxels.max(axis=0) + 1, bool)
+    grid[tuple(voxels.T)] = True
+    labels = ndimage.label(grid, np.ones((3, 3, 3)))[0][tuple(voxels.T)]
+    within, total = np.bincount(labels, inside), np.maximum(np.bincount(labels), 1)
+    best = (within * (within / total) ** 3).argmax()
+    return inside & (labels == best) & (within[best] > _LEAST_WITHIN * total[best])
+
+
+def _stands_out(pixels: Array, inside: Array) -> Array:
+    """The pixels of a colour that the surroundings lack, if they fill much of the box."""
+    around = pixels[~inside][:: (~inside).sum() // 60 + 1].astype(np.int16)
+    differs = (np.abs(pixels[..., None, :] - around).max(axis=-1) < 30).mean(axis=-1) < 0.05
+    return differs & (differs[inside].mean() > 0.3)

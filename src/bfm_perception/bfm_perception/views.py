@@ -1,0 +1,111 @@
+"""One depth image, placed in `odom`: its points, its floor, and what it shows to be gone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+
+from bfm_core import rotations
+from bfm_core.arrays import Array
+from bfm_core.robot.colliders import COLLIDERS
+from bfm_core.surroundings import Lens
+from bfm_perception.links import Pose
+
+MAX_RANGE = 7.0  # m of depth
+LIMBS = tuple(each for each in COLLIDERS if each.name.startswith(("left_", "right_")))
+LIMB_LINKS = tuple(dict.fromkeys(limb.body for limb in LIMBS))
+LIMB_MARGIN = 0.09  # m around a limb's collider, for its real shape and for errors of timing
+_REACH = 1.0  # m of depth within which a limb can be
+_COLUMNS = 160  # at least, in the thinned image that serves the map
+_MOST_TILT, _MOST_OFFSET = 0.06, 0.1  # rad and m by which the floor that is seen may right a pose
+
+
+def limb_axes(poses: dict[str, Pose]) -> Array:
+    """The ends (LIMBS, 2, 3) of the limbs' colliders, from the poses of their links."""
+    positions, quats = (np.array([poses[limb.body][i] for limb in LIMBS]) for i in (0, 1))
+    ends = np.array([(limb.start, limb.end) for limb in LIMBS], float)
+    return positions[:, None] + rotations.rotate(quats[:, None], ends)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`depth` (H, W) is in m, with 0 for none. `camera` is the pose of the optical frame."""
+
+    time: float
+    depth: Array
+    lens: Lens
+    camera: Pose
+    limbs: Array
+
+    @property
+    def stride(self) -> int:
+        return max(self.depth.shape[1] // _COLUMNS, 1)
+
+    @cached_property
+    def frame(self) -> tuple[Array, Array]:
+        """The camera's position and rotation matrix, righted so that the floor is level at z = 0.
+
+        An error of one degree would otherwise lift the floor 3 m away by the height of a shoe.
+        """
+        position, turn = self.camera[0], rotations.to_matrix(self.camera[1])
+        step = 3 * self.stride
+        points = self._rays(np.s_[::step, ::step]).reshape(-1, 3) @ turn.T
+        reach = np.hypot(points[:, 0], points[:, 1])
+        heights, terms = points[:, 2] + position[2], np.c_[points[:, :2], np.ones(len(points))]
+        plane = np.zeros(3)
+        for tolerance in (0.08, 0.04, 0.02, 0.01):
+            on_floor = np.abs(heights - terms @ plane) < tolerance * (1 + reach / 3)
+            on_floor &= (reach > 0) & (reach < 5)
+            if on_floor.mean() < 0.12:
+                return position, turn
+            used = terms[on_floor]
+            plane = np.linalg.solve(
+                used.T @ used + np.diag([1, 1, 0.1]), used.T @ heights[on_floor]
+            )
+        if np.hypot(*plane[:2]) > _MOST_TILT or abs(plane[2]) > _MOST_OFFSET:
+            return position, turn
+        righting = rotations.from_rotvec(np.array([-plane[1], plane[0], 0.0]))
+        return position - [0, 0, plane[2]], rotations.to_matrix(righting) @ turn
+
+    def points(self, window: tuple[slice, slice]) -> tuple[Array, Array]:
+        """The points (h, w, 3) of some pixels, and which have depth and are not the robot's."""
+        (position, turn), depth = self.frame, self.depth[window]
+        points = self._rays(window) @ turn.T.astype("f4") + position.astype("f4")
+        is_valid = (depth > 0) & (depth < MAX_RANGE)
+        is_near = is_valid & (depth < _REACH)
+        is_valid[is_near] = ~self._on_limbs(points[is_near])
+        return points, is_valid
+
+    def sees_through(self, points: Array) -> Array:
+        """Which points (N, 3) are in the picture, with all the depth around them well beyond."""
+        (position, turn), lens = self.frame, self.lens
+        x, y, z = ((points - position) @ turn).T
+        ahead, nearest = np.maximum(z, 1e-3), self._nearest_around
+        columns = np.rint((lens.cx + lens.fx * x / ahead) / self.stride).astype(int)
+        rows = np.rint((lens.cy + lens.fy * y / ahead) / self.stride).astype(int)
+        inside = (z > 0.3) & (rows >= 0) & (rows < len(nearest))
+        inside &= (columns >= 0) & (columns < nearest.shape[1])
+        return inside & (nearest[rows * inside, columns * inside] > z + 0.04 + 0.01 * z**2)
+
+    @cached_property
+    def _nearest_around(self) -> Array:
+        thinned = self.depth[:: self.stride, :: self.stride]
+        return ndimage.minimum_filter(thinned, 5, mode="constant")
+
+    def _rays(self, window: tuple[slice, slice]) -> Array:
+        depth, lens = self.depth[window], self.lens
+        rows, columns = (
+            np.arange(n, dtype="f4")[s] for n, s in zip(self.depth.shape, window, strict=True)
+        )
+        right, down = (columns - lens.cx) / lens.fx, (rows[:, None] - lens.cy) / lens.fy
+        return np.stack([right * depth, down * depth, depth], axis=-1)
+
+    def _on_limbs(self, points: Array) -> Array:
+        found = np.zeros(len(points), bool)
+        for limb, (start, end) in zip(LIMBS, self.limbs, strict=True) if len(points) else ():
+            axis, offsets = end - start, points - start
+            along = np.clip(offsets @ axis / (axis @ axis), 0, 1)
+            gaps = offsets - along[:, None] * axis
+            found |= np.einsum("ij,ij->i", gaps, gaps) < (limb.radius + LIMB_MARGIN) ** 2
+        return found

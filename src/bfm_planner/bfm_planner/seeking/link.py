@@ -1,0 +1,43 @@
+"""Joins a Sight to perception's topics."""
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from nav_msgs.msg import OccupancyGrid
+from rclpy.node import Node
+from std_msgs.msg import String
+from visualization_msgs.msg import MarkerArray
+
+from bfm_planner.seeking.sight import Sight
+from bfm_ros import qos, surroundings
+
+
+class SightLink:
+    def __init__(self, node: Node, patience: float) -> None:
+        self._node, self._is_open = node, False
+        requests = node.create_publisher(String, surroundings.REQUEST_TOPIC, qos.RELIABLE)
+        self.sight = Sight(lambda name: requests.publish(String(data=name)), patience)
+        node.create_subscription(
+            DiagnosticStatus, surroundings.STATUS_TOPIC, self._on_status, qos.RELIABLE
+        )
+        node.create_subscription(
+            MarkerArray, surroundings.OBJECTS_TOPIC, self._on_objects, qos.RELIABLE
+        )
+
+    def open(self) -> None:
+        """Reading the map wakes perception and the camera, so it waits for a plan that needs it."""
+        if not self._is_open:
+            self._is_open = True
+            self._node.create_subscription(
+                OccupancyGrid, surroundings.MAP_TOPIC, self._on_map, qos.NEWEST
+            )
+
+    def _on_map(self, grid: OccupancyGrid) -> None:
+        self.sight.floor_map = surroundings.read_map(grid)
+
+    def _on_objects(self, markers: MarkerArray) -> None:
+        self.sight.report = surroundings.read_report(markers)
+
+    def _on_status(self, status: DiagnosticStatus) -> None:
+        self.sight.is_loading = status.level == DiagnosticStatus.WARN
+        self.sight.trouble = status.message if status.level == DiagnosticStatus.STALE else ""
+        if status.level == DiagnosticStatus.ERROR:
+            self.sight.failure = status.message

@@ -1,0 +1,47 @@
+"""What the planner knows from perception, and how it asks for a look. It never blocks."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from bfm_core.errors import BfmError
+from bfm_core.surroundings import FloorMap, Report
+
+NO_PERCEPTION = "no object perception is running, so the robot cannot look for things"
+MAP_PATIENCE, LOOK_PATIENCE = 2, 4  # multiples of `patience`; the first map wakes the camera
+
+
+class Sight:
+    """Its owner keeps the attributes up to date. `ask(name)` makes perception look.
+
+    `patience` is in seconds of the wall's clock, which a simulator in lockstep can outrun.
+    """
+
+    def __init__(self, ask: Callable[[str], None], patience: float = 15.0) -> None:
+        self.floor_map: FloorMap | None = None
+        self.report: Report | None = None
+        self.trouble = NO_PERCEPTION  # why no map comes, if none does
+        self.failure = ""  # why the last look failed
+        self.is_loading = False  # the detector, which may take a long download
+        self._ask, self._patience = ask, patience
+
+    def await_map(self, since: float) -> Iterator[None]:
+        """Yields until the map holds an image that was taken at that time or later."""
+        deadline = time.monotonic() + MAP_PATIENCE * self._patience
+        while not (self.floor_map and self.floor_map.time >= since):
+            if time.monotonic() > deadline:
+                raise BfmError(self.trouble or "the obstacle map has stopped")
+            yield
+
+    def await_look(self, name: str, since: float) -> Iterator[None]:
+        """Yields until `report` is about this name, and takes in such an image."""
+        yield from self.await_map(since)
+        self.failure, asked = "", time.monotonic()
+        self._ask(name)
+        while not (self.report and self.report.name == name and self.report.time >= since):
+            if self.failure:
+                raise BfmError(self.failure)
+            if self.is_loading:
+                asked = time.monotonic()
+            if time.monotonic() - asked > LOOK_PATIENCE * self._patience:
+                raise BfmError(self.trouble or "perception does not answer")
+            yield

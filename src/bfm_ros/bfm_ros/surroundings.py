@@ -1,0 +1,64 @@
+"""Perception's topics, and its reports and maps as standard messages that RViz can show."""
+
+import array
+import copy
+
+import numpy as np
+from nav_msgs.msg import OccupancyGrid
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from bfm_core.surroundings import FloorMap, Report, Thing
+from bfm_ros.messages import from_stamp, read_vector, set_vector, to_stamp
+
+REQUEST_TOPIC, OBJECTS_TOPIC, STATUS_TOPIC = "look_for", "objects", "objects/status"
+MAP_TOPIC = "obstacles"
+FOUND, SEEN, LABELS = "found", "seen", "labels"  # the markers' namespaces
+_LABEL_HEIGHT = 0.08  # m
+
+
+def objects_message(report: Report, others: list[Thing]) -> MarkerArray:
+    """The first marker clears the old ones, and carries the image's time and the name asked for."""
+    header = Header(stamp=to_stamp(report.time), frame_id="odom")
+    markers = [Marker(header=header, action=Marker.DELETEALL, text=report.name)]
+    for space, things, red in ((FOUND, report.things, 0.0), (SEEN, others, 0.8)):
+        for thing in things:
+            box = Marker(header=header, ns=space, id=thing.id, type=Marker.CUBE, text=thing.name)
+            box.color = ColorRGBA(r=red, g=0.8, b=red, a=thing.confidence)
+            set_vector(box.pose.position, thing.centre)
+            set_vector(box.scale, thing.size)
+            label = copy.deepcopy(box)
+            label.ns, label.type, label.scale.z = LABELS, Marker.TEXT_VIEW_FACING, _LABEL_HEIGHT
+            label.pose.position.z += box.scale.z / 2 + _LABEL_HEIGHT
+            markers += [box, label]
+    return MarkerArray(markers=markers)
+
+
+def read_report(message: MarkerArray) -> Report | None:
+    if not message.markers:
+        return None
+    first, found = message.markers[0], [each for each in message.markers if each.ns == FOUND]
+    things = [
+        Thing(box.id, box.text, read_vector(box.pose.position), read_vector(box.scale), box.color.a)
+        for box in found
+    ]
+    return Report(from_stamp(first.header.stamp), first.text, things)
+
+
+def map_message(floor_map: FloorMap) -> OccupancyGrid:
+    grid = OccupancyGrid(header=Header(stamp=to_stamp(floor_map.time), frame_id="odom"))
+    grid.info.resolution = floor_map.resolution
+    grid.info.height, grid.info.width = floor_map.cells.shape
+    grid.info.origin.position.x, grid.info.origin.position.y = floor_map.corner.tolist()
+    grid.data = array.array("b", floor_map.cells.tobytes())
+    return grid
+
+
+def read_map(grid: OccupancyGrid) -> FloorMap | None:
+    """None if it is empty, or its size and data disagree."""
+    info = grid.info
+    if not (info.height * info.width == len(grid.data) > 0 and info.resolution > 0):
+        return None
+    cells = np.frombuffer(grid.data, np.int8).reshape(info.height, info.width)
+    corner = read_vector(info.origin.position)[:2]
+    return FloorMap(from_stamp(grid.header.stamp), corner, info.resolution, cells)

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from bfm_core.surroundings import FREE, OCCUPIED, UNKNOWN
+from bfm_perception.obstacles import ObstacleMap
+
+BRICK = "<geom type='box' size='0.1 0.1 0.04' pos='1.5 0.3 0.04'/>"
+TABLE_TOP = "<geom type='box' size='0.2 0.5 0.02' pos='2 0 0.7'/>"
+
+
+def cell(floor_map, x, y):
+    column, row = ((np.array([x, y]) - floor_map.corner) / floor_map.resolution).astype(int)
+    return floor_map.cells[row, column]
+
+
+def test_a_low_thing_is_an_obstacle_until_it_is_seen_to_be_gone(photograph):
+    obstacles = ObstacleMap()
+    seen = obstacles.update(photograph(BRICK)[0])
+    assert [cell(seen, *at) for at in ((1.5, 0.3), (1.5, -0.3), (-1, 0))] == [
+        OCCUPIED,
+        FREE,
+        UNKNOWN,
+    ]
+    assert cell(obstacles.update(photograph("floor", yaw=3.0)[0]), 1.5, 0.3) == OCCUPIED
+    assert not (obstacles.update(photograph("floor")[0]).cells == OCCUPIED).any()
+
+
+def test_the_floor_under_a_table_does_not_clear_the_table(photograph):
+    obstacles = ObstacleMap()
+    obstacles.update(photograph(TABLE_TOP, waist_pitch=-0.45)[0])
+    assert cell(obstacles.update(photograph(TABLE_TOP)[0]), 2, 0) == OCCUPIED
+
+
+@pytest.mark.parametrize("error", [-0.04, 0.04])
+def test_an_error_of_pitch_does_not_raise_the_floor(photograph, error):
+    view, _ = photograph("floor", pitch_error=error, waist_pitch=-0.45)
+    floor_map = ObstacleMap().update(view)
+    assert cell(floor_map, 2.5, 0) == FREE == floor_map.cells.max()
+
+
+def test_the_robots_own_arms_are_no_obstacle(photograph):
+    view, _ = photograph("floor", shoulder_pitch=-1.0, elbow=0.3)
+    assert ((view.depth > 0) & (view.depth < 0.7)).mean() > 0.02
+    assert not (ObstacleMap().update(view).cells == OCCUPIED).any()
+
+
+def test_the_map_moves_with_the_robot_and_keeps_what_is_still_on_it(photograph):
+    obstacles = ObstacleMap()
+    obstacles.update(photograph(BRICK)[0])
+    assert cell(obstacles.update(photograph(BRICK, x=7.0)[0]), 1.5, 0.3) == OCCUPIED
+    far = obstacles.update(photograph(BRICK, x=40.0)[0])
+    assert cell(far, 41.5, 0) == FREE == far.cells.max()

@@ -1,0 +1,109 @@
+import json
+
+import numpy as np
+import pytest
+
+from bfm_core import BfmError
+from bfm_core.surroundings import SURE
+from bfm_perception.colours import colour_shares, has_colours, split_name
+from bfm_perception.detector import Detector
+from bfm_perception.perceiver import Perceiver
+from bfm_perception.solids import solid_in
+from bfm_perception.walls import walls_in
+from bfm_sim.rooms import PAINTS
+from bfm_sim.scene import Scene
+
+SHAPES = """
+    <geom size='0.1' pos='1.5 0.5 0.1' rgba='1 0 0 1'/>
+    <geom type='box' size='0.15 0.15 0.15' pos='1.4 -0.5 0.15' euler='0 0 30' rgba='0 0 1 1'/>
+"""
+
+
+def look(perceiver, shot, name):
+    perceiver.observe(shot[0])
+    return perceiver.remember(shot[0], perceiver.examine(*shot, name), name)
+
+
+def sure_places(perceiver, view, name):
+    """From memory alone."""
+    things = perceiver.remember(view, [], name).things
+    return [thing.centre for thing in things if thing.confidence >= SURE]
+
+
+@pytest.mark.parametrize("colour", PAINTS)
+def test_a_lit_and_shaded_paint_has_its_own_colour_and_no_other(colour):
+    pixels = (255 * np.linspace(0.55, 1.0, 20)[:, None] * PAINTS[colour]).astype(np.uint8)
+    assert [each for each in PAINTS if has_colours(colour_shares(pixels), [each])] == [colour]
+
+
+@pytest.mark.parametrize(
+    ("name", "parts"),
+    [
+        ("dark red ball", (["red"], "ball")),
+        ("Gray office chair", (["grey"], "office chair")),
+        ("orange", ([], "orange")),
+        ("light switch", ([], "light switch")),
+        ("", ([], "")),
+    ],
+)
+def test_a_name_is_split_into_colours_and_kind(name, parts):
+    assert split_name(name) == parts
+
+
+@pytest.mark.parametrize(
+    ("surroundings", "height"),
+    [
+        ("<geom type='box' size='0.05 3 1' pos='1.35 0 1'/>", 0.1),
+        ("<geom type='box' size='0.5 0.6 0.2' pos='1.2 0 0.2'/>", 0.5),
+    ],
+    ids=["against a wall", "on a table"],
+)
+def test_a_solid_leaves_out_what_it_touches(photograph, surroundings, height):
+    ball = f"<geom size='0.1' pos='1.2 0 {height}' rgba='1 0 0 1'/>"
+    view, image = photograph(ball + surroundings)
+    rows, columns = np.nonzero(image[..., 0] > 3 * image[..., 1].astype(int))
+    box = np.array([columns.min() - 4, rows.min() - 4, columns.max() + 4, rows.max() + 4], float)
+    solid = solid_in(box, view, image, walls_in(view))
+    assert np.linalg.norm(solid.points - [1.2, 0, height], axis=1).max() < 0.13
+    assert solid.base == pytest.approx(height - 0.1, abs=0.02)
+
+
+def test_things_are_found_by_kind_and_colour_and_forgotten_when_gone(detector, photograph):
+    perceiver, shot = Perceiver(lambda: detector, 0.0), photograph(SHAPES)
+    (first,) = look(perceiver, shot, "red ball").things
+    np.testing.assert_allclose(first.centre, [1.5, 0.5, 0.1], atol=0.04)
+    np.testing.assert_allclose(
+        sure_places(perceiver, shot[0], "cube"), [[1.4, -0.5, 0.15]], atol=0.05
+    )
+    for absent in ("green ball", "blue ball", "red box", "banana", "elephant"):
+        assert not sure_places(perceiver, shot[0], absent)
+
+    report = look(perceiver, photograph(SHAPES, x=0.3, yaw=0.1), "ball")
+    assert [thing.id for thing in report.things] == [first.id]
+    assert [thing.name for thing in perceiver.others(report)] == ["blue box"]
+    perceiver.observe(photograph("floor", yaw=3.0)[0])
+    assert sure_places(perceiver, shot[0], "ball")
+    perceiver.observe(photograph("floor")[0])
+    assert not sure_places(perceiver, shot[0], "ball")
+
+
+def test_furniture_is_told_apart(detector, photograph):
+    perceiver, truth = Perceiver(lambda: detector, 0.0), Scene("room").centres()
+    shot = photograph("room", x=0.3, yaw=1.5, waist_pitch=-0.48)
+    look(perceiver, shot, "")
+    for name, real in (("couch", "green sofa"), ("lamp", "lamp")):
+        np.testing.assert_allclose(sure_places(perceiver, shot[0], name), [truth[real]], atol=0.15)
+    assert not sure_places(perceiver, shot[0], "chair") + sure_places(
+        perceiver, shot[0], "red sofa"
+    )
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [(None, "no config.json"), ({"model_type": "bert"}, "not an OWL-ViT"), ([], "cannot read")],
+)
+def test_a_wrong_model_folder_is_refused_with_the_cause(tmp_path, config, cause):
+    if config is not None:
+        (tmp_path / "config.json").write_text(json.dumps(config))
+    with pytest.raises(BfmError, match=cause):
+        Detector(str(tmp_path))

@@ -1,0 +1,106 @@
+import mujoco
+import numpy as np
+import pytest
+
+from bfm_core import InputError, robot, rotations
+from bfm_sim import rooms
+from bfm_sim.camera import LENS, Camera
+from bfm_sim.g1 import SimulatedG1
+from bfm_sim.scene import Scene
+
+OWN_SCENE = """<mujoco>
+  <compiler meshdir="parts"/>
+  <option timestep="0.1" gravity="0 0 -1"/>
+  <asset><mesh file="wedge.obj"/></asset>
+  <worldbody>
+    <geom type="plane" size="0 0 1"/>
+    <geom name="mat" type="box" size="1 1 0.002"/>
+    <geom name="plank" type="box" size="0.5 0.05 0.05" pos="2 0 0.05" euler="0 0 90"/>
+    <body name="wedge" pos="0 -2 0"><geom type="mesh" mesh="wedge"/></body>
+    <body name="ball" pos="0 2 0.5"><freejoint/><geom size="0.1"/></body>
+    <body name="door" pos="-2 0 1"><joint name="hinge"/><geom size="0.1"/></body>
+  </worldbody>
+  <actuator><motor joint="hinge"/></actuator>
+  <sensor><jointpos joint="hinge"/></sensor>
+  <keyframe><key qpos="0 2 0.5 1 0 0 0 1"/></keyframe>
+</mujoco>"""
+WEDGE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+
+
+def scene_of(folder, world):
+    (folder / "scene.xml").write_text(f"<mujoco><worldbody>{world}</worldbody></mujoco>")
+    return Scene(str(folder / "scene.xml"))
+
+
+def simulated(scene, seconds):
+    g1 = SimulatedG1(seed=0, noise=1.0, delay=0.01, mode_machine=5, scene=scene)
+    for _ in range(round(500 * seconds)):
+        g1.step()
+    return g1
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff"], ids=["plain", "saved by Windows"])
+def test_a_users_scene_keeps_its_things_and_takes_our_physics(tmp_path, start):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts" / "wedge.obj").write_text(WEDGE)
+    (tmp_path / "own.xml").write_text(start + OWN_SCENE, newline="\r\n" if start else "\n")
+    scene = Scene(str(tmp_path / "own.xml"))
+    scene.check_start()
+    g1 = simulated(scene, 0.8)
+    centres = scene.centres(g1.data.qpos)
+    assert centres.keys() == {"plank", "wedge", "ball", "door"}
+    np.testing.assert_allclose(centres["ball"], [0, 2, 0.1], atol=0.02)
+    assert abs(g1.data.geom("scene/plank").xmat[3]) == pytest.approx(
+        1
+    )  # degrees, as it was written
+    assert g1.lowstate() and not (g1.fallen or g1.touched)
+
+
+@pytest.mark.parametrize(
+    ("world", "cause"),
+    [
+        ("<geom name='crate' type='box' size='0.3 0.3 0.3'/>", "'crate' is where the robot starts"),
+        ("<geom type='plane' size='0 0 1' pos='0 0 -1'/>", "must be at z = 0"),
+        ("<geom type='teapot'/>", "teapot"),
+        ("<geom", "cannot use the scene"),
+    ],
+)
+def test_an_unusable_scene_is_refused_with_the_cause(tmp_path, world, cause):
+    with pytest.raises(InputError, match=cause):
+        scene_of(tmp_path, world).check_start()
+
+
+def test_a_thing_that_hits_the_robot_is_noted(tmp_path):
+    ball = "<body name='ball' pos='0 0 1.5'><freejoint/><geom size='0.05' mass='0.1'/></body>"
+    assert simulated(scene_of(tmp_path, ball), 0.4).touched == {"ball"}
+
+
+def test_random_rooms_differ_and_leave_room_for_the_robot():
+    assert rooms.random_room(5) == rooms.random_room(5) != rooms.random_room(6)
+    for seed in range(8):
+        scene = Scene("random", seed)
+        scene.check_start()
+        centres = scene.centres()
+        del centres["wall"]
+        assert len(centres) >= 9
+        assert min(np.hypot(*centre[:2]) for centre in centres.values()) > rooms.START_CLEARANCE
+
+
+def test_the_camera_sees_from_the_d435s_mount(graphics, tmp_path):
+    scene = scene_of(tmp_path, "<geom size='0.1' pos='0.3 1.5 0.1' rgba='1 0 0 1'/>")
+    camera = Camera(scene, noise=0.0)
+    qpos = robot.stand_qpos()
+    qpos[3:7] = rotations.from_yaw(np.pi / 2)
+    image, depth = camera.capture(qpos)
+    camera.close()
+
+    model = scene.with_robot().compile()
+    data = mujoco.MjData(model)
+    data.qpos[:] = qpos
+    mujoco.mj_kinematics(model, data)
+    mount = data.site("d435_link")
+    ahead, left, up = (np.array([0.3, 1.5, 0.1]) - mount.xpos) @ mount.xmat.reshape(3, 3)
+    rows, columns = np.nonzero(image[..., 0] > 3 * image[..., 1].astype(int))
+    expected = LENS.cx - LENS.fx * left / ahead, LENS.cy - LENS.fy * up / ahead
+    np.testing.assert_allclose([columns.mean(), rows.mean()], expected, atol=2)
+    assert depth[180, 320] == pytest.approx(1000 * mount.xpos[2] / np.sin(0.8308), abs=8)

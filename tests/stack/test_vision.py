@@ -1,0 +1,62 @@
+"""The camera, perception and the planner, through all the nodes."""
+
+import math
+
+import numpy as np
+from nav_msgs.msg import Odometry
+from stack_rig import running_rig
+from std_msgs.msg import String
+from visualization_msgs.msg import MarkerArray
+
+from bfm_interfaces.action import Instruct
+from bfm_ros import qos
+from bfm_ros.surroundings import read_report
+
+Result = Instruct.Result
+SCENE = """<mujoco><worldbody>
+  <body name="ball" pos="2.2 0 0.1"><freejoint/><geom size="0.1" rgba="1 0.1 0.1 1"/></body>
+  <geom name="crate" type="box" size="0.12 0.12 0.08" pos="1 -0.1 0.08" rgba="0.2 0.2 1 1"/>
+</worldbody></mujoco>"""
+
+
+def say(rig, text):
+    sent = rig.send(Instruct.Goal(text=text))
+    while not rig.client.wait(sent.future.done, 0.05):  # time for perception, which lockstep skips
+        rig.advance(0.1)
+    return sent.result
+
+
+def test_it_walks_around_a_crate_to_a_ball_in_a_users_scene(detector, tmp_path):
+    (tmp_path / "scene.xml").write_text(SCENE)
+    with running_rig(scene=str(tmp_path / "scene.xml")) as rig:
+        touched = rig.client.follow(String, "sim/touched", qos.HISTORY)
+        markers = rig.client.follow(MarkerArray, "objects", qos.LATCHED)
+        result = say(rig, "go to the red ball")
+        assert result.error_code == Result.NONE, result.message
+        x, y = np.array([2.2, 0]) - rig.pose[:2]
+        assert 0.4 < math.hypot(x, y) < 1.0
+        assert abs(math.atan2(y, x) - rig.pose[2]) < 0.3
+        assert not (touched or rig.truth.fallen)
+        (ball,) = read_report(markers[-1]).things
+        assert math.dist(ball.centre, (2.2, 0, 0.1)) < 0.15
+
+
+def test_without_the_detector_a_plan_fails_before_its_first_step(graphics, tmp_path):
+    (tmp_path / "own.yaml").write_text(
+        f"perception: {{ros__parameters: {{detector_model: {tmp_path}}}}}\n"
+        "odometry: {ros__parameters: {external_topic: lidar/odom}}\n"
+    )
+    with running_rig(params_file=str(tmp_path / "own.yaml")) as rig:
+        start, result = rig.pose, say(rig, "walk 2 m, then go to the red ball")
+        assert (result.error_code, "no config.json" in result.message) == (Result.FAILED, True)
+        assert np.abs(rig.moved_since(start)).max() < 0.15
+
+        lidar, fix = rig.publisher(Odometry, "lidar/odom"), Odometry()
+        fix.pose.pose.position.x = 7.0
+
+        def is_fixed():
+            fix.header = rig.latest("odom").header
+            lidar.publish(fix)
+            return abs(rig.latest("odom").pose.pose.position.x - 7.0) < 0.05
+
+        rig.advance_until(is_fixed)
