@@ -1,5 +1,6 @@
 """Finds, for a grid of velocities, the latents at which the policy really walks that fast."""
 
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -22,10 +23,15 @@ _ROUNDS = 2
 _MAX_CORRECTION = 0.45
 
 
-def gait_latents(encoder: Encoder, velocities: Array) -> Array:
+def velocity_grid() -> Array:
+    """Velocities (13, 9, 7, 3), evenly spaced over VELOCITY_LIMITS."""
+    return np.array(list(product(*map(np.linspace, *VELOCITY_LIMITS.T, _GRID)))).reshape(*_GRID, 3)
+
+
+def gait_latents(encode: Callable[[Array], Array], velocities: Array) -> Array:
     qpos, qvel = strides(GaitStyles.plain(velocities))
     features = state_features(qpos.reshape(-1, qpos.shape[-1]), qvel.reshape(-1, qvel.shape[-1]))
-    return encoder.encode(features).reshape(len(velocities), PHASES, -1).mean(axis=1)
+    return encode(features).reshape(len(velocities), PHASES, -1).mean(axis=1)
 
 
 def calibrate(actor: Actor, encoder: Encoder, runs: int, rng: np.random.Generator) -> Array:
@@ -39,15 +45,15 @@ def calibrate(actor: Actor, encoder: Encoder, runs: int, rng: np.random.Generato
         shape = (runs // _ROUNDS + 1, 3)
         aims = rng.uniform(lowest, highest, shape) * np.minimum(rng.uniform(0.1, 1.8, shape), 1.05)
         tried = _what_to_ask(aims, asked, walked)
-        latents = gait_latents(encoder, tried)
+        latents = gait_latents(encoder.encode, tried)
         qpos, qvel = hold_latents(actor, latents, _MEASURED_STEPS, rng)
         found = np.array([_mean_velocity(*run) for run in zip(qpos, qvel, strict=True)])
         upright = qpos[..., 2].min(axis=1) > 0.55
         asked = np.vstack([asked, tried[upright], tried[upright] * _MIRROR])
         walked = np.vstack([walked, found[upright], found[upright] * _MIRROR])
 
-    grid = np.array(list(product(*map(np.linspace, lowest, highest, _GRID))))
-    return gait_latents(encoder, _what_to_ask(grid, asked, walked)).reshape(*_GRID, -1)
+    requests = _what_to_ask(velocity_grid().reshape(-1, 3), asked, walked)
+    return gait_latents(encoder.encode, requests).reshape(*_GRID, -1)
 
 
 def _mean_velocity(qpos: Array, qvel: Array) -> Array:

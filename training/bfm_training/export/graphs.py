@@ -56,5 +56,9 @@ def networks_from(policy: dict[str, Tensor], backward: dict[str, Tensor]) -> tup
 
 
 def graph_weights(path: Path) -> dict[str, Tensor]:
-    tensors = onnx.load(path).graph.initializer
-    return {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in tensors}
+    graph = onnx.load(path).graph
+    weights = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in graph.initializer}
+    for node in graph.node:  # the exporter stores equal weights once
+        if node.op_type == "Identity" and node.input[0] in weights:
+            weights[node.output[0]] = weights[node.input[0]]
+    return weights

@@ -1,23 +1,25 @@
 """Writes a model bundle: graphs, calibrated prompts, the state bank, a card and the manifest."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import nn
 
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.model import bundle, manifest
 from bfm_core.model.features import FEATURES, state_features
-from bfm_core.model.observation import FRAME
+from bfm_core.model.observation import FRAME, History
 from bfm_core.simulation import read_sensors
 from bfm_training.export.bank import collect_bank
 from bfm_training.export.calibration import VELOCITY_LIMITS, calibrate
 from bfm_training.export.graphs import to_onnx
-from bfm_training.networks.actor import HISTORY_FADING, HISTORY_LAGS, Actor, new_history
-from bfm_training.networks.encoder import LATENT, Encoder
+from bfm_training.networks.actor import HISTORY_FADING, HISTORY_LAGS, Actor
+from bfm_training.networks.encoder import Encoder
 from bfm_training.references.library import TRACKING_HORIZON, Library
 
 MODE_MACHINES = [5]  # 29 joints, revision 1.0: the motors of the robot definition
@@ -48,37 +50,52 @@ def write_bundle(
     )
     bank = collect_bank(actor, encoder, library, bank_runs, rng)
     np.savez_compressed(folder / bundle.BANK, allow_pickle=False, **bank)
-    known_answers = _write_graphs(folder, actor, encoder, rng)
-    _manifest(folder, known_answers).save(folder)
+    seal(folder, actor, encoder, card)
+
+
+def seal(
+    folder: Path,
+    actor: nn.Module,
+    encoder: nn.Module,
+    card: str,
+    *,
+    lags: Sequence[int] = HISTORY_LAGS,
+    horizon: int = TRACKING_HORIZON,
+    longest_latent: float = _LATENT_MAX_NORM,
+) -> None:
+    """Adds the graphs, the manifest and the card to a folder with the prompts and the bank."""
+    known_answers = _write_graphs(folder, actor, encoder, lags)
+    _manifest(folder, known_answers, lags, horizon, longest_latent).save(folder)
     (folder / "README.md").write_text(card)
 
 
+@torch.no_grad()
 def _write_graphs(
-    folder: Path, actor: Actor, encoder: Encoder, rng: np.random.Generator
+    folder: Path, actor: nn.Module, encoder: nn.Module, lags: Sequence[int]
 ) -> dict[str, Array]:
     """Returns what torch computes for two random states, for every load to check."""
+    rng = np.random.default_rng(0)
     qpos = np.tile(robot.stand_qpos(), (2, 1))
     qpos[:, 7:] += rng.normal(0, 0.2, (2, robot.NUM_JOINTS))
     qvel = rng.normal(0, 0.5, (2, robot.QVEL_SIZE))
-    features = state_features(qpos, qvel)
-    observation = new_history(2).observe(*read_sensors(qpos, qvel, 1.0, rng))
-    z = encoder.encode(features)
-    targets, cadence = actor.act(observation, z)
+    features = torch.from_numpy(state_features(qpos, qvel))
+    observation = History(2, lags, HISTORY_FADING).observe(*read_sensors(qpos, qvel, 1.0, rng))
+    inputs = {"observation": torch.from_numpy(observation), "z": encoder(features)}
+    targets, cadence = actor(*inputs.values())
 
-    inputs = {"observation": torch.from_numpy(observation), "z": torch.from_numpy(z)}
     (folder / bundle.POLICY).write_bytes(to_onnx(actor, inputs, ["targets", "cadence"]))
-    inputs = {"features": torch.from_numpy(features)}
-    (folder / bundle.ENCODER).write_bytes(to_onnx(encoder, inputs, ["z"]))
-    return {
-        "features": features,
-        "observation": observation,
-        "z": z,
-        "targets": targets,
-        "cadence": cadence[:, None],
-    }
+    (folder / bundle.ENCODER).write_bytes(to_onnx(encoder, {"features": features}, ["z"]))
+    answers = {"features": features, **inputs, "targets": targets, "cadence": cadence}
+    return {name: values.numpy() for name, values in answers.items()}
 
 
-def _manifest(folder: Path, known_answers: dict[str, Array]) -> manifest.Manifest:
+def _manifest(
+    folder: Path,
+    known_answers: dict[str, Array],
+    lags: Sequence[int],
+    horizon: int,
+    longest_latent: float,
+) -> manifest.Manifest:
     unhashed = manifest.Manifest(
         format_version=manifest.FORMAT_VERSION,
         architecture=manifest.ARCHITECTURE,
@@ -89,12 +106,12 @@ def _manifest(folder: Path, known_answers: dict[str, Array]) -> manifest.Manifes
         kd=robot.KD.round(4).tolist(),
         mode_machines=MODE_MACHINES,
         observation_frame=FRAME.sizes,
-        history_lags=list(HISTORY_LAGS),
+        history_lags=list(lags),
         history_fading=HISTORY_FADING,
         encoder_features=FEATURES.sizes,
-        latent_size=len(LATENT),
-        latent_max_norm=_LATENT_MAX_NORM,
-        tracking_horizon=TRACKING_HORIZON,
+        latent_size=known_answers["z"].shape[1],
+        latent_max_norm=longest_latent,
+        tracking_horizon=horizon,
         files={
             path.name: hashlib.sha256(path.read_bytes()).hexdigest()
             for path in sorted(folder.iterdir())
