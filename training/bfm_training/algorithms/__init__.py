@@ -11,6 +11,7 @@ ALGORITHMS = {
     "distill": ("bfm_training.algorithms.distill:Distill", "imitate a teacher"),
     "refine": ("bfm_training.algorithms.refine:Refine", "improve a distilled bundle by PPO"),
     "track": ("bfm_training.track.algorithm:Track", "learn to follow motions by PPO"),
+    "fb-cpr": ("bfm_training.fb.algorithm:FbCpr", "BFM-Zero's unsupervised RL, from motions"),
 }
 
 

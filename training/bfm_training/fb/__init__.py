@@ -1,0 +1,1 @@
+"""FB-CPR: forward-backward representations, kept close to unlabelled motions by a discriminator."""
