@@ -38,7 +38,7 @@ def opener(name: str) -> Opener:
     if name == "mujoco":
         return MujocoSimulator
     if not find_spec("isaaclab"):
-        raise InputError("Isaac Lab is not installed: `./bfm train --sim isaaclab` installs it")
+        raise InputError("Isaac Lab is not installed: add --sim isaaclab, and ./bfm installs it")
 
     from bfm_training.env.isaac.simulator import IsaacLabSimulator
 

@@ -2,11 +2,29 @@
 
 import gymnasium
 
-MOTORS_ID = "Bfm-G1-Motors-Direct-v0"
+MOTORS_ID, PROMPTED_ID = "Bfm-G1-Motors-Direct-v0", "Bfm-G1-Prompted-Direct-v0"
 
-gymnasium.register(
-    id=MOTORS_ID,
-    entry_point=f"{__name__}.motors_env:G1MotorsEnv",
-    disable_env_checker=True,
-    kwargs={"env_cfg_entry_point": f"{__name__}.motors_env:G1MotorsEnvCfg"},
-)
+
+def register() -> None:
+    """Also serves as the `--external_callback` of Isaac Lab's own commands."""
+    if MOTORS_ID in gymnasium.registry:
+        return
+    gymnasium.register(
+        id=MOTORS_ID,
+        entry_point=f"{__name__}.motors_env:G1MotorsEnv",
+        disable_env_checker=True,
+        kwargs={"env_cfg_entry_point": f"{__name__}.motors_env:G1MotorsEnvCfg"},
+    )
+    gymnasium.register(
+        id=PROMPTED_ID,
+        entry_point=f"{__name__}.prompted_env:G1PromptedEnv",
+        disable_env_checker=True,
+        kwargs={
+            "env_cfg_entry_point": f"{__name__}.prompted_env:G1PromptedEnvCfg",
+            "rsl_rl_cfg_entry_point": f"{__name__}.rsl_rl_cfg:G1PromptedPpoCfg",
+            "default_agent": "rsl_rl",
+        },
+    )
+
+
+register()

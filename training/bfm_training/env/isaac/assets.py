@@ -3,7 +3,9 @@
 from itertools import combinations
 from pathlib import Path
 
+import mujoco
 import numpy as np
+import usdex.core
 from mujoco_usd_converter import Converter
 from pxr import Sdf, Usd, UsdGeom, UsdPhysics, UsdShade
 
@@ -25,9 +27,10 @@ def write_robot(folder: Path) -> Path:
         geom.size[0] *= ROOM
         geom.group = 0  # visible
         geom.condim = 1  # the robot's parts slide on each other; the floor brings friction
-    spec.compile()
+    _keep_fused_masses(spec)
     (folder / "g1.xml").write_text(spec.to_xml())
     converter = Converter(layer_structure=False, scene=False)
+    usdex.core.activateDiagnosticsDelegate()  # which shows warnings, and not every status
     path = Path(converter.convert(str(folder / "g1.xml"), str(folder)).path)
     _keep_listed_pairs(path)
     return path
@@ -49,6 +52,16 @@ def write_floor(folder: Path) -> Path:
     UsdShade.MaterialBindingAPI.Apply(plane).Bind(material, materialPurpose="physics")
     stage.Save()
     return folder / "floor.usda"
+
+
+def _keep_fused_masses(spec: mujoco.MjSpec) -> None:
+    """MuJoCo would write the torso without the mass of the head, which it has fused into it."""
+    model = spec.compile()
+    for body in spec.bodies[1:]:
+        fused = model.body(body.name)
+        body.fullinertia[:] = np.nan  # unset
+        body.mass, body.ipos = fused.mass[0], fused.ipos
+        body.inertia, body.iquat = fused.inertia, fused.iquat
 
 
 def _keep_listed_pairs(path: Path) -> None:

@@ -114,6 +114,10 @@ class G1MotorsEnv(DirectRLEnv):
             position=qpos[:, 7:].contiguous(), velocity=qvel[:, 6:].contiguous(), env_ids=ids
         )
 
+    def stand(self, which: Tensor) -> None:
+        standing = STAND_QPOS.on(which.device).expand(len(which), -1)
+        self.write(which, standing, standing.new_zeros(len(which), robot.QVEL_SIZE))
+
     def close(self) -> None:
         super().close()
         self._files.cleanup()
@@ -136,5 +140,4 @@ class G1MotorsEnv(DirectRLEnv):
 
     def _reset_idx(self, env_ids: Tensor) -> None:
         super()._reset_idx(env_ids)
-        standing = STAND_QPOS.on(env_ids.device).expand(len(env_ids), -1)
-        self.write(env_ids, standing, standing.new_zeros(len(env_ids), robot.QVEL_SIZE))
+        self.stand(env_ids)
