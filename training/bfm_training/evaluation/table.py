@@ -18,6 +18,7 @@ from bfm_training.evaluation.rows import (
     pushes,
     rewards,
     safety,
+    simulators,
     speed,
     standing,
     switches,
@@ -41,7 +42,9 @@ ROWS: dict[str, Callable[[Bench], Result]] = {
     "speed": speed.speed,
     "latent-map": latent_map.latent_map,
     "safety": safety.safety,
+    "isaaclab": simulators.isaac_lab,
 }
+_USUAL_ROWS = [name for name in ROWS if name != "isaaclab"]  # that one needs its own install
 
 
 @dataclass
@@ -89,12 +92,12 @@ def evaluate(
     rows: Sequence[str] = (),
     after_row: Callable[[str, Report], None] | None = None,
 ) -> Report:
-    """Runs the named rows, or all. `after_row` sees the report each time that it grows."""
+    """Runs the named rows, or the usual ones. `after_row` sees the report whenever it grows."""
     if unknown := [name for name in rows if name not in ROWS]:
         raise InputError(f"there is no row {unknown[0]!r}; the rows are {', '.join(ROWS)}")
     with closing(Bench(settings)) as bench:
         report = Report(bench.model.hash, settings)
-        for name in dict.fromkeys(rows or ROWS):
+        for name in dict.fromkeys(rows or _USUAL_ROWS):
             start = bench.cpu_seconds()
             try:
                 result = ROWS[name](bench)

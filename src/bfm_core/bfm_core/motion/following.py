@@ -36,20 +36,24 @@ class Attempt:
     drift: float
 
 
+def has_lost(qpos: Array, reference: Array) -> Array:
+    """Whether poses (..., 36) are too far from their references in height or tilt."""
+    level = np.abs(qpos[..., 2] - reference[..., 2]) < MAX_HEIGHT_ERROR
+    downwards = rotations.gravity(qpos[..., 3:7]) * rotations.gravity(reference[..., 3:7])
+    return ~(level & (downwards.sum(axis=-1) > np.cos(MAX_TILT_ERROR)))
+
+
 def follow(motion: Motion, controller: Controller, simulated: SimulatedRobot) -> Attempt:
     """Start in the first state of a motion at the control rate, and run until it ends or falls."""
     start = motion.qpos[0].copy()
     start[7:] = np.clip(start[7:], robot.LOWER, robot.UPPER)
     start[2] -= min(collider_heights(forward_kinematics(start)).min(), 0)
     simulated.reset(start, np.clip(motion.qvel[0], -_FASTEST_START, _FASTEST_START))
-    downwards = rotations.gravity(motion.qpos[:, 3:7])
     poses, fell_at = [start], None
     for frame in range(1, len(motion)):
         simulated.step(controller(frame - 1, simulated.sense()))
         poses.append(simulated.qpos)
-        level = abs(poses[-1][2] - motion.qpos[frame, 2]) < MAX_HEIGHT_ERROR
-        aligned = rotations.gravity(poses[-1][3:7]) @ downwards[frame] > np.cos(MAX_TILT_ERROR)
-        if not (level and aligned):
+        if has_lost(poses[-1], motion.qpos[frame]):
             fell_at = frame / motion.fps
             break
     done, wanted = np.array(poses), motion.qpos[: len(poses)]
