@@ -20,6 +20,22 @@ for variable in ("BFM_LLM_URL", "BFM_GROOT_SERVER", "BFM_DETECTOR_MODEL"):
     os.environ.pop(variable, None)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--isaaclab", action="store_true", help="add the tests of Isaac Lab")
+
+
+def _needs_isaac_lab(item):
+    return item.get_closest_marker("isaaclab") is not None
+
+
+def pytest_collection_modifyitems(config, items):
+    """Isaac Lab's tests come last, since it changes the logging and seeds of its process."""
+    items.sort(key=_needs_isaac_lab)
+    if not config.getoption("--isaaclab"):
+        for item in filter(_needs_isaac_lab, items):
+            item.add_marker(pytest.mark.skip(reason="needs `./bfm test --isaaclab`"))
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of third-party motions and policies, which is not part of the repository."""

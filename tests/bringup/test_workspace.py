@@ -40,6 +40,29 @@ def test_the_launcher_and_the_parser_know_the_same_commands(launcher):
     assert commands <= listed
 
 
+@pytest.mark.parametrize(
+    ("line", "asks"),
+    [
+        ("test --isaaclab -k robots", True),
+        ("train track --sim isaaclab --out run", True),
+        ("train track --sim=isaaclab", True),
+        ("train track --set sim=isaaclab", True),
+        ("eval isaaclab --quick", True),
+        ("test", False),
+        ("train track --sim mujoco --out isaaclab", False),
+        ("say isaaclab", False),
+    ],
+)
+def test_isaac_lab_is_installed_only_when_asked_for(launcher, line, asks):
+    assert launcher["asks_for_isaac_lab"](line.split()[0], line.split()) == asks
+
+
+def test_a_package_has_one_pinned_version():
+    lines = {line for path in ROOT.glob("requirements/*.txt") for line in path.read_text().split()}
+    names = [line.partition("==")[0] for line in lines if "==" in line]
+    assert sorted(names) == sorted(set(names))
+
+
 def test_every_node_is_an_installed_executable():
     for node in stack_nodes(StackOptions(record="bag")):
         setup = (ROOT / "src" / node.package / "setup.py").read_text()

@@ -9,7 +9,8 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 _TO_HOST = {"numpy", "__array__", "cpu"}
-_ON_HOST_BY_NATURE = ("mujoco_simulator.py", "draws.py")  # the engine, and a generator's state
+# MuJoCo, a generator's state, and Warp, which reads a CPU tensor in place as an array.
+_ON_HOST_BY_NATURE = ("mujoco_simulator.py", "draws.py", "warp/_src/context.py")
 
 
 class _Watch(TorchFunctionMode):

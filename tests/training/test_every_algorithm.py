@@ -1,17 +1,20 @@
-"""What every algorithm promises: exact resume, and identical weights in every process."""
+"""What every algorithm promises: exact resume, both simulators, one set of weights in a team."""
 
 import json
 import socket
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 import train_runs
 from train_runs import assert_identical, read_checkpoint, read_log, run_train
 
-from bfm_core import Motion, robot
+from bfm_controller.control import ControlLoop
+from bfm_core import Model, Motion, robot
 from bfm_core.model.bundle import shipped_folder
+from bfm_ros.control_path import State
 from bfm_training.algorithms import ALGORITHMS
 from bfm_training.frame.trainer import Trainer
 from bfm_training.track.bundles import write_tracker
@@ -46,6 +49,34 @@ def test_a_run_stopped_and_resumed_ends_as_an_unbroken_one(name, commands, tmp_p
     assert_identical(read_checkpoint(whole)["parts"], read_checkpoint(broken)["parts"])
     logs = [[line["steps"] for line in read_log(folder)] for folder in (whole, broken)]
     assert logs[0] == logs[1]
+
+
+@pytest.mark.isaaclab
+@pytest.mark.parametrize("name", list(ALGORITHMS))
+def test_a_run_in_isaac_lab_resumes_and_gives_the_controller_a_bundle(
+    name, commands, tmp_path, monkeypatch
+):
+    from bfm_training.env.isaac.motors_env import G1MotorsEnv
+
+    step, stepped = G1MotorsEnv.step, []
+
+    def counted(env, actions):
+        stepped.append(len(actions))
+        return step(env, actions)
+
+    monkeypatch.setattr(G1MotorsEnv, "step", counted)
+    words = [*commands[name], "--sim", "isaaclab", "--device", "cpu", "--out", tmp_path]
+    with monkeypatch.context() as first_part:
+        first_part.setattr(Trainer, "export", lambda trainer: None)
+        assert run_train(*words, "--minutes", 0) == 0
+    assert run_train(name, "--out", tmp_path) == 0
+    log = read_log(tmp_path)
+    assert len(log) >= 3 and sum(stepped) >= log[-1]["steps"]
+
+    loop, upright = ControlLoop(Model.load(tmp_path / "bundle")), np.array([1.0, 0, 0, 0])
+    state = State(*[0] * len(State._fields))._replace(quat=upright, gyro=np.zeros(3))
+    command = loop.answer(state._replace(q=robot.STAND_POSE, dq=np.zeros(robot.NUM_JOINTS)))
+    assert command.q.shape == (robot.NUM_JOINTS,) and np.isfinite(command.q).all()
 
 
 @pytest.fixture(scope="module")

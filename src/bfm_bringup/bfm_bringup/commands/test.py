@@ -11,6 +11,7 @@ from bfm_core.errors import InputError
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("test", help="run the tests; other arguments go to pytest")
+    parser.add_argument("--isaaclab", action="store_true", help="add the tests of Isaac Lab")
     parser.set_defaults(run=test, passed_on=[])
 
 
@@ -19,4 +20,5 @@ def test(args: argparse.Namespace) -> int:
     if not (checkout / "tests").is_dir():
         raise InputError("the tests are not installed: run `./bfm test` in a checkout")
     os.chdir(checkout)
-    os.execv(sys.executable, [sys.executable, "-m", "pytest", *args.passed_on])
+    flags = ["--isaaclab"] if args.isaaclab else []
+    os.execv(sys.executable, [sys.executable, "-m", "pytest", *flags, *args.passed_on])
