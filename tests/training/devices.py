@@ -9,8 +9,8 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 _TO_HOST = {"numpy", "__array__", "cpu"}
-# MuJoCo, a generator's state, and Warp, which reads a CPU tensor in place as an array.
-_ON_HOST_BY_NATURE = ("mujoco_simulator.py", "draws.py", "warp/_src/context.py")
+# MuJoCo, the teacher, a generator's state, and Warp, which reads a CPU tensor as an array.
+_ON_HOST_BY_NATURE = ("mujoco_simulator.py", "coach.py", "draws.py", "warp/_src/context.py")
 
 
 class _Watch(TorchFunctionMode):

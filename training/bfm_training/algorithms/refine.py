@@ -81,7 +81,8 @@ class Refine(Student):
                 if policy_too:
                     metrics |= self._improve_policy(minibatch)
         if policy_too:
-            metrics["kl"] = self.team.mean(torch.tensor(metrics["kl"])).item()
+            own_kl = torch.tensor(metrics["kl"], device=self.team.device)
+            metrics["kl"] = self.team.mean(own_kl).item()
             cool_down = min(4 * (1 - steps_done / self.config.steps) + 0.1, 1.0)
             metrics["rate"] = self._adapt_rate(metrics["kl"] / (_TARGET_KL * cool_down))
         return metrics
