@@ -198,3 +198,9 @@ PIECES += [
 def test_any_text_gives_a_plan_or_a_refusal(grammar, text):
     with contextlib.suppress(InputError):
         assert json.dumps(grammar.plan(text).as_json(), allow_nan=False)
+
+
+@pytest.mark.parametrize("name", ["teddy bear", "stop sign", "toy robot", "light", "swivel chair"])
+def test_a_things_name_may_hold_words_that_mean_something_else(grammar, name):
+    for lead, kind in (("go to the", "go_to"), ("find a", "find"), ("point at the", "point_at")):
+        assert grammar.plan(f"{lead} {name}, then wave").steps == steps_of(f"{kind} {name}; wave")

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import Odometry, Path
 from stack_rig import running_rig
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
@@ -31,12 +31,15 @@ def test_it_walks_around_a_crate_to_a_ball_in_a_users_scene(detector, tmp_path):
     with running_rig(scene=str(tmp_path / "scene.xml")) as rig:
         touched = rig.client.follow(String, "sim/touched", qos.HISTORY)
         markers = rig.client.follow(MarkerArray, "objects", qos.LATCHED)
+        paths = []
+        rig.node.create_subscription(Path, "path", paths.append, qos.RELIABLE)
         result = say(rig, "go to the red ball")
         assert result.error_code == Result.NONE, result.message
         x, y = np.array([2.2, 0]) - rig.pose[:2]
         assert 0.4 < math.hypot(x, y) < 1.0
         assert abs(math.atan2(y, x) - rig.pose[2]) < 0.3
         assert not (touched or rig.truth.fallen)
+        assert paths[0].poses and not paths[-1].poses
         (ball,) = read_report(markers[-1]).things
         assert math.dist(ball.centre, (2.2, 0, 0.1)) < 0.15
 

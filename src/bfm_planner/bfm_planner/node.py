@@ -164,6 +164,7 @@ class Planner(Node):
         try:
             self._steer(*execution.update(now, position, quat, hold.played))
             hold.play(execution.cue)
+            self._seeing.show_route()
         except BfmError as error:
             self._finish(Result.FAILED, f"step {number} ({step}) failed: {error}")
         if execution.done:
@@ -181,6 +182,7 @@ class Planner(Node):
 
     def _finish(self, error_code: int, message: str, release: bool = True) -> None:
         job, self._job = self._job, None
+        self._seeing.show_route(is_walking=False)
         if release:
             self._release()
         if job:

@@ -64,24 +64,24 @@ class Thinker:
         return self._ask(text, self.skills, image)
 
     def execution(self, text: str, senses: Senses, sight: Sight) -> "Execution | PolicyRun":
-        """Also raises BfmError if the model would fall in one of the plan's skills."""
         sees = self._settings.llm_url and self._settings.llm_camera
         steps = self.plan(text, senses.image() if sees else None).steps
-        if self._settings.model and any(isinstance(s, Move | ObjectStep | Policy) for s in steps):
-            self._manifest.require("velocity")
+        cues = self.cues(steps)
         if isinstance(steps[0], Policy):
             return self._policy_run(steps[0], senses)
+        if not any(isinstance(step, ObjectStep) for step in steps):
+            return Execution(steps, cues)
         with self._lock:
-            seeing = (
-                (sight, self._postures) if any(isinstance(s, ObjectStep) for s in steps) else None
-            )
-            return Execution(steps, self.cues(steps), seeing)
+            return Execution(steps, cues, (sight, self._postures))
 
     def cues(self, steps: list[Step]) -> list[Cue | None] | None:
-        """None for a plan with no skill. Raises BfmError if the model would fall in one."""
+        """None for a plan with no skill. Raises InputError if the model cannot do a step."""
+        if self._settings.model and any(isinstance(s, Move | ObjectStep | Policy) for s in steps):
+            self._manifest.require("velocity")
         if not any(isinstance(s, Perform) or (isinstance(s, Move) and s.during) for s in steps):
             return None
-        return self.library.cues(steps, self.skills)
+        with self._lock:
+            return self.library.cues(steps, self.skills)
 
     def _policy_run(self, step: Policy, senses: Senses) -> "PolicyRun":
         from bfm_planner.backends.groot import PolicyRun

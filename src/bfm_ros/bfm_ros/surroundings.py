@@ -4,7 +4,8 @@ import array
 import copy
 
 import numpy as np
-from nav_msgs.msg import OccupancyGrid
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import OccupancyGrid, Path
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -62,3 +63,11 @@ def read_map(grid: OccupancyGrid) -> FloorMap | None:
     cells = np.frombuffer(grid.data, np.int8).reshape(info.height, info.width)
     corner = read_vector(info.origin.position)[:2]
     return FloorMap(from_stamp(grid.header.stamp), corner, info.resolution, cells)
+
+
+def path_message(time: float, places: list[list[float]]) -> Path:
+    header = Header(stamp=to_stamp(time), frame_id="odom")
+    poses = [PoseStamped(header=header) for _ in places]
+    for stamped, (x, y) in zip(poses, places, strict=True):
+        stamped.pose.position.x, stamped.pose.position.y = x, y
+    return Path(header=header, poses=poses)

@@ -13,6 +13,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("text", nargs="+", metavar="TEXT")
     parser.add_argument("--json", action="store_true", help='print {"steps": [...]}')
     parser.add_argument("--image", metavar="FILE", help="a picture for a vision-language server")
+    parser.add_argument("--model", default="", metavar="DIR", help="bundle (default: shipped)")
     parser.set_defaults(run=plan)
 
 
@@ -20,11 +21,13 @@ def plan(args: argparse.Namespace) -> int:
     from bfm_planner.settings import Settings
     from bfm_planner.thinking import Thinker
 
-    settings = Settings().with_variables()
+    settings = Settings(model=args.model).with_variables()
     if args.image and not settings.llm_url:
         raise InputError("--image is for a vision-language server: set BFM_LLM_URL")
     image = _read_image(args.image) if args.image else None
-    found = Thinker(settings).plan(" ".join(args.text), image)
+    thinker = Thinker(settings)
+    found = thinker.plan(" ".join(args.text), image)
+    thinker.cues(found.steps)  # refuses what the model would fall in, as the planner would
     if args.json:
         print(json.dumps(found.as_json()))
     else:

@@ -95,10 +95,20 @@ class Grammar:
                 return
             if clause.has("standing") and self._skills[latest.skill].uses == "floor":
                 context.steps += [Perform("get_up")] * isinstance(steps[0], Wait)
+        if self._says_it_again(clause, steps * count, context):
+            return
         is_found = steps and isinstance(steps[0], ObjectStep) and latest == Find(steps[0].object)
         if is_found:  # every such step begins by finding its object
             context.steps.pop()
         context.steps += steps * count
+
+    def _says_it_again(self, clause: Clause, steps: list[Step], context: Context) -> bool:
+        """As in "bend down and touch your toes": one posture in two wordings."""
+        latest = context.latest
+        if not (isinstance(latest, Perform) and steps == [latest] and clause.joiners == {"and"}):
+            return False
+        is_reworded = str(clause) != str(context.before) and not clause.has("again", "more")
+        return is_reworded and self._skills[latest.skill].held
 
     def _read(self, clause: Clause, context: Context) -> tuple[list[Step], int]:
         """The clause's steps, and how often they are done."""

@@ -38,6 +38,8 @@ def read_object_step(
 ) -> ObjectStep | None:
     """None if the clause is not of this kind."""
     tokens = [token for token in clause.tokens if not token.roles.keys() <= {"pace", "first"}]
+    if tokens and tokens[0].words[-1] == "where" and tokens[-1].words == ("is",):
+        tokens.pop()
     at = next((i for i, token in enumerate(tokens) if not _leads(token)), len(tokens))
     lead, name = Clause(tokens[:at]), tokens[at:]
     is_there = [token.words for token in name] == [("there",)] or Clause(name).roles == {"yonder"}
@@ -68,7 +70,8 @@ def _kind(lead: Clause, context: Context, is_there: bool) -> type[ObjectStep] | 
     if "find" in verbs:
         return Find if verbs == {"find"} and not is_aimed else None
     if "point" in verbs:
-        return PointAt if verbs == {"point"} and (is_aimed or lead.words == {"point"}) else None
+        is_aimed = is_aimed or lead.words == {"point"} or "where" in lead.words
+        return PointAt if verbs == {"point"} and is_aimed else None
     if lead.has("face") or (is_aimed and (verbs == {"turn"} or "look" in lead.words)):
         return Face if verbs <= {"turn"} else None
     if lead.has("around", "turnish") or not verbs <= {"walk", "approach"}:
@@ -94,6 +97,7 @@ def _name(clause: Clause, tokens: list[Token], is_skill_name: Callable[[Token], 
         raise clause.refusal("I can look for a thing, but I have no map of places")
     for token in tokens:
         is_plain = token.roles.keys() <= {"word", "size"} and not is_skill_name(token)
+        is_plain |= token.names_a_thing
         is_plain = is_plain and token.words[0].isalpha() and not token.words[0].endswith("ly")
         if token.words[0] in RELATIONS or not (is_plain or token.words[-1] in THINGS):
             raise clause.refusal(

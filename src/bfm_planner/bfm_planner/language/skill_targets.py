@@ -28,6 +28,8 @@ def without_addressee(clause: Clause, vocabulary: set[str]) -> Clause:
 
 def names_a_thing(clause: Clause) -> bool:
     words = str(clause).split()
+    if any(token.names_a_thing for token in clause.tokens):
+        return True
     if (
         not words
         or words[0] in ("do", "perform", "dance", "show", "try", "the")

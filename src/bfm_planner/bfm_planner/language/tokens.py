@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from bfm_planner.language import numbers
 from bfm_planner.language.courtesy import opening_length
 from bfm_planner.language.numbers import word_at
-from bfm_planner.language.patterns import Phrase
+from bfm_planner.language.patterns import Phrase, word_set
 from bfm_planner.language.vocabulary import PHRASES, UNITS, VERB_WORDS, Unit
 from bfm_planner.language.words import base_form, split_words
 
@@ -39,6 +40,10 @@ _COMPARED = (
 _AS_IF = (("as", "if"), ("as", "though"))
 _AFTER_A_SIMILE = ("for", "at", "over", "into", "onto", "off", "with")
 _LONGEST_SIMILE = 8  # words
+# Words that mean something else too: a thing's kind, and what may come before one.
+_DOUBLE_KINDS = word_set("bear wheel light can sign stick stand robot jack hook drive")
+_DOUBLE_FEATURES = word_set("side step stop swivel spin charging hard walking rocking")
+_LONGEST_THING = 4  # words
 _MORE = ("more", "further", "additional", "extra")
 
 Reading = tuple[dict[str, Any], int] | None  # roles, and the position after the words
@@ -49,6 +54,7 @@ class Token:
     words: tuple[str, ...]
     roles: dict[str, Any]
     after_filler: bool = False  # as "waving" in "would you mind waving"
+    names_a_thing: bool = False  # whatever else the word can mean
 
     @property
     def is_participle(self) -> bool:
@@ -66,6 +72,10 @@ def read_tokens(text: str, names: Sequence[Phrase] = ()) -> list[Token]:
     tokens: list[Token] = []
     position, after_filler = 0, False
     while position < len(words):
+        if thing := _thing(tokens, words[position : position + _LONGEST_THING]):
+            tokens += [Token((word,), {"word": True}, names_a_thing=True) for word in thing]
+            position, after_filler = position + len(thing), False
+            continue
         opens = not tokens or bool(tokens[-1].roles.keys() & {"joiner", "first"})
         readings = [
             _opening(words, position) if opens else None,
@@ -86,6 +96,19 @@ def read_tokens(text: str, names: Sequence[Phrase] = ()) -> list[Token]:
         after_filler = not roles or words[position] == "followed"
         position = end
     return tokens
+
+
+def _thing(before: list[Token], words: list[str]) -> list[str]:
+    """The "teddy bear" or "stop sign" after "go to the", "find a" or "point at my"."""
+    if len(before) < 2 or before[-1].words[-1] not in ("the", "a", "an", "my"):
+        return []
+    lead = before[-2]
+    is_sought = lead.roles.get("verb") in ("find", "approach") or lead.words == ("at",)
+    if not (is_sought or lead.roles.keys() & {"to", "face"}):
+        return []
+    doubles = _DOUBLE_KINDS | _DOUBLE_FEATURES
+    name = list(takewhile(lambda w: w in doubles or (w.isalpha() and w not in KNOWN), words))
+    return name if doubles & set(name) and name[-1] not in _DOUBLE_FEATURES else []
 
 
 def _opening(words: list[str], start: int) -> Reading:

@@ -115,7 +115,7 @@ _VERBS: dict[str, dict[str, Any]] = {
         "verb": "approach"
     },
     "point yourself|aim yourself": _TURN | {"face": True},
-    "point": {"verb": "point"},
+    "point|show (me|us) where": {"verb": "point"},
     "repeat|loop|redo": {"repeat": True},
 }
 

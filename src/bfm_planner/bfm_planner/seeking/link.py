@@ -1,11 +1,12 @@
 """Joins a Sight to perception's topics."""
 
 from diagnostic_msgs.msg import DiagnosticStatus
-from nav_msgs.msg import OccupancyGrid
+from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.node import Node
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
+from bfm_core.arrays import Array
 from bfm_planner.seeking.sight import Sight
 from bfm_ros import qos, surroundings
 
@@ -14,6 +15,8 @@ class SightLink:
     def __init__(self, node: Node, patience: float) -> None:
         self._node, self._is_open = node, False
         requests = node.create_publisher(String, surroundings.REQUEST_TOPIC, qos.RELIABLE)
+        self._path = node.create_publisher(Path, "path", qos.LATCHED)
+        self._shown: Array | None = None
         self.sight = Sight(lambda name: requests.publish(String(data=name)), patience)
         node.create_subscription(
             DiagnosticStatus, surroundings.STATUS_TOPIC, self._on_status, qos.RELIABLE
@@ -28,6 +31,18 @@ class SightLink:
             self._is_open = True
             self._node.create_subscription(
                 OccupancyGrid, surroundings.MAP_TOPIC, self._on_map, qos.NEWEST
+            )
+
+    def show_route(self, is_walking: bool = True) -> None:
+        """Publishes the route if it has changed."""
+        if not is_walking:
+            self.sight.route = None
+        route, floor_map = self.sight.route, self.sight.floor_map
+        if route is not self._shown:
+            self._shown = route
+            time = floor_map.time if floor_map else 0.0
+            self._path.publish(
+                surroundings.path_message(time, [] if route is None else route.tolist())
             )
 
     def _on_map(self, grid: OccupancyGrid) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 
+from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 from bfm_core.surroundings import FloorMap, Report
 
@@ -11,7 +12,7 @@ MAP_PATIENCE, LOOK_PATIENCE = 2, 4  # multiples of `patience`; the first map wak
 
 
 class Sight:
-    """Its owner keeps the attributes up to date. `ask(name)` makes perception look.
+    """Its owner keeps all the attributes but `route` up to date. `ask(name)` makes perception look.
 
     `patience` is in seconds of the wall's clock, which a simulator in lockstep can outrun.
     """
@@ -22,6 +23,7 @@ class Sight:
         self.trouble = NO_PERCEPTION  # why no map comes, if none does
         self.failure = ""  # why the last look failed
         self.is_loading = False  # the detector, which may take a long download
+        self.route: Array | None = None  # (K, 2) that the robot is following, for display
         self._ask, self._patience = ask, patience
 
     def await_map(self, since: float) -> Iterator[None]:

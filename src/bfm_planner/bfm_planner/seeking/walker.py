@@ -1,7 +1,7 @@
 """Walks a route around obstacles, facing where it goes so that the camera sees the way."""
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -28,33 +28,33 @@ class Walker:
         assert self._sight.floor_map
         return Routes(self._sight.floor_map, self._pilot.pose[:2], *also_cover)
 
-    def walk(self, near: Array, penalty: Callable[[Array], Array]) -> Generator[Array, None, bool]:
+    def walk(self, near: Array, penalty: Callable[[Array], Array]) -> Velocities:
         """To the best place by `penalty(distance from near)`, which becomes the pilot's target.
 
-        Returns False if the robot is shut in, or the time is up.
+        A robot that is shut in, or out of time, stays where it is.
         """
         pilot, sight = self._pilot, self._sight
         deadline, planned = pilot.time + LONGEST_WALK, -math.inf
-        route: Array | None = None
         while pilot.time < deadline:
             for _ in sight.await_map(pilot.time - OLDEST_MAP):
                 deadline += pilot.period
                 yield STILL
             if pilot.time - planned >= REPLAN_PERIOD:
                 routes, planned = self.routes(near), pilot.time
-                route = routes.best(penalty(routes.distances(near)))
+                sight.route = route = routes.best(penalty(routes.distances(near)))
             if route is None:
                 break
             away = np.hypot(*(route - pilot.pose[:2]).T)
             if away[-1] < NEARLY_THERE:
                 pilot.target = np.array([*route[-1], pilot.pose[2]])
-                return True
+                sight.route = None
+                return
             onward = np.flatnonzero((away >= LOOK_AHEAD) & (np.arange(len(route)) > away.argmin()))
             off = self.bearing(route[onward[0] if len(onward) else -1])
             speed = min(SPEED, 0.15 + 0.8 * away[-1]) * max(1 - (off / AHEAD) ** 2, 0.0)
             yield np.array([speed, 0.0, np.clip(2.5 * off, -TURN_RATE, TURN_RATE)])
+        sight.route = None
         pilot.start_here()
-        return False
 
     def bearing(self, place: Array) -> float:
         """How far to the left it lies, in rad."""

@@ -13,7 +13,7 @@ import numpy as np
 from bfm_core import Model, Motion
 from bfm_core.arrays import Array
 from bfm_core.downloads import cache_folder
-from bfm_core.errors import BfmError
+from bfm_core.errors import BfmError, InputError
 from bfm_core.model.bundle import SKILLS
 from bfm_core.robot import CONTROL_RATE
 from bfm_planner.limits import move_time
@@ -50,7 +50,7 @@ class Library:
         return entry
 
     def cues(self, steps: list[Step], skills: Catalogue) -> list[Cue | None]:
-        """One for each step that has a skill. Raises BfmError if any would fall."""
+        """One for each step that has a skill. Raises InputError if any would fall."""
         made = {step: self._cue(step, skills) for step in dict.fromkeys(steps)}
         return [made[step] for step in steps]
 
@@ -83,12 +83,12 @@ class Library:
         skill = skills[step.skill]
         entry = self.entry(skill, step.side or skill.side)
         if entry.failure:
-            raise BfmError(f"this model cannot do {step.skill}: in simulation, {entry.failure}")
+            raise InputError(f"this model cannot do {step.skill}: in simulation, {entry.failure}")
         return entry.take
 
     def _proven(self, step: Step, cue: Cue, seconds: float, velocity: Array | None = None) -> Cue:
         if failure := prove(self.model, cue, seconds, velocity).failure:
-            raise BfmError(f"this model cannot {step}: in simulation, {failure}")
+            raise InputError(f"this model cannot {step}: in simulation, {failure}")
         return cue
 
 
