@@ -10,8 +10,12 @@ find_package(sensor_msgs REQUIRED)
 rosidl_generate_interfaces(${PROJECT_NAME}
   action/Instruct.action
   action/Prompt.action
+  msg/ControllerTrace.msg
+  msg/GoalEvent.msg
   msg/GroundTruth.msg
   msg/JointCommand.msg
+  msg/MonitorTrace.msg
+  msg/NodeInfo.msg
   msg/RobotState.msg
   msg/SafetyStatus.msg
   srv/Gantry.srv

@@ -2,15 +2,17 @@
 <package format="3">
   <name>bfm_tools</name>
   <version>0.1.0</version>
-  <description>The recorder and the doctor</description>
+  <description>The recorder, reports, replay and the doctor</description>
   <maintainer email="maintainers@bfm.example">bfm maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>bfm_bridge</exec_depend>
+  <exec_depend>bfm_controller</exec_depend>
   <exec_depend>bfm_core</exec_depend>
   <exec_depend>bfm_interfaces</exec_depend>
   <exec_depend>bfm_ros</exec_depend>
+  <exec_depend>bfm_safety</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>

@@ -20,6 +20,8 @@ from bfm_core import BfmError
 from bfm_interfaces.action import Instruct, Prompt
 from bfm_interfaces.msg import RobotState, SafetyStatus
 from bfm_interfaces.srv import Gantry, Inject
+from bfm_tools.bags.reader import Bag
+from bfm_tools.replay.run import Replay
 
 WALK = Prompt.Goal(kind="velocity", velocity=Twist(linear=Vector3(x=0.5)))
 
@@ -214,3 +216,8 @@ def test_the_bag_holds_every_event(stack, folder):
         arrays = [bag.deserialize(data, connection.msgtype) for connection, _, data in raw]
     recorded = {entry.name for array in arrays for entry in array.status}
     assert {entry.name for array in stack.seen["diagnostics"] for entry in array.status} <= recorded
+
+
+def test_the_bag_replays_through_all_those_faults(folder):
+    for comparison in Replay(Bag(folder / "bag")).comparisons.values():
+        assert comparison.compared > 1000 and not comparison.stretches

@@ -10,23 +10,23 @@ class ControlLoop:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.director = Director(model)
-        self._policy = model.policy()
+        self.policy = model.policy()
         self._intent = intent_of(model)
-        self._z, self._floor_work = model.stand, False
+        self.z, self.floor_work = model.stand, False
 
     def answer(self, state: State) -> Command:
         """The state must be finite, as the bridge's are."""
         # The history holds what the motors followed, which is not ours while the monitor drives.
         if state.control == Control.COMMANDED:
-            self._policy.follow(state.targets)
+            self.policy.follow(state.targets)
         else:
-            self._policy.reset()
-        self._policy.observe(state.quat, state.gyro, state.q, state.dq)
-        targets = self._policy.act(self._z)
-        return Command(state.time, targets, self.model.kp, self.model.kd, False, self._floor_work)
+            self.policy.reset()
+        self.policy.observe(state.quat, state.gyro, state.q, state.dq)
+        targets = self.policy.act(self.z)
+        return Command(state.time, targets, self.model.kp, self.model.kd, False, self.floor_work)
 
     def look_ahead(self, state: State) -> None:
         """Choose the next state's latent. Call it once the answer is on its way."""
         z = self.director.step(state.time + PERIOD)
-        if z is not self._z:
-            self._z, self._floor_work = z, bool(self._intent.is_floor_work(z))
+        if z is not self.z:
+            self.z, self.floor_work = z, bool(self._intent.is_floor_work(z))

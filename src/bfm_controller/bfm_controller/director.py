@@ -23,8 +23,8 @@ class Director:
         self._z = self._blend_from = self._stand = model.stand
         self._blend_start, self._blend_time = float("-inf"), DEFAULT_BLEND
         self._reached: Array | None = None
-        self._velocity = np.zeros(3)
-        self._following_latents = False
+        self.velocity = np.zeros(3)
+        self.following_latents = False
 
     @property
     def blending(self) -> bool:
@@ -45,7 +45,7 @@ class Director:
         if self.performance:
             self._begin_blend(self.performance.blend_out)
             self.performance = None
-            self._velocity = np.zeros(3)
+            self.velocity = np.zeros(3)
 
     def stop(self) -> None:
         """Return to the stand, whatever is playing or streaming."""
@@ -75,16 +75,16 @@ class Director:
 
     def _follow_streams(self) -> Array:
         z = self.latent.get(self._now)
-        if (z is not None) != self._following_latents:
-            self._following_latents = z is not None
-            self._velocity = np.zeros(3)
+        if (z is not None) != self.following_latents:
+            self.following_latents = z is not None
+            self.velocity = np.zeros(3)
             self._begin_blend(DEFAULT_BLEND)
         return self._walk(self.cmd_vel) if z is None else z
 
     def _walk(self, stream: Stream) -> Array:
         asked = stream.get(self._now)
-        if asked is None and not any(self._velocity.tolist()):
+        if asked is None and not any(self.velocity.tolist()):
             return self._stand
         wanted = np.zeros(3) if asked is None else np.clip(asked, *self._model.velocity_limits.T)
-        self._velocity = accelerate(self._velocity, wanted)
-        return self._model.velocity(*self._velocity)
+        self.velocity = accelerate(self.velocity, wanted)
+        return self._model.velocity(*self.velocity)

@@ -7,19 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 from geometry_msgs.msg import Twist
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.publisher import Publisher
 from rclpy.subscription import Subscription
 from std_msgs.msg import Float32MultiArray
 from std_srvs.srv import Trigger
 
 from bfm_controller.control import ControlLoop
 from bfm_controller.prompt_goals import PromptGoals
+from bfm_controller.tracing import Tracer
 from bfm_controller.warmer import Warmer
 from bfm_controller.worker import Encoder
 from bfm_core import Model
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_interfaces.action import Prompt
-from bfm_interfaces.msg import JointCommand, RobotState, SafetyStatus
+from bfm_interfaces.msg import ControllerTrace, JointCommand, RobotState, SafetyStatus
 from bfm_ros import qos
 from bfm_ros.control_path import COMMAND, CONTROLLER_PRIORITY, STATE, Control, tilt_of
 from bfm_ros.goals import Goal, serve_goals
@@ -46,9 +48,10 @@ class Settings:
 class Loaded(ControlLoop):
     """All that exists only once the node is configured."""
 
-    def __init__(self, node: LifecycleNode, model: Model) -> None:
+    def __init__(self, node: LifecycleNode, model: Model, traces: Publisher) -> None:
         super().__init__(model)
-        self.warmer = Warmer(node, self._policy.warm_up)
+        self.warmer = Warmer(node, self.policy.warm_up)
+        self.tracer = Tracer(traces, self)
         self.encoder = Encoder(model)
         self.goals = PromptGoals(self.director, self.encoder)
 
@@ -66,6 +69,7 @@ class Controller(LifecycleNode):
         self._active: Loaded | None = None
         self._safety = SafetyStatus(reason="no word from the safety monitor", next_step="start it")
         self._commands = self.create_publisher(JointCommand, "command", qos.RELIABLE)
+        self._traces = self.create_publisher(ControllerTrace, "controller_trace", qos.RELIABLE)
         self.create_subscription(
             RobotState, "robot_state", self._on_state, qos.ANY_NEWEST, raw=True
         )
@@ -81,6 +85,10 @@ class Controller(LifecycleNode):
     @property
     def subscriptions(self) -> Iterator[Subscription]:
         return served_subscriptions(super().subscriptions)
+
+    @property
+    def model(self) -> Model | None:
+        return self._loaded.model if self._loaded else None
 
     def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
         try:
@@ -112,7 +120,8 @@ class Controller(LifecycleNode):
         super().destroy_node()
 
     def _load(self) -> None:
-        self._loaded = self._loaded or Loaded(self, Model.load(self._settings.model or None))
+        if not self._loaded:
+            self._loaded = Loaded(self, Model.load(self._settings.model or None), self._traces)
 
     def _unload(self) -> None:
         if self._loaded:
@@ -124,15 +133,18 @@ class Controller(LifecycleNode):
         came, state, active = time.monotonic(), STATE.decode(message), self._active
         if not state.is_finite:
             return
-        if active:
-            self._commands.publish(COMMAND.encode(active.answer(state)))
+        if not active:
+            self._read_streams(state.time)
+            return
+        z, command = active.z, COMMAND.encode(active.answer(state))
+        self._commands.publish(command)
         self._read_streams(state.time)
-        if active:
-            if state.control == Control.TIMED_OUT:
-                active.stop("the motors are damped: the bridge timed out")
-            active.goals.update(state.time, tilt_of(state.quat))
-            active.look_ahead(state)
-            active.warmer.plan(came)
+        if state.control == Control.TIMED_OUT:
+            active.stop("the motors are damped: the bridge timed out")
+        active.goals.update(state.time, tilt_of(state.quat))
+        active.look_ahead(state)
+        active.tracer.note(message, z, command, active.goals.begun)
+        active.warmer.plan(came)
 
     def _read_streams(self, now: float) -> None:
         for topic, mailbox in self._mailboxes.items():

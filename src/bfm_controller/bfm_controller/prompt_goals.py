@@ -44,6 +44,7 @@ class PromptGoals:
         self._waiting: list[tuple[Goal, Future[Performance]]] = []
         self._playing: tuple[Goal, Performance] | None = None
         self._upright = False
+        self.begun: Prompt.Goal | None = None  # in the last update
 
     def add(self, goal: Goal) -> None:
         try:
@@ -57,6 +58,7 @@ class PromptGoals:
 
     def update(self, now: float, tilt: float) -> None:
         """Call once per control step, with the pelvis's tilt in radians."""
+        self.begun = None
         was_upright, self._upright = self._upright, tilt < FALLEN_TILT
         if was_upright and not self._upright and self._playing and self._playing[1].upright:
             self._end_playing(Result.FAILED, f"the robot fell after {self._director.elapsed:.1f} s")
@@ -83,6 +85,7 @@ class PromptGoals:
         self._drop_waiting(older, Result.PREEMPTED, "a newer prompt took over")
         self._end_playing(Result.PREEMPTED, "a newer prompt took over")
         self._playing = goal, encoded.result()
+        self.begun = goal.request
         self._director.play(encoded.result())
 
     def _follow(self, now: float, goal: Goal, performance: Performance) -> None:

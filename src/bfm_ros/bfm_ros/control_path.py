@@ -5,7 +5,9 @@ quicker than building message objects. The .msg files document the fields.
 """
 
 import math
+import zlib
 from enum import IntEnum
+from struct import Struct
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,6 +18,7 @@ from bfm_core.robot import CONTROL_RATE, NUM_JOINTS
 PERIOD = 1 / CONTROL_RATE  # s
 # Real-time priorities: under the kernel's 50 for interrupts, and a stuck controller comes last.
 CONTROLLER_PRIORITY, GUARD_PRIORITY = 40, 41
+MEMORY_PERIOD = 25  # control steps between two traces that a replay can start from
 LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"
 
 
@@ -84,15 +87,24 @@ class Wire(Generic[Fields]):
 
     def __init__(self, kind: type[Fields], *formats: Any) -> None:
         self._kind: type[Fields] = kind
-        self._dtype = np.dtype(list(zip(kind._fields, formats, strict=True)))
+        self.dtype = np.dtype(list(zip(kind._fields, formats, strict=True)))
 
     def encode(self, fields: Fields) -> bytes:
-        return LITTLE_ENDIAN_CDR + np.array(fields, self._dtype).tobytes()
+        return LITTLE_ENDIAN_CDR + np.array(fields, self.dtype).tobytes()
 
     def decode(self, message: bytes) -> Fields:
         """The arrays are read-only views of the message."""
-        record = np.frombuffer(message, self._dtype, 1, len(LITTLE_ENDIAN_CDR))
+        record = np.frombuffer(message, self.dtype, 1, len(LITTLE_ENDIAN_CDR))
         return self._kind._make(record.item())
+
+    def body(self, message: bytes) -> bytes:
+        """Without the header and the padding, which differ between middlewares."""
+        return message[len(LITTLE_ENDIAN_CDR) :][: self.dtype.itemsize]
+
+    def fingerprint(self, message: bytes) -> int:
+        """64 bits by which a trace names a message."""
+        body = self.body(message)
+        return zlib.crc32(body) << 32 | zlib.adler32(body)
 
 
 def _joints(kind: str = "<f4") -> tuple[str, int]:
@@ -105,4 +117,5 @@ STATE = Wire(
     *("<u4", "<u4", "<u4", _joints("<u4"), _joints("<i2"), _joints("<i2"), "<u2"),
     *("?", "?", "u1", "u1"),
 )
+STAMP = Struct("<iI")  # with which the body of a state begins
 COMMAND = Wire(Command, "<f8", *[_joints()] * 3, "?", "?")

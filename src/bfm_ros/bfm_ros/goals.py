@@ -1,6 +1,7 @@
 """Action goals that are worked on from other callbacks, so that none of them ever blocks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import count
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
@@ -9,7 +10,12 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.task import Future
 
+from bfm_interfaces.msg import GoalEvent
+from bfm_ros import qos
+
 FEEDBACK_PERIOD = 0.2  # s of robot time
+LONGEST_TEXT = 1000  # characters of an event
+LONGEST_LIST = 8  # values that an event spells out
 
 
 class Goal:
@@ -46,10 +52,20 @@ class Goal:
 def serve_goals(node: Node, action: Any, name: str, begin: Callable[[Goal], None]) -> ActionServer:
     """Accept every goal and pass it to `begin`: a rejection could not carry its reason."""
 
+    events, numbers = node.create_publisher(GoalEvent, "goal_events", qos.HISTORY), count(1)
+    outcomes = {code: each for each, code in vars(action.Result).items() if isinstance(code, int)}
+
     async def execute(handle: ServerGoalHandle) -> Any:
-        goal = Goal(action, handle)
+        def tell(text: str, outcome: str = "") -> None:
+            text = text[:LONGEST_TEXT]
+            events.publish(GoalEvent(action=name, number=number, outcome=outcome, text=text))
+
+        goal, number = Goal(action, handle), next(numbers)
+        tell(", ".join(_filled_fields(goal.request)))
         begin(goal)
-        return await goal.result
+        result = await goal.result
+        tell(result.message, outcomes[result.error_code])
+        return result
 
     return ActionServer(
         node,
@@ -60,3 +76,17 @@ def serve_goals(node: Node, action: Any, name: str, begin: Callable[[Goal], None
         cancel_callback=lambda _: CancelResponse.ACCEPT,
         result_timeout=60,
     )
+
+
+def _filled_fields(message: Any, prefix: str = "") -> Iterator[str]:
+    for name in message.get_fields_and_field_types():
+        value = getattr(message, name)
+        if hasattr(value, "get_fields_and_field_types"):
+            yield from _filled_fields(value, f"{prefix}{name}.")
+        elif not value:
+            continue
+        elif isinstance(value, str | int | float):
+            yield f"{prefix}{name}: {value}"
+        else:
+            long = len(value) > LONGEST_LIST
+            yield f"{prefix}{name}: {f'{len(value)} values' if long else list(value)}"

@@ -14,6 +14,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from bfm_core.errors import BfmError, InputError
+from bfm_ros.node_info import announce
 from bfm_ros.processes import WIND_DOWN_TIME, StopSignals, ask_for_real_time
 from bfm_ros.settings import read_settings, setting
 
@@ -53,6 +54,7 @@ def _spin(node: Node, signals: StopSignals, may_exit: Callable[[Any], bool], pri
     try:
         if priority and read_settings(node, Scheduling).real_time:
             ask_for_real_time(priority)
+        announce(node)
         while not signals.received:
             executor.spin_until_future_complete(Future(), SPIN_TIME)
         deadline = time.monotonic() + WIND_DOWN_TIME

@@ -34,6 +34,7 @@ class Monitor:
         self.latency = 0.0  # s from the bridge's state to the controller's command
         self._settings = settings
         self._pilot = Pilot(standby)
+        self.standby = self._pilot.policy
         self._health, self._posture = Health(settings), Posture(settings.get_up)
         self._watch = CommandWatch()
         self._state_made = _NEVER  # wall

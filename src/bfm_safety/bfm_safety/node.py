@@ -16,26 +16,28 @@ from bfm_core.model.bundle import bundle_folder
 from bfm_core.model.manifest import read_manifest
 from bfm_interfaces.msg import JointCommand, RobotState
 from bfm_ros import qos, watchdog
-from bfm_ros.control_path import COMMAND, GUARD_PRIORITY, STATE, Command
+from bfm_ros.control_path import COMMAND, GUARD_PRIORITY, STAMP, STATE
 from bfm_ros.graph import other_publishers
 from bfm_ros.settings import read_settings
 from bfm_ros.spin import run_node
-from bfm_safety.faults import Fault
+from bfm_safety.inputs import Input, feed
 from bfm_safety.machine import DRIVEN, Mode
 from bfm_safety.monitor import Monitor
 from bfm_safety.reporting import Reporter
 from bfm_safety.settings import Settings
+from bfm_safety.tracing import Tracer
 
 
 class Safety(Node):
     def __init__(self) -> None:
         super().__init__("safety")
         self._settings = settings = read_settings(self, Settings)
-        standby = Model.load(settings.standby_model or None)
+        self.model = standby = Model.load(settings.standby_model or None)
         fitting = read_manifest(bundle_folder(settings.model or None)).mode_machines
         self._monitor = Monitor(settings, standby, tuple(fitting))
         self._machine = self._monitor.machine
         self._reporter = Reporter(self, self._monitor)
+        self._tracer = Tracer(self, self._monitor)
         self._approved = self.create_publisher(JointCommand, "approved", qos.RELIABLE)
         if not settings.shadow:  # made now, so that the robot knows it when the bridge dies
             self._lowcmd = self.create_publisher(LowCmd, "lowcmd", qos.RELIABLE)
@@ -50,31 +52,31 @@ class Safety(Node):
             self.create_service(Trigger, action.__name__, partial(self._serve, action))
         self.create_timer(watchdog.tick(settings.lockstep), self._on_tick)
         self.create_timer(1.0, self._each_second)
-        self._pass_on(None)
+        self._reporter.report_changes()
 
     def prepare(self) -> str:
         if self._settings.shadow:
             raise BfmError("in shadow mode nothing is sent to the robot")
-        self._machine.prepare()
+        self._feed("prepare")
         return "moving to the start pose"
 
     def arm(self) -> str:
-        self._machine.arm()
+        self._feed("arm")
         return "armed in shadow mode: nothing is sent" if self._settings.shadow else "armed"
 
     def rest(self) -> str:
         if self._machine.mode not in DRIVEN:
             return "the robot is not being driven"
-        self._pass_on(self._monitor.report(Fault.REST))
+        self._feed("rest")
         return "lowering the robot to the ground"
 
     def disarm(self) -> str:
-        self._pass_on(self._monitor.report(Fault.DISARM))
+        self._feed("disarm")
         return "disarmed; latched until `bfm reset`"
 
     def estop(self) -> str:
         ours = self._machine.mode in DRIVEN or self._monitor.has_motors
-        self._pass_on(self._monitor.report(Fault.ESTOP))
+        self._feed("estop")
         if self._settings.shadow or not (ours or self._monitor.links.orphaned):
             raise BfmError(
                 "bfm is not controlling this robot, so it cannot damp it: use the remote"
@@ -83,14 +85,18 @@ class Safety(Node):
 
     def reset(self) -> str:
         was_stopped = self._machine.mode == Mode.STOPPED
-        self._machine.reset()
+        self._feed("reset")
         return "reset" if was_stopped else "was not stopped"
 
     def may_exit(self) -> bool:
         if not self._settings.lower_on_exit or self._machine.mode not in DRIVEN:
             return True
-        self._pass_on(self._monitor.report(Fault.SHUTDOWN))
+        self._feed("shutdown")
         return False
+
+    def destroy_node(self) -> None:
+        self._tracer.flush()
+        super().destroy_node()
 
     def _serve(
         self, action: Callable[[], str], _: Trigger.Request, __: Trigger.Response
@@ -99,41 +105,41 @@ class Safety(Node):
             return Trigger.Response(success=True, message=action())
         except BfmError as refusal:
             return Trigger.Response(message=str(refusal))
-        finally:
-            self._pass_on(None)
 
     def _on_state(self, message: bytes) -> None:
-        state = STATE.decode(message)
-        age = (
-            0.0 if self._settings.lockstep else time.time() - state.stamp[0] - state.stamp[1] / 1e9
-        )
+        seconds, nanoseconds = STAMP.unpack_from(STATE.body(message))
+        age = 0.0 if self._settings.lockstep else time.time() - seconds - nanoseconds / 1e9
         # The system's clock can be set, so an age is believed only if it is plausible.
-        self._pass_on(self._monitor.on_state(state, time.monotonic(), age if 0 < age < 1 else 0.0))
+        self._feed("state", age if 0 < age < 1 else 0.0, message)
 
     def _on_command(self, message: bytes) -> None:
-        self._pass_on(self._monitor.on_command(COMMAND.decode(message), time.monotonic()))
+        self._feed("command", message=message)
 
     def _on_heartbeat(self, message: UInt32) -> None:
-        self._monitor.links.on_heartbeat(message.data, time.monotonic())
+        self._feed("heartbeat", message.data)
 
     def _on_tick(self) -> None:
+        self._feed("tick")
         monitor = self._monitor
-        command = monitor.on_tick(time.monotonic())
         if monitor.links.orphaned and monitor.state and not self._settings.shadow:
             self._lowcmd.publish(LOW_CMD.encode(damping_command(monitor.state.mode_machine)))
-        self._pass_on(command)
 
     def _each_second(self) -> None:
         rivals = [f"{name} on lowcmd" for name in other_publishers(self, "lowcmd")]
         if (senders := self.count_publishers(self.resolve_topic_name("lowstate"))) > 1:
             rivals.append(f"{senders} publishers of lowstate")
-        self._monitor.links.idle_rivals = ", ".join(rivals)
+        self._feed("rivals", len(rivals), ", ".join(rivals).encode())
         self._reporter.report_again()
 
-    def _pass_on(self, command: Command | None) -> None:
-        if command:
-            self._approved.publish(COMMAND.encode(command))
+    def _feed(self, kind: str, value: float = 0.0, message: bytes = b"") -> None:
+        """A refused request changes nothing, so it leaves no trace."""
+        given = Input(kind, time.monotonic(), value, message)
+        answer = b""
+        if command := feed(self._monitor, given):
+            answer = COMMAND.encode(command)
+            self._approved.publish(answer)
         self._reporter.report_changes()
+        self._tracer.note(given, answer)
 
 
 def main() -> int:

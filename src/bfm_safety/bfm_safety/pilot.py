@@ -36,7 +36,7 @@ class Pilot:
         self.written: Command | None = None  # None while damping
         self.cut = ""  # what the limits took from it
         self._kp, self._kd, self._stand = model.kp, model.kd, model.stand
-        self._policy = model.policy()
+        self.policy = model.policy()
         self._lowering = Lowering(model)
         self._source: Source | None = None
         self._before: Command | None = None  # its targets are an offset
@@ -48,11 +48,11 @@ class Pilot:
         """Call with every state, before asking for its command."""
         written, seen = self.written, self._answered
         if written is None or seen is None:
-            self._policy.reset()
+            self.policy.reset()
         else:  # the targets that would have given the same torque with the standby's own gains
             torque = written.kp * (written.q - seen.q) + (self._kd - written.kd) * seen.dq
-            self._policy.follow(seen.q + torque / self._kp)
-        self._policy.observe(state.quat, state.gyro, state.q, state.dq)
+            self.policy.follow(seen.q + torque / self._kp)
+        self.policy.observe(state.quat, state.gyro, state.q, state.dq)
 
     def damp(self, now: float) -> Command:
         self.written = self._source = self._before = None
@@ -78,7 +78,7 @@ class Pilot:
         return self._prompt(state, self._lowering.latent(elapsed))
 
     def _prompt(self, state: State, z: Array) -> Command:
-        command = Command(state.time, self._policy.act(z), self._kp, self._kd)
+        command = Command(state.time, self.policy.act(z), self._kp, self._kd)
         return self._pass_on(Source.STANDBY, command, state)
 
     def _pass_on(self, source: Source, command: Command, state: State) -> Command:

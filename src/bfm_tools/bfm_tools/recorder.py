@@ -1,13 +1,16 @@
 """Records the stack's topics to a rosbag2 folder, without deserialising them."""
 
+import shutil
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from diagnostic_msgs.msg import DiagnosticArray
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
+from rclpy.clock import Clock
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rosbags.interfaces import Connection
@@ -18,12 +21,23 @@ from unitree_hg.msg import BmsState, LowCmd, LowState
 from visualization_msgs.msg import MarkerArray
 
 from bfm_core.errors import InputError
-from bfm_interfaces.msg import GroundTruth, JointCommand, RobotState, SafetyStatus
+from bfm_interfaces.msg import (
+    ControllerTrace,
+    GoalEvent,
+    GroundTruth,
+    JointCommand,
+    MonitorTrace,
+    NodeInfo,
+    RobotState,
+    SafetyStatus,
+)
 from bfm_ros import qos
 from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
-from bfm_tools.bag import BagWriter
+from bfm_tools.bags.writer import BagWriter
 
+FLUSH_PERIOD = 0.5  # s
+REMEDY = "make room, and restart the stack to record again"
 TOPICS: dict[str, tuple[type, QoSProfile]] = {
     "lowstate": (LowState, qos.ANY_EVERY),
     "lowcmd": (LowCmd, qos.ANY_EVERY),
@@ -33,6 +47,10 @@ TOPICS: dict[str, tuple[type, QoSProfile]] = {
     "robot_state": (RobotState, qos.EVERY),
     "command": (JointCommand, qos.EVERY),
     "approved": (JointCommand, qos.EVERY),
+    "controller_trace": (ControllerTrace, qos.EVERY),
+    "monitor_trace": (MonitorTrace, qos.EVERY),
+    "goal_events": (GoalEvent, qos.HISTORY),
+    "node_info": (NodeInfo, qos.HISTORY),
     "steering": (Twist, qos.EVERY),
     "joint_states": (JointState, qos.EVERY),
     "imu": (Imu, qos.EVERY),
@@ -51,6 +69,7 @@ TOPICS: dict[str, tuple[type, QoSProfile]] = {
 @dataclass(frozen=True)
 class Settings:
     bag: str = setting("", "Folder to create and record into")
+    min_free_megabytes: int = setting(100, "Stop recording when the disk has less than this free")
     lower_on_exit: bool = setting(False, "When told to exit, stay while lowcmd is being written")
 
 
@@ -62,7 +81,10 @@ class Recorder(Node):
         folder = self._settings.bag
         if not folder:
             raise InputError("recorder: set the parameter `bag` to a folder to create")
-        self._bag = BagWriter(Path(folder).expanduser())
+        self._folder = Path(folder).expanduser()
+        self._bag, self._failure = BagWriter(self._folder), ""
+        self._diagnostics = self.create_publisher(DiagnosticArray, "diagnostics", qos.HISTORY)
+        self.create_timer(FLUSH_PERIOD, self._flush, clock=Clock())  # a simulator may pause
         for name, (kind, profile) in TOPICS.items():
             type_name = f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
             latched = profile in (qos.LATCHED, qos.HISTORY)
@@ -79,13 +101,47 @@ class Recorder(Node):
                 if not (taken := subscription.handle.take_message(subscription.msg_type, True)):
                     break
                 subscription.callback(taken[0])
-        self._bag.close()
+        self._attempt(self._bag.close)
         super().destroy_node()
 
     def _write(self, topic: Connection, message: bytes) -> None:
-        self._bag.write(topic, self.get_clock().now().nanoseconds, message)
+        self._attempt(self._bag.write, topic, self.get_clock().now().nanoseconds, message)
         if topic.topic.endswith("/lowcmd"):
             self._last_command = time.monotonic()
+
+    def _flush(self) -> None:
+        self._attempt(self._bag.flush)
+        self._attempt(self._check_room)
+        if self._failure:
+            name = f"{self.get_fully_qualified_name()}: not_recording"
+            status = DiagnosticStatus(
+                level=DiagnosticStatus.ERROR, name=name, message=self._failure
+            )
+            status.values = [KeyValue(key="next_step", value=REMEDY)]
+            array = DiagnosticArray(status=[status])
+            array.header.stamp = self.get_clock().now().to_msg()
+            self._diagnostics.publish(array)
+
+    def _check_room(self) -> None:
+        """Others need the disk too, and a bag that is closed in time keeps its index."""
+        if (
+            free := shutil.disk_usage(self._folder).free // 10**6
+        ) < self._settings.min_free_megabytes:
+            self._bag.close()
+            self._stop(f"the disk has only {free} MB free")
+
+    def _attempt(self, action: Callable[..., None], *arguments: object) -> None:
+        """The node stays when the disk fails: its end would be the end of a `bfm run`."""
+        if not self._failure:
+            try:
+                action(*arguments)
+            except OSError as error:
+                self._bag.abandon()
+                self._stop(error.strerror or str(error))
+
+    def _stop(self, cause: str) -> None:
+        self._failure = f"the recording in {self._folder} has stopped: {cause}"
+        self.get_logger().error(f"{self._failure}. Next: {REMEDY}")
 
 
 def main() -> int:

@@ -37,12 +37,18 @@ class ClockedModel(Model):
         return ClockedPolicy(self._bundle.policy, self.manifest)
 
     def posture_reader(self) -> Callable[[Array], Array]:
+        return self._reader(postures_of)
+
+    def pose_reader(self) -> Callable[[Array], Array]:
+        return self._reader(lambda qpos: qpos[:, 7:])
+
+    def _reader(self, measure: Callable[[Array], Array]) -> Callable[[Array], Array]:
         """A latent is a mean of encoded states, so a linear fit to the bank gives their mean."""
         bank = self.bank
         some = slice(None, None, 1 + len(bank.z) // _FITTED_STATES)
         latents = bank.z[some].astype(float)
         inputs = np.hstack([latents, np.ones((len(latents), 1))])
-        fit = np.linalg.lstsq(inputs, postures_of(bank.qpos[some]), rcond=1e-5)[0]
+        fit = np.linalg.lstsq(inputs, measure(bank.qpos[some]), rcond=1e-5)[0]
         weights, offset = fit[:-1], fit[-1]
         return lambda z: z @ weights + offset
 

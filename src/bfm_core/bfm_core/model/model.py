@@ -79,6 +79,10 @@ class Model(ABC):
     def posture_reader(self) -> Callable[[Array], Array]:
         """A quick function from a latent to the `postures_of` row that it asks for."""
 
+    def pose_reader(self) -> Callable[[Array], Array] | None:
+        """Likewise to the 29 joint angles that it asks for; None if a latent does not tell."""
+        return None
+
     def require(self, prompt: str) -> None:
         """Refuses a kind of prompt that this model cannot take."""
         self.manifest.require(prompt)

@@ -41,6 +41,15 @@ class History:
         self._fresh[which] = True
         self.phase[which] = 0.0
 
+    def arrays(self) -> dict[str, Array]:
+        """All that changes, by name; writing into them changes this history."""
+        return {
+            "frames": self._frames,
+            "fresh": self._fresh,
+            "previous_targets": self.previous_targets,
+            "phase": self.phase,
+        }
+
     def observe(self, quat: Array, gyro: Array, q: Array, dq: Array) -> Array:
         """Takes in new readings, each (count, width), and returns the observations."""
         restarted = self._fresh.any()

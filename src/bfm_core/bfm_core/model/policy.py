@@ -1,6 +1,7 @@
 """The running policy: sensor readings and a latent in, joint targets out."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,7 @@ from bfm_core.model.observation import History
 from bfm_core.robot.limiter import limit_targets
 
 _SAME_TARGET = 1e-4  # rad; targets travel as float32
+_OPTIONAL_ARRAYS = ("action", "targets", "heading")  # of a Memory
 
 
 class Policy(ABC):
@@ -53,6 +55,14 @@ class Policy(ABC):
     def act(self, z: Array) -> Array:
         """The second half of `step`, unchecked."""
 
+    @abstractmethod
+    def memory(self) -> dict[str, Any]:
+        """All that it carries from one step to the next, as values that JSON can hold."""
+
+    @abstractmethod
+    def restore(self, memory: dict[str, Any]) -> None:
+        """Goes on from the `memory` of a policy of the same model."""
+
     def warm_up(self) -> None:  # noqa: B027
         """Changes nothing, but may make a step that comes soon quicker."""
 
@@ -83,6 +93,13 @@ class ClockedPolicy(Policy):
         targets = limit_targets(wanted[0], q, dq, self._kp, self._kd)
         self._history.advance(targets, cadence[0])
         return targets
+
+    def memory(self) -> dict[str, Any]:
+        return {name: values.tolist() for name, values in self._history.arrays().items()}
+
+    def restore(self, memory: dict[str, Any]) -> None:
+        for name, values in self._history.arrays().items():
+            values[:] = memory[name]
 
     def warm_up(self) -> None:
         if self._inputs:
@@ -125,6 +142,27 @@ class ContractPolicy(Policy):
         sound = np.isfinite(wanted).all()
         self._memory = memory._replace(targets=targets.copy()) if sound else Memory()
         return targets
+
+    def memory(self) -> dict[str, Any]:
+        memory = self._memory
+        arrays = {name: getattr(memory, name) for name in _OPTIONAL_ARRAYS}
+        return {
+            **{name: values.tolist() for name, values in arrays.items() if values is not None},
+            "frames": [np.array(frames).tolist() for frames in memory.frames],
+            "outputs": {name: values.tolist() for name, values in memory.outputs.items()},
+            "steps": memory.steps,
+            "z": self._z.tolist(),
+            "unanswered": [reading.tolist() for reading in self._unanswered],
+        }
+
+    def restore(self, memory: dict[str, Any]) -> None:
+        self._memory = Memory(
+            frames=tuple(tuple(np.array(frames)) for frames in memory["frames"]),
+            outputs={name: np.array(values) for name, values in memory["outputs"].items()},
+            steps=memory["steps"],
+        )._replace(**{name: np.array(memory[name]) for name in _OPTIONAL_ARRAYS if name in memory})
+        self._z = np.array(memory["z"])
+        self._unanswered = tuple(map(np.array, memory["unanswered"]))
 
     def _remember_unanswered(self) -> None:
         """A frame of history may hold the latent, so it waits for `act` if that comes."""

@@ -44,6 +44,10 @@ class TrackerModel(ContractModel):
     def posture_reader(self) -> Callable[[Array], Array]:
         return lambda z: z[-_POSTURE_SIZE:]
 
+    def pose_reader(self) -> Callable[[Array], Array] | None:
+        angles = self.contract.reference_angles
+        return None if angles is None else lambda z: z[angles]
+
     def _encode(self, qpos: Array, qvel: Array) -> Array:
         return np.hstack([self.contract.cue.of_states(qpos, qvel), postures_of(qpos)])
 

@@ -1,8 +1,10 @@
 """Writes serialised messages as a rosbag2 folder in MCAP, with no rosbag2 installed."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from ament_index_python.packages import get_package_share_path
 from rosbags.interfaces import (
     Connection,
     Qos,
@@ -13,11 +15,9 @@ from rosbags.interfaces import (
     QosTime,
 )
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer, WriterError
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from bfm_core.errors import InputError
-
-OWN_PACKAGES = ("bfm_interfaces", "unitree_hg")  # those that rosbags has no definitions of
+from bfm_tools.bags.types import message_types
 
 
 def _offered_qos(latched: bool) -> Qos:
@@ -38,13 +38,9 @@ def _offered_qos(latched: bool) -> Qos:
 
 
 class BagWriter:
+    """`write`, `flush` and `close` raise OSError if the disk fails. Then call `abandon`."""
+
     def __init__(self, folder: Path) -> None:
-        self._types = get_typestore(Stores.ROS2_JAZZY)
-        definitions: dict = {}
-        for package in OWN_PACKAGES:
-            for file in (get_package_share_path(package) / "msg").glob("*.msg"):
-                definitions |= get_types_from_msg(file.read_text(), f"{package}/msg/{file.stem}")
-        self._types.register(definitions)
         try:
             self._writer = Writer(folder, version=9, storage_plugin=StoragePlugin.MCAP)
             self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
@@ -54,11 +50,27 @@ class BagWriter:
 
     def add_topic(self, topic: str, type_name: str, latched: bool) -> Connection:
         return self._writer.add_connection(
-            topic, type_name, typestore=self._types, offered_qos_profiles=[_offered_qos(latched)]
+            topic,
+            type_name,
+            typestore=message_types(),
+            offered_qos_profiles=[_offered_qos(latched)],
         )
 
     def write(self, topic: Connection, nanoseconds: int, message: bytes) -> None:
         self._writer.write(topic, nanoseconds, message)
+
+    def flush(self) -> None:
+        """From now on, what was written survives a crash of this process or of the machine."""
+        storage: Any = self._writer.storage
+        if storage.chunk.msgs:
+            storage.close_chunk()
+            storage.bio.flush()
+            os.fdatasync(storage.bio.fileno())
+
+    def abandon(self) -> None:
+        """Leaves the bag as a crash would."""
+        with suppress(OSError):
+            self._writer.abort()
 
     def close(self) -> None:
         self._writer.close()

@@ -1,0 +1,50 @@
+"""Publishes what each control step knew, while something records it."""
+
+import json
+from array import array
+
+from rclpy.publisher import Publisher
+from rclpy.serialization import serialize_message
+
+from bfm_controller.control import ControlLoop
+from bfm_core.arrays import Array
+from bfm_interfaces.action import Prompt
+from bfm_interfaces.msg import ControllerTrace
+from bfm_ros.control_path import COMMAND, MEMORY_PERIOD, STATE
+
+MAX_PROMPT_VALUES = 100_000  # more would hold up the control loop
+
+
+class Tracer:
+    def __init__(self, publisher: Publisher, loop: ControlLoop) -> None:
+        self._publisher, self._loop = publisher, loop
+        self._read_pose = loop.model.pose_reader()
+        self._step, self._sent = -1, 0
+
+    def note(self, state: bytes, z: Array, command: bytes, begun: Prompt.Goal | None) -> None:
+        """Call after every step, once the next latent is chosen."""
+        self._step += 1
+        if not self._publisher.get_subscription_count():
+            self._sent = 0
+            return
+        loop, director = self._loop, self._loop.director
+        trace = ControllerTrace(
+            step=self._step,
+            state=STATE.fingerprint(state),
+            command=COMMAND.fingerprint(command),
+            z=array("d", z.tolist()),
+            floor_work=COMMAND.decode(command).floor_work,
+            velocity=director.velocity,
+            prompted=director.performance is not None,
+            streamed=director.following_latents,
+        )
+        if self._read_pose:
+            trace.target_pose = array("f", self._read_pose(z).tolist())
+        if begun:
+            huge = len(begun.qpos) + len(begun.latents) > MAX_PROMPT_VALUES
+            goal = Prompt.Goal(kind=begun.kind) if huge else begun
+            trace.prompt = array("B", serialize_message(goal))
+        if self._sent % MEMORY_PERIOD == 0:
+            trace.model_hash, trace.memory = loop.model.hash, json.dumps(loop.policy.memory())
+        self._sent += 1
+        self._publisher.publish(trace)

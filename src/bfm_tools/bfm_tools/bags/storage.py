@@ -1,0 +1,159 @@
+"""Streams the messages of one storage file, MCAP or sqlite3, for as far as it is whole.
+
+A crash leaves an MCAP with no index, which rosbags refuses, so this reads from the front.
+"""
+
+import io
+import shutil
+import sqlite3
+import struct
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import IO
+
+import lz4.frame
+
+from bfm_core.errors import InputError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+MAX_RECORD = 2**28  # bytes of a chunk or a message, unpacked
+MAX_UNPACKED_DATABASE = 2**35  # bytes
+_MCAP, _SQLITE, _ZSTD = b"\x89MCAP0\r\n", b"SQLite f", b"\x28\xb5\x2f\xfd"
+_CHANNEL, _MESSAGE, _CHUNK, _DATA_END = 4, 5, 6, 15
+_RECORD, _CHANNEL_HEAD = struct.Struct("<BQ"), struct.Struct("<H2xI")
+_MESSAGE_HEAD, _CHUNK_HEAD = struct.Struct("<H4xQ8x"), struct.Struct("<16xQ4xI")
+_DAMAGE = (EOFError, ValueError, RuntimeError, struct.error, sqlite3.Error, zstd.ZstdError)
+
+Wanted = Callable[[str], bool]
+Stored = tuple[str, int, bytes]  # the topic, when it was recorded in ns, and the message
+
+
+class CutShortError(Exception):
+    """The file ends early or is damaged, after the messages that it has given."""
+
+
+def stored_messages(file: Path, wanted: Wanted) -> Iterator[Stored]:
+    """In the order in which they were written. rosbag2 may have packed the file, or each one."""
+    try:
+        for topic, time, message in _messages(file, wanted):
+            yield topic, time, _unpacked("zstd", message) if message[:4] == _ZSTD else message
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise CutShortError from error
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
+
+
+def _messages(file: Path, wanted: Wanted) -> Iterator[Stored]:
+    with file.open("rb") as raw:
+        packed = raw.peek(4)[:4] == _ZSTD
+        stream = zstd.open(raw) if packed else raw
+        magic = stream.read(len(_MCAP))
+        if magic == _MCAP:
+            yield from _from_mcap(stream, wanted)
+        elif magic == _SQLITE:
+            yield from _from_database(file, stream if packed else None, wanted)
+        elif _MCAP.startswith(magic):
+            raise EOFError
+        else:
+            raise InputError(f"{file} is neither MCAP nor sqlite3: name a rosbag2 folder")
+
+
+def _from_mcap(stream: IO[bytes], wanted: Wanted) -> Iterator[Stored]:
+    topics: dict[int, str] = {}
+    while True:
+        kind, size = _RECORD.unpack(head := stream.read(_RECORD.size))
+        if kind == _DATA_END:
+            return
+        if not kind or size > MAX_RECORD or len(content := stream.read(size)) < size:
+            raise EOFError
+        yield from _records(_chunk(content) if kind == _CHUNK else head + content, topics, wanted)
+
+
+def _chunk(content: bytes) -> bytes:
+    size, name_length = _CHUNK_HEAD.unpack_from(content)
+    compression = content[_CHUNK_HEAD.size :][:name_length].decode()
+    records = content[_CHUNK_HEAD.size + name_length + 8 :]
+    records = _unpacked(compression, records) if compression else records
+    if len(records) != size:
+        raise EOFError
+    return records
+
+
+def _unpacked(compression: str, packed: bytes) -> bytes:
+    kinds = {"zstd": zstd.ZstdDecompressor, "lz4": lz4.frame.LZ4FrameDecompressor}
+    if compression not in kinds:
+        raise ValueError(compression)
+    # Asked for at once, lz4 would allocate the whole limit.
+    unpacker, whole = kinds[compression](), io.BytesIO()
+    while not unpacker.eof:
+        if not whole.write(unpacker.decompress(packed, 2**22)) and not unpacker.eof:
+            raise EOFError
+        if whole.tell() > MAX_RECORD:
+            raise ValueError("too large")
+        packed = b""
+    return whole.getvalue()
+
+
+def _records(records: bytes, topics: dict[int, str], wanted: Wanted) -> Iterator[Stored]:
+    """`topics` gains the channels that are wanted."""
+    end = 0
+    while end < len(records):
+        kind, size = _RECORD.unpack_from(records, end)
+        start = end + _RECORD.size
+        end = start + size
+        if not kind:
+            raise EOFError
+        if kind == _MESSAGE:
+            channel, time = _MESSAGE_HEAD.unpack_from(records, start)
+            if channel in topics:
+                yield topics[channel], time, records[start + _MESSAGE_HEAD.size : end]
+        elif kind == _CHANNEL:
+            channel, length = _CHANNEL_HEAD.unpack_from(records, start)
+            start += _CHANNEL_HEAD.size
+            if wanted(topic := records[start : start + length].decode()):
+                topics[channel] = topic
+
+
+def _from_database(file: Path, packed: IO[bytes] | None, wanted: Wanted) -> Iterator[Stored]:
+    """From a copy if need be: sqlite would mend a crashed one in place, and change the evidence."""
+    logs = [log for end in ("-wal", "-journal") if (log := Path(f"{file}{end}")).exists()]
+    if not (packed or logs):
+        yield from _from_sqlite(f"{file.resolve().as_uri()}?immutable=1", wanted)
+        return
+    with tempfile.TemporaryDirectory(prefix="bfm-bag-") as folder:
+        copy = Path(folder, file.name)
+        if packed:
+            _unpack_to(copy, packed)
+        for each in logs if packed else (file, *logs):
+            shutil.copyfile(each, Path(folder, each.name))
+        yield from _from_sqlite(copy.as_uri(), wanted)
+
+
+def _unpack_to(file: Path, packed: IO[bytes]) -> None:
+    with file.open("wb") as unpacked:
+        unpacked.write(_SQLITE)
+        while unpacked.write(packed.read(2**22)):
+            if unpacked.tell() > MAX_UNPACKED_DATABASE:
+                raise InputError(f"{file.name} is too large to unpack here: run `zstd -d` on it")
+
+
+def _from_sqlite(address: str, wanted: Wanted) -> Iterator[Stored]:
+    with closing(sqlite3.connect(address, uri=True)) as database:
+        database.execute("PRAGMA writable_schema = ON")  # or a file that was cut gives nothing
+        named = database.execute("SELECT id, name FROM topics")
+        topics = {int(number): str(name) for number, name in named if wanted(str(name))}
+        # Every row is asked for, as Python drops the one before the first that is damaged.
+        data = f"CASE WHEN topic_id IN ({','.join('?' * len(topics))}) THEN data END"
+        query = f"SELECT topic_id, timestamp, {data} FROM messages ORDER BY id"
+        for number, time, message in database.execute(query, list(topics)):
+            if isinstance(message, bytes):
+                yield topics[number], int(time), message

@@ -1,0 +1,1 @@
+"""Feeds what a bag recorded to the controller and the monitor again."""

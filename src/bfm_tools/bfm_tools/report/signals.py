@@ -1,0 +1,100 @@
+"""The curves of a report, gathered in little memory while a bag streams past."""
+
+import math
+from array import array
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from bfm_core import robot, rotations
+from bfm_core.arrays import Array
+from bfm_ros.control_path import STATE
+from bfm_tools.bags.reader import Record
+
+BATCH = 5000  # states that are worked on at once
+THINNING = 5  # of the traces and the odometry, one in so many is read
+
+
+class Signals:
+    """`curves` holds times and values in turn. The other arrays have one entry for each joint."""
+
+    TOPICS = ("robot_state", "controller_trace", "odom")
+
+    def __init__(self) -> None:
+        self.curves: dict[str, array] = defaultdict(lambda: array("d"))
+        self.states = 0
+        self.peak_torque, self.peak_heat = np.zeros((2, robot.NUM_JOINTS))
+        self._torque_squares = np.zeros(robot.NUM_JOINTS)
+        self._batch: list[Record] = []
+        self._newest: Record | None = None
+        self._seen: dict[str, int] = defaultdict(int)
+        self._state_made = math.nan
+
+    @property
+    def rms_torque(self) -> Array:
+        return np.sqrt(self._torque_squares / self.states)
+
+    def curve(self, name: str) -> Array:
+        """Rows of a time and a value."""
+        return np.array(self.curves[name]).reshape(-1, 2)
+
+    def take(self, record: Record) -> None:
+        if record.topic == "robot_state":
+            self._newest = record
+            self._batch.append(record)
+            if len(self._batch) == BATCH:
+                self.finish()
+            return
+        self._seen[record.topic] += 1
+        if self._seen[record.topic] % THINNING == 1:
+            read = self._read_odometry if record.topic == "odom" else self._read_trace
+            read(record.time, record.decoded())
+
+    def monitor_trace(self, time: float, trace: Any) -> None:
+        for kind, wall, age in zip(trace.kinds, trace.walls, trace.values, strict=True):
+            if kind == "state":
+                self._state_made = wall - age
+            elif kind == "command":
+                self.curves["latency"].extend((time, 1000 * (wall - self._state_made)))
+
+    def finish(self) -> None:
+        """Works in the states that are still waiting."""
+        batch, self._batch = self._batch, []
+        if not batch:
+            return
+        bodies = b"".join(STATE.body(record.data) for record in batch)
+        if len(bodies) != len(batch) * STATE.dtype.itemsize:
+            raise min(batch, key=lambda record: len(record.data)).misfit()
+        states, times = np.frombuffer(bodies, STATE.dtype), [record.time for record in batch]
+        torque = np.abs(np.nan_to_num(states["tau"].astype(float), posinf=0, neginf=0))
+        self.states += len(batch)
+        self._torque_squares += (torque**2).sum(axis=0)
+        self.peak_torque = np.maximum(self.peak_torque, torque.max(axis=0))
+        self.peak_heat = np.maximum(self.peak_heat, states["winding_temperature"].max(axis=0))
+        shares = 100 * torque / robot.TORQUE_LIMIT
+        for name, values in {
+            "legs": shares[:, robot.LEGS].max(axis=1),
+            "waist and arms": shares[:, robot.LEGS.stop :].max(axis=1),
+            "winding": states["winding_temperature"].max(axis=1),
+            "casing": states["casing_temperature"].max(axis=1),
+            "tilt": np.degrees(rotations.tilt(states["quat"].astype(float))),
+            "battery": states["battery"],
+        }.items():
+            self.curves[name].frombytes(np.column_stack([times, values]).tobytes())
+
+    def _read_odometry(self, time: float, odometry: Any) -> None:
+        twist = odometry.twist.twist
+        self._add(time, forward=twist.linear.x, left=twist.linear.y, turn=twist.angular.z)
+
+    def _read_trace(self, time: float, trace: Any) -> None:
+        forward, left, turn = trace.velocity
+        self._add(time, asked_forward=forward, asked_left=left, asked_turn=turn)
+        if len(trace.target_pose) == robot.NUM_JOINTS and self._newest:
+            squares = (trace.target_pose - self._newest.decoded().q) ** 2
+            legs, upper = np.split(squares, [robot.LEGS.stop])
+            self._add(time, leg_error=legs.mean() ** 0.5, upper_error=upper.mean() ** 0.5)
+
+    def _add(self, time: float, **values: float) -> None:
+        for name, value in values.items():
+            self.curves[name].extend((time, value))
