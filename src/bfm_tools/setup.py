@@ -5,10 +5,16 @@ setup(
     version="0.1.0",
     license="Apache-2.0",
     packages=find_packages(),
-    package_data={"": ["*.css"]},
+    package_data={"": ["*.css", "page/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_tools"]),
         ("share/bfm_tools", ["package.xml"]),
     ],
-    entry_points={"console_scripts": ["recorder = bfm_tools.recorder:main"]},
+    entry_points={
+        "console_scripts": [
+            "recorder = bfm_tools.recorder:main",
+            "teleop = bfm_tools.teleop:main",
+            "viewer = bfm_tools.viewer.node:main",
+        ]
+    },
 )

@@ -108,13 +108,15 @@ class Rig:
 
 
 @contextmanager
-def running_rig(**options):
-    network = private_network()
+def running_rig(network=None, log=None, **options):
     options = StackOptions(lockstep=True, speed=0.0, **options)
     with ExitStack() as resources:
-        resources.enter_context(network.claim)
-        stack = resources.enter_context(Stack(options, network.variables))
-        yield Rig(stack, resources.enter_context(Client(network.variables)), network)
+        if not network:
+            network = private_network()
+            resources.enter_context(network.claim)
+        stack = resources.enter_context(Stack(options, network.variables, log))
+        client = resources.enter_context(Client(network.variables, namespace=options.namespace))
+        yield Rig(stack, client, network)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from bfm_ros.control_path import PERIOD
 PERIOD_MS = round(1000 * PERIOD)
 MAX_TICK_STEP = 1000  # between two states of one sender
 SENDER_PATIENCE = 0.25  # s of silence after which any tick is believed, as after a restart
+REMOTE_BYTES = 40
 _TICKS = 2**32
 _TICK_AT, _REMOTE_AT = LOW_STATE.offset("tick"), LOW_STATE.offset("wireless_remote")
 _MODE_MACHINE_AT = LOW_STATE.offset("mode_machine")
@@ -25,7 +26,7 @@ class Reading(NamedTuple):
 
     sensors: bytes  # from quat to tau
     motor_health: bytes  # from motor_faults to winding_temperature
-    remote: bool
+    remote: bytes  # as in LowState
     mode_machine: int
 
 
@@ -94,5 +95,5 @@ def _read(struct: bytes) -> Reading | None:
     numbers = memoryview(sensors).cast("f")
     if not (math.isfinite(sum(numbers)) and 0.9 < math.hypot(*numbers[:4]) < 1.1):
         return None
-    remote = any(struct[_REMOTE_AT : _REMOTE_AT + 40])
+    remote = struct[_REMOTE_AT : _REMOTE_AT + REMOTE_BYTES]
     return Reading(sensors, motor_health, remote, struct[_MODE_MACHINE_AT])

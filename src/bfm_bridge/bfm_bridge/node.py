@@ -12,6 +12,7 @@ from unitree_hg.msg import BmsState, LowCmd, LowState
 
 from bfm_bridge.lowstate_reader import LowStateReader
 from bfm_bridge.relay import Relay, Settings
+from bfm_bridge.remote import RemoteTopic
 from bfm_bridge.standard_topics import StandardTopics
 from bfm_bridge.switcher_client import SwitcherClient
 from bfm_core.errors import BfmError
@@ -32,6 +33,7 @@ class Bridge(Node):
         self._relay = Relay(settings, self._write)
         self._unfinished: bytes | None = None
         self._standard_topics = StandardTopics(self)
+        self._remote = RemoteTopic(self)
         self._states = self.create_publisher(RobotState, "robot_state", qos.RELIABLE)
         self._heartbeat = self.create_publisher(UInt32, "bridge_heartbeat", qos.RELIABLE)
         if settings.lockstep:
@@ -86,6 +88,7 @@ class Bridge(Node):
         state, self._unfinished = self._unfinished, None
         if state is None:
             return
+        self._remote.publish(self._relay.remote)
         if self._standard_topics.wanted:
             self._standard_topics.publish(STATE.decode(state))
         if not self._settings.shadow:

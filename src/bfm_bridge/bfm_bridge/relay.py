@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bfm_bridge.gate import Gate
-from bfm_bridge.intake import Intake, Reading
+from bfm_bridge.intake import REMOTE_BYTES, Intake, Reading
 from bfm_bridge.protocol import LOW_CMD
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
@@ -44,6 +44,7 @@ class Relay:
         self.gate = Gate(settings.command_timeout, settings.lockstep)
         self.intake = Intake(settings.trust_tick)
         self.closing = False
+        self.remote = bytes(REMOTE_BYTES)
         self._settings, self._write_bytes = settings, write
         self._states = Watchdog(settings.state_timeout)
         self._last_state = float("-inf")
@@ -64,6 +65,7 @@ class Relay:
         reading = self.intake.take(message, wall, newest)
         if reading is None:
             return None
+        self.remote = reading.remote
         self._doubt_release(wall)
         self._states.feed(wall)
         self._last_state = wall
@@ -134,7 +136,7 @@ class Relay:
         intake, now = self.intake, self.intake.time
         battery = self._battery if now - self._battery_heard < BATTERY_MEMORY else math.nan
         counts = intake.bad_states, intake.rival_states, self._rival_commands
-        flags = reading.remote, self.closing, self.gate.control, reading.mode_machine
+        flags = any(reading.remote), self.closing, self.gate.control, reading.mode_machine
         parts = (
             LITTLE_ENDIAN_CDR,
             struct.pack("<iId", *self._stamp(now), now),

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ def _number(kind: type, allowed: Callable[[Any], bool], wanted: str) -> Callable
 
 seconds = _number(float, lambda value: 0 < value < math.inf, "a number of seconds above 0")
 count = _number(int, lambda value: 0 < value <= 10_000, "a whole number from 1 to 10000")
+port = _number(int, lambda value: 0 <= value < 2**16, "a port from 0 to 65535")
 seed = _number(int, lambda value: 0 <= value <= MAX_SEED, f"a whole number from 0 to {MAX_SEED}")
 
 
@@ -72,6 +74,22 @@ def checked_scene(source: str, seed: int) -> str:
     return scene.source
 
 
+def add_namespace_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--namespace",
+        type=_namespace,
+        metavar="NAME",
+        help="the robot's ROS namespace, where there are several",
+    )
+
+
+def _namespace(text: str) -> str:
+    name = text.strip("/")
+    if name and not (len(name) < 100 and re.fullmatch(r"[A-Za-z]\w*(/[A-Za-z]\w*)*", name, re.A)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a ROS name, such as robot_1")
+    return name
+
+
 def add_robot_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--robot", choices=("sim", "g1"), default="sim", help="default: sim")
     parser.add_argument("--interface", default="", metavar="NAME", help="the one that reaches a G1")
@@ -95,16 +113,7 @@ def checked_stack_arguments(args: argparse.Namespace) -> dict[str, Any]:
 
     folder = Model.load(args.model or None).folder
     if args.params_file:
-        _check_parameter_file(Path(args.params_file))
+        from bfm_bringup.parameters import check_parameter_file
+
+        check_parameter_file(Path(args.params_file))
     return {"model": str(folder), "seed": args.seed, "params_file": args.params_file}
-
-
-def _check_parameter_file(path: Path) -> None:
-    import yaml
-
-    try:
-        nodes = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"cannot read the parameter file {path}: {error}") from None
-    if not isinstance(nodes, dict) or not all(isinstance(node, dict) for node in nodes.values()):
-        raise InputError(f"{path} must map node names to `ros__parameters`, like config/sim.yaml")

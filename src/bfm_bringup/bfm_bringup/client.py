@@ -39,10 +39,11 @@ class Client:
         variables: dict[str, str],
         check: Callable[[], None] = lambda: None,
         patience: float = START_TIME,
+        namespace: str = "",
     ) -> None:
         os.environ.update(variables)  # the only way to tell the DDS library
         self._check, self._patience = check, patience
-        self._context = Context()
+        self._context, self._namespace = Context(), f"/{namespace}"
         arguments = ["--ros-args", "--disable-external-lib-logs"]
         rclpy.init(
             args=arguments, context=self._context, signal_handler_options=SignalHandlerOptions.NO
@@ -166,13 +167,18 @@ class Client:
 
     def _new_node(self, name: str) -> Node:
         return Node(
-            name, context=self._context, enable_rosout=False, start_parameter_services=False
+            name,
+            namespace=self._namespace,
+            context=self._context,
+            enable_rosout=False,
+            start_parameter_services=False,
         )
 
     def _find(self, name: str, is_ready: Callable[[], bool], timeout: float) -> None:
         if not self.wait(is_ready, timeout):
             raise BfmError(
-                f"nothing offers `{name}` on ROS domain {self._context.get_domain_id()}: "
+                f"nothing offers `{self.node.resolve_topic_name(name)}` on ROS domain "
+                f" {self._context.get_domain_id()}: "
                 "start the stack with `bfm up`"
             )
 
@@ -185,8 +191,10 @@ class Client:
         raise BfmError(f"`{name}` does not answer: see the stack's output")
 
 
-def connect(check: Callable[[], None] = lambda: None) -> Client:
+def connect(check: Callable[[], None] = lambda: None, namespace: str | None = None) -> Client:
     """A client of the stack that `up` or a launch file started."""
     variables = registry.client_variables()
-    known_to_be_up = variables == registry.running_variables()
-    return Client(variables, check, START_TIME if known_to_be_up else DISCOVERY_TIME)
+    usual = registry.usual_namespace()
+    namespace = usual if namespace is None else namespace
+    known_to_be_up = (variables, namespace) == (registry.running_variables(), usual)
+    return Client(variables, check, START_TIME if known_to_be_up else DISCOVERY_TIME, namespace)

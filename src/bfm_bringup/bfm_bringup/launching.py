@@ -1,7 +1,9 @@
 """The node list as a launch description. Imported only by the launch files."""
 
 import os
+import posixpath
 from contextlib import ExitStack
+from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
@@ -9,7 +11,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from bfm_bringup import network, registry
-from bfm_bringup.nodes import REMAPPINGS, NodeSpec, StackOptions, bag_folder, stack_nodes
+from bfm_bringup.nodes import REMAPPINGS, NodeSpec, StackOptions, bag_folder, left_out, stack_nodes
+from bfm_bringup.parameters import check_parameter_file
 from bfm_bringup.supervisor import MAX_RESTARTS
 from bfm_ros.processes import WIND_DOWN_TIME
 
@@ -19,6 +22,7 @@ COMMON_ARGUMENTS: dict[str, tuple[str | None, str]] = {
     "model": ("", "Folder of the model bundle; empty for the shipped one"),
     "record": ("", "New folder to record a rosbag2 in; a real robot is always recorded"),
     "params_file": ("", "ROS parameters to lay over the shipped ones"),
+    "without": ("", "Nodes to leave out, between commas"),
 }
 ROBOT_ARGUMENTS: dict[str, dict[str, tuple[str | None, str]]] = {
     "sim": {
@@ -48,7 +52,11 @@ def launch_description(robot: str) -> LaunchDescription:
 def _actions(context: LaunchContext, robot: str) -> list:
     names = COMMON_ARGUMENTS | ROBOT_ARGUMENTS[robot]
     given = {name: context.launch_configurations[name] for name in names}
-    namespace = given["namespace"]
+    # A launch file that includes ours may have pushed a namespace of its own.
+    pushed = context.launch_configurations.get("ros_namespace", "")
+    namespace = posixpath.join(pushed, given["namespace"]).strip("/")
+    if given["params_file"]:
+        check_parameter_file(Path(given["params_file"]))
     switched_on = {name for name, value in given.items() if value.lower() in ("true", "1")}
     options = StackOptions(
         robot,
@@ -60,26 +68,29 @@ def _actions(context: LaunchContext, robot: str) -> list:
         params_file=given["params_file"],
         shadow="shadow" in switched_on,
         allow_latents="allow_latents" in switched_on,
+        namespace=namespace,
+        attended=True,
+        without=left_out(robot, given["without"]),
     )
     if robot == "sim":
         reach = network.simulation_network(namespace)
     else:
         reach = network.robot_network(given["interface"], namespace, "fast_dds" in switched_on)
-        if not namespace:  # so that `bfm arm` and `bfm estop` find the robot
-            _until_exit.enter_context(registry.registered(reach))
+        # So that `bfm arm` and `bfm estop` find the robot.
+        _until_exit.enter_context(registry.registered(reach, namespace))
     reach.claim.detach()  # held until launch exits
     exports = " ".join(f"{name}='{value}'" for name, value in reach.variables.items() if value)
-    nodes = [_node(node, options, namespace, reach.variables) for node in stack_nodes(options)]
+    nodes = [_node(node, options, reach.variables) for node in stack_nodes(options)]
     return [LogInfo(msg=f"To reach the stack: export {exports}"), *nodes]
 
 
-def _node(node: NodeSpec, options: StackOptions, namespace: str, variables: dict) -> Node:
+def _node(node: NodeSpec, options: StackOptions, variables: dict) -> Node:
     own = {name: ParameterValue(v, value_type=type(v)) for name, v in node.parameters.items()}
     return Node(
         package=node.package,
         executable=node.name,
         name=node.name,
-        namespace=namespace or None,
+        namespace=f"/{options.namespace}",
         parameters=[*options.parameter_files, own],
         remappings=REMAPPINGS,
         additional_env=node.variables(variables),

@@ -44,6 +44,10 @@ class StackOptions:
     params_file: str = ""  # the user's own, read after ours
     shadow: bool = False
     allow_latents: bool = False  # also on a real robot
+    namespace: str = ""
+    attended: bool = False  # with the viewer and teleoperation
+    without: tuple[str, ...] = ()  # names of nodes to leave out
+    viewer: dict[str, Any] = field(default_factory=dict)  # its parameters
 
     @property
     def parameter_files(self) -> list[str]:
@@ -99,9 +103,21 @@ def stack_nodes(options: StackOptions) -> list[NodeSpec]:
         }
         nodes.append(NodeSpec("bfm_sim", "sim", "bfm_sim.node", parameters, respawn=False))
         nodes.append(NodeSpec("bfm_sim", "camera", "bfm_sim.camera_node"))
+    if options.attended:
+        nodes.append(NodeSpec("bfm_tools", "teleop", "bfm_tools.teleop"))
+        nodes.append(NodeSpec("bfm_tools", "viewer", "bfm_tools.viewer.node", options.viewer))
     if options.record:
         recording = {"bag": os.path.abspath(options.record), "use_sim_time": options.lockstep}
         nodes.append(
             NodeSpec("bfm_tools", "recorder", "bfm_tools.recorder", recording, respawn=False)
         )
-    return nodes
+    return [node for node in nodes if node.name not in options.without]
+
+
+def left_out(robot: str, names: str) -> tuple[str, ...]:
+    """The nodes that a user lists, between commas."""
+    chosen = tuple(names.replace(",", " ").split())
+    known = [node.name for node in stack_nodes(StackOptions(robot, attended=True))]
+    if unknown := [name for name in chosen if name not in known]:
+        raise InputError(f"there is no node {unknown[0]!r} to leave out: {', '.join(known)}")
+    return chosen

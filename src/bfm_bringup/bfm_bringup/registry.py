@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from bfm_bringup.home import home_folder
 from bfm_bringup.network import USUAL_DOMAINS, Network, chosen_domain, loopback_variables
@@ -19,20 +20,22 @@ def _record() -> Path:
 
 
 @contextmanager
-def registered(network: Network) -> Iterator[None]:
-    """Make this the stack that other commands talk to. A further one needs its own domain."""
+def registered(network: Network, namespace: str = "") -> Iterator[None]:
+    """Make this the stack that commands talk to. A further one needs a domain or a namespace."""
     _record().parent.mkdir(parents=True, exist_ok=True)
     with _record().open("a") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            if not chosen_domain():
+            if not (chosen_domain() or namespace):
                 raise InputError(
-                    "a stack is already up: stop it, or set ROS_DOMAIN_ID for a second one"
+                    "a stack is already up: stop it, or give a second one a --namespace or a "
+                    "ROS_DOMAIN_ID"
                 ) from None
         else:
             file.truncate(0)
-            json.dump({"version": FORMAT_VERSION, "variables": network.variables}, file)
+            record = {"variables": network.variables, "namespace": namespace}
+            json.dump({"version": FORMAT_VERSION, **record}, file)
             file.flush()
         yield
 
@@ -46,12 +49,22 @@ def client_variables() -> dict[str, str]:
 
 
 def running_variables() -> dict[str, str] | None:
+    return _running().get("variables")
+
+
+def usual_namespace() -> str:
+    """That of the stack which `client_variables` reaches, if we know it."""
+    running = _running()
+    return running.get("namespace", "") if running.get("variables") == client_variables() else ""
+
+
+def _running() -> dict[str, Any]:
     try:
         with _record().open() as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
-                return json.load(file)["variables"]
+                return json.load(file)
     except (OSError, ValueError):
         pass
-    return None
+    return {}

@@ -29,6 +29,8 @@ def node_command(node: NodeSpec, options: StackOptions) -> list[str]:
         command += ["--params-file", file]
     for name, value in node.parameters.items():
         command += ["-p", f"{node.name}:{name}:={json.dumps(value, ensure_ascii=False)}"]
+    if options.namespace:
+        command += ["-r", f"__ns:=/{options.namespace}"]
     for old, new in REMAPPINGS:
         command += ["-r", f"{old}:={new}"]
     return command

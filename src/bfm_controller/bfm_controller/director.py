@@ -10,13 +10,14 @@ from bfm_core.robot import CONTROL_RATE
 
 
 class Director:
-    """Follows a performance, else the latent stream, else `cmd_vel`, else stands.
+    """Follows a performance, else `teleop`, else the latent stream, else `cmd_vel`, else stands.
 
     Every change between these blends from the latent that was in use.
     """
 
     def __init__(self, model: Model) -> None:
         self.cmd_vel, self.steering, self.latent = Stream(), Stream(), Stream()
+        self.teleop = Stream()
         self.performance: Performance | None = None
         self._model = model
         self._now = 0.0
@@ -50,8 +51,8 @@ class Director:
     def stop(self) -> None:
         """Return to the stand, whatever is playing or streaming."""
         self.end()
-        self.cmd_vel.mute()
-        self.latent.mute()
+        for stream in (self.teleop, self.latent, self.cmd_vel):
+            stream.mute()
 
     def step(self, now: float) -> Array:
         self._now = now
@@ -74,12 +75,13 @@ class Director:
         return z + self._walk(self.steering) if performance.steered else z
 
     def _follow_streams(self) -> Array:
-        z = self.latent.get(self._now)
+        by_hand = self.teleop.get(self._now) is not None
+        z = None if by_hand else self.latent.get(self._now)
         if (z is not None) != self.following_latents:
             self.following_latents = z is not None
             self.velocity = np.zeros(3)
             self._begin_blend(DEFAULT_BLEND)
-        return self._walk(self.cmd_vel) if z is None else z
+        return self._walk(self.teleop if by_hand else self.cmd_vel) if z is None else z
 
     def _walk(self, stream: Stream) -> Array:
         asked = stream.get(self._now)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from geometry_msgs.msg import Twist
+from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.publisher import Publisher
 from rclpy.subscription import Subscription
@@ -32,9 +32,17 @@ from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
 
 SUCCESS = TransitionCallbackReturn.SUCCESS
-STREAMS = {"cmd_vel": Twist, "steering": Twist, "latent": Float32MultiArray}  # the director's
+# Each topic's type, and the director's stream that it feeds.
+STREAMS = {
+    "cmd_vel": (Twist, "cmd_vel"),
+    "cmd_vel_stamped": (TwistStamped, "cmd_vel"),
+    "teleop": (Twist, "teleop"),
+    "steering": (Twist, "steering"),
+    "latent": (Float32MultiArray, "latent"),
+}
 FALLS = ("fall", "getting_up")  # the monitor's names for them
 NONSENSE_LENGTH = 2.0  # times the model's bound; shortened, such a latent would still be noise
+BY_HAND = "teleoperation took over"
 NO_LATENTS = "a real robot takes raw latents only if the stack is started with --allow-latents"
 
 
@@ -74,7 +82,9 @@ class Controller(LifecycleNode):
             RobotState, "robot_state", self._on_state, qos.ANY_NEWEST, raw=True
         )
         self.create_subscription(SafetyStatus, "safety_status", self._on_safety, qos.LATCHED)
-        self._mailboxes = {topic: Mailbox(self, kind, topic) for topic, kind in STREAMS.items()}
+        self._mailboxes = {
+            topic: Mailbox(self, kind, topic) for topic, (kind, _) in STREAMS.items()
+        }
         self.create_service(Trigger, "stop", self._on_stop)
         serve_goals(self, Prompt, "prompt", self._on_goal)
         if self._settings.autostart:
@@ -151,17 +161,20 @@ class Controller(LifecycleNode):
             try:
                 message = mailbox.take()
                 if message is not None and self._active:
-                    stream = getattr(self._active.director, topic)
-                    stream.put(now, self._checked(self._active.model, message))
+                    stream = getattr(self._active.director, STREAMS[topic][1])
+                    stream.put(now, value := self._checked(self._active.model, message))
                     if stream.muted:
                         raise InputError("it was already running at a stop: pause it, or send zero")
+                    if topic == "teleop" and value.any():
+                        self._active.goals.end_all(Prompt.Result.PREEMPTED, BY_HAND)
             except InputError as error:
                 self._log.warning(f"ignored {topic}: {error}", subject=topic)
         # A joystick that is held through a fault or the ramp must not move the robot after it.
         if self._active and self._safety.state not in (SafetyStatus.ARMED, SafetyStatus.DISARMED):
             self._active.director.stop()
 
-    def _checked(self, model: Model, message: Twist | Float32MultiArray) -> Array:
+    def _checked(self, model: Model, message: Twist | TwistStamped | Float32MultiArray) -> Array:
+        message = message.twist if isinstance(message, TwistStamped) else message
         if isinstance(message, Twist):
             velocity = finite_array(planar_velocity(message), (3,), "the velocity")
             if velocity.any():

@@ -27,9 +27,9 @@ class Mailbox:
         self, node: Node, kind: Any, topic: str, profile: QoSProfile = qos.ANY_NEWEST
     ) -> None:
         self._kind, self._depth = kind, profile.depth
-        self._handle = node.create_subscription(
-            kind, topic, _never_called, profile, raw=True
-        ).handle
+        self._node = node
+        self._subscription = node.create_subscription(kind, topic, _never_called, profile, raw=True)
+        self._handle = self._subscription.handle
         self._wait_set = _rclpy.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
 
     def take_bytes(self) -> bytes | None:
@@ -49,6 +49,9 @@ class Mailbox:
         if len(message) > MAX_BYTES:
             raise InputError(f"it is larger than {MAX_BYTES} bytes")
         return deserialize_message(message, self._kind)
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
 
     def wait(self, seconds: float) -> None:
         """Block until it holds a message, or the time is up."""

@@ -1,5 +1,6 @@
 """Declares a node's parameters from a dataclass, so each has one name, default and description."""
 
+import difflib
 from dataclasses import field, fields
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -33,3 +34,13 @@ def read_settings(node: "Node", kind: type[Settings]) -> Settings:
             raise InputError(f"{node.get_name()}: {entry.name} must be zero or more, not {value}")
         values[entry.name] = value
     return kind(**values)
+
+
+def refuse_misspellings(node: "Node") -> None:
+    """ROS ignores a parameter that is given but not declared. Some are meant for other nodes."""
+    declared = list(node.get_parameters_by_prefix(""))
+    for name in node._parameter_overrides.keys() - declared:
+        if close := difflib.get_close_matches(name, declared, 1, 0.85):
+            raise InputError(
+                f"{node.get_name()} has no parameter {name!r}. Did you mean {close[0]!r}?"
+            )

@@ -16,7 +16,7 @@ from rclpy.task import Future
 from bfm_core.errors import BfmError, InputError
 from bfm_ros.node_info import announce
 from bfm_ros.processes import WIND_DOWN_TIME, StopSignals, ask_for_real_time
-from bfm_ros.settings import read_settings, setting
+from bfm_ros.settings import read_settings, refuse_misspellings, setting
 
 SPIN_TIME = 0.2  # s between looks at the signals; the executor's own spin() would ignore them
 
@@ -54,6 +54,7 @@ def _spin(node: Node, signals: StopSignals, may_exit: Callable[[Any], bool], pri
     try:
         if priority and read_settings(node, Scheduling).real_time:
             ask_for_real_time(priority)
+        refuse_misspellings(node)
         announce(node)
         while not signals.received:
             executor.spin_until_future_complete(Future(), SPIN_TIME)

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Twist
+from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.clock import Clock
 from rclpy.node import Node
@@ -43,6 +43,8 @@ TOPICS: dict[str, tuple[type, QoSProfile]] = {
     "lowcmd": (LowCmd, qos.ANY_EVERY),
     "lf/bmsstate": (BmsState, qos.ANY_EVERY),
     "cmd_vel": (Twist, qos.ANY_EVERY),
+    "cmd_vel_stamped": (TwistStamped, qos.ANY_EVERY),
+    "teleop": (Twist, qos.ANY_EVERY),
     "latent": (Float32MultiArray, qos.ANY_EVERY),
     "robot_state": (RobotState, qos.EVERY),
     "command": (JointCommand, qos.EVERY),

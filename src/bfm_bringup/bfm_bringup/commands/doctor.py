@@ -74,11 +74,12 @@ def _examine(args: argparse.Namespace) -> Iterator["Finding"]:
 def _listen(variables: dict[str, str], model: Any, silence_remedy: str) -> Iterator["Finding"]:
     from rclpy.utilities import get_rmw_implementation_identifier
 
+    from bfm_bringup import registry
     from bfm_bringup.client import DISCOVERY_TIME, Client
     from bfm_bringup.interfaces import FAST_DDS
     from bfm_tools.doctor import Finding, Listener
 
-    with Client(variables) as client:
+    with Client(variables, namespace=registry.usual_namespace()) as client:
         untested = variables.get("RMW_IMPLEMENTATION") == FAST_DDS
         note = ", which is untested on a robot" if untested else ""
         yield Finding("RMW", get_rmw_implementation_identifier() + note)

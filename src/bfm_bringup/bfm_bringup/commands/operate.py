@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+from bfm_bringup.arguments import add_namespace_argument
+
 SEQUENCES = {
     "arm": "let the model take over the robot; on a real one, step by step",
     "disarm": "end balancing in the gantry, and hand the robot back to its built-in controller",
@@ -19,9 +21,11 @@ def add_parser(commands: Any) -> None:
     for name, summary in SEQUENCES.items():
         parser = commands.add_parser(name, help=summary, description=summary)
         parser.add_argument("--yes", action="store_true", help="confirm the next step, and only it")
+        add_namespace_argument(parser)
         parser.set_defaults(run=guide, sequence=name)
     for name, summary in SERVICES.items():
         parser = commands.add_parser(name, help=summary, description=summary)
+        add_namespace_argument(parser)
         parser.set_defaults(run=call, service=name)
 
 
@@ -29,7 +33,7 @@ def guide(args: argparse.Namespace) -> int:
     from bfm_bringup.client import connect
     from bfm_bringup.hardware import Operator
 
-    with connect() as client:
+    with connect(namespace=args.namespace) as client:
         getattr(Operator(client, args.yes), args.sequence)()
     return 0
 
@@ -37,6 +41,6 @@ def guide(args: argparse.Namespace) -> int:
 def call(args: argparse.Namespace) -> int:
     from bfm_bringup.client import connect
 
-    with connect() as client:
+    with connect(namespace=args.namespace) as client:
         print(client.call(args.service))
     return 0

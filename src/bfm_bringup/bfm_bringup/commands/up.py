@@ -6,11 +6,13 @@ import time
 from typing import Any
 
 from bfm_bringup.arguments import (
+    add_namespace_argument,
     add_robot_arguments,
     add_scene_argument,
     add_stack_arguments,
     checked_scene,
     checked_stack_arguments,
+    port,
 )
 from bfm_core.errors import BfmError, InputError
 
@@ -27,6 +29,12 @@ def add_parser(commands: Any) -> None:
         "--lockstep", action="store_true", help="make the simulator wait for every command"
     )
     add_scene_argument(parser, "room")
+    parser.add_argument("--without", default="", metavar="NODES", help="such as viewer,planner")
+    parser.add_argument(
+        "--viewer-host", metavar="ADDRESS", help="let other machines open the viewer, with a key"
+    )
+    parser.add_argument("--viewer-port", type=port, metavar="PORT", help="default: 8642")
+    add_namespace_argument(parser)
     add_stack_arguments(parser)
     parser.set_defaults(run=up)
 
@@ -34,7 +42,7 @@ def add_parser(commands: Any) -> None:
 def up(args: argparse.Namespace) -> int:
     from bfm_bringup import network, registry
     from bfm_bringup.client import Client
-    from bfm_bringup.nodes import StackOptions, bag_folder
+    from bfm_bringup.nodes import StackOptions, bag_folder, left_out
     from bfm_bringup.supervisor import Stack
     from bfm_interfaces.action import Instruct
     from bfm_ros.processes import StopSignals
@@ -48,18 +56,24 @@ def up(args: argparse.Namespace) -> int:
         raise InputError("only a simulator that gets commands can wait for them: drop --lockstep")
     if args.scene and not simulated:
         raise InputError("a real robot has its own surroundings: drop --scene")
-    shared = checked_stack_arguments(args)
+    shared, namespace = checked_stack_arguments(args), args.namespace or ""
+    without = left_out(args.robot, args.without)
+    viewer = {"host": args.viewer_host, "port": args.viewer_port}
     if simulated:
         shared["scene"] = checked_scene(args.scene or "room", args.seed)
-        reach = network.simulation_network()
+        reach = network.simulation_network(namespace)
     else:
-        reach = network.robot_network(args.interface, fast_dds=args.fast_dds)
+        reach = network.robot_network(args.interface, namespace, args.fast_dds)
     options = StackOptions(
         args.robot,
         record=bag_folder(args.robot, args.record),
         lockstep=args.lockstep,
         shadow=args.shadow,
         allow_latents=args.allow_latents,
+        namespace=namespace,
+        attended=True,
+        without=without,
+        viewer={name: value for name, value in viewer.items() if value is not None},
         **shared,
     )
 
@@ -68,19 +82,24 @@ def up(args: argparse.Namespace) -> int:
         stack.check()
 
     signals = StopSignals()
-    with reach.claim, registry.registered(reach), Stack(options, reach.variables) as stack:
+    with (
+        reach.claim,
+        registry.registered(reach, namespace),
+        Stack(options, reach.variables) as stack,
+    ):
         print(f"starting the stack on ROS domain {reach.domain}; Ctrl-C stops it", flush=True)
         if options.record:
             print(f"recording to {options.record}", flush=True)
         if args.shadow:
             print("shadow mode: everything is computed, and nothing is sent", flush=True)
-        elif simulated:
-            with Client(reach.variables, check) as client:
+        elif simulated and not {"sim", "bridge", "safety", "controller"} & set(without):
+            with Client(reach.variables, check, namespace=namespace) as client:
                 if not client.safety_status().needs_ramp:
                     client.wait_until_standing()
-                    client.action(Instruct, "instruct")
+                    if "planner" not in without:
+                        client.action(Instruct, "instruct")
                     print('the robot stands ready: try `bfm say "walk forward 1 m"`', flush=True)
-        else:
+        elif not simulated:
             print("nothing moves until you run `bfm arm` in another terminal", flush=True)
         _watch(stack, signals)
         if not (simulated or args.shadow):

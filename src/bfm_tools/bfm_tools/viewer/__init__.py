@@ -1,0 +1,1 @@
+"""The robot in a browser, and the controls to drive it with."""

@@ -1,0 +1,190 @@
+// The 3-D view. Lengths are metres in odom, z up. A place is a 3 x 4 matrix, by rows.
+
+const VERTEX = `#version 300 es
+uniform mat3x4 place, view;
+uniform vec2 lens;
+in vec3 point;
+out vec3 seen;
+void main() {
+  seen = vec4(vec4(point, 1) * place, 1) * view;
+  gl_Position = vec4(seen.xy * lens, 1.002 * seen.z - 0.2, seen.z);
+}`;
+const FRAGMENT = `#version 300 es
+precision highp float;
+uniform vec4 colour;
+uniform bool shaded;
+in vec3 seen;
+out vec4 pixel;
+void main() {
+  vec3 normal = normalize(cross(dFdx(seen), dFdy(seen)));
+  float light = shaded ? 0.4 + 0.65 * abs(dot(normal, vec3(0.3, 0.5, -0.81))) : 1.0;
+  pixel = vec4(colour.rgb * light * colour.a, colour.a);
+}`;
+const LIGHT = [0.8, 0.82, 0.85, 1], DARK = [0.25, 0.26, 0.29, 1], TARGET = [0.1, 0.45, 0.9, 0.3];
+const GRID = [0.7, 0.74, 0.78, 1], TRAIL = [0.76, 0.37, 0, 1], PATH = [0.08, 0.4, 0.69, 1];
+const OBJECT = [0.1, 0.55, 0.25, 1];
+const ZOOM = 2.2, GRID_REACH = 12, TRAIL_STEP = 0.05, TRAIL_POINTS = 1000, RIBBON = 0.015;
+
+const boxAt = ([x, y, z], [a, b, c] = [1, 1, 1]) => [a, 0, 0, x, 0, b, 0, y, 0, 0, c, z];
+const dot = (a, b) => a.reduce((sum, value, index) => sum + value * b[index], 0);
+
+function gridLines() {
+  const lines = [], r = GRID_REACH;
+  for (let at = -r; at <= r; at++) lines.push(at, -r, 0, at, r, 0, -r, at, 0, r, at, 0);
+  return lines;
+}
+
+function cubeEdges() {
+  const corner = (bits) => [1, 2, 4].map((bit) => (bits & bit ? 0.5 : -0.5));
+  const edgesFrom = (bits) => [1, 2, 4].flatMap((bit) => (bits & bit ? [] : [bits, bits | bit]));
+  return [0, 1, 2, 3, 4, 5, 6, 7].flatMap(edgesFrom).flatMap(corner);
+}
+
+/** A strip of triangles along points on the floor; WebGL's lines are one pixel wide. */
+function ribbon(points) {
+  return points.flatMap(([x, y], index) => {
+    const [from, to] = [points[index - 1] ?? [x, y], points[index + 1] ?? [x, y]];
+    const angle = Math.atan2(to[1] - from[1], to[0] - from[0]);
+    const [dx, dy] = [-RIBBON * Math.sin(angle), RIBBON * Math.cos(angle)];
+    return [x + dx, y + dy, 0.003, x - dx, y - dy, 0.003];
+  });
+}
+
+export class Scene {
+  constructor(canvas, labels) {
+    const gl = canvas.getContext("webgl2");
+    if (!gl) throw new Error("this browser has no WebGL 2");
+    Object.assign(this, { canvas, labels, gl, parts: [], trail: [], scratch: gl.createBuffer() });
+    this.orbit = { around: 0.7, above: 0.3, distance: 3 };
+    const program = gl.createProgram();
+    for (const [kind, source] of [[gl.VERTEX_SHADER, VERTEX], [gl.FRAGMENT_SHADER, FRAGMENT]]) {
+      const shader = gl.createShader(kind);
+      gl.shaderSource(shader, source);
+      gl.compileShader(shader);
+      gl.attachShader(program, shader);
+    }
+    gl.linkProgram(program);
+    gl.useProgram(program);
+    const names = ["place", "view", "lens", "colour", "shaded"];
+    this.uniforms = Object.fromEntries(names.map((n) => [n, gl.getUniformLocation(program, n)]));
+    gl.enableVertexAttribArray(0);
+    gl.enable(gl.DEPTH_TEST);
+    gl.enable(gl.BLEND);
+    gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+    this.#listen();
+  }
+
+  /** `packed` is as meshes.py describes it. */
+  loadRobot(packed) {
+    const { gl } = this;
+    for (let at = 0; at < packed.byteLength; ) {
+      const [body, dark, pointCount, count] = new Uint32Array(packed, at, 4);
+      const part = { body, colour: dark ? DARK : LIGHT, count };
+      at += 16;
+      for (const [name, kind, bytes] of [
+        ["points", gl.ARRAY_BUFFER, 12 * pointCount],
+        ["indices", gl.ELEMENT_ARRAY_BUFFER, 4 * count],
+      ]) {
+        gl.bindBuffer(kind, (part[name] = gl.createBuffer()));
+        gl.bufferData(kind, new Uint8Array(packed, at, bytes), gl.STATIC_DRAW);
+        at += bytes;
+      }
+      this.parts.push(part);
+    }
+  }
+
+  show(state) {
+    const here = [state.pose[3], state.pose[7]], last = this.trail.at(-1);
+    if (!last || Math.hypot(here[0] - last[0], here[1] - last[1]) > TRAIL_STEP) {
+      this.trail = [...this.trail.slice(-TRAIL_POINTS), here];
+    }
+    this.state = state;
+    this.#drawSoon();
+  }
+
+  #listen() {
+    const { canvas, orbit } = this;
+    canvas.onpointermove = (event) => {
+      if (!event.buttons) return;
+      orbit.around -= event.movementX / 200;
+      orbit.above = Math.min(1.5, Math.max(0, orbit.above + event.movementY / 200));
+      this.#drawSoon();
+    };
+    canvas.onwheel = (event) => {
+      event.preventDefault();
+      orbit.distance = Math.min(15, Math.max(1.2, orbit.distance * 1.001 ** event.deltaY));
+      this.#drawSoon();
+    };
+  }
+
+  #drawSoon() {
+    this.frame ||= requestAnimationFrame(() => {
+      this.frame = 0;
+      if (this.state) this.#draw(this.state);
+    });
+  }
+
+  #draw({ pose, target, objects, path }) {
+    const { gl, canvas, uniforms } = this;
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+    const size = [width, height].map((length) => Math.round(length * devicePixelRatio));
+    if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
+    gl.viewport(0, 0, ...size);
+    gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
+    const view = this.#viewOf([pose[3], pose[7], 0.65]);
+    gl.uniformMatrix3x4fv(uniforms.view, false, view.flat());
+    gl.uniform2f(uniforms.lens, (ZOOM * height) / width, ZOOM);
+
+    gl.uniform1i(uniforms.shaded, 0);
+    this.#drawPoints(gl.LINES, gridLines(), GRID, boxAt([Math.round(pose[3]), Math.round(pose[7]), 0]));
+    this.#drawPoints(gl.TRIANGLE_STRIP, ribbon(this.trail), TRAIL);
+    this.#drawPoints(gl.TRIANGLE_STRIP, ribbon(path), PATH);
+    for (const { centre, size } of objects) this.#drawPoints(gl.LINES, cubeEdges(), OBJECT, boxAt(centre, size));
+    gl.uniform1i(uniforms.shaded, 1);
+    this.#drawRobot(pose);
+    if (target) {
+      // Pushed back a little, so that it shows only where it is not the robot's own pose.
+      gl.uniformMatrix3x4fv(uniforms.view, false, view.flat().map((value) => 1.01 * value));
+      this.#drawRobot(target, TARGET);
+    }
+
+    this.labels.replaceChildren(...objects.flatMap(({ name, centre: [x, y, z], size }) => {
+      const [right, up, depth] = view.map((row) => dot(row, [x, y, z + size[2] / 2, 1]));
+      const label = Object.assign(document.createElement("span"), { textContent: name });
+      label.style.left = `${(width + (ZOOM * height * right) / depth) / 2}px`;
+      label.style.top = `${(height - (ZOOM * height * up) / depth) / 2}px`;
+      return depth > 0.1 ? [label] : [];
+    }));
+  }
+
+  /** Rows that give a point's distance to the right, up, and ahead of the eye. */
+  #viewOf(centre) {
+    const { around, above, distance } = this.orbit;
+    const [c, s, level, rise] = [Math.cos(around), Math.sin(around), Math.cos(above), Math.sin(above)];
+    const axes = [[-s, c, 0], [-c * rise, -s * rise, level], [-c * level, -s * level, -rise]];
+    return axes.map((axis, index) => [...axis, (index === 2 ? distance : 0) - dot(axis, centre)]);
+  }
+
+  #use(buffer, colour, place) {
+    const { gl, uniforms } = this;
+    gl.bindBuffer(gl.ARRAY_BUFFER, buffer);
+    gl.vertexAttribPointer(0, 3, gl.FLOAT, false, 0, 0);
+    gl.uniform4fv(uniforms.colour, colour);
+    gl.uniformMatrix3x4fv(uniforms.place, false, place);
+  }
+
+  #drawPoints(kind, points, colour, place = boxAt([0, 0, 0])) {
+    this.#use(this.scratch, colour, place);
+    this.gl.bufferData(this.gl.ARRAY_BUFFER, new Float32Array(points), this.gl.STREAM_DRAW);
+    this.gl.drawArrays(kind, 0, points.length / 3);
+  }
+
+  #drawRobot(pose, colour) {
+    const { gl } = this;
+    for (const part of this.parts) {
+      this.#use(part.points, colour ?? part.colour, pose.slice(12 * part.body, 12 * part.body + 12));
+      gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, part.indices);
+      gl.drawElements(gl.TRIANGLES, part.count, gl.UNSIGNED_INT, 0);
+    }
+  }
+}

@@ -1,0 +1,145 @@
+"""What the page shows, read from the topics."""
+
+import io
+import time
+from collections import deque
+from typing import Any
+
+import numpy as np
+from nav_msgs.msg import Odometry, Path
+from PIL import Image as Picture
+from rclpy.node import Node
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import Image
+from visualization_msgs.msg import Marker, MarkerArray
+
+from bfm_core import robot
+from bfm_core.arrays import Array
+from bfm_core.robot.kinematics import forward_kinematics
+from bfm_interfaces.msg import ControllerTrace, GoalEvent, RobotState, SafetyStatus
+from bfm_ros import images, qos, surroundings
+from bfm_ros.control_path import STATE
+from bfm_ros.mailbox import Mailbox
+from bfm_ros.messages import read_quaternion, read_vector
+from bfm_safety.health import HEAT
+from bfm_safety.machine import Mode
+
+IDLE_TIME = 3.0  # s after the last look, when a subscription is dropped
+SHOWN_EVENTS, SHOWN_OBJECTS, SHOWN_PATH = 12, 50, 500
+PICTURE_SIZE = (424, 424)  # px, at most
+
+
+class Peek:
+    """A topic's newest message. It subscribes only while asked, as listening makes others work."""
+
+    def __init__(self, node: Node, kind: Any, topic: str) -> None:
+        self._node, self._kind, self._topic = node, kind, topic
+        self._mailbox: Mailbox | None = None
+        self._message: bytes | None = None
+        self._asked = self.heard = float("-inf")
+
+    def raw(self) -> bytes | None:
+        self._asked = time.monotonic()
+        self._mailbox = self._mailbox or Mailbox(self._node, self._kind, self._topic)
+        if message := self._mailbox.take_bytes():
+            self._message, self.heard = message, self._asked
+        return self._message
+
+    def newest(self) -> Any:
+        message = self.raw()
+        return message and deserialize_message(message, self._kind)
+
+    def drop_if_idle(self) -> None:
+        if self._mailbox and time.monotonic() - self._asked > IDLE_TIME:
+            self._mailbox.close()
+            self._mailbox = self._message = None
+
+
+class Watcher:
+    def __init__(self, node: Node) -> None:
+        self.camera = Peek(node, Image, images.COLOUR_TOPIC)
+        self._state = Peek(node, RobotState, "robot_state")
+        self._odometry = Peek(node, Odometry, "odom")
+        self._trace = Peek(node, ControllerTrace, "controller_trace")
+        self._events: deque[dict[str, str]] = deque(maxlen=SHOWN_EVENTS)
+        self._latched: dict[str, Any] = {"safety": None, "objects": [], "path": []}
+        node.create_subscription(SafetyStatus, "safety_status", self._on_safety, qos.LATCHED)
+        node.create_subscription(GoalEvent, "goal_events", self._on_event, qos.HISTORY)
+        node.create_subscription(
+            MarkerArray, surroundings.OBJECTS_TOPIC, self._on_objects, qos.LATCHED
+        )
+        node.create_subscription(Path, "path", self._on_path, qos.LATCHED)
+        node.create_timer(1.0, self._drop_idle)
+
+    def snapshot(self) -> dict[str, Any]:
+        """Positions are in odom. A pose is a 3 x 4 matrix for each body, by rows."""
+        shown = self._latched | {"events": list(self._events)}
+        message, odometry, trace = self._state.raw(), self._odometry.newest(), self._trace.newest()
+        if not message or not (state := STATE.decode(message)).is_finite:
+            return shown
+        root = np.concatenate([robot.stand_qpos()[:3], state.quat])
+        if odometry:
+            pose = odometry.pose.pose
+            root = np.concatenate([read_vector(pose.position), read_quaternion(pose.orientation)])
+        if trace and len(trace.target_pose) == robot.NUM_JOINTS:
+            shown["target"] = _bodies(root, np.array(trace.target_pose))
+        winding, casing = state.winding_temperature.tolist(), state.casing_temperature.tolist()
+        return shown | {
+            "age": time.monotonic() - self._state.heard,
+            "pose": _bodies(root, state.q),
+            "battery": state.battery if np.isfinite(state.battery) else None,
+            "motors": [
+                {"winding": w, "level": sum(w >= h.winding or c >= h.casing for h in HEAT.values())}
+                for w, c in zip(winding, casing, strict=True)
+            ],
+        }
+
+    def _on_safety(self, status: SafetyStatus) -> None:
+        self._latched["safety"] = {
+            "state": Mode(status.state).name if status.state in list(Mode) else "UNKNOWN",
+            "reason": status.reason,
+            "next": status.next_step,
+            "faults": list(status.faults),
+        }
+
+    def _on_event(self, event: GoalEvent) -> None:
+        if not event.text.startswith("kind: steer"):  # the planner's own, inside an instruction
+            self._events.append(
+                {"action": event.action, "outcome": event.outcome, "text": event.text}
+            )
+
+    def _on_objects(self, message: MarkerArray) -> None:
+        boxes = [each for each in message.markers if each.type == Marker.CUBE][:SHOWN_OBJECTS]
+        self._latched["objects"] = [
+            {
+                "name": box.text,
+                "centre": _listed(read_vector(box.pose.position)),
+                "size": _listed(read_vector(box.scale)),
+            }
+            for box in boxes
+        ]
+
+    def _on_path(self, path: Path) -> None:
+        points = [read_vector(each.pose.position)[:2] for each in path.poses[:SHOWN_PATH]]
+        self._latched["path"] = _listed(np.array(points))
+
+    def _drop_idle(self) -> None:
+        for peek in (self.camera, self._state, self._odometry, self._trace):
+            peek.drop_if_idle()
+
+
+def jpeg(message: bytes) -> bytes:
+    """Of a serialised Image."""
+    picture = Picture.fromarray(images.read_colour(deserialize_message(message, Image)))
+    picture.thumbnail(PICTURE_SIZE)
+    picture.save(file := io.BytesIO(), "JPEG")
+    return file.getvalue()
+
+
+def _bodies(root: Array, q: Array) -> list:
+    poses = forward_kinematics(np.concatenate([root, q]))
+    return _listed(np.concatenate([poses.rotations, poses.positions[..., None]], axis=-1).ravel())
+
+
+def _listed(values: Array) -> list:
+    return np.nan_to_num(values, posinf=0, neginf=0).round(4).tolist()

@@ -1,0 +1,183 @@
+"""The viewer, in a real browser and over plain HTTP. The tests share one robot, in order."""
+
+import http.client
+import json
+import re
+import shutil
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from stack_rig import running_rig
+
+from bfm_core import robot
+from bfm_interfaces.msg import SafetyStatus
+
+MARKUP = '<img src=x onerror="window.hacked=1"><b>jump</b>'
+QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+OURS = {"X-Bfm-Key": ""}
+expect.set_options(timeout=120_000)
+
+
+@pytest.fixture(scope="module")
+def log(tmp_path_factory):
+    return tmp_path_factory.mktemp("viewer") / "nodes.log"
+
+
+@pytest.fixture(scope="module")
+def stack(log):
+    file = log.with_name("parameters.yaml")
+    file.write_text("sim: {ros__parameters: {state_period_ms: 20}}")
+    options = {"attended": True, "viewer": {"port": 0}, "params_file": str(file)}
+    with running_rig(log=log, without=("teleop", "perception", "camera"), **options) as rig:
+        yield rig
+
+
+@pytest.fixture(scope="module")
+def url(stack, log):
+    stack.wait(lambda: "the viewer is at" in log.read_text())
+    return re.search(r"the viewer is at (\S+)", log.read_text())[1]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("needs Chromium: sudo apt install chromium")
+    with sync_playwright() as playwright:
+        flags = [*QUIET_BROWSER, "--no-proxy-server", "--enable-unsafe-swiftshader"]
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture(scope="module")
+def page(browser, url):
+    page, errors = browser.new_page(viewport={"width": 760, "height": 400}), []
+    page.set_default_timeout(120_000)
+    page.on("pageerror", lambda error: errors.append(error))
+    page.goto(url)
+    page.uncheck("#show-target")  # drawing is slow with no GPU
+    yield page
+    page.close()
+    assert not errors
+
+
+def ask(url, method, path, body=None, headers=OURS):
+    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=120)
+    connection.request(method, path, body, headers)
+    reply = connection.getresponse()
+    return reply.status, reply.read(), reply.headers
+
+
+def say(page, text):
+    page.fill("#text", text)
+    page.press("#text", "Enter")
+    expect(page.locator("#events li").filter(has_text=text)).to_have_count(1)
+
+
+def shown_x(page):
+    return float(re.match(r"x (\S+) m", page.inner_text("#place"))[1])
+
+
+def test_a_typed_command_moves_the_robot_on_the_page_and_stop_ends_it(rig, page):
+    expect(page.locator("#place")).to_contain_text("x ")
+    before = page.locator("#scene").screenshot()
+    say(page, "walk forward 5 m")
+    rig.advance_until(lambda: rig.pose[0] > 1.0)
+    rig.wait(lambda: shown_x(page) > 0.8)
+    assert page.locator("#scene").screenshot() != before and page.is_hidden("#problem")
+    page.click("#stop")
+    rig.advance_until(lambda: "stopped" in page.inner_text("#events"))
+    rig.advance(2.0)
+    stopped = rig.pose
+    rig.advance(1.0)
+    assert np.abs(rig.moved_since(stopped)).max() < 0.05 and stopped[0] < 4.0
+
+
+def test_markup_in_a_command_shows_as_text(rig, page):
+    say(page, MARKUP)
+    assert not page.locator("#events img, #events b").count() and not page.evaluate("window.hacked")
+
+
+def test_the_pad_drives_only_while_it_is_held(rig, page):
+    start = rig.pose
+    page.locator("#text").blur()
+    page.keyboard.down("a")
+    rig.advance_until(lambda: page.wait_for_timeout(20) or rig.moved_since(start)[2] > 0.5)
+    page.keyboard.up("a")
+    expect(page.locator("#pad .held")).to_have_count(0)
+    rig.advance(2.0)
+    released = rig.pose
+    rig.advance(1.0)
+    assert abs(rig.moved_since(released)[2]) < 0.05
+
+
+def test_an_uploaded_motion_plays_and_a_bad_one_says_why(rig, page, tmp_path):
+    qpos = np.tile(robot.stand_qpos(), (30, 1))
+    qpos[:, 7 + robot.JOINT_NAMES.index("left_shoulder_pitch_joint")] = -1.5
+    np.savetxt(tmp_path / "a b.csv", qpos[:, [0, 1, 2, 4, 5, 6, 3, *range(7, 36)]], delimiter=",")
+    (tmp_path / "bad.csv").write_text("1,2,3\n")
+    page.set_input_files("#file", tmp_path / "a b.csv")
+    page.click("#play button")
+    expect(page.locator("#events")).to_contain_text("a_b.csv")
+    rig.advance_until(lambda: rig.truth.qpos[7:].min() < -1.2)
+    page.set_input_files("#file", tmp_path / "bad.csv")
+    page.click("#play button")
+    rig.advance_until(lambda: page.locator("#events .failed").filter(has_text="bad.csv").count())
+
+
+@pytest.mark.parametrize("size", [(320, 480), (760, 400)])
+def test_both_stop_buttons_are_always_in_view(page, size):
+    page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+    page.locator("#skills button").last.scroll_into_view_if_needed()
+    for button in ("#stop", "#estop"):
+        expect(page.locator(button)).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {},  # a form or an image of another page
+        OURS | {"Origin": "http://localhost:1"},
+        OURS | {"Origin": "null"},
+        OURS | {"Host": "elsewhere.test", "Origin": "http://elsewhere.test"},  # DNS rebinding
+    ],
+)
+def test_another_page_can_neither_command_nor_watch(rig, url, headers):
+    assert ask(url, "POST", "/api/estop", headers=headers)[0] == 403
+    assert ask(url, "GET", "/api/camera", headers=headers)[0] == 403
+    rig.advance(0.2)
+    assert rig.latest("safety_status").state == SafetyStatus.ARMED
+
+
+def test_no_other_page_is_given_consent_or_may_frame_ours(url):
+    assert "Access-Control-Allow-Origin" not in ask(url, "OPTIONS", "/api/estop")[2]
+    assert "frame-ancestors 'none'" in ask(url, "GET", "/")[2]["Content-Security-Policy"]
+    assert url.startswith("http://127.0.0.1:")
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "headers", "status", "cause"),
+    [
+        ("GET", "/api/estop", {}, 404, "no such"),
+        ("GET", "/../node.py", {}, 404, "no such"),
+        ("POST", "/api/drive?forward=nan", {}, 400, "forward must be a number"),
+        ("POST", "/api/play", {"Content-Length": str(2**30)}, 413, "larger than"),
+    ],
+)
+def test_a_bad_request_is_refused_with_its_cause(url, method, path, headers, status, cause):
+    reply = ask(url, method, path, headers=OURS | headers)
+    assert reply[0] == status and cause in json.loads(reply[1])["error"]
+
+
+def test_the_push_moves_the_robot_and_the_emergency_stop_damps_it(stack, page):
+    with page.expect_response("**/api/push"):
+        page.click("#push")
+    stack.advance_until(lambda: np.linalg.norm(stack.truth.qvel[:2]) > 0.2, 1.0)
+    with page.expect_response("**/api/estop"):
+        page.click("#estop")
+    stack.advance_until(lambda: stack.truth.fallen, 5.0)
+    stack.advance_until(lambda: page.inner_text("#state") == "STOPPED")
+    expect(page.locator("#reason")).to_contain_text("emergency stop")
+    page.click("#reset")
+    stack.advance_until(lambda: page.inner_text("#state") in ("HOLDING", "ARMED"))
