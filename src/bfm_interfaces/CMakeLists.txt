@@ -10,6 +10,7 @@ find_package(sensor_msgs REQUIRED)
 rosidl_generate_interfaces(${PROJECT_NAME}
   action/Instruct.action
   action/Prompt.action
+  msg/BodyTarget.msg
   msg/ControllerTrace.msg
   msg/GoalEvent.msg
   msg/GroundTruth.msg
