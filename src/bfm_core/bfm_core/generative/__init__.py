@@ -1,0 +1,1 @@
+"""Models that emit latents as they go, closed on the robot's state."""

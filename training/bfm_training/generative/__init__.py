@@ -1,0 +1,1 @@
+"""Training of the models that emit latents: motion inpainting and motion tokens."""
