@@ -18,7 +18,7 @@ POLICY, ENCODER, PROMPTS, BANK = "policy.onnx", "encoder.onnx", "prompts.npz", "
 SKILLS = "skills.npz"  # the planner's; it can be made again, so the manifest leaves it out
 SHIPPED_NAME = "g1"
 _WITH_ENCODER = (ARCHITECTURE, "bfm-zero")
-_TOLERANCE = 1e-3
+TOLERANCE = 1e-3
 
 
 def shipped_folder() -> Path:
@@ -91,7 +91,7 @@ class Bundle:
             raise InputError(
                 f"cannot run {self.folder / name} on the manifest's known answers: {error!r}"
             ) from error
-        if not worst <= _TOLERANCE:
+        if not worst <= TOLERANCE:
             raise InputError(
                 f"{self.folder / name} misses the manifest's known answers by {worst:.3g}: the "
                 "bundle is damaged, or this onnxruntime computes wrongly"

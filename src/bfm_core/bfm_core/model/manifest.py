@@ -151,7 +151,7 @@ _VERSIONS: dict[int, type[Manifest | ContractManifest]] = {
 
 def read_manifest(folder: Path) -> Manifest | ContractManifest:
     path = folder / FILE_NAME
-    content = _read_json(path)
+    content = read_json(path)
     version = content.get("format_version")
     if type(version) is not int or version not in _VERSIONS:
         raise InputError(
@@ -179,7 +179,7 @@ def read_manifest(folder: Path) -> Manifest | ContractManifest:
     return manifest
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise InputError(f"it is larger than {_MAX_BYTES} bytes")

@@ -1,0 +1,56 @@
+"""A prompt that is closed on the robot's state: it makes each latent when it is needed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from bfm_core.arrays import Array
+from bfm_core.errors import BfmError
+from bfm_core.rollout import Driver
+from bfm_core.simulation import Sensors
+
+if TYPE_CHECKING:
+    from bfm_core.model import Model
+
+
+class Situation(NamedTuple):
+    """The readings that `Policy.step` takes, and the latent that was followed last."""
+
+    quat: Array
+    gyro: Array
+    q: Array
+    dq: Array
+    z: Array
+    place: Array | None = None  # x, y (m) and heading (rad) in odometry
+
+    def located(self) -> Array:
+        if self.place is None:
+            raise BfmError("this prompt needs odometry, and none is coming")
+        return self.place
+
+
+class Behaviour(ABC):
+    """Good for one robot and one performance."""
+
+    done = False  # it has reached its end, and holds that if it is stepped further
+    note = ""  # what it could not do as asked
+
+    @abstractmethod
+    def step(self, situation: Situation) -> Array:
+        """The next latent. Call it every 20 ms. Raises BfmError if it cannot go on."""
+
+
+def behaving(
+    model: "Model", behaviour: Behaviour, locate: Callable[[Sensors], Array] | None = None
+) -> Driver:
+    """For `roll_out`. `locate` is the odometry: it turns each step's readings into a place."""
+    policy, z = model.policy(), model.stand
+
+    def act(_: int, sensors: Sensors) -> Array:
+        nonlocal z
+        targets = policy.step(*sensors, z)  # as in the controller, which answers first
+        place = locate(sensors) if locate else None
+        z = model.check_latent(behaviour.step(Situation(*sensors, z, place)))
+        return targets
+
+    return Driver(act, model.kp, model.kd)
