@@ -14,12 +14,13 @@ setup(
     version="0.1.0",
     license="Apache-2.0",
     packages=find_packages(),
+    install_requires=["numpy", "pillow", "pyyaml", "tqdm"],
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_bringup"]),
         ("share/bfm_bringup", ["package.xml"]),
         *shared("launch/*.launch.py"),
-        *shared("config/*.yaml"),
-        *shared("models/*/*"),
+        *shared("config/**/*"),
+        *shared("models/**/*"),
     ],
     entry_points={"console_scripts": ["bfm = bfm_bringup.cli:main"]},
 )

@@ -5,6 +5,7 @@ setup(
     version="0.1.0",
     license="Apache-2.0",
     packages=find_packages(),
+    install_requires=["numpy"],
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_controller"]),
         ("share/bfm_controller", ["package.xml"]),

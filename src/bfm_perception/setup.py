@@ -5,6 +5,15 @@ setup(
     version="0.1.0",
     license="Apache-2.0",
     packages=find_packages(),
+    install_requires=[
+        "numpy",
+        "onnx",
+        "onnxruntime",
+        "pillow",
+        "safetensors",
+        "scipy",
+        "tokenizers",
+    ],
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_perception"]),
         ("share/bfm_perception", ["package.xml"]),

@@ -5,7 +5,17 @@ setup(
     version="0.1.0",
     license="Apache-2.0",
     packages=find_packages(),
-    package_data={"bfm_planner.skills": ["*.yaml", "*.npz", "shipped/*.yaml"]},
+    install_requires=[
+        "msgpack",
+        "numpy",
+        "onnxruntime",
+        "pillow",
+        "pyyaml",
+        "pyzmq",
+        "scipy",
+        "tokenizers",
+    ],
+    package_data={"": ["*.yaml", "*.npz", "shipped/*.yaml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_planner"]),
         ("share/bfm_planner", ["package.xml"]),

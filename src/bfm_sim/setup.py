@@ -5,7 +5,8 @@ setup(
     version="0.1.0",
     license="Apache-2.0",
     packages=find_packages(),
-    package_data={"bfm_sim": ["furniture.xml"]},
+    install_requires=["mujoco", "numpy"],
+    package_data={"": ["*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_sim"]),
         ("share/bfm_sim", ["package.xml"]),

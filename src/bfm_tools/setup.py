@@ -5,6 +5,13 @@ setup(
     version="0.1.0",
     license="Apache-2.0",
     packages=find_packages(),
+    install_requires=[
+        "backports-zstd; python_version < '3.14'",
+        "lz4",
+        "numpy",
+        "pillow",
+        "rosbags",
+    ],
     package_data={"": ["*.css", "page/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_tools"]),

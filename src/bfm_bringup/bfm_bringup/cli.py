@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import importlib.util
 import sys
 from collections.abc import Sequence
 
@@ -35,8 +34,7 @@ def build_parser(command: str = "") -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in [module for module, names in MODULES.items() if command in names] or MODULES:
-        if importlib.util.find_spec(f"bfm_bringup.commands.{module}"):
-            importlib.import_module(f"bfm_bringup.commands.{module}").add_parser(commands)
+        importlib.import_module(f"bfm_bringup.commands.{module}").add_parser(commands)
     return parser
 
 
@@ -57,6 +55,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BfmError as error:
         print(f"bfm: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+    except ModuleNotFoundError as error:  # in an environment that the launcher did not make
+        print(f"bfm: this needs {error.name}, which is not installed here", file=sys.stderr)
+        print("bfm: `./bfm` in a checkout installs what each command needs", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("bfm: interrupted", file=sys.stderr)
         return INTERRUPTED

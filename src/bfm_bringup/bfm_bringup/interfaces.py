@@ -6,8 +6,8 @@ import socket
 import struct
 from pathlib import Path
 
-from bfm_bringup.home import home_folder
 from bfm_core.errors import InputError
+from bfm_core.folders import home_folder
 
 LOOPBACK = "lo"
 CYCLONE, FAST_DDS = "rmw_cyclonedds_cpp", "rmw_fastrtps_cpp"

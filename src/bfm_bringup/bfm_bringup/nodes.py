@@ -8,6 +8,7 @@ from typing import Any
 
 from bfm_bringup.interfaces import without_shared_memory
 from bfm_core.errors import InputError
+from bfm_core.folders import share_folder
 
 # Names that ROS makes absolute, and that two robots would share.
 REMAPPINGS = [("/clock", "clock")]
@@ -56,12 +57,7 @@ class StackOptions:
 
 
 def config_folder() -> Path:
-    in_source = Path(__file__).resolve().parents[1] / "config"
-    if in_source.is_dir():
-        return in_source.resolve()
-    from ament_index_python.packages import get_package_share_path
-
-    return get_package_share_path("bfm_bringup") / "config"
+    return share_folder() / "config"
 
 
 def bag_folder(robot: str, named: str) -> str:

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from bfm_bringup.home import home_folder
 from bfm_bringup.network import USUAL_DOMAINS, Network, chosen_domain, loopback_variables
 from bfm_core.errors import InputError
+from bfm_core.folders import home_folder
 
 FORMAT_VERSION = 1
 

@@ -1,17 +1,11 @@
-"""Files of pretrained models, from the Hugging Face hub or a folder, and where to cache things."""
+"""Files of pretrained models, from the Hugging Face hub or a folder."""
 
-import os
 import sys
 from pathlib import Path
 
 from bfm_core.errors import BfmError
 
 _HUB_TIMEOUT = 10.0  # s to wait for the hub's first answer
-
-
-def cache_folder() -> Path:
-    """Holds only what can be made again."""
-    return Path(os.environ.get("BFM_HOME") or Path.home() / ".cache" / "bfm") / "cache"
 
 
 def model_file(model: str, name: str, *other_names: str) -> Path:

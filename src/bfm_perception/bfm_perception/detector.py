@@ -13,8 +13,9 @@ import numpy as np
 from PIL import Image
 
 from bfm_core.arrays import Array
-from bfm_core.downloads import cache_folder, model_file
+from bfm_core.downloads import model_file
 from bfm_core.errors import BfmError
+from bfm_core.folders import cache_folder
 from bfm_core.motion.writers import write_whole
 from bfm_perception.settings import DEFAULT_MODEL
 

@@ -3,10 +3,10 @@
 import argparse
 import os
 import sys
-from pathlib import Path
 from typing import Any
 
 from bfm_core.errors import InputError
+from bfm_core.folders import share_folder
 
 
 def add_parser(commands: Any) -> None:
@@ -16,7 +16,7 @@ def add_parser(commands: Any) -> None:
 
 
 def test(args: argparse.Namespace) -> int:
-    checkout = Path(__file__).resolve().parents[4]
+    checkout = share_folder()
     if not (checkout / "tests").is_dir():
         raise InputError("the tests are not installed: run `./bfm test` in a checkout")
     os.chdir(checkout)

@@ -19,7 +19,7 @@ _SETTINGS = ("sim", "device", "motions", "teacher", "walker", "start_from", "ste
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
-    if not importlib.util.find_spec("bfm_training"):  # it comes with a checkout only
+    if not importlib.util.find_spec("bfm_training"):  # colcon does not install it
         return
     from bfm_training.algorithms import ALGORITHMS
 

@@ -2,8 +2,6 @@
 
 import hashlib
 import io
-import os
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +9,7 @@ from onnxruntime import InferenceSession
 
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
+from bfm_core.folders import share_folder
 from bfm_core.model.graphs import open_graph, run_rows
 from bfm_core.model.manifest import ARCHITECTURE, read_manifest
 
@@ -22,14 +21,8 @@ TOLERANCE = 1e-3
 
 
 def shipped_folder() -> Path:
-    """The bundle that comes with bfm: in the checkout, or wherever bfm_bringup is installed."""
-    prefixes = [*filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(":")), sys.prefix]
-    homes = [Path(__file__).resolve().parents[4]]
-    homes += [Path(prefix) / "share" / "bfm_bringup" for prefix in prefixes]
-    for home in homes:
-        if (home / "models" / SHIPPED_NAME).is_dir():
-            return home / "models" / SHIPPED_NAME
-    raise InputError("the shipped model was not found: source the workspace, or name a bundle")
+    """The bundle that comes with bfm."""
+    return share_folder() / "models" / SHIPPED_NAME
 
 
 def bundle_folder(folder: str | Path | None) -> Path:

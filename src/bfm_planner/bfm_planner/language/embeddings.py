@@ -9,8 +9,9 @@ from functools import lru_cache
 import numpy as np
 
 from bfm_core.arrays import Array
-from bfm_core.downloads import cache_folder, model_file
+from bfm_core.downloads import model_file
 from bfm_core.errors import BfmError
+from bfm_core.folders import cache_folder
 from bfm_core.motion.writers import write_whole
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"

@@ -12,8 +12,8 @@ import numpy as np
 
 from bfm_core import Model, Motion
 from bfm_core.arrays import Array
-from bfm_core.downloads import cache_folder
 from bfm_core.errors import BfmError, InputError
+from bfm_core.folders import cache_folder
 from bfm_core.model.bundle import SKILLS
 from bfm_core.robot import CONTROL_RATE
 from bfm_planner.limits import move_time

@@ -1,0 +1,86 @@
+"""The ROS packages say what they need, and install what they hold."""
+
+import contextlib
+import runpy
+from unittest import mock
+from xml.etree import ElementTree
+
+import pytest
+from checkout import LIBRARIES, PACKAGES, PROJECT, ROOT, files_under, imported_by
+from packaging.requirements import Requirement
+
+from bfm_bringup.nodes import StackOptions, stack_nodes
+
+ONLY_FOR_TRAINING = {"bfm_training", "torch"}  # which colcon does not install
+NODES = stack_nodes(StackOptions(record="bag", attended=True))
+each_package = pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.name)
+
+
+def setup_of(package):
+    with contextlib.chdir(package), mock.patch("setuptools.setup") as setup:
+        runpy.run_path("setup.py")
+    return setup.call_args.kwargs
+
+
+@each_package
+def test_package_xml_declares_what_is_imported_or_started_and_no_more(package):
+    needed = imported_by(package) - ONLY_FOR_TRAINING
+    if package.name == "bfm_bringup":
+        needed |= {node.package for node in NODES}
+    keys = {LIBRARIES[name][1] if name in LIBRARIES else name for name in needed} - {None}
+    declared = ElementTree.parse(package / "package.xml").iter("exec_depend")
+    assert [each.text for each in declared] == sorted(keys)
+
+
+@each_package
+def test_setup_py_requires_the_libraries_that_are_imported_and_no_more(package):
+    needed = {LIBRARIES[name][0] for name in imported_by(package) & LIBRARIES.keys()}
+    if package.name == "bfm_core":
+        needed.add("example-robot-data")  # read, not imported
+    assert {Requirement(each).name for each in setup_of(package)["install_requires"]} == needed
+
+
+@each_package
+def test_setup_py_installs_every_file_of_the_package(package):
+    setup, installed = setup_of(package), set()
+    for name in setup["packages"]:
+        for pattern in ["*.py", *setup.get("package_data", {}).get("", [])]:
+            installed |= set((package / name.replace(".", "/")).glob(pattern))
+    assert set(files_under(package / package.name)) <= installed
+
+
+def test_bringup_installs_the_models_the_parameters_and_the_launch_files():
+    data = setup_of(ROOT / "src" / "bfm_bringup")["data_files"]
+    installed = {f"{folder}/{file.split('/')[-1]}" for folder, files in data for file in files}
+    for folder in ("models", "config", "launch"):
+        for file in files_under(ROOT / folder):
+            assert f"share/bfm_bringup/{file.relative_to(ROOT)}" in installed
+
+
+def test_every_node_is_an_executable_where_ros2_run_looks():
+    for node in NODES:
+        package = ROOT / "src" / node.package
+        scripts = setup_of(package)["entry_points"]["console_scripts"]
+        assert f"{node.name} = {node.module}:main" in scripts
+        assert f"install_scripts=$base/lib/{node.package}" in (package / "setup.cfg").read_text()
+
+
+def test_everything_has_one_version():
+    manifests = ROOT.glob("src/*/package.xml")
+    versions = {ElementTree.parse(manifest).findtext("version") for manifest in manifests}
+    assert versions | {setup_of(each)["version"] for each in PACKAGES} == {PROJECT["version"]}
+
+
+def test_a_library_has_one_pinned_version():
+    lines = {line for path in ROOT.glob("requirements/*.txt") for line in path.read_text().split()}
+    names = [line.partition("==")[0] for line in lines if "==" in line]
+    assert sorted(names) == sorted(set(names))
+
+
+def test_the_wheel_requires_the_same_libraries_at_versions_that_admit_the_pins():
+    lines = (ROOT / "requirements" / "base.txt").read_text().splitlines()
+    pins = dict(line.split("==") for line in lines if "==" in line)
+    required = {each.name: each for each in map(Requirement, PROJECT["dependencies"])}
+    by_packages = [line for package in PACKAGES for line in setup_of(package)["install_requires"]]
+    assert required.keys() == {Requirement(line).name for line in by_packages}
+    assert all(pins[name] in each.specifier for name, each in required.items())
