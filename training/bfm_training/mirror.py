@@ -65,10 +65,10 @@ _BY_TERM = {
 }
 
 
-def _of_layout(layout: Layout) -> Mirror:
+def of_layout(layout: Layout) -> Mirror:
     return Mirror.join(*(_BY_TERM[term.removeprefix("torso_")] for term in layout.sizes))
 
 
-STATE_FEATURES = _of_layout(FEATURES)
-SENSOR_FRAME = _of_layout(FRAME)
+STATE_FEATURES = of_layout(FEATURES)
+SENSOR_FRAME = of_layout(FRAME)
 TEACHER_CUE = Mirror.join(SCALAR, VECTOR, SPIN, VECTOR, JOINTS)

@@ -10,13 +10,13 @@ from bfm_core import Model, Motion, prompts, rewards, robot, rotations
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.model.contract import PROMPT_KINDS
+from bfm_core.motion.posture import is_upright
 
 MAX_DURATION = 3600.0  # s, of a motion or a sequence of latents
 MAX_BLEND = 10.0  # s
 DEFAULT_BLEND = 0.5  # s
 LONGEST_LEAD = 2.0  # s
 LEAD_SPEED = 1.0  # rad/s of the joint that has farthest to go
-UPRIGHT_HEIGHT, UPRIGHT_TILT = 0.4, 0.8  # m and rad, of the pelvis
 
 
 @dataclass(frozen=True)
@@ -85,8 +85,7 @@ def encode(model: Model, request: Request) -> Performance:
 
 def stays_upright(motion: Motion) -> bool:
     """False for a motion that sits, lies or bends over on purpose."""
-    tilts = rotations.tilt(motion.qpos[:, 3:7])
-    return bool(motion.qpos[:, 2].min() > UPRIGHT_HEIGHT and tilts.max() < UPRIGHT_TILT)
+    return bool(is_upright(motion.qpos).all())
 
 
 def _play(request: Request, latents: Array, **options: Any) -> Performance:

@@ -3,9 +3,9 @@
 import math
 from functools import lru_cache
 
-from bfm_controller.encoding import UPRIGHT_HEIGHT, UPRIGHT_TILT
 from bfm_core import Model
 from bfm_core.arrays import Array
+from bfm_core.motion.posture import UPRIGHT_HEIGHT, UPRIGHT_TILT
 
 
 class Intent:

@@ -12,6 +12,10 @@ ALGORITHMS = {
     "refine": ("bfm_training.algorithms.refine:Refine", "improve a distilled bundle by PPO"),
     "track": ("bfm_training.track.algorithm:Track", "learn to follow motions by PPO"),
     "fb-cpr": ("bfm_training.fb.algorithm:FbCpr", "BFM-Zero's unsupervised RL, from motions"),
+    "inpainting": (
+        "bfm_training.generative.inpainting.algorithm:Inpainting",
+        "add partial goals to a bundle",
+    ),
 }
 
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
-from bfm_training.references.legs import ANKLE_HEIGHT, place_feet
+from bfm_core.robot.colliders import ANKLE_HEIGHT
+from bfm_training.references.legs import place_feet
 
 PHASES = 48  # frames in a stride
 WALKING_HEIGHT = 0.768  # m, of the pelvis when stepping on the spot

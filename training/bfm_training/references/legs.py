@@ -4,9 +4,11 @@ import numpy as np
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
+from bfm_core.robot.colliders import grounded
 from bfm_core.robot.kinematics import FEET, JOINT_AXES, forward_kinematics
+from bfm_core.robot.mass import centre_of_mass
 
-ANKLE_HEIGHT = 0.035  # m, of the ankle-roll link above a flat sole
+_BALANCE_POINT = 0.025  # m ahead of the ankles, where standing takes little ankle torque
 _TURN_WEIGHT = 0.1  # m that one radian of foot orientation is worth
 _STRAIGHTEST_KNEE = 0.15  # rad; nearer the singularity the joint speeds spike
 
@@ -31,3 +33,11 @@ def place_feet(qpos: Array, positions: Array, quats: Array, iterations: int = 5)
         angles = qpos[:, 7:19] + np.clip(step, -0.6, 0.6)
         qpos[:, 7:19] = np.clip(angles, lower, robot.UPPER[robot.LEGS])
     return qpos
+
+
+def balanced(qpos: Array, positions: Array, quats: Array) -> Array:
+    """Likewise for feet on the floor around the origin, with the pelvis moved to stand on them."""
+    for _ in range(4):
+        qpos = place_feet(qpos, positions, quats, iterations=3)
+        qpos[:, :2] += [_BALANCE_POINT, 0] - centre_of_mass(forward_kinematics(qpos))[:, :2]
+    return grounded(place_feet(qpos, positions, quats, iterations=3))

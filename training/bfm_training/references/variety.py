@@ -7,11 +7,11 @@ import numpy as np
 from bfm_core import InputError, robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.prompts import pose_from_joints
-from bfm_core.robot.colliders import grounded
+from bfm_core.robot.colliders import ANKLE_HEIGHT, grounded
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.robot.mass import centre_of_mass
 from bfm_training.references.gaits import GaitStyles
-from bfm_training.references.legs import ANKLE_HEIGHT, place_feet
+from bfm_training.references.legs import balanced
 
 # Share of the gaits, and the range of vx, vy and yaw rate.
 _VELOCITY_MIX = (
@@ -23,7 +23,6 @@ _VELOCITY_MIX = (
 )
 _LEFT_ARM_RANGE = ((-2.9, 0.15, -0.9, -0.7, -1.0, -0.5, -0.5), (0.6, 1.7, 0.9, 1.5, 1.0, 0.5, 0.5))
 _RAISED_LEFT_ARM_RANGE = ((-2.7, 0.2, -0.3, -0.3, 0, 0, 0), (-0.9, 0.8, 0.3, 1.2, 0, 0, 0))
-_BALANCE_POINT = 0.025  # m ahead of the ankles, where standing takes little ankle torque
 
 
 def upper_body_poses(count: int, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -90,10 +89,7 @@ def random_stances(count: int, rng: np.random.Generator) -> Array:
     feet[..., 2] = ANKLE_HEIGHT
     quats = rotations.from_yaw(0.35 * spread * [1, -1])
     qpos[:, 2] -= 0.015 * spread[:, 0]
-    for _ in range(4):
-        qpos = place_feet(qpos, feet, quats, iterations=3)
-        qpos[:, :2] += [_BALANCE_POINT, 0] - centre_of_mass(forward_kinematics(qpos))[:, :2]
-    return grounded(place_feet(qpos, feet, quats, iterations=3))
+    return balanced(qpos, feet, quats)
 
 
 def random_seats(count: int, rng: np.random.Generator) -> Array:

@@ -70,7 +70,8 @@ def _self_collision_pairs() -> list[tuple[str, str]]:
 
 SELF_COLLISION_PAIRS = tuple(_self_collision_pairs())
 
-MID_SOLE = np.array([0.03, 0, -0.035])  # m from the ankle, in the foot's frame
+ANKLE_HEIGHT = 0.035  # m, of the ankle-roll link above a flat sole
+MID_SOLE = np.array([0.03, 0, -ANKLE_HEIGHT])  # m from the ankle, in the foot's frame
 RADII = np.array([collider.radius for collider in COLLIDERS])
 SOLES = np.array(  # (left, right) x (outer, inner), as indices into COLLIDERS
     [

@@ -1,0 +1,1 @@
+"""Motion inpainting: the robot is given only part of a motion, and fills in the rest."""

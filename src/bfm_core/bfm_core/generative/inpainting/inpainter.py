@@ -1,0 +1,164 @@
+"""The behaviour that meets a partial goal."""
+
+import math
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bfm_core import robot, rotations
+from bfm_core.arrays import Array, finite_array
+from bfm_core.errors import InputError
+from bfm_core.generative.behaviour import Behaviour, Situation
+from bfm_core.generative.inpainting import contract
+from bfm_core.generative.inpainting.aims import PERIOD
+from bfm_core.generative.inpainting.contract import GOAL, GRAPH, LEAD, LONGEST_WAIT, PART
+from bfm_core.generative.inpainting.goal import ODOM, CheckedGoal, PartialGoal, checked
+from bfm_core.generative.inpainting.points import BODIES, sensed_points
+from bfm_core.generative.inpainting.targeting import Targeting
+from bfm_core.generative.inpainting.walking import Pursuit
+from bfm_core.generative.inpainting.workspace import Workspace
+from bfm_core.generative.parts import read_part
+from bfm_core.generative.route import Route
+from bfm_core.generative.text import Vocabulary
+from bfm_core.model.features import FEATURES
+from bfm_core.model.velocity_map import accelerate
+
+if TYPE_CHECKING:
+    from bfm_core.model import Model
+
+_LINGER = 0.5  # s for which the last timed target or keyframe is held
+_TRAVEL_LIMITS = np.array([[-1.0, -1.0, -3.5], [2.0, 1.0, 3.5]])  # between keyframes
+_KEYFRAME_SPEED = 1.2  # rad/s of the joint with farthest to go, to a keyframe at time 0
+_STILL = 0.3  # rad/s of the legs
+
+
+class Network:
+    """A bundle's inpainting part. It holds no state, so one serves every behaviour."""
+
+    def __init__(self, model: "Model") -> None:
+        part = read_part(model, PART)
+        if not contract.assumptions().items() <= part.settings.items():
+            raise InputError(f"{part.folder} expects other inputs: if it is newer, update bfm")
+        self.graph = part.graphs[GRAPH]
+        self.noise_size = self.graph.get_inputs()[-1].shape[-1]
+        self.vocabulary = Vocabulary.from_json(part.settings.get("vocabulary"))
+        self.workspaces = [Workspace(part.arrays[body]) for body in BODIES]
+        self._mean, self._scale = part.arrays["feature_mean"], part.arrays["feature_scale"]
+
+    def feature(self, z: Array, name: str) -> Array:
+        """One of the FEATURES that a latent asks for."""
+        part = FEATURES[name]
+        return z[part] * self._scale[part] + self._mean[part]
+
+
+network_of = lru_cache(maxsize=2)(Network)
+
+
+class Inpainter(Behaviour):
+    """It is done at the end of a path or of timed targets, and holds anything else for ever."""
+
+    def __init__(self, model: "Model", goal: PartialGoal | CheckedGoal) -> None:
+        self._model, self._network = model, network_of(model)
+        self._goal = goal = checked(goal) if isinstance(goal, PartialGoal) else goal
+        self._text = self._network.vocabulary.encode(goal.text)[None]
+        self._targeting = Targeting(goal, self._network.workspaces)
+        self._pursuit: Pursuit | None = None
+        self._rng = np.random.default_rng(goal.seed)
+        self._clock, self._first_arrival = 0.0, 0.0
+        self._steering, self._velocity = np.zeros(3), np.zeros(3)
+        self._last = self._before = self._stand = model.stand
+
+        walks = goal.waypoints is not None or goal.velocity is not None or goal.leader is not None
+        self._improvises = bool(goal.text.strip()) and not (goal.targets or goal.keyframes)
+        self._may_step = not walks and bool(goal.keyframes or goal.has_feet or self._improvises)
+        schedules = [*goal.targets.values(), *filter(None, [goal.keyframes])]
+        self._end = max((each.times[-1] for each in schedules), default=0.0)
+
+    @property
+    def note(self) -> str:  # type: ignore[override]
+        return "; ".join(self._targeting.notes.values())
+
+    def steer(self, velocity: ArrayLike) -> None:
+        self._steering = finite_array(velocity, (3,), "the velocity")
+
+    def aim(
+        self,
+        body: str,
+        position: ArrayLike | None,
+        in_odometry: bool = False,
+        facing: float | None = None,
+    ) -> None:
+        """Sets the live target of the head or a hand, or takes it away with None.
+
+        The robot walks to stay under a head target in odometry, and turns to its `facing` (rad).
+        """
+        self._targeting.aim(body, position, in_odometry, facing)
+
+    def step(self, situation: Situation) -> Array:
+        if not self._clock:
+            self._begin(situation)
+        goal = np.zeros(GOAL.size, np.float32)
+        sensed = sensed_points(situation.quat, situation.q)
+        escorted = self._targeting.show(goal, self._clock, situation, sensed)
+        if self._goal.keyframes:
+            self._show_keyframe(goal)
+        walk = self._walk(situation, escorted)
+        goal[GOAL["velocity"]], goal[GOAL["steered"]] = walk, not self._may_step
+
+        gravity = rotations.gravity(situation.quat)
+        senses = np.concatenate([situation.gyro, gravity, situation.q, situation.dq[robot.LEGS]])
+        noise = self._improvises * self._rng.standard_normal(self._network.noise_size)
+        inputs = {"senses": senses, "goal": goal, "last": self._last, "before": self._before}
+        feed = {name: row[None].astype(np.float32) for name, row in (inputs | {"noise": noise}).items()}
+        z = self._network.graph.run(None, feed | {"text": self._text})[0][0]
+        self._before, self._last = self._last, z
+
+        self._clock += PERIOD
+        is_over = self._clock > max(self._end, self._first_arrival) + _LINGER
+        is_over &= not self._targeting.is_under_way and not walk.any()
+        self.done = is_over and (self._pursuit.done if self._pursuit else self._end > 0)
+        if self._goal.velocity is not None and self._end:
+            self.done = self._clock > self._end + _LINGER
+        return z + (self._model.velocity(*walk) - self._stand)
+
+    def _begin(self, situation: Situation) -> None:
+        """It carries on from a still, upright pose. From anything else the caller blends."""
+        goal, feature = self._goal, self._network.feature
+        is_still = feature(situation.z, "leg_activity").max() < _STILL
+        if is_still and feature(situation.z, "height")[0] > 0.45:
+            self._last = self._before = situation.z
+        if goal.waypoints is not None:
+            route = Route.starting_at(situation.located(), goal.waypoints, goal.frame == ODOM)
+            self._pursuit = Pursuit(route, goal.speed)
+        if goal.keyframes and not goal.keyframes.times[0]:
+            farthest = np.abs(goal.keyframes.values[0, 7:] - situation.q).max()
+            self._first_arrival = min(0.4 + farthest / _KEYFRAME_SPEED, LONGEST_WAIT)
+
+    def _show_keyframe(self, goal: Array) -> None:
+        assert self._goal.keyframes
+        times, poses = self._goal.keyframes
+        index = int(np.searchsorted(times, self._clock + LEAD - 1e-6))
+        if 0 < index < len(times) and self._may_step:
+            places = contract.places_of(poses[index - 1 : index + 1])
+            travel = contract.travel_between(*places, times[index] - times[index - 1])
+            goal[GOAL["travel"]] = travel.clip(*_TRAVEL_LIMITS)
+        index = min(index, len(times) - 1)
+        goal[GOAL["keyframe"]] = contract.keyframes_of(poses[index : index + 1])[0]
+        wait = (times[index] or self._first_arrival) - self._clock
+        goal[GOAL["key_wait"]] = min(max(wait, LEAD), LONGEST_WAIT)
+
+    def _walk(self, situation: Situation, escorted: Array) -> Array:
+        if self._pursuit:
+            wanted = self._pursuit.velocity(situation.located())
+        elif self._goal.velocity is not None:
+            wanted = self._goal.velocity
+        else:
+            wanted = self._steering if self._steering.any() and not self._may_step else escorted
+        share = contract.walking_share(self._network.feature(self._last, "height"))[0]
+        if wanted.any() and not math.isclose(share, 1.0, abs_tol=0.3):
+            self._targeting.notes["walk"] = "the targets are so low that the robot walks slowly or not at all"
+        wanted = share * wanted.clip(*self._model.velocity_limits.T)
+        self._velocity = accelerate(self._velocity, wanted)
+        return self._velocity

@@ -1,0 +1,1 @@
+"""Motion inpainting: a conditional VAE over the policy's latents, trained by masked distillation."""
