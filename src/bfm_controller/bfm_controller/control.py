@@ -3,6 +3,8 @@
 from bfm_controller.director import Director
 from bfm_controller.intent import intent_of
 from bfm_core import Model
+from bfm_core.arrays import Array
+from bfm_core.generative import Situation
 from bfm_ros.control_path import PERIOD, Command, Control, State
 
 
@@ -25,8 +27,12 @@ class ControlLoop:
         targets = self.policy.act(self.z)
         return Command(state.time, targets, self.model.kp, self.model.kd, False, self.floor_work)
 
-    def look_ahead(self, state: State) -> None:
-        """Choose the next state's latent. Call it once the answer is on its way."""
-        z = self.director.step(state.time + PERIOD)
+    def look_ahead(self, state: State, place: Array | None = None) -> None:
+        """Choose the next state's latent. Call it once the answer is on its way.
+
+        `place` is x, y (m) and the heading (rad) in odometry.
+        """
+        situation = Situation(state.quat, state.gyro, state.q, state.dq, self.z, place)
+        z = self.director.step(state.time + PERIOD, situation)
         if z is not self.z:
             self.z, self.floor_work = z, bool(self._intent.is_floor_work(z))

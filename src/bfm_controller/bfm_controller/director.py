@@ -2,23 +2,31 @@
 
 import numpy as np
 
-from bfm_controller.encoding import DEFAULT_BLEND, Performance
-from bfm_controller.streams import Stream, accelerate
+from bfm_controller.partial_goals import LiveTargets
+from bfm_controller.performance import DEFAULT_BLEND, Performance
+from bfm_controller.streams import Stream
 from bfm_core import Model
 from bfm_core.arrays import Array
+from bfm_core.errors import BfmError
+from bfm_core.generative import Behaviour, Situation
+from bfm_core.model.velocity_map import accelerate
 from bfm_core.robot import CONTROL_RATE
 
 
 class Director:
     """Follows a performance, else `teleop`, else the latent stream, else `cmd_vel`, else stands.
 
-    Every change between these blends from the latent that was in use.
+    Live targets come after the latent stream, and walk at the velocity of `teleop` or `cmd_vel`.
+    Every change between these blends from the latent that was in use. `note` is what the newest
+    behaviour could not do as asked, and `failure` why it could not go on.
     """
 
     def __init__(self, model: Model) -> None:
         self.cmd_vel, self.steering, self.latent = Stream(), Stream(), Stream()
-        self.teleop = Stream()
+        self.teleop, self.targets = Stream(), LiveTargets(model)
         self.performance: Performance | None = None
+        self.note = self.failure = ""
+        self._behaviour: Behaviour | None = None
         self._model = model
         self._now = 0.0
         self._z = self._blend_from = self._stand = model.stand
@@ -32,12 +40,23 @@ class Director:
         return self._now < self._blend_start + self._blend_time
 
     @property
+    def is_closed_loop(self) -> bool:
+        """Whether the latents depend on the robot's state."""
+        return bool(self._behaviour or self.targets.inpainter)
+
+    @property
     def elapsed(self) -> float:
         """Seconds of the performance played; it waits on its first latent while blending in."""
         return max(0.0, self._now - self._blend_start - self._blend_time)
 
+    def stream(self, name: str) -> Stream:
+        """By its attribute's name, or that of the body whose target it holds."""
+        return self.targets.streams.get(name) or getattr(self, name)
+
     def play(self, performance: Performance) -> None:
-        self.performance = performance
+        self.performance, self.note, self.failure = performance, "", ""
+        self._behaviour = performance.start(self._model) if performance.start else None
+        self.targets.inpainter = None
         self.steering = Stream()  # an earlier caller's velocity is not this one's
         self._begin_blend(performance.blend_in)
 
@@ -45,20 +64,25 @@ class Director:
         """Leave the performance, if there is one."""
         if self.performance:
             self._begin_blend(self.performance.blend_out)
-            self.performance = None
+            self.performance = self._behaviour = None
             self.velocity = np.zeros(3)
 
     def stop(self) -> None:
         """Return to the stand, whatever is playing or streaming."""
         self.end()
-        for stream in (self.teleop, self.latent, self.cmd_vel):
+        for stream in (self.teleop, self.latent, self.cmd_vel, *self.targets.streams.values()):
             stream.mute()
 
-    def step(self, now: float) -> Array:
+    def step(self, now: float, situation: Situation | None = None) -> Array:
+        """Behaviours and live targets need the `situation`."""
         self._now = now
-        if self.performance and 0 < self.performance.duration <= self.elapsed:
+        if self.performance and self._is_over(self.performance):
             self.end()
-        wanted = self._perform(self.performance) if self.performance else self._follow_streams()
+        try:
+            wanted = self._choose(situation)
+        except BfmError as error:
+            self.failure, wanted = str(error), self._stand
+            self.stop()
         fraction = min(max((now - self._blend_start) / self._blend_time, 0.0), 1.0)
         if fraction < 1 or wanted is not self._reached:  # a held latent is not checked again
             eased = fraction**2 * (3 - 2 * fraction)
@@ -69,18 +93,48 @@ class Director:
     def _begin_blend(self, seconds: float) -> None:
         self._blend_from, self._blend_start, self._blend_time = self._z, self._now, seconds
 
+    def _is_over(self, performance: Performance) -> bool:
+        if performance.duration:
+            return performance.duration <= self.elapsed
+        return bool(self._behaviour and self._behaviour.done)
+
+    def _choose(self, situation: Situation | None) -> Array:
+        if not self.performance:
+            return self._follow_streams(situation)
+        if not self._behaviour:
+            return self._perform(self.performance)
+        assert situation
+        self._behaviour.steer(self._asked(self.steering, self.cmd_vel))
+        z, self.note = self._behaviour.step(situation), self._behaviour.note
+        return z
+
+    def _asked(self, *streams: Stream) -> Array:
+        """The velocity of the first stream that has one."""
+        values = (stream.get(self._now) for stream in streams)
+        return next((value for value in values if value is not None), np.zeros(3))
+
     def _perform(self, performance: Performance) -> Array:
         index = min(round(self.elapsed * CONTROL_RATE), len(performance.latents) - 1)
         z = performance.latents[index]
         return z + self._walk(self.steering) if performance.steered else z
 
-    def _follow_streams(self) -> Array:
+    def _follow_streams(self, situation: Situation | None) -> Array:
         by_hand = self.teleop.get(self._now) is not None
         z = None if by_hand else self.latent.get(self._now)
         if (z is not None) != self.following_latents:
             self.following_latents = z is not None
             self.velocity = np.zeros(3)
             self._begin_blend(DEFAULT_BLEND)
+        targets = self.targets
+        if z is None and situation and targets.are_coming(self._now):
+            if not targets.inpainter:
+                self._begin_blend(DEFAULT_BLEND)
+                self.failure, self.velocity = "", np.zeros(3)
+            z = targets.step(self._now, situation, self._asked(self.teleop, self.cmd_vel))
+            self.note = targets.inpainter.note if targets.inpainter else ""
+        elif targets.inpainter:
+            targets.inpainter = None
+            self._begin_blend(targets.blend_out)
         return self._walk(self.teleop if by_hand else self.cmd_vel) if z is None else z
 
     def _walk(self, stream: Stream) -> Array:

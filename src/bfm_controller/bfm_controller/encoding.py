@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from bfm_controller.partial_goals import PARTIAL_FIELDS, encode_partial
+from bfm_controller.performance import DEFAULT_BLEND, Performance, Request, rows_of
 from bfm_core import Model, Motion, prompts, rewards, robot, rotations
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
@@ -14,56 +16,8 @@ from bfm_core.motion.posture import is_upright
 
 MAX_DURATION = 3600.0  # s, of a motion or a sequence of latents
 MAX_BLEND = 10.0  # s
-DEFAULT_BLEND = 0.5  # s
 LONGEST_LEAD = 2.0  # s
 LEAD_SPEED = 1.0  # rad/s of the joint that has farthest to go
-
-
-@dataclass(frozen=True)
-class Request:
-    """The fields of the Prompt action as plain values; one that was not given is empty."""
-
-    kind: str
-    duration: float = 0.0
-    blend: float = 0.0
-    path: str = ""
-    qpos: Array = field(default_factory=lambda: np.empty(0))
-    fps: float = 0.0
-    joints: dict[str, float] = field(default_factory=dict)
-    height: float = 0.0
-    velocity: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    reward: str = ""
-    latents: Array = field(default_factory=lambda: np.empty(0))
-    model_hash: str = ""
-
-    @property
-    def is_quick(self) -> bool:
-        """Whether encoding it takes no time worth keeping off the control path."""
-        is_plain = not (self.joints or self.height or self.path)
-        return self.kind in ("stand", "velocity", "steer") and is_plain
-
-    def given(self) -> set[str]:
-        """The names of the kind-specific fields that hold something."""
-        filled = {name for name in ("qpos", "latents") if getattr(self, name).size}
-        filled |= {"velocity"} if any(self.velocity) else set()
-        plain = ("path", "fps", "joints", "height", "reward")
-        return filled | {name for name in plain if getattr(self, name)}
-
-
-@dataclass(frozen=True)
-class Performance:
-    """Latents (T, D), one per control period; the last is held. Times are in seconds.
-
-    A duration of 0 has no end. A steered one's latent is an offset to that of the live velocity.
-    """
-
-    latents: Array
-    duration: float
-    blend_in: float = DEFAULT_BLEND
-    blend_out: float = DEFAULT_BLEND
-    steered: bool = False
-    upright: bool = False  # so that a fall is a failure
-    note: str = ""
 
 
 def encode(model: Model, request: Request) -> Performance:
@@ -103,12 +57,6 @@ def _check_length(seconds: float) -> None:
         raise InputError(f"the prompt lasts {seconds:.0f} s; the limit is {MAX_DURATION:.0f} s")
 
 
-def _rows(values: Array, width: int, name: str) -> Array:
-    if not values.size or values.size % width:
-        raise InputError(f"{name} must hold rows of {width} numbers, but holds {values.size}")
-    return finite_array(values.reshape(-1, width), (None, width), name)
-
-
 def _lead_time(qpos: Array) -> float:
     """How long to take between the stand and a pose."""
     farthest = np.abs(qpos[7:] - robot.STAND_POSE).max()
@@ -125,7 +73,7 @@ def _motion(model: Model, request: Request) -> Performance:
     if request.path:
         motion = Motion.load(request.path, fps=request.fps or None)
     else:
-        motion = Motion(_rows(request.qpos, robot.QPOS_SIZE, "qpos"), request.fps)
+        motion = Motion(rows_of(request.qpos, robot.QPOS_SIZE, "qpos"), request.fps)
     if request.duration:
         motion = motion.trimmed(0.0, request.duration)
     _check_length(motion.duration)
@@ -178,7 +126,7 @@ def _saved(model: Model, request: Request) -> Performance:
 
 
 def _latents(model: Model, request: Request) -> Performance:
-    return _play(request, _rows(request.latents, model.latent_size, "latents"))
+    return _play(request, rows_of(request.latents, model.latent_size, "latents"))
 
 
 # Each kind's encoder, and the fields that it reads.
@@ -191,4 +139,5 @@ _KINDS: dict[str, tuple[Callable[[Model, Request], Performance], set[str]]] = {
     "reward": (_reward, {"reward"}),
     "saved": (_saved, {"path"}),
     "latents": (_latents, {"latents"}),
+    "partial": (encode_partial, PARTIAL_FIELDS),
 }

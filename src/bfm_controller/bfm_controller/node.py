@@ -3,9 +3,10 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Twist, TwistStamped
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.publisher import Publisher
 from rclpy.subscription import Subscription
@@ -13,6 +14,7 @@ from std_msgs.msg import Float32MultiArray
 from std_srvs.srv import Trigger
 
 from bfm_controller.control import ControlLoop
+from bfm_controller.poses import Locator, read_target
 from bfm_controller.prompt_goals import PromptGoals
 from bfm_controller.tracing import Tracer
 from bfm_controller.warmer import Warmer
@@ -20,10 +22,14 @@ from bfm_controller.worker import Encoder
 from bfm_core import Model
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
+from bfm_core.generative.inpainting.contract import PART as INPAINTING
+from bfm_core.generative.inpainting.inpainter import network_of
+from bfm_core.generative.inpainting.targeting import LIVE_BODIES
+from bfm_core.generative.parts import has_part
 from bfm_interfaces.action import Prompt
 from bfm_interfaces.msg import ControllerTrace, JointCommand, RobotState, SafetyStatus
 from bfm_ros import qos
-from bfm_ros.control_path import COMMAND, CONTROLLER_PRIORITY, STATE, Control, tilt_of
+from bfm_ros.control_path import COMMAND, CONTROLLER_PRIORITY, STATE, Control, State, tilt_of
 from bfm_ros.goals import Goal, serve_goals
 from bfm_ros.log import Log
 from bfm_ros.mailbox import Mailbox, served_subscriptions
@@ -39,6 +45,7 @@ STREAMS = {
     "teleop": (Twist, "teleop"),
     "steering": (Twist, "steering"),
     "latent": (Float32MultiArray, "latent"),
+    **{f"{body}_target": (PoseStamped, body) for body in LIVE_BODIES},
 }
 FALLS = ("fall", "getting_up")  # the monitor's names for them
 NONSENSE_LENGTH = 2.0  # times the model's bound; shortened, such a latent would still be noise
@@ -58,6 +65,8 @@ class Loaded(ControlLoop):
 
     def __init__(self, node: LifecycleNode, model: Model, traces: Publisher) -> None:
         super().__init__(model)
+        if has_part(model, INPAINTING):
+            network_of(model)  # now, and not between two control steps
         self.warmer = Warmer(node, self.policy.warm_up)
         self.tracer = Tracer(traces, self)
         self.encoder = Encoder(model)
@@ -85,6 +94,7 @@ class Controller(LifecycleNode):
         self._mailboxes = {
             topic: Mailbox(self, kind, topic) for topic, (kind, _) in STREAMS.items()
         }
+        self._locator = Locator(self)
         self.create_service(Trigger, "stop", self._on_stop)
         serve_goals(self, Prompt, "prompt", self._on_goal)
         if self._settings.autostart:
@@ -152,16 +162,25 @@ class Controller(LifecycleNode):
         if state.control == Control.TIMED_OUT:
             active.stop("the motors are damped: the bridge timed out")
         active.goals.update(state.time, tilt_of(state.quat))
-        active.look_ahead(state)
+        self._look_ahead(active, state)
         active.tracer.note(message, z, command, active.goals.begun)
         active.warmer.plan(came)
+
+    def _look_ahead(self, active: Loaded, state: State) -> None:
+        director = active.director
+        if not (director.is_closed_loop or director.targets.are_coming(state.time)):
+            active.look_ahead(state)
+            return
+        active.look_ahead(state, self._locator.place(state.time))
+        if trouble := director.failure or director.note:
+            self._log.warning(trouble, subject="behaviour")
 
     def _read_streams(self, now: float) -> None:
         for topic, mailbox in self._mailboxes.items():
             try:
                 message = mailbox.take()
                 if message is not None and self._active:
-                    stream = getattr(self._active.director, STREAMS[topic][1])
+                    stream = self._active.director.stream(STREAMS[topic][1])
                     stream.put(now, value := self._checked(self._active.model, message))
                     if stream.muted:
                         raise InputError("it was already running at a stop: pause it, or send zero")
@@ -173,7 +192,10 @@ class Controller(LifecycleNode):
         if self._active and self._safety.state not in (SafetyStatus.ARMED, SafetyStatus.DISARMED):
             self._active.director.stop()
 
-    def _checked(self, model: Model, message: Twist | TwistStamped | Float32MultiArray) -> Array:
+    def _checked(self, model: Model, message: Any) -> Array:
+        if isinstance(message, PoseStamped):
+            network_of(model)  # refuses a bundle that lacks it
+            return read_target(message)
         message = message.twist if isinstance(message, TwistStamped) else message
         if isinstance(message, Twist):
             velocity = finite_array(planar_velocity(message), (3,), "the velocity")

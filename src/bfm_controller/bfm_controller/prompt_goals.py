@@ -3,9 +3,10 @@
 from concurrent.futures import Future
 
 import numpy as np
+from geometry_msgs.msg import Point
 
 from bfm_controller.director import Director
-from bfm_controller.encoding import Performance, Request
+from bfm_controller.performance import Performance, Request
 from bfm_controller.worker import Encoder
 from bfm_core.errors import InputError
 from bfm_interfaces.action import Prompt
@@ -13,6 +14,7 @@ from bfm_ros.goals import Goal
 from bfm_ros.messages import planar_velocity
 
 Result, Feedback = Prompt.Result, Prompt.Feedback
+MAX_POINTS = 2000  # each is an object to build, between two control steps
 FALLEN_TILT = 1.2  # rad; past any bend of an upright motion, and any noise
 
 
@@ -20,6 +22,8 @@ def read_request(message: Prompt.Goal) -> Request:
     names, positions = message.joints.name, message.joints.position
     if not len(set(names)) == len(names) == len(positions):
         raise InputError("joints needs one position for each name, and no name twice")
+    if len(message.targets) + len(message.waypoints) > MAX_POINTS:
+        raise InputError(f"a prompt takes at most {MAX_POINTS} targets and waypoints: stream more")
     return Request(
         kind=message.kind,
         duration=message.duration,
@@ -33,7 +37,21 @@ def read_request(message: Prompt.Goal) -> Request:
         reward=message.reward,
         latents=np.asarray(message.latents),
         model_hash=message.model_hash,
+        targets=tuple((each.body, _xyz(each.position), each.time) for each in message.targets),
+        times=np.asarray(message.times),
+        waypoints=np.array([_xyz(each)[:2] for each in message.waypoints]).reshape(-1, 2),
+        speed=message.speed,
+        frame_id=message.frame_id,
+        text=message.text,
+        tokens=np.asarray(message.tokens),
+        seed=message.seed,
+        top_p=message.top_p,
+        adapter=message.adapter,
     )
+
+
+def _xyz(point: Point) -> tuple[float, float, float]:
+    return point.x, point.y, point.z
 
 
 class PromptGoals:
@@ -92,6 +110,8 @@ class PromptGoals:
         director, duration = self._director, performance.duration
         if goal.cancel_requested:
             self._end_playing(Result.CANCELLED, "cancelled")
+        elif director.failure:
+            self._end_playing(Result.FAILED, director.failure)
         elif director.performance:
             phase = Feedback.BLENDING_IN if director.blending else Feedback.RUNNING
             goal.report(now, phase=phase, elapsed=director.elapsed, duration=duration)
@@ -110,4 +130,5 @@ class PromptGoals:
         if self._playing:
             (goal, performance), self._playing = self._playing, None
             self._director.end()
-            goal.finish(error_code, "; ".join(filter(None, [message, performance.note])))
+            notes = [message, performance.note, self._director.note]
+            goal.finish(error_code, "; ".join(filter(None, notes)))

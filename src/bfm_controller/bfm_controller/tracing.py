@@ -36,12 +36,13 @@ class Tracer:
             floor_work=COMMAND.decode(command).floor_work,
             velocity=director.velocity,
             prompted=director.performance is not None,
-            streamed=director.following_latents,
+            streamed=director.following_latents or director.is_closed_loop,
         )
         if self._read_pose:
             trace.target_pose = array("f", self._read_pose(z).tolist())
         if begun:
-            huge = len(begun.qpos) + len(begun.latents) > MAX_PROMPT_VALUES
+            points = len(begun.targets) + len(begun.waypoints)  # each is as slow as many numbers
+            huge = len(begun.qpos) + len(begun.latents) + 500 * points > MAX_PROMPT_VALUES
             goal = Prompt.Goal(kind=begun.kind) if huge else begun
             trace.prompt = array("B", serialize_message(goal))
         if self._sent % MEMORY_PERIOD == 0:

@@ -6,7 +6,8 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 from pathlib import Path
 
-from bfm_controller.encoding import Performance, Request, encode
+from bfm_controller.encoding import encode
+from bfm_controller.performance import Performance, Request
 from bfm_core import Model
 from bfm_core.errors import BfmError
 from bfm_ros.processes import become_background_worker

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from numpy.typing import ArrayLike
+
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 from bfm_core.rollout import Driver
@@ -38,6 +40,9 @@ class Behaviour(ABC):
     @abstractmethod
     def step(self, situation: Situation) -> Array:
         """The next latent. Call it every 20 ms. Raises BfmError if it cannot go on."""
+
+    def steer(self, velocity: ArrayLike) -> None:  # noqa: B027
+        """Offers a live forward, left (m/s) and turning (rad/s) velocity, to use if it can."""
 
 
 def behaving(

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bfm_core.arrays import Array
+from bfm_core.robot import CONTROL_RATE
+
+ACCELERATION = np.array([2.0, 1.5, 5.0])  # forward and left in m/s^2, yaw in rad/s^2
 
 
 @dataclass(frozen=True)
@@ -24,3 +27,9 @@ class VelocityMap:
         for fraction in position - corner:
             cell = cell[0] + fraction * (cell[1] - cell[0])
         return cell
+
+
+def accelerate(velocity: Array, wanted: Array) -> Array:
+    """The velocity one control period later, on its way to `wanted`."""
+    most = ACCELERATION / CONTROL_RATE
+    return velocity + np.clip(wanted - velocity, -most, most)

@@ -75,10 +75,7 @@ class Inpainter(Behaviour):
         self._may_step = not walks and bool(goal.keyframes or goal.has_feet or self._improvises)
         schedules = [*goal.targets.values(), *filter(None, [goal.keyframes])]
         self._end = max((each.times[-1] for each in schedules), default=0.0)
-
-    @property
-    def note(self) -> str:  # type: ignore[override]
-        return "; ".join(self._targeting.notes.values())
+        self._ends = bool(self._end) or goal.waypoints is not None
 
     def steer(self, velocity: ArrayLike) -> None:
         self._steering = finite_array(velocity, (3,), "the velocity")
@@ -116,11 +113,10 @@ class Inpainter(Behaviour):
         self._before, self._last = self._last, z
 
         self._clock += PERIOD
-        is_over = self._clock > max(self._end, self._first_arrival) + _LINGER
-        is_over &= not self._targeting.is_under_way and not walk.any()
-        self.done = is_over and (self._pursuit.done if self._pursuit else self._end > 0)
-        if self._goal.velocity is not None and self._end:
-            self.done = self._clock > self._end + _LINGER
+        if self._targeting.is_under_way or (self._pursuit and not self._pursuit.done):
+            self._end = max(self._end, self._clock)
+        self.done = self._ends and self._clock > self._end + _LINGER
+        self.note = "; ".join(self._targeting.notes.values())
         return z + (self._model.velocity(*walk) - self._stand)
 
     def _begin(self, situation: Situation) -> None:

@@ -1,0 +1,64 @@
+"""Partial goals: as a prompt, and as live targets for the head and the hands."""
+
+from dataclasses import replace
+from functools import partial
+
+from bfm_controller.performance import Performance, Request, rows_of
+from bfm_controller.streams import Stream
+from bfm_core import Model, robot
+from bfm_core.arrays import Array
+from bfm_core.errors import InputError
+from bfm_core.generative import Inpainter, Keyframe, PartialGoal, Situation, Target
+from bfm_core.generative.inpainting.goal import BASE, USUAL_SPEED, checked
+from bfm_core.generative.inpainting.targeting import LIVE_BODIES
+
+PARTIAL_FIELDS = {"targets", "qpos", "times", "waypoints", "speed", "velocity"}
+PARTIAL_FIELDS |= {"frame_id", "text", "seed"}
+_BLEND_OUT = 1.0  # s, from as low as a squat
+
+
+def encode_partial(model: Model, request: Request) -> Performance:
+    if not request.given() - {"speed", "frame_id", "seed"}:
+        raise InputError("a partial prompt needs targets, keyframes, waypoints, a velocity or text")
+    if request.speed and not request.waypoints.size:
+        raise InputError("speed is that along the waypoints, and there are none")
+    poses = rows_of(request.qpos, robot.QPOS_SIZE, "qpos") if request.qpos.size else ()
+    if len(poses) != len(request.times):
+        raise InputError(f"{len(poses)} frames of qpos need as many times, not {len(request.times)}")
+    goal = PartialGoal(
+        targets=[Target(*each) for each in request.targets],
+        keyframes=[Keyframe(*each) for each in zip(poses, request.times, strict=True)],
+        waypoints=request.waypoints if request.waypoints.size else None,
+        speed=request.speed or USUAL_SPEED,
+        velocity=request.velocity if any(request.velocity) else None,
+        text=request.text,
+        frame=request.frame_id or BASE,
+        seed=request.seed,
+    )
+    performance = Performance.of_behaviour(model, request, partial(Inpainter, goal=checked(goal)))
+    return replace(performance, blend_out=request.blend or _BLEND_OUT)
+
+
+class LiveTargets:
+    """Each stream holds x, y and z (m), 1 if they are in odometry, and a heading (rad) or NaN."""
+
+    blend_out = _BLEND_OUT
+
+    def __init__(self, model: Model) -> None:
+        self.streams = {body: Stream() for body in LIVE_BODIES}
+        self.inpainter: Inpainter | None = None
+        self._model = model
+
+    def are_coming(self, now: float) -> bool:
+        return any(stream.get(now) is not None for stream in self.streams.values())
+
+    def step(self, now: float, situation: Situation, velocity: Array) -> Array:
+        """Set `inpainter` to None when anything else takes over."""
+        self.inpainter = self.inpainter or Inpainter(self._model, PartialGoal())
+        for body, stream in self.streams.items():
+            if (value := stream.get(now)) is None:
+                self.inpainter.aim(body, None)
+            else:
+                self.inpainter.aim(body, value[:3], bool(value[3]), value[4])
+        self.inpainter.steer(velocity)
+        return self.inpainter.step(situation)

@@ -1,0 +1,90 @@
+"""What a prompt asks for, and what it is turned into."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bfm_core import Model
+from bfm_core.arrays import Array
+from bfm_core.errors import InputError
+from bfm_core.arrays import finite_array
+from bfm_core.generative import Behaviour
+
+DEFAULT_BLEND = 0.5  # s
+
+
+@dataclass(frozen=True)
+class Request:
+    """The fields of the Prompt action as plain values; one that was not given is empty."""
+
+    kind: str
+    duration: float = 0.0
+    blend: float = 0.0
+    path: str = ""
+    qpos: Array = field(default_factory=lambda: np.empty(0))
+    fps: float = 0.0
+    joints: dict[str, float] = field(default_factory=dict)
+    height: float = 0.0
+    velocity: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    reward: str = ""
+    latents: Array = field(default_factory=lambda: np.empty(0))
+    model_hash: str = ""
+    targets: tuple[tuple[str, tuple[float, float, float], float], ...] = ()  # body, position, time
+    times: Array = field(default_factory=lambda: np.empty(0))
+    waypoints: Array = field(default_factory=lambda: np.empty((0, 2)))
+    speed: float = 0.0
+    frame_id: str = ""
+    text: str = ""
+    tokens: Array = field(default_factory=lambda: np.empty(0, int))
+    seed: int = 0
+    top_p: float = 0.0
+    adapter: str = ""
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether encoding it takes no time worth keeping off the control path."""
+        is_plain = not (self.joints or self.height or self.path)
+        return self.kind in ("stand", "velocity", "steer") and is_plain
+
+    def given(self) -> set[str]:
+        """The names of the kind-specific fields that hold something."""
+        arrays = ("qpos", "latents", "times", "waypoints", "tokens")
+        filled = {name for name in arrays if getattr(self, name).size}
+        filled |= {"velocity"} if any(self.velocity) else set()
+        plain: tuple[str, ...] = ("path", "fps", "joints", "height", "reward", "targets", "speed", "frame_id")
+        plain += ("text", "seed", "top_p", "adapter")
+        return filled | {name for name in plain if getattr(self, name)}
+
+
+@dataclass(frozen=True)
+class Performance:
+    """Latents (T, D), one per control period; the last is held. Times are in seconds.
+
+    A duration of 0 has no end. A steered one's latent is an offset to that of the live velocity.
+    If there is a `start`, the behaviour that it makes gives the latents, and ends it when there is
+    no duration. That crosses between processes, so it is a class or a `partial`.
+    """
+
+    latents: Array
+    duration: float
+    blend_in: float = DEFAULT_BLEND
+    blend_out: float = DEFAULT_BLEND
+    steered: bool = False
+    upright: bool = False  # so that a fall is a failure
+    note: str = ""
+    start: Callable[[Model], Behaviour] | None = None
+
+    @classmethod
+    def of_behaviour(
+        cls, model: Model, request: Request, start: Callable[[Model], Behaviour]
+    ) -> "Performance":
+        start(model)  # whatever it refuses is refused now, while the last prompt plays on
+        blend = request.blend or DEFAULT_BLEND
+        return cls(model.stand[None], request.duration, blend, blend, upright=True, start=start)
+
+
+def rows_of(values: Array, width: int, name: str) -> Array:
+    if not values.size or values.size % width:
+        raise InputError(f"{name} must hold rows of {width} numbers, but holds {values.size}")
+    return finite_array(values.reshape(-1, width), (None, width), name)
