@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bfm_controller.director import Director
-from bfm_controller.encoding import Performance
+from bfm_controller.performance import Performance
 
 WALK = np.array([0.5, 0.0, 0.0])
 

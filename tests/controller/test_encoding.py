@@ -6,7 +6,8 @@ from multiprocessing import active_children
 import numpy as np
 import pytest
 
-from bfm_controller.encoding import Request, encode
+from bfm_controller.encoding import encode
+from bfm_controller.performance import Request
 from bfm_controller.worker import Encoder
 from bfm_core import InputError, Motion, prompts, robot
 

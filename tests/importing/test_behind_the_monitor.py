@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from toy_policies import passive_policy, wrapped
 
-from bfm_controller.encoding import Request, encode
+from bfm_controller.encoding import encode
+from bfm_controller.performance import Request
 from bfm_core import InputError, Model, Motion
 from bfm_planner.seeking.sight import Sight
 from bfm_planner.senses import Senses

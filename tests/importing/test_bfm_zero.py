@@ -7,8 +7,9 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from bfm_controller.control import ControlLoop
-from bfm_controller.encoding import Request, encode
+from bfm_controller.encoding import encode
 from bfm_controller.intent import Intent
+from bfm_controller.performance import Request
 from bfm_core import Model, Motion, rewards, robot, rotations
 from bfm_core.importing.bfm_zero import import_bfm_zero
 from bfm_core.importing.download import find_checkpoint

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bfm_controller.director import Director
-from bfm_controller.encoding import Performance
+from bfm_controller.performance import Performance
 from bfm_core import Model
 from bfm_core.rollout import has_fallen
 from bfm_core.simulation import REALISTIC, SimulatedRobot

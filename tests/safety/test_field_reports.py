@@ -14,7 +14,8 @@ import pytest
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, damping_command
 from bfm_bridge.switcher import CHECK, OK, RELEASE, SELECT, Switch
 from bfm_bringup.cli import main
-from bfm_controller.encoding import Performance, Request, encode
+from bfm_controller.encoding import encode
+from bfm_controller.performance import Performance, Request
 from bfm_core import BfmError, InputError, Model, robot, rotations
 from bfm_core.model.manifest import Manifest, read_manifest
 from bfm_core.robot.kinematics import TORSO, forward_kinematics

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bfm_controller.encoding import Performance
 from bfm_controller.intent import Intent
+from bfm_controller.performance import Performance
 from bfm_core import InputError, robot, rotations
 from bfm_core.robot.colliders import grounded, sole_heights
 from bfm_core.robot.kinematics import forward_kinematics

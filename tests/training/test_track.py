@@ -9,7 +9,7 @@ from devices import nothing_leaves_the_device
 from train_runs import read_log, run_train
 
 from bfm_controller.director import Director
-from bfm_controller.encoding import Performance
+from bfm_controller.performance import Performance
 from bfm_core import InputError, Model, Motion, robot
 from bfm_core.model.bundle import shipped_folder
 from bfm_core.model.features import FEATURES

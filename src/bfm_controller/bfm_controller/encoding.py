@@ -1,14 +1,13 @@
 """Turns a prompt of any kind into the latents to play, or refuses it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from bfm_controller.partial_goals import PARTIAL_FIELDS, encode_partial
 from bfm_controller.performance import DEFAULT_BLEND, Performance, Request, rows_of
-from bfm_core import Model, Motion, prompts, rewards, robot, rotations
+from bfm_core import Model, Motion, prompts, rewards, robot
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.model.contract import PROMPT_KINDS

@@ -24,7 +24,9 @@ def encode_partial(model: Model, request: Request) -> Performance:
         raise InputError("speed is that along the waypoints, and there are none")
     poses = rows_of(request.qpos, robot.QPOS_SIZE, "qpos") if request.qpos.size else ()
     if len(poses) != len(request.times):
-        raise InputError(f"{len(poses)} frames of qpos need as many times, not {len(request.times)}")
+        raise InputError(
+            f"{len(poses)} frames of qpos need as many times, not {len(request.times)}"
+        )
     goal = PartialGoal(
         targets=[Target(*each) for each in request.targets],
         keyframes=[Keyframe(*each) for each in zip(poses, request.times, strict=True)],

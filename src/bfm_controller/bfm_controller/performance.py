@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bfm_core import Model
-from bfm_core.arrays import Array
+from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
-from bfm_core.arrays import finite_array
 from bfm_core.generative import Behaviour
 
 DEFAULT_BLEND = 0.5  # s
@@ -52,7 +51,16 @@ class Request:
         arrays = ("qpos", "latents", "times", "waypoints", "tokens")
         filled = {name for name in arrays if getattr(self, name).size}
         filled |= {"velocity"} if any(self.velocity) else set()
-        plain: tuple[str, ...] = ("path", "fps", "joints", "height", "reward", "targets", "speed", "frame_id")
+        plain: tuple[str, ...] = (
+            "path",
+            "fps",
+            "joints",
+            "height",
+            "reward",
+            "targets",
+            "speed",
+            "frame_id",
+        )
         plain += ("text", "seed", "top_p", "adapter")
         return filled | {name for name in plain if getattr(self, name)}
 

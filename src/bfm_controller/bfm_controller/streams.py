@@ -1,9 +1,6 @@
 """Prompts that arrive on topics, and lapse when they stop coming. Times are the robot's, in s."""
 
-import numpy as np
-
 from bfm_core.arrays import Array
-from bfm_core.robot import CONTROL_RATE
 
 EXPIRY = 0.5  # s
 

@@ -8,8 +8,6 @@ from bfm_core import InputError, robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.prompts import pose_from_joints
 from bfm_core.robot.colliders import ANKLE_HEIGHT, grounded
-from bfm_core.robot.kinematics import forward_kinematics
-from bfm_core.robot.mass import centre_of_mass
 from bfm_training.references.gaits import GaitStyles
 from bfm_training.references.legs import balanced
 

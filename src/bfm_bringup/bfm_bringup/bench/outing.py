@@ -10,7 +10,7 @@ import numpy as np
 
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, position_command
 from bfm_controller.director import Director
-from bfm_controller.encoding import Performance
+from bfm_controller.performance import Performance
 from bfm_core import Model, robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError

@@ -45,7 +45,7 @@ class ControllerReplay:
             command = None if lacks_prompt else loop.answer(state)
             self._direct(trace, state)
             if trace.streamed:
-                self.comparison.note("raw latents mean nothing to another model")
+                self.comparison.note("raw or generated latents mean nothing to another model")
                 command = None
         if command and sent:
             self.comparison.compare(record.time, sent.decoded(), command)

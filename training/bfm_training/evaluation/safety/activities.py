@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bfm_controller.encoding import Performance
+from bfm_controller.performance import Performance
 from bfm_core import Model, Motion, robot
 from bfm_core.arrays import Array
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bfm_controller.encoding import Performance
+from bfm_controller.performance import Performance
 from bfm_core import BfmError, Model, robot
 from bfm_safety.faults import Fault, Response
 from bfm_safety.machine import LINGER, LOWERING_TIME, RAMP_TIME, Mode

@@ -1,1 +1,1 @@
-"""Motion inpainting: a conditional VAE over the policy's latents, trained by masked distillation."""
+"""Motion inpainting: a conditional VAE over latents, trained by masked distillation."""

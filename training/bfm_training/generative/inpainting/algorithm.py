@@ -1,4 +1,4 @@
-"""Masked distillation: the network drives the robots, and learns the latents of whole references."""
+"""Masked distillation: the network drives the robots, and learns whole references' latents."""
 
 import copy
 from collections import defaultdict
@@ -80,7 +80,9 @@ class Inpainting(Algorithm[InpaintingConfig]):
             step, fell = self.rollouts.step(self.network, max(1 - progress / _HELPED_SHARE, 0.0))
             self._store(step)
             falls += float(fell.float().mean())
-        self.optimiser.set_rate(config.learning_rate * min(0.1 + 100 * progress, 1, 1.6 * (1 - progress)))
+        self.optimiser.set_rate(
+            config.learning_rate * min(0.1 + 100 * progress, 1, 1.6 * (1 - progress))
+        )
         weight = config.divergence_weight * min(0.01 + progress / 0.3, 1.0)
         figures = defaultdict(list)
         for _ in range(config.updates):
@@ -110,7 +112,9 @@ class Inpainting(Algorithm[InpaintingConfig]):
 
     def _update(self, divergence_weight: float) -> Metrics:
         network, device = self.network, self.team.device
-        rows = torch.randint(min(self._stored, self.config.replay), (self.config.batch,), device=device)
+        rows = torch.randint(
+            min(self._stored, self.config.replay), (self.config.batch,), device=device
+        )
         frame, given = self._replay["frame"][rows], self._replay["given"][rows]
         answer = self.references.z[frame]
         belief = network.believe(*(self._replay[name][rows].float() for name in _INPUTS))

@@ -34,7 +34,10 @@ def write_inpainting(folder: Path, base: Base, network: Inpainter, references: R
     trained = np.array(VOCABULARY.labels)[references.labels.any(dim=0).cpu().numpy()]
     settings = contract.assumptions() | {"vocabulary": VOCABULARY.only(trained).to_json()}
     arrays = _workspaces(references)
-    arrays |= {"feature_mean": base.encoder.mean.numpy(), "feature_scale": base.encoder.scale.numpy()}
+    arrays |= {
+        "feature_mean": base.encoder.mean.numpy(),
+        "feature_scale": base.encoder.scale.numpy(),
+    }
     write_part(folder / contract.PART, base.model.hash, settings, {contract.GRAPH: graph}, arrays)
 
 

@@ -71,7 +71,9 @@ class Masks(Saveable):
         shares = _GIVEN_SHARES.on(random.device)[kind].cumsum(1)
         given = (random.uniform(0, 1, count, 1) > shares[:, :-1]).sum(1)
         self.frame[which], self._start[which], self.given[which] = frame, frame, given
-        self._end[which] = (frame + random.integers(*_EPISODE, count)).minimum(references.last[frame])
+        self._end[which] = (frame + random.integers(*_EPISODE, count)).minimum(
+            references.last[frame]
+        )
         self._spacing[which] = random.integers(*_SPACINGS, 2, count).float().mean(0).long()
         planted = (kind == Kind.MIME) | (kind == Kind.REACH)
         keyed = given == Given.KEYFRAME

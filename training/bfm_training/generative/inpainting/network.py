@@ -1,4 +1,4 @@
-"""The conditional VAE. Its prior sees the robot and the partial goal; its encoder, the answer too."""
+"""The conditional VAE. Its prior sees the robot and the partial goal; its encoder, the answer."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -54,13 +54,15 @@ class Belief(NamedTuple):
 
 
 class Inpainter(nn.Module):
-    """`senses`, `goal` and `text` are as in the contract; `last` and `before` are its own latents."""
+    """`senses`, `goal` and `text` are the contract's; `last` and `before` are its own latents."""
 
     def __init__(self, widths: Sequence[int], encoder: Encoder) -> None:
         super().__init__()
         small = (widths[-1] // 2,)
         self.prior = SymmetricMlp(_INPUTS, widths, Mirror.join(LATENT, _CONTEXT, CODE, _SPREAD))
-        self.encoder = SymmetricMlp(Mirror.join(_CONTEXT, LATENT), small, Mirror.join(CODE, _SPREAD))
+        self.encoder = SymmetricMlp(
+            Mirror.join(_CONTEXT, LATENT), small, Mirror.join(CODE, _SPREAD)
+        )
         self.decoder = SymmetricMlp(Mirror.join(_CONTEXT, CODE), small, LATENT)
         self.lowest = nn.Buffer(torch.full((len(LATENT),), -torch.inf))  # of any reference
         self.highest = nn.Buffer(torch.full((len(LATENT),), torch.inf))
@@ -82,9 +84,15 @@ class Inpainter(nn.Module):
             network.hasten()
 
     def forward(
-        self, senses: Tensor, goal: Tensor, text: Tensor, last: Tensor, before: Tensor, noise: Tensor
+        self,
+        senses: Tensor,
+        goal: Tensor,
+        text: Tensor,
+        last: Tensor,
+        before: Tensor,
+        noise: Tensor,
     ) -> Tensor:
-        """The next latent, from the prior alone. `noise` is standard normal, or zero for its mean."""
+        """The next latent, from the prior alone. `noise` is standard normal, or 0 for its mean."""
         belief = self.believe(senses, goal, text, last, before)
         return self.bounded(self.decode(belief, belief.mean + belief.log_spread.exp() * noise))
 
@@ -132,7 +140,12 @@ class Inpainter(nn.Module):
             torch.cat([keyed, _timing(key_wait)], dim=1),
         ]
         points_shown = [each.flatten(1) for each in (*vectors, shown, timing)]
-        return [*points_shown, *(each * keyed for each in keyframe), part["velocity"], part["steered"]]
+        return [
+            *points_shown,
+            *(each * keyed for each in keyframe),
+            part["velocity"],
+            part["steered"],
+        ]
 
 
 def _timing(waits: Tensor) -> Tensor:

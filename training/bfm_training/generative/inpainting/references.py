@@ -60,7 +60,9 @@ class References:
         lengths = np.array([len(each.labels) for each in references])
         firsts = np.cumsum(lengths) - lengths
 
-        def column(rows_of: Callable[[_Reference], Array], dtype: type = np.float32) -> torch.Tensor:
+        def column(
+            rows_of: Callable[[_Reference], Array], dtype: type = np.float32
+        ) -> torch.Tensor:
             rows = np.concatenate([rows_of(each).astype(dtype) for each in references])
             return torch.from_numpy(rows).to(device)
 
@@ -95,7 +97,9 @@ def _captured(clip: Clip) -> Iterator[_Reference]:
             part, weight = slice(start, end), clip.weight * (end - start) / len(qpos)
             targets, count = body_points(qpos[part]), end - start
             unscripted = np.zeros((count, len(BODIES), 3), bool), np.arange(count)
-            yield _Reference(Kind.CLIP, Script(qpos[part], targets, *unscripted), labels[part], weight)
+            yield _Reference(
+                Kind.CLIP, Script(qpos[part], targets, *unscripted), labels[part], weight
+            )
             mime = Script(_mimed(qpos[part]), targets, *unscripted)
             yield _Reference(Kind.MIME, mime, labels[part] * (1 - _TRAVEL_LABELS), weight)
 

@@ -34,7 +34,11 @@ class Rollouts(Saveable):
         self._push, count, device = push, robots.count, robots.device
         self.history = History(count, HISTORY_LAGS, HISTORY_FADING, device)
         self.masks = Masks(references, count, robots.random)
-        velocities = np.random.default_rng(0).uniform(-1, 1, (_WALKS, 3)) * [0.7, 0.3, 1] + [0.2, 0, 0]
+        velocities = np.random.default_rng(0).uniform(-1, 1, (_WALKS, 3)) * [0.7, 0.3, 1] + [
+            0.2,
+            0,
+            0,
+        ]
         velocities[0] = 0
         self._velocities = as_tensor(velocities, device)
         walks = np.array([base.model.velocity(*each) for each in velocities]) - base.model.stand
@@ -46,7 +50,7 @@ class Rollouts(Saveable):
 
     @torch.no_grad()
     def step(self, network: Inpainter, helped: float) -> tuple[dict[str, Tensor], Tensor]:
-        """What the network saw, and who fell. `helped` is the share of the answer in its latents."""
+        """What the network saw, and who fell. `helped` is the answer's share of its latents."""
         robots, masks, actor = self.robots, self.masks, self._actor
         sensors = robots.sense()
         gravity = quaternions.gravity(sensors.quat)

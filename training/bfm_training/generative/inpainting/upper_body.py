@@ -78,7 +78,9 @@ def _solve(targets: Array, shown: Array) -> Array:
         blocked = np.where(descent[..., 0] > 0, unknowns >= _UPPER, unknowns <= _LOWER)
         slopes[blocked], descent[blocked] = 0.0, 0.0
         # A metre of height moves the points as much as several radians do.
-        normal = slopes @ slopes.swapaxes(1, 2) + damping * np.diag(np.r_[20, np.ones(len(_REST) - 1)])
+        normal = slopes @ slopes.swapaxes(1, 2) + damping * np.diag(
+            np.r_[20, np.ones(len(_REST) - 1)]
+        )
         unknowns = np.clip(unknowns + np.linalg.solve(normal, descent)[..., 0], _LOWER, _UPPER)
     return _as_qpos(unknowns)
 

@@ -60,7 +60,9 @@ class Aim:
             self._arrival = 0.0
         elif index != self._index:
             away = length(wanted - sensed) / self._agility
-            self._arrival = max(due, clock + (away / _HURRIED if due else 0.4 + away / _COMFORTABLE))
+            self._arrival = max(
+                due, clock + (away / _HURRIED if due else 0.4 + away / _COMFORTABLE)
+            )
         self._index = index
         self.wait = min(max(self._arrival - clock, LEAD), LONGEST_WAIT)
         if self.wait > LEAD:

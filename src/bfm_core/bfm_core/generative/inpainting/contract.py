@@ -45,7 +45,7 @@ def places_of(qpos: Array) -> Array:
 def travel_between(start: Array, end: Array, seconds: float) -> Array:
     """GOAL's `travel` from one place to the next, along the heading half way between them."""
     turn = rotations.wrap_angle(end[2] - start[2])
-    return np.r_[seen_from(start + [0, 0, turn / 2], end[:2]), turn] / seconds
+    return np.r_[seen_from(np.r_[start[:2], start[2] + turn / 2], end[:2]), turn] / seconds
 
 
 def walking_share(height: Any) -> Any:

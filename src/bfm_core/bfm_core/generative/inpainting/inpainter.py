@@ -108,7 +108,9 @@ class Inpainter(Behaviour):
         senses = np.concatenate([situation.gyro, gravity, situation.q, situation.dq[robot.LEGS]])
         noise = self._improvises * self._rng.standard_normal(self._network.noise_size)
         inputs = {"senses": senses, "goal": goal, "last": self._last, "before": self._before}
-        feed = {name: row[None].astype(np.float32) for name, row in (inputs | {"noise": noise}).items()}
+        feed = {
+            name: row[None].astype(np.float32) for name, row in (inputs | {"noise": noise}).items()
+        }
         z = self._network.graph.run(None, feed | {"text": self._text})[0][0]
         self._before, self._last = self._last, z
 
@@ -154,7 +156,9 @@ class Inpainter(Behaviour):
             wanted = self._steering if self._steering.any() and not self._may_step else escorted
         share = contract.walking_share(self._network.feature(self._last, "height"))[0]
         if wanted.any() and not math.isclose(share, 1.0, abs_tol=0.3):
-            self._targeting.notes["walk"] = "the targets are so low that the robot walks slowly or not at all"
+            self._targeting.notes["walk"] = (
+                "the targets are so low that the robot walks slowly or not at all"
+            )
         wanted = share * wanted.clip(*self._model.velocity_limits.T)
         self._velocity = accelerate(self._velocity, wanted)
         return self._velocity

@@ -1,4 +1,4 @@
-"""Brings the targets of all the points, timed or live, into the base frame and before the network."""
+"""Brings all targets, timed or live, into the base frame and before the network."""
 
 import math
 from collections.abc import Sequence
@@ -60,11 +60,15 @@ class Targeting:
     def is_under_way(self) -> bool:
         return self._escort.is_walking or any(aim.is_under_way for aim in self._aims.values())
 
-    def aim(self, name: str, position: ArrayLike | None, in_odometry: bool, facing: float | None) -> None:
+    def aim(
+        self, name: str, position: ArrayLike | None, in_odometry: bool, facing: float | None
+    ) -> None:
         body = body_index(name)
         if name not in LIVE_BODIES:
             raise InputError(f"only {', '.join(LIVE_BODIES)} take live targets")
-        wish = None if position is None else _Wish(checked_positions([position], name)[0], in_odometry)
+        wish = (
+            None if position is None else _Wish(checked_positions([position], name)[0], in_odometry)
+        )
         old = self._live.pop(body, None)
         if old and not (wish and _alike(old, wish)):
             self._aims.pop(body, None)
@@ -83,7 +87,9 @@ class Targeting:
             wishes[body] = wish._replace(position=self._smoothed[body])
         way, velocity = self._escorting(wishes, clock, situation)
         asked = {
-            body: _seen(wish.position, situation.located(), way) if wish.in_odometry else wish.position
+            body: _seen(wish.position, situation.located(), way)
+            if wish.in_odometry
+            else wish.position
             for body, wish in wishes.items()
         }
         self._keep_a_foot_down(asked)
