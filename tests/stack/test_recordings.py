@@ -15,7 +15,6 @@ from stack_rig import running_rig
 from toy_policies import passive_policy, wrapped
 
 from bfm_bringup.cli import main
-from bfm_controller.control import ControlLoop
 from bfm_core import InputError, Model
 from bfm_interfaces.action import Instruct, Prompt
 from bfm_interfaces.msg import SafetyStatus
@@ -49,6 +48,9 @@ def bag(tmp_path_factory):
         rig.advance_until(lambda: len(states_in(folder / "bag")) > 100)
         rig.finish(rig.send(Instruct.Goal(text=MARKUP)))
         assert rig.finish(rig.send(WALK)).error_code == Prompt.Result.NONE
+        cmd_vel = rig.publisher(Twist, "cmd_vel")
+        rig.advance(1.0, lambda: cmd_vel.publish(Twist(angular=Vector3(z=0.8))))
+        rig.advance(1.0)
         rig.client.call("rest")
         rig.advance(1.0)
         rig.client.call("estop")
@@ -122,6 +124,7 @@ def test_a_replay_reproduces_every_command(bag, capsys):
     for node in ("controller", "safety"):
         assert result[node]["compared"] > 300 and result[node]["skipped"] < 100
         assert result[node]["largest"] <= 1e-5 and not result[node]["stretches"]
+    assert result["controller"]["from_latents"] < 50
 
 
 def test_a_replay_starts_in_the_middle_of_a_walk_and_crosses_a_gap(bag, report, tmp_path):
@@ -144,6 +147,20 @@ def test_a_replay_shows_where_the_logic_now_differs(bag, report, monkeypatch, ca
     assert stretch["start"] == pytest.approx(report.story.stops[0].time, abs=0.2)
 
 
+def test_a_replay_takes_cmd_vel_through_the_director(bag, report, monkeypatch):
+    monkeypatch.setattr("bfm_controller.streams.ACCELERATION", np.ones(3))
+    first = Replay(Bag(bag)).comparisons["controller"].stretches[0]
+    times, asked = report.signals.curve("asked_turn").T
+    assert first.start == pytest.approx(times[asked == 0.8][0], abs=0.15)
+
+
+def test_a_prompt_that_cannot_be_given_again_is_replayed_from_its_latents(bag, monkeypatch):
+    monkeypatch.setattr("bfm_tools.replay.controller.OPEN_LOOP", ())
+    comparison = Replay(Bag(bag)).comparisons["controller"]
+    assert 200 <= comparison.from_latents < 280 and not comparison.stretches
+    assert "a velocity prompt was not given again" in comparison.notes[0]
+
+
 def test_another_model_is_given_the_prompts_that_it_can_take(bag, tmp_path):
     replays = {}
     for kind in ("velocity", "tracker"):
@@ -154,15 +171,6 @@ def test_another_model_is_given_the_prompts_that_it_can_take(bag, tmp_path):
     walker, tracker = (replays[kind]["controller"] for kind in replays)
     assert (walker.skipped, walker.notes) == (0, [])
     assert tracker.skipped == pytest.approx(175, abs=5) and "velocity prompt" in tracker.notes[0]
-
-
-def test_the_prompts_alone_give_the_recorded_latents(bag, monkeypatch):
-    model, latents, answer = Model.load(), [], ControlLoop.answer
-    model.hash = "another"
-    monkeypatch.setattr(ControlLoop, "answer", lambda o, s: latents.append(o.z) or answer(o, s))
-    Replay(Bag(bag), model)
-    recorded = [record.decoded().z for record in Bag(bag).records(["controller_trace"])]
-    assert np.array(latents[-300:]) == pytest.approx(np.array(recorded[-300:]), abs=1e-5)
 
 
 @pytest.mark.parametrize(

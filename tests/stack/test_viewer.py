@@ -80,12 +80,12 @@ def shown_x(page):
 
 
 def test_a_typed_command_moves_the_robot_on_the_page_and_stop_ends_it(rig, page):
-    expect(page.locator("#place")).to_contain_text("x ")
+    rig.advance_until(lambda: page.inner_text("#place"))  # it listens only once it is asked
     before = page.locator("#scene").screenshot()
     say(page, "walk forward 5 m")
     rig.advance_until(lambda: rig.pose[0] > 1.0)
-    rig.wait(lambda: shown_x(page) > 0.8)
-    assert page.locator("#scene").screenshot() != before and page.is_hidden("#problem")
+    rig.wait(lambda: shown_x(page) > 0.8 and page.locator("#scene").screenshot() != before)
+    assert page.is_hidden("#problem")
     page.click("#stop")
     rig.advance_until(lambda: "stopped" in page.inner_text("#events"))
     rig.advance(2.0)

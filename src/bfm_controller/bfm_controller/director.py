@@ -33,6 +33,7 @@ class Director:
         self._blend_start, self._blend_time = float("-inf"), DEFAULT_BLEND
         self._reached: Array | None = None
         self.velocity = np.zeros(3)
+        self.asked: Array | None = None  # the velocity that the last step took from a stream
         self.following_latents = False
 
     @property
@@ -75,7 +76,7 @@ class Director:
 
     def step(self, now: float, situation: Situation | None = None) -> Array:
         """Behaviours and live targets need the `situation`."""
-        self._now = now
+        self._now, self.asked = now, None
         if self.performance and self._is_over(self.performance):
             self.end()
         try:
@@ -138,7 +139,7 @@ class Director:
         return self._walk(self.teleop if by_hand else self.cmd_vel) if z is None else z
 
     def _walk(self, stream: Stream) -> Array:
-        asked = stream.get(self._now)
+        self.asked = asked = stream.get(self._now)
         if asked is None and not any(self.velocity.tolist()):
             return self._stand
         wanted = np.zeros(3) if asked is None else np.clip(asked, *self._model.velocity_limits.T)

@@ -3,6 +3,7 @@
 import json
 from array import array
 
+import numpy as np
 from rclpy.publisher import Publisher
 from rclpy.serialization import serialize_message
 
@@ -13,6 +14,7 @@ from bfm_interfaces.msg import ControllerTrace
 from bfm_ros.control_path import COMMAND, MEMORY_PERIOD, STATE
 
 MAX_PROMPT_VALUES = 100_000  # more would hold up the control loop
+NO_VELOCITY = np.full(3, np.nan)  # to some models, a zero is a walk on the spot
 
 
 class Tracer:
@@ -34,7 +36,7 @@ class Tracer:
             command=COMMAND.fingerprint(command),
             z=array("d", z.tolist()),
             floor_work=COMMAND.decode(command).floor_work,
-            velocity=director.velocity,
+            velocity=NO_VELOCITY if director.asked is None else director.asked,
             prompted=director.performance is not None,
             streamed=director.following_latents or director.is_closed_loop,
         )

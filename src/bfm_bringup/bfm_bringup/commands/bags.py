@@ -91,6 +91,8 @@ def _lines(node: str, comparison: "Comparison") -> Iterator[str]:
         f"{node}: {sum(each.commands for each in stretches)} of {comparison.compared} commands "
         f"differ, by at most {comparison.largest:.1e} rad; {comparison.skipped} more were skipped"
     )
+    if comparison.from_latents:
+        yield f"  {comparison.from_latents} followed the recorded latent, in place of its prompt"
     for each in stretches[:SHOWN_STRETCHES]:
         yield f"  {clock(each.start)} to {clock(each.end)}, {each.commands} commands: {each.what}"
     if len(stretches) > SHOWN_STRETCHES:

@@ -156,11 +156,13 @@ class ContractPolicy(Policy):
         }
 
     def restore(self, memory: dict[str, Any]) -> None:
+        arrays: dict[str, Any] = {n: np.array(memory[n]) for n in _OPTIONAL_ARRAYS if n in memory}
         self._memory = Memory(
             frames=tuple(tuple(np.array(frames)) for frames in memory["frames"]),
             outputs={name: np.array(values) for name, values in memory["outputs"].items()},
             steps=memory["steps"],
-        )._replace(**{name: np.array(memory[name]) for name in _OPTIONAL_ARRAYS if name in memory})
+            **arrays,
+        )
         self._z = np.array(memory["z"])
         self._unanswered = tuple(map(np.array, memory["unanswered"]))
 

@@ -12,7 +12,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import IO
 
 import lz4.frame
 
@@ -67,7 +66,7 @@ def _messages(file: Path, wanted: Wanted) -> Iterator[Stored]:
             raise InputError(f"{file} is neither MCAP nor sqlite3: name a rosbag2 folder")
 
 
-def _from_mcap(stream: IO[bytes], wanted: Wanted) -> Iterator[Stored]:
+def _from_mcap(stream: io.BufferedIOBase, wanted: Wanted) -> Iterator[Stored]:
     topics: dict[int, str] = {}
     while True:
         kind, size = _RECORD.unpack(head := stream.read(_RECORD.size))
@@ -123,7 +122,9 @@ def _records(records: bytes, topics: dict[int, str], wanted: Wanted) -> Iterator
                 topics[channel] = topic
 
 
-def _from_database(file: Path, packed: IO[bytes] | None, wanted: Wanted) -> Iterator[Stored]:
+def _from_database(
+    file: Path, packed: io.BufferedIOBase | None, wanted: Wanted
+) -> Iterator[Stored]:
     """From a copy if need be: sqlite would mend a crashed one in place, and change the evidence."""
     logs = [log for end in ("-wal", "-journal") if (log := Path(f"{file}{end}")).exists()]
     if not (packed or logs):
@@ -138,7 +139,7 @@ def _from_database(file: Path, packed: IO[bytes] | None, wanted: Wanted) -> Iter
         yield from _from_sqlite(copy.as_uri(), wanted)
 
 
-def _unpack_to(file: Path, packed: IO[bytes]) -> None:
+def _unpack_to(file: Path, packed: io.BufferedIOBase) -> None:
     with file.open("wb") as unpacked:
         unpacked.write(_SQLITE)
         while unpacked.write(packed.read(2**22)):

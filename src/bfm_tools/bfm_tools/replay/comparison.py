@@ -24,24 +24,27 @@ class Stretch:
 class Comparison:
     compared: int = 0
     skipped: int = 0  # before a point to start from, or after a gap in the bag
+    from_latents: int = 0  # of the compared, those for which the recorded latent was the input
     largest: float = 0.0  # rad
     stretches: list[Stretch] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def compare(self, time: float, recorded: Command | None, replayed: Command | None) -> None:
+    def compare(self, time: float, recorded: Command | None, replayed: Command | None) -> bool:
+        """Whether they differ."""
         if not (recorded or replayed):
-            return
+            return False
         self.compared += 1
         size, what = _difference(recorded, replayed)
         self.largest = max(self.largest, size)
         if not what:
-            return
+            return False
         if not self.stretches or time - self.stretches[-1].end > JOINING_TIME:
             self.stretches.append(Stretch(time, time, 0, size, what))
         stretch = self.stretches[-1]
         stretch.end, stretch.commands = time, stretch.commands + 1
         if size > stretch.largest:
             stretch.largest, stretch.what = size, what
+        return True
 
     def note(self, text: str) -> None:
         if text not in self.notes:

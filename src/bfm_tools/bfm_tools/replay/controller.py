@@ -7,25 +7,36 @@ import numpy as np
 from rclpy.serialization import deserialize_message
 
 from bfm_controller.control import ControlLoop
-from bfm_controller.encoding import encode
+from bfm_controller.encoding import Performance, encode
 from bfm_controller.prompt_goals import read_request
+from bfm_controller.streams import Stream
 from bfm_core import Model
 from bfm_core.errors import InputError
 from bfm_interfaces.action import Prompt
-from bfm_ros.control_path import PERIOD, State
+from bfm_ros.control_path import PERIOD, Command, State
 from bfm_tools.replay.comparison import Comparison
 from bfm_tools.replay.recent import Recent
 
+# The kinds whose latents follow from the goal alone. The others also depend on odometry and timing.
+OPEN_LOOP = ("stand", "motion", "goal", "velocity", "steer", "reward", "saved", "latents")
+AGREEING_STEPS, SAME_LATENT = 25, 1e-6  # after which our director is where the recorded one was
+
 
 class ControllerReplay:
-    """The recorded model gets the recorded latents. Another gets the prompts, to encode anew."""
+    """Gives the recorded states, prompts and velocities to a director and a policy of its own.
+
+    Where it cannot give them again, the recorded model follows the recorded latents, until the
+    director agrees with those once more. Another model skips such steps.
+    """
 
     def __init__(self, model: Model, recent: Recent, recorded_hash: str) -> None:
         self.comparison = Comparison()
         self._model, self._recent, self._recorded_hash = model, recent, recorded_hash
         self._loop = ControlLoop(model)
-        self._next_step: int | None = None  # while the policy's memory is the recorded one's
-        self._has_prompt = False
+        self._next_step: int | None = None
+        self._remembers = False  # the policy's memory is the recorded one's
+        self._differs = self._lacks_input = False
+        self._agreed = 0
 
     def take(self, trace: Any) -> None:
         self._recorded_hash = trace.model_hash or self._recorded_hash
@@ -33,48 +44,64 @@ class ControllerReplay:
         if not record:
             self.comparison.skipped += 1
             return
-        state, loop = record.decoded(), self._loop
+        if trace.step != self._next_step:
+            self._remembers, self._agreed = False, 0
+            self._loop.director.end()
+        self._next_step, state = trace.step + 1, record.decoded()
         if self._recorded_hash == self._model.hash:
-            loop.z, loop.floor_work = trace.z, trace.floor_work
-            command = loop.answer(state) if self._keeps_step(trace) else None
-            if not command and trace.memory:
-                loop.policy.restore(json.loads(trace.memory))
-                self._next_step = trace.step + 1
+            command = self._answer_as_recorded(trace, state)
         else:
-            lacks_prompt = loop.director.performance is None and self._has_prompt
-            command = None if lacks_prompt else loop.answer(state)
-            self._direct(trace, state)
-            if trace.streamed:
-                self.comparison.note("raw or generated latents mean nothing to another model")
-                command = None
+            command = None if self._lacks_input else self._loop.answer(state)
         if command and sent:
-            self.comparison.compare(record.time, sent.decoded(), command)
+            self._differs |= self.comparison.compare(record.time, sent.decoded(), command)
         else:
             self.comparison.skipped += 1
+        self._direct(trace, state)
 
-    def _keeps_step(self, trace: Any) -> bool:
-        in_step = trace.step == self._next_step
-        self._next_step = trace.step + 1 if in_step else None
-        return in_step
+    def _answer_as_recorded(self, trace: Any, state: State) -> Command | None:
+        loop = self._loop
+        if self._agreed < AGREEING_STEPS or self._lacks_input:
+            agrees = not self._lacks_input and np.abs(loop.z - trace.z).max() < SAME_LATENT
+            self._agreed = self._agreed + 1 if agrees else 0
+        if self._agreed < AGREEING_STEPS:
+            loop.z, loop.floor_work = trace.z, trace.floor_work
+            self.comparison.from_latents += self._remembers
+        command = loop.answer(state) if self._remembers else None
+        # Left in the memory, one difference would spoil all the commands after it.
+        if trace.memory and (self._differs or not self._remembers):
+            loop.policy.restore(json.loads(trace.memory))
+            self._remembers, self._differs = True, False
+        return command
 
     def _direct(self, trace: Any, state: State) -> None:
         director = self._loop.director
-        self._has_prompt = trace.prompted
         if len(trace.prompt):
-            goal = _goal(trace.prompt.tobytes())
-            try:
-                director.play(encode(self._model, read_request(goal)))
-            except InputError as error:
-                self.comparison.note(f"a {goal.kind} prompt was not given again: {error}")
-                director.end()
-        playing = director.performance
-        ends_itself = playing and 0 < playing.duration < director.elapsed + 1.5 * PERIOD
-        if not (trace.prompted or ends_itself):
             director.end()
-        stream = director.steering if trace.prompted else director.cmd_vel
-        if "velocity" in self._model.prompts:
+            if performance := self._encoded(_goal(trace.prompt.tobytes())):
+                director.play(performance)
+        playing = director.performance
+        if playing and not trace.prompted:
+            if 0 < playing.duration < director.elapsed + 1.5 * PERIOD:
+                # It ends by itself now, unless it was cancelled in its very last step.
+                self._agreed = min(self._agreed, AGREEING_STEPS - 1)
+            else:
+                director.end()
+        self._lacks_input = not playing if trace.prompted else trace.streamed
+        director.cmd_vel = director.steering = stream = Stream()
+        if np.isfinite(trace.velocity).all() and "velocity" in self._model.prompts:
             stream.put(state.time, np.array(trace.velocity))
         self._loop.look_ahead(state)
+
+    def _encoded(self, goal: Prompt.Goal) -> Performance | None:
+        if goal.kind == Prompt.Goal.LATENTS:
+            goal.model_hash = self._recorded_hash
+        try:
+            if goal.kind not in OPEN_LOOP:
+                raise InputError("it depends on more than its goal")
+            return encode(self._model, read_request(goal))
+        except InputError as error:
+            self.comparison.note(f"a {goal.kind} prompt was not given again: {error}")
+            return None
 
 
 def _goal(serialised: bytes) -> Prompt.Goal:

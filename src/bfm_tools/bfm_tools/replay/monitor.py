@@ -27,7 +27,7 @@ class MonitorReplay:
         self.comparison = Comparison()
         self._settings, self._standby, self._recent = settings, standby, recent
         self._start(from_beginning=False)
-        self._next_number = 0
+        self._next_number, self._time = 0, 0.0
 
     def take(self, trace: Any) -> None:
         found = [self._recent.find(each) for each in trace.messages]
@@ -49,7 +49,7 @@ class MonitorReplay:
 
     def _start(self, from_beginning: bool) -> None:
         self._monitor = Monitor(self._settings, self._standby, self._standby.mode_machines)
-        self._joined, self._has_mode, self._time = from_beginning, False, 0.0
+        self._joined, self._has_mode = from_beginning, False
 
     def _answer(self, given: Input, answer: int) -> None:
         replayed = None

@@ -51,6 +51,7 @@ class Viewer(Node):
             "meshes": Route("GET", lambda *_: packed_meshes()),
             "state": Route("GET", lambda *_: self._on_own_thread(self._state)),
             "camera": Route("GET", self._camera),
+            "obstacles": Route("GET", lambda *_: self._on_own_thread(self._watcher.obstacles)),
             "say": Route("POST", self._say, MAX_TEXT),
             "play": Route("POST", self._play, MAX_UPLOAD),
             "drive": Route("POST", self._drive),

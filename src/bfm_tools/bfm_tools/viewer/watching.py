@@ -6,7 +6,7 @@ from collections import deque
 from typing import Any
 
 import numpy as np
-from nav_msgs.msg import Odometry, Path
+from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from PIL import Image as Picture
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
@@ -16,6 +16,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.robot.kinematics import forward_kinematics
+from bfm_core.surroundings import OCCUPIED
 from bfm_interfaces.msg import ControllerTrace, GoalEvent, RobotState, SafetyStatus
 from bfm_ros import images, qos, surroundings
 from bfm_ros.control_path import STATE
@@ -25,7 +26,7 @@ from bfm_safety.health import HEAT
 from bfm_safety.machine import Mode
 
 IDLE_TIME = 3.0  # s after the last look, when a subscription is dropped
-SHOWN_EVENTS, SHOWN_OBJECTS, SHOWN_PATH = 12, 50, 500
+SHOWN_EVENTS, SHOWN_OBJECTS, SHOWN_PATH, SHOWN_CELLS = 12, 50, 500, 20_000
 PICTURE_SIZE = (424, 424)  # px, at most
 
 
@@ -61,6 +62,7 @@ class Watcher:
         self._state = Peek(node, RobotState, "robot_state")
         self._odometry = Peek(node, Odometry, "odom")
         self._trace = Peek(node, ControllerTrace, "controller_trace")
+        self._map = Peek(node, OccupancyGrid, surroundings.MAP_TOPIC)
         self._events: deque[dict[str, str]] = deque(maxlen=SHOWN_EVENTS)
         self._latched: dict[str, Any] = {"safety": None, "objects": [], "path": []}
         node.create_subscription(SafetyStatus, "safety_status", self._on_safety, qos.LATCHED)
@@ -94,6 +96,15 @@ class Watcher:
             ],
         }
 
+    def obstacles(self) -> dict[str, Any]:
+        """The side of a cell, and the lowest corner of each that is occupied."""
+        grid = self._map.newest()
+        if not (floor := grid and surroundings.read_map(grid)):
+            return {"side": 0, "corners": []}
+        cells = np.argwhere(floor.cells == OCCUPIED)[:SHOWN_CELLS, ::-1]
+        corners = floor.corner + floor.resolution * cells
+        return {"side": floor.resolution, "corners": _listed(corners)}
+
     def _on_safety(self, status: SafetyStatus) -> None:
         self._latched["safety"] = {
             "state": Mode(status.state).name if status.state in list(Mode) else "UNKNOWN",
@@ -124,7 +135,7 @@ class Watcher:
         self._latched["path"] = _listed(np.array(points))
 
     def _drop_idle(self) -> None:
-        for peek in (self.camera, self._state, self._odometry, self._trace):
+        for peek in (self.camera, self._state, self._odometry, self._trace, self._map):
             peek.drop_if_idle()
 
 

@@ -1,37 +1,57 @@
 // The 3-D view. Lengths are metres in odom, z up. A place is a 3 x 4 matrix, by rows.
 
+const [PLAIN, SHADED, GRID] = [0, 1, 2];
 const VERTEX = `#version 300 es
 uniform mat3x4 place, view;
 uniform vec2 lens;
 in vec3 point;
-out vec3 seen;
+out vec3 seen, world;
 void main() {
-  seen = vec4(vec4(point, 1) * place, 1) * view;
+  world = vec4(point, 1) * place;
+  seen = vec4(world, 1) * view;
   gl_Position = vec4(seen.xy * lens, 1.002 * seen.z - 0.2, seen.z);
 }`;
 const FRAGMENT = `#version 300 es
 precision highp float;
 uniform vec4 colour;
-uniform bool shaded;
-in vec3 seen;
+uniform int style;
+in vec3 seen, world;
 out vec4 pixel;
 void main() {
   vec3 normal = normalize(cross(dFdx(seen), dFdy(seen)));
-  float light = shaded ? 0.4 + 0.65 * abs(dot(normal, vec3(0.3, 0.5, -0.81))) : 1.0;
-  pixel = vec4(colour.rgb * light * colour.a, colour.a);
+  vec2 pixelsToLine = abs(fract(world.xy - 0.5) - 0.5) / fwidth(world.xy);
+  float light = 1.0, cover = colour.a;
+  if (style == ${SHADED}) light = 0.35 + 0.7 * abs(dot(normal, vec3(0.3, 0.5, -0.81)));
+  if (style == ${GRID}) {
+    light += 0.5 * max(0.0, 1.0 - min(pixelsToLine.x, pixelsToLine.y));
+    cover *= 1.0 - smoothstep(4.0, 20.0, seen.z);
+  }
+  pixel = vec4(colour.rgb * light * cover, cover);
 }`;
-const LIGHT = [0.8, 0.82, 0.85, 1], DARK = [0.25, 0.26, 0.29, 1], TARGET = [0.1, 0.45, 0.9, 0.3];
-const GRID = [0.7, 0.74, 0.78, 1], TRAIL = [0.76, 0.37, 0, 1], PATH = [0.08, 0.4, 0.69, 1];
-const OBJECT = [0.1, 0.55, 0.25, 1];
-const ZOOM = 2.2, GRID_REACH = 12, TRAIL_STEP = 0.05, TRAIL_POINTS = 1000, RIBBON = 0.015;
+const LIGHT = [0.84, 0.86, 0.89, 1], DARK = [0.3, 0.31, 0.34, 1], TARGET = [0.2, 0.7, 1, 0.3];
+const FLOOR = [0.24, 0.28, 0.34, 1], SHADOW = [0.16, 0.19, 0.24, 1], OBSTACLE = [0.7, 0.36, 0.36, 1];
+const TRAIL = [1, 0.66, 0.2, 1], PATH = [0.3, 0.7, 1, 1], OBJECT = [0.4, 0.9, 0.55, 1];
+const ZOOM = 2.6, FLOOR_REACH = 40, TRAIL_STEP = 0.05, TRAIL_POINTS = 1000, RIBBON = 0.012;
+const SUN = [-0.3, 0.25]; // how far a shadow falls for each metre of height
+const SOFTWARE_PAUSE = 400; // ms between frames with no GPU, as the stack needs the processor
 
 const boxAt = ([x, y, z], [a, b, c] = [1, 1, 1]) => [a, 0, 0, x, 0, b, 0, y, 0, 0, c, z];
 const dot = (a, b) => a.reduce((sum, value, index) => sum + value * b[index], 0);
 
-function gridLines() {
-  const lines = [], r = GRID_REACH;
-  for (let at = -r; at <= r; at++) lines.push(at, -r, 0, at, r, 0, -r, at, 0, r, at, 0);
-  return lines;
+/** Two triangles on the floor, from their lowest corner. */
+function square([x, y], side) {
+  const corners = [[0, 0], [1, 0], [0, 1], [0, 1], [1, 0], [1, 1]];
+  return corners.flatMap(([a, b]) => [x + a * side, y + b * side, 0]);
+}
+
+function shadowOf(place) {
+  const rows = SUN.map((slope, row) => [0, 1, 2, 3].map((at) => place[4 * row + at] + slope * place[8 + at]));
+  return [...rows.flat(), 0, 0, 0, 0];
+}
+
+function lacksGpu(gl) {
+  const name = gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER;
+  return /swiftshader|llvmpipe|software/i.test(gl.getParameter(name));
 }
 
 function cubeEdges() {
@@ -46,7 +66,7 @@ function ribbon(points) {
     const [from, to] = [points[index - 1] ?? [x, y], points[index + 1] ?? [x, y]];
     const angle = Math.atan2(to[1] - from[1], to[0] - from[0]);
     const [dx, dy] = [-RIBBON * Math.sin(angle), RIBBON * Math.cos(angle)];
-    return [x + dx, y + dy, 0.003, x - dx, y - dy, 0.003];
+    return [x + dx, y + dy, 0, x - dx, y - dy, 0];
   });
 }
 
@@ -54,7 +74,8 @@ export class Scene {
   constructor(canvas, labels) {
     const gl = canvas.getContext("webgl2");
     if (!gl) throw new Error("this browser has no WebGL 2");
-    Object.assign(this, { canvas, labels, gl, parts: [], trail: [], scratch: gl.createBuffer() });
+    Object.assign(this, { canvas, labels, gl, parts: [], trail: [], obstacles: [] });
+    Object.assign(this, { scratch: gl.createBuffer(), pause: lacksGpu(gl) ? SOFTWARE_PAUSE : 0 });
     this.orbit = { around: 0.7, above: 0.3, distance: 3 };
     const program = gl.createProgram();
     for (const [kind, source] of [[gl.VERTEX_SHADER, VERTEX], [gl.FRAGMENT_SHADER, FRAGMENT]]) {
@@ -65,10 +86,9 @@ export class Scene {
     }
     gl.linkProgram(program);
     gl.useProgram(program);
-    const names = ["place", "view", "lens", "colour", "shaded"];
+    const names = ["place", "view", "lens", "colour", "style"];
     this.uniforms = Object.fromEntries(names.map((n) => [n, gl.getUniformLocation(program, n)]));
     gl.enableVertexAttribArray(0);
-    gl.enable(gl.DEPTH_TEST);
     gl.enable(gl.BLEND);
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
     this.#listen();
@@ -91,10 +111,19 @@ export class Scene {
       }
       this.parts.push(part);
     }
+    this.#drawSoon();
   }
 
-  show(state) {
-    const here = [state.pose[3], state.pose[7]], last = this.trail.at(-1);
+  showObstacles({ side, corners }) {
+    if (!corners.length && !this.obstacles.length) return;
+    this.obstacles = corners.flatMap((corner) => square(corner, side));
+    this.#drawSoon();
+  }
+
+  show({ pose, target, objects, path }) {
+    const state = { pose, target, objects, path };
+    if (JSON.stringify(state) === JSON.stringify(this.state)) return;
+    const here = [pose[3], pose[7]], last = this.trail.at(-1);
     if (!last || Math.hypot(here[0] - last[0], here[1] - last[1]) > TRAIL_STEP) {
       this.trail = [...this.trail.slice(-TRAIL_POINTS), here];
     }
@@ -104,6 +133,7 @@ export class Scene {
 
   #listen() {
     const { canvas, orbit } = this;
+    new ResizeObserver(() => this.#drawSoon()).observe(canvas);
     canvas.onpointermove = (event) => {
       if (!event.buttons) return;
       orbit.around -= event.movementX / 200;
@@ -118,10 +148,11 @@ export class Scene {
   }
 
   #drawSoon() {
-    this.frame ||= requestAnimationFrame(() => {
-      this.frame = 0;
+    const draw = () => {
+      this.waiting = 0;
       if (this.state) this.#draw(this.state);
-    });
+    };
+    this.waiting ||= this.pause ? setTimeout(draw, this.pause) : requestAnimationFrame(draw);
   }
 
   #draw({ pose, target, objects, path }) {
@@ -135,12 +166,17 @@ export class Scene {
     gl.uniformMatrix3x4fv(uniforms.view, false, view.flat());
     gl.uniform2f(uniforms.lens, (ZOOM * height) / width, ZOOM);
 
-    gl.uniform1i(uniforms.shaded, 0);
-    this.#drawPoints(gl.LINES, gridLines(), GRID, boxAt([Math.round(pose[3]), Math.round(pose[7]), 0]));
+    gl.disable(gl.DEPTH_TEST); // what lies on the floor is painted in order
+    gl.uniform1i(uniforms.style, GRID);
+    this.#drawPoints(gl.TRIANGLES, square([pose[3] - FLOOR_REACH, pose[7] - FLOOR_REACH], 2 * FLOOR_REACH), FLOOR);
+    gl.uniform1i(uniforms.style, PLAIN);
+    this.#drawRobot(pose, SHADOW, shadowOf);
+    this.#drawPoints(gl.TRIANGLES, this.obstacles, OBSTACLE);
     this.#drawPoints(gl.TRIANGLE_STRIP, ribbon(this.trail), TRAIL);
     this.#drawPoints(gl.TRIANGLE_STRIP, ribbon(path), PATH);
+    gl.enable(gl.DEPTH_TEST);
     for (const { centre, size } of objects) this.#drawPoints(gl.LINES, cubeEdges(), OBJECT, boxAt(centre, size));
-    gl.uniform1i(uniforms.shaded, 1);
+    gl.uniform1i(uniforms.style, SHADED);
     this.#drawRobot(pose);
     if (target) {
       // Pushed back a little, so that it shows only where it is not the robot's own pose.
@@ -179,10 +215,10 @@ export class Scene {
     this.gl.drawArrays(kind, 0, points.length / 3);
   }
 
-  #drawRobot(pose, colour) {
+  #drawRobot(pose, colour, moved = (place) => place) {
     const { gl } = this;
     for (const part of this.parts) {
-      this.#use(part.points, colour ?? part.colour, pose.slice(12 * part.body, 12 * part.body + 12));
+      this.#use(part.points, colour ?? part.colour, moved(pose.slice(12 * part.body, 12 * part.body + 12)));
       gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, part.indices);
       gl.drawElements(gl.TRIANGLES, part.count, gl.UNSIGNED_INT, 0);
     }

@@ -2,7 +2,7 @@
 
 import { Scene } from "./scene.js";
 
-const STATE_PERIOD = 50, CAMERA_PERIOD = 400, DRIVE_PERIOD = 100; // ms
+const STATE_PERIOD = 30, CAMERA_PERIOD = 400, MAP_PERIOD = 1000, DRIVE_PERIOD = 100; // ms
 const STALE_AGE = 1; // s without a state from the robot
 const HOTTEST = 120; // degrees C of a winding, at which its bar is full
 const SIDE_SHARE = 0.6, TURN_RATE = 2; // of the speed; the second in rad/m
@@ -78,6 +78,10 @@ function wireControls() {
     command("say", $("text").value);
     $("text").select();
   };
+  $("filter").oninput = () => {
+    const wanted = $("filter").value.trim().toLowerCase();
+    for (const button of $("skills").children) button.hidden = !button.textContent.includes(wanted);
+  };
   $("play").onsubmit = (event) => {
     event.preventDefault();
     const [file] = $("file").files;
@@ -91,7 +95,7 @@ function wireControls() {
     button.onpointerup = button.onpointerleave = () => hold(button, false);
   }
   onkeydown = (event) => {
-    const typing = event.target.matches("#text, #fps");
+    const typing = event.target.matches("#text, #fps, #filter");
     const plain = !(event.repeat || event.ctrlKey || event.metaKey || event.altKey);
     if (event.key === "Escape") stopWith("stop");
     else if (keys[event.code] && plain && !typing) hold(keys[event.code], true);
@@ -135,9 +139,10 @@ function showMotors({ motors, battery }, joints) {
     Object.assign(bar, { className: `level${level}`, title: `${joints[index]}: ${winding} °C` });
     bar.style.height = `${Math.min(100, (100 * winding) / HOTTEST)}%`;
   });
-  const hottest = Math.max(...motors.map(({ winding }) => winding));
+  const heats = motors.map(({ winding }) => winding), hottest = Math.max(...heats);
+  const joint = joints[heats.indexOf(hottest)].replace(/_joint$/, "").replaceAll("_", " ");
   const charge = battery === null ? "unknown" : `${battery.toFixed(0)}%`;
-  $("heat").textContent = `hottest ${hottest} °C, battery ${charge}`;
+  $("heat").textContent = `${joint} ${hottest} °C, battery ${charge}`;
 }
 
 async function start() {
@@ -150,7 +155,7 @@ async function start() {
 }
 
 async function watch(scene) {
-  for (let about; ; await sleep(document.hidden ? 1000 : STATE_PERIOD)) {
+  for (let about; ; await sleep(document.hidden ? 1000 : Math.max(STATE_PERIOD, scene?.pause / 3 || 0))) {
     try {
       about ??= await start();
       const state = await (await ask("state", { signal: AbortSignal.timeout(3000) })).json();
@@ -181,10 +186,19 @@ async function watchCamera() {
   }
 }
 
+async function watchObstacles(scene) {
+  for (; ; await sleep(MAP_PERIOD)) {
+    const wanted = $("show-obstacles").checked && !document.hidden;
+    const map = wanted && (await ask("obstacles").then((reply) => reply.json(), () => null));
+    scene.showObstacles(map || { corners: [] });
+  }
+}
+
 function openScene() {
   try {
     const scene = new Scene($("scene"), $("labels"));
     ask("meshes").then(async (reply) => scene.loadRobot(await reply.arrayBuffer())).catch(() => {});
+    watchObstacles(scene);
     return scene;
   } catch (error) {
     showProblem(`There is no 3-D view: ${error.message}`);
