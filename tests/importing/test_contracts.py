@@ -1,5 +1,7 @@
 """A graph is fed, and obeyed, as its contract says."""
 
+import json
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -131,6 +133,31 @@ def test_a_policy_on_standby_keeps_its_history_and_learns_what_the_motors_were_g
         policy.follow(robot.STAND_POSE + offset)
         policy.observe(*still)
     np.testing.assert_allclose(policy.act(model.stand), robot.STAND_POSE + 0.02, atol=1e-6)
+
+
+@pytest.mark.parametrize("on_standby", [False, True])
+def test_a_policy_goes_on_from_the_memory_of_another(tmp_path, on_standby):
+    past = {
+        "history": [GYRO, {"term": "previous_action", "scale": 1}],
+        "lags": [2],
+        "fill": "first",
+    }
+    clock = {"term": "gait_sin", "period": 0.8, "phases": [0], "rest_below": 0, "at_rest": [0]}
+    state = {"term": "recurrent", "output": "h_out", "size": 2}
+    content = contract("velocity", [], inputs={"obs": [past, clock, VX], "h_in": [state]})
+    rng = np.random.default_rng(2)
+    outputs = {"y": rng.normal(0, 0.05, (36, 29)), "h_out": rng.normal(0, 0.3, (36, 2))}
+    model = wrapped(tmp_path, linear_graph({"obs": [1, 34], "h_in": [1, 2]}, outputs), content)
+    first, restored, fresh = (model.policy() for _ in range(3))
+    z, sensors = model.velocity(0.4), list(readings(10))
+    for each in sensors[:5]:
+        first.step(*each, z)
+    if on_standby:
+        first.observe(*sensors[5])
+    restored.restore(json.loads(json.dumps(first.memory())))
+    targets = [[p.step(*each, z) for each in sensors[6:]] for p in (first, restored, fresh)]
+    np.testing.assert_allclose(targets[1], targets[0], atol=1e-7)
+    assert np.abs(np.subtract(targets[2], targets[0])).max() > 0.01
 
 
 def test_the_orientation_error_starts_from_the_way_that_the_robot_faces():

@@ -5,6 +5,7 @@ import subprocess
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from nav_msgs.msg import Odometry
@@ -21,6 +22,7 @@ from bfm_interfaces.msg import GroundTruth, RobotState, SafetyStatus
 from bfm_ros import qos
 
 STRIDE = 0.1  # s of simulated time between two looks at the stack
+UNHURRIED = str(Path(__file__).with_name("unhurried.yaml"))
 
 
 @dataclass

@@ -11,7 +11,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist, Vector3
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
-from stack_rig import running_rig
+from stack_rig import UNHURRIED, running_rig
 from toy_policies import passive_policy, wrapped
 
 from bfm_bringup.cli import main
@@ -29,9 +29,9 @@ WALK = Prompt.Goal(kind="velocity", velocity=Twist(linear=Vector3(x=0.5)), durat
 
 
 def recording_rig(folder):
-    file = folder / "parameters.yaml"
-    file.write_text("sim: {ros__parameters: {state_period_ms: 20}}")
-    return running_rig(params_file=str(file), record=str(folder / "bag"))
+    return running_rig(
+        params_file=UNHURRIED, record=str(folder / "bag"), without=("perception", "camera")
+    )
 
 
 def states_in(bag):

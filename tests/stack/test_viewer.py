@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from stack_rig import running_rig
+from stack_rig import UNHURRIED, running_rig
 
 from bfm_core import robot
 from bfm_interfaces.msg import SafetyStatus
@@ -27,9 +27,7 @@ def log(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def stack(log):
-    file = log.with_name("parameters.yaml")
-    file.write_text("sim: {ros__parameters: {state_period_ms: 20}}")
-    options = {"attended": True, "viewer": {"port": 0}, "params_file": str(file)}
+    options = {"attended": True, "viewer": {"port": 0}, "params_file": UNHURRIED}
     with running_rig(log=log, without=("teleop", "perception", "camera"), **options) as rig:
         yield rig
 

@@ -28,7 +28,8 @@ def node_command(node: NodeSpec, options: StackOptions) -> list[str]:
     for file in options.parameter_files:
         command += ["--params-file", file]
     for name, value in node.parameters.items():
-        command += ["-p", f"{node.name}:{name}:={json.dumps(value, ensure_ascii=False)}"]
+        # With the node's name before it, this would hold only in the root namespace.
+        command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     if options.namespace:
         command += ["-r", f"__ns:=/{options.namespace}"]
     for old, new in REMAPPINGS:
