@@ -4,6 +4,7 @@ import json
 import resource
 import shutil
 from html.parser import HTMLParser
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -155,7 +156,7 @@ def test_a_replay_takes_cmd_vel_through_the_director(bag, report, monkeypatch):
 
 
 def test_a_prompt_that_cannot_be_given_again_is_replayed_from_its_latents(bag, monkeypatch):
-    monkeypatch.setattr("bfm_tools.replay.controller.OPEN_LOOP", ())
+    monkeypatch.setattr("bfm_tools.replay.controller.encode", Mock(side_effect=InputError("gone")))
     comparison = Replay(Bag(bag)).comparisons["controller"]
     assert 200 <= comparison.from_latents < 280 and not comparison.stretches
     assert "a velocity prompt was not given again" in comparison.notes[0]

@@ -17,8 +17,6 @@ from bfm_ros.control_path import PERIOD, Command, State
 from bfm_tools.replay.comparison import Comparison
 from bfm_tools.replay.recent import Recent
 
-# The kinds whose latents follow from the goal alone. The others also depend on odometry and timing.
-OPEN_LOOP = ("stand", "motion", "goal", "velocity", "steer", "reward", "saved", "latents")
 AGREEING_STEPS, SAME_LATENT = 25, 1e-6  # after which our director is where the recorded one was
 
 
@@ -75,7 +73,12 @@ class ControllerReplay:
 
     def _direct(self, trace: Any, state: State) -> None:
         director = self._loop.director
-        if len(trace.prompt):
+        if trace.streamed:
+            self.comparison.note(
+                "raw and generated latents can be given only as they were recorded"
+            )
+            director.end()
+        elif len(trace.prompt):
             director.end()
             if performance := self._encoded(_goal(trace.prompt.tobytes())):
                 director.play(performance)
@@ -86,7 +89,7 @@ class ControllerReplay:
                 self._agreed = min(self._agreed, AGREEING_STEPS - 1)
             else:
                 director.end()
-        self._lacks_input = not playing if trace.prompted else trace.streamed
+        self._lacks_input = trace.streamed or (trace.prompted and not playing)
         director.cmd_vel = director.steering = stream = Stream()
         if np.isfinite(trace.velocity).all() and "velocity" in self._model.prompts:
             stream.put(state.time, np.array(trace.velocity))
@@ -96,8 +99,6 @@ class ControllerReplay:
         if goal.kind == Prompt.Goal.LATENTS:
             goal.model_hash = self._recorded_hash
         try:
-            if goal.kind not in OPEN_LOOP:
-                raise InputError("it depends on more than its goal")
             return encode(self._model, read_request(goal))
         except InputError as error:
             self.comparison.note(f"a {goal.kind} prompt was not given again: {error}")
