@@ -9,11 +9,6 @@ from devices import nothing_leaves_the_device
 
 from bfm_core import Motion, robot
 from bfm_core.model.bundle import shipped_folder
-from bfm_training.algorithms.distill import Distill
-from bfm_training.algorithms.refine import Refine
-from bfm_training.env.prompted.environment import Environment
-from bfm_training.env.prompted.frames import Frames
-from bfm_training.env.prompted.regimen import Regimen
 from bfm_training.env.robots import Robots
 from bfm_training.export.graphs import load_networks
 from bfm_training.frame.team import Team
@@ -21,6 +16,11 @@ from bfm_training.references.floor import fall
 from bfm_training.references.gaits import GaitStyles, strides
 from bfm_training.references.library import Kind, Library, Reference
 from bfm_training.references.variety import random_sprawls, random_stances
+from bfm_training.student.distill import Distill
+from bfm_training.student.refine import Refine
+from bfm_training.student.task.environment import Environment
+from bfm_training.student.task.frames import Frames
+from bfm_training.student.task.regimen import Regimen
 from bfm_training.track.bundles import write_tracker
 from bfm_training.track.networks import Tracker
 

@@ -6,10 +6,10 @@ from bfm_core import Model, robot
 from bfm_core.model.bundle import shipped_folder
 from bfm_core.model.features import state_features
 from bfm_training import mirror
-from bfm_training.algorithms.advantages import advantages
-from bfm_training.algorithms.soap import Soap
 from bfm_training.baselines import Teacher
 from bfm_training.export.graphs import load_networks
+from bfm_training.frame.advantages import advantages
+from bfm_training.frame.soap import Soap
 from bfm_training.networks.actor import OBSERVATION
 from bfm_training.networks.encoder import LATENT
 

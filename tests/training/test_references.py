@@ -9,8 +9,6 @@ from bfm_core.robot.mass import centre_of_mass
 from bfm_core.simulation import SimulatedRobot
 from bfm_training.baselines import Teacher
 from bfm_training.env.draws import Draws
-from bfm_training.env.prompted.frames import Frames
-from bfm_training.env.prompted.sampler import FrameSampler
 from bfm_training.networks.actor import VELOCITY_FEATURES
 from bfm_training.references.augmentation import varied
 from bfm_training.references.floor import fall, resting_poses
@@ -18,6 +16,8 @@ from bfm_training.references.gaits import PHASES, GaitStyles, strides
 from bfm_training.references.library import Kind, Library, Reference
 from bfm_training.references.rising import ways_up
 from bfm_training.references.variety import random_sprawls, random_stances
+from bfm_training.student.task.frames import Frames
+from bfm_training.student.task.sampler import FrameSampler
 
 VELOCITIES = np.array([[0.3, 0, 0], [1.0, 0, 0.8], [-0.5, 0.3, 0], [0, 0, -3.0]])
 

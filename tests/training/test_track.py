@@ -17,12 +17,13 @@ from bfm_core.model.observation import FRAME
 from bfm_training import mirror
 from bfm_training.dataset import Clip
 from bfm_training.dataset.build import build_dataset
+from bfm_training.dataset.loading import load_motions
 from bfm_training.env.draws import Draws
 from bfm_training.env.randomisation import EXACT
 from bfm_training.env.robots import Robots
 from bfm_training.frame import settings
-from bfm_training.frame.motions import load_motions
 from bfm_training.frame.team import Team
+from bfm_training.teachers import TrackerTeacher
 from bfm_training.track.algorithm import Track
 from bfm_training.track.bundles import load_tracker, write_tracker
 from bfm_training.track.config import PpoConfig, TaskConfig, TrackConfig
@@ -34,7 +35,6 @@ from bfm_training.track.rewards import TERMS, Tolerances
 from bfm_training.track.sampler import STRETCH, Sampler
 from bfm_training.track.style import Style
 from bfm_training.track.task import TrackingTask, sense
-from bfm_training.track.teacher import TrackerTeacher
 
 
 @pytest.fixture(autouse=True)

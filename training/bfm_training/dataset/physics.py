@@ -10,7 +10,7 @@ from bfm_core.arrays import Array
 from bfm_core.motion import Motion
 from bfm_core.motion.following import Attempt, Controller, follow
 from bfm_core.simulation import Sensors, SimulatedRobot
-from bfm_training.track.teacher import AnyTeacher, open_teacher
+from bfm_training.teachers import AnyTeacher, open_teacher
 
 # A fall begins well before it is detected.
 _BEFORE_A_FALL = 1.5  # s

@@ -6,8 +6,8 @@ import numpy as np
 
 from bfm_core import Motion, robot
 from bfm_training.dataset.clips import MANIFEST, load_dataset
+from bfm_training.dataset.loading import load_motions
 from bfm_training.fb.config import FbConfig
-from bfm_training.frame.motions import load_motions
 from bfm_training.references.gaits import PHASES, cadence, strides
 from bfm_training.references.variety import plain_gaits
 

@@ -1,1 +1,1 @@
-"""What every training run shares: settings, checkpoints, the log, and several processes."""
+"""What training runs share: settings, checkpoints, the log, several processes, the optimiser."""

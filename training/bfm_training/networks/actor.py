@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES
-from bfm_core.model.observation import CLOCK_SIZE, History
+from bfm_core.model.observation import CLOCK_SIZE
 from bfm_training import mirror
 from bfm_training.networks.encoder import LATENT, LATENT_BOUND, Encoder
 from bfm_training.networks.symmetric import SymmetricMlp, constant
@@ -25,10 +25,6 @@ VELOCITY_FEATURES = [
     *_FEATURE[FEATURES["linear_velocity"]][:2],
     _FEATURE[FEATURES["angular_velocity"]][2],
 ]
-
-
-def new_history(count: int) -> History:
-    return History(count, HISTORY_LAGS, HISTORY_FADING)
 
 
 def _for_every_frame(

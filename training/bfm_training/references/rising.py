@@ -14,7 +14,7 @@ from bfm_core.robot.kinematics import forward_kinematics
 from bfm_training.env.randomisation import NOMINAL
 from bfm_training.env.robots import Robots
 from bfm_training.env.tables import as_array, as_tensor
-from bfm_training.track.teacher import AnyTeacher
+from bfm_training.teachers import AnyTeacher
 
 # The range of pelvis heights, in metres, at which each move ends.
 _LOWEST = (0.0, 0.0, 0.14, 0.2, 0.27, 0.34, 0.45, 0.65)

@@ -10,13 +10,13 @@ from torch import Tensor
 
 from bfm_core import robot
 from bfm_core.model.features import FEATURES
+from bfm_training.dataset.loading import load_motions
 from bfm_training.env.randomisation import EXACT, NOMINAL, Randomisation
 from bfm_training.env.robots import Robots
 from bfm_training.env.simulator import opener
 from bfm_training.env.tables import as_tensor
 from bfm_training.export.card import model_card
 from bfm_training.frame.algorithm import Algorithm, Metrics
-from bfm_training.frame.motions import load_motions
 from bfm_training.frame.state import Unchanged
 from bfm_training.frame.team import Team
 from bfm_training.networks.actor import ACTION_SCALE

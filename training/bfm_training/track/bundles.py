@@ -10,8 +10,8 @@ from bfm_core.model.features import FEATURES
 from bfm_core.model.observation import FRAME
 from bfm_training.export.graphs import graph_weights, to_onnx
 from bfm_training.export.writer import MODE_MACHINES
+from bfm_training.teachers import NAME, TrackerTeacher
 from bfm_training.track.networks import Tracker
-from bfm_training.track.teacher import NAME, TrackerTeacher
 
 
 def write_tracker(folder: Path, tracker: Tracker, card: str) -> None:

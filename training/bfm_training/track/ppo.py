@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from bfm_training.algorithms.advantages import advantages
-from bfm_training.algorithms.soap import Soap
+from bfm_training.frame.advantages import advantages
 from bfm_training.frame.algorithm import Metrics
+from bfm_training.frame.soap import Soap
 from bfm_training.frame.team import Team
 from bfm_training.track.config import PpoConfig
 from bfm_training.track.networks import Critic, Tracker

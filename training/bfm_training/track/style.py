@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from bfm_training import mirror
-from bfm_training.algorithms.soap import Soap
 from bfm_training.frame.algorithm import Metrics
+from bfm_training.frame.soap import Soap
 from bfm_training.frame.team import Team
 from bfm_training.networks.symmetric import SymmetricMlp
 from bfm_training.track.networks import FeatureScales

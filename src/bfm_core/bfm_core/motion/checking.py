@@ -1,10 +1,9 @@
 """`motion check`: what is wrong with a motion, and whether a model can perform it."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bfm_core import robot
-from bfm_core.model import Model
 from bfm_core.motion.defects import Defects, Finding
 from bfm_core.motion.following import Attempt, follow
 from bfm_core.motion.motion import Motion
@@ -12,10 +11,13 @@ from bfm_core.motion.options import Reading
 from bfm_core.motion.repair import on_floor
 from bfm_core.simulation import REALISTIC, SimulatedRobot
 
+if TYPE_CHECKING:
+    from bfm_core.model import Model
+
 REPORT_VERSION = 1
 
 
-def perform(model: Model, motion: Motion) -> Attempt:
+def perform(model: "Model", motion: Motion) -> Attempt:
     """Simulate a model on a motion, from its first state, with sensor noise and delay."""
     motion = motion.resampled(robot.CONTROL_RATE)
     latents, policy = model.track(motion), model.policy()

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 
 from bfm_core.model.features import FEATURES
-from bfm_training.algorithms.soap import Soap
+from bfm_training.dataset.loading import load_motions
 from bfm_training.env.robots import Robots
 from bfm_training.env.simulator import opener
 from bfm_training.env.tables import Table
 from bfm_training.frame.algorithm import Algorithm, Metrics
-from bfm_training.frame.motions import load_motions
+from bfm_training.frame.soap import Soap
 from bfm_training.frame.state import Attributes, Unchanged
 from bfm_training.frame.team import Team
 from bfm_training.generative.base import Base

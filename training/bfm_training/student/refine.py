@@ -7,16 +7,16 @@ import torch
 from torch import Tensor, nn
 
 from bfm_core import InputError, robot
-from bfm_training.algorithms.advantages import advantages
-from bfm_training.algorithms.soap import Soap
-from bfm_training.algorithms.student import Rollout, Student, imitation_losses
-from bfm_training.algorithms.student_config import StudentConfig
-from bfm_training.env.prompted.regimen import Regimen
 from bfm_training.env.tables import Table, as_tensor
+from bfm_training.frame.advantages import advantages
 from bfm_training.frame.algorithm import Metrics
+from bfm_training.frame.soap import Soap
 from bfm_training.frame.team import Team
 from bfm_training.networks.actor import ACTION_SCALE
-from bfm_training.networks.critic import Critic
+from bfm_training.student.algorithm import Rollout, Student, imitation_losses
+from bfm_training.student.config import StudentConfig
+from bfm_training.student.critic import Critic
+from bfm_training.student.task.regimen import Regimen
 
 _EXPLORATION = ACTION_SCALE * robot.per_joint(0.2, shoulder=0.14, elbow=0.14, wrist=0.14)  # rad
 _RESTING_NOISE = 0.15  # of that. No robot is still while it explores, so these only imitate

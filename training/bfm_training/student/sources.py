@@ -8,8 +8,7 @@ from bfm_core import Motion, robot
 from bfm_core.arrays import Array
 from bfm_core.robot.colliders import grounded, sole_heights
 from bfm_core.robot.kinematics import forward_kinematics
-from bfm_training.algorithms.student_config import StudentConfig
-from bfm_training.frame.motions import load_motions
+from bfm_training.dataset.loading import load_motions
 from bfm_training.references.augmentation import is_on_floor, varied
 from bfm_training.references.floor import fall, resting_poses
 from bfm_training.references.gaits import strides
@@ -24,7 +23,8 @@ from bfm_training.references.variety import (
     random_stances,
 )
 from bfm_training.references.walker import walker_rollouts
-from bfm_training.track.teacher import open_teacher
+from bfm_training.student.config import StudentConfig
+from bfm_training.teachers import open_teacher
 
 # Beside the captured motions, which weigh 0.5 without their mirror images.
 _VARIATIONS_WEIGHT, _FLOOR_WEIGHT, _WALKER_WEIGHT = 0.7, 0.4, 0.03

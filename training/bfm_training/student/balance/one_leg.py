@@ -11,7 +11,7 @@ import numpy as np
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
-from bfm_training.balance.support import SOLE_BACK, SOLE_FRONT, Support, fade
+from bfm_training.student.balance.support import SOLE_BACK, SOLE_FRONT, Support, fade
 
 _CAPTURE_GAIN = 3.0
 _HIP_PITCH_GAIN, _HIP_ROLL_GAIN, _WAIST_ROLL_GAIN = 1.1, 3.2, 2.4  # rad per m past the sole

@@ -1,4 +1,4 @@
-"""A bundle that `track` made, as the teacher of `distill` and of `bfm dataset`."""
+"""What `--teacher` names for `distill` and `bfm dataset`: the wbc tracker, or a `track` bundle."""
 
 from pathlib import Path
 

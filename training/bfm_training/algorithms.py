@@ -1,4 +1,4 @@
-"""How the encoder and the policy are trained."""
+"""The algorithms that `bfm train` offers."""
 
 import pkgutil
 from typing import TYPE_CHECKING
@@ -8,8 +8,8 @@ if TYPE_CHECKING:
 
 # Where each algorithm is, and what it does. Only the chosen one is imported.
 ALGORITHMS = {
-    "distill": ("bfm_training.algorithms.distill:Distill", "imitate a teacher"),
-    "refine": ("bfm_training.algorithms.refine:Refine", "improve a distilled bundle by PPO"),
+    "distill": ("bfm_training.student.distill:Distill", "imitate a teacher"),
+    "refine": ("bfm_training.student.refine:Refine", "improve a distilled bundle by PPO"),
     "track": ("bfm_training.track.algorithm:Track", "learn to follow motions by PPO"),
     "fb-cpr": ("bfm_training.fb.algorithm:FbCpr", "BFM-Zero's unsupervised RL, from motions"),
     "inpainting": (

@@ -6,9 +6,9 @@ from torch import Tensor
 
 from bfm_core import robot
 from bfm_core.model.features import FEATURES
-from bfm_training.env.prompted.frames import Frames
 from bfm_training.env.tables import as_tensor
 from bfm_training.references.library import Kind
+from bfm_training.student.task.frames import Frames
 
 _SALIENCE = np.zeros(FEATURES.size)  # of each feature in a distance between states
 _SALIENCE[FEATURES["height"]] = 8.0

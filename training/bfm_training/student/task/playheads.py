@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor
 
-from bfm_training.env.prompted.frames import Frames
 from bfm_training.env.saving import Saveable
 from bfm_training.references.gaits import PHASES
 from bfm_training.references.library import Kind
+from bfm_training.student.task.frames import Frames
 
 
 class Playheads(Saveable):

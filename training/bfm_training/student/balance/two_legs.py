@@ -7,7 +7,7 @@ import numpy as np
 
 from bfm_core import robot
 from bfm_core.arrays import Array
-from bfm_training.balance.support import SOLE_BACK, SOLE_FRONT, Support, fade
+from bfm_training.student.balance.support import SOLE_BACK, SOLE_FRONT, Support, fade
 
 _BALANCE_POINT = -0.008  # m ahead of the soles' middle
 _CAPTURE_GAIN = 0.9

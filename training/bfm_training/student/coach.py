@@ -12,12 +12,12 @@ from bfm_core.model.features import SOLE_HEIGHTS
 from bfm_core.robot.limiter import limit_targets
 from bfm_core.simulation import Sensors
 from bfm_training import mirror
-from bfm_training.balance.one_leg import on_one_leg
-from bfm_training.balance.two_legs import on_two_legs
-from bfm_training.env.prompted.environment import Environment
 from bfm_training.env.tables import as_array, as_tensor
 from bfm_training.references.library import RAISED_FOOT, Kind, Library
-from bfm_training.track.teacher import TrackerTeacher, open_teacher
+from bfm_training.student.balance.one_leg import on_one_leg
+from bfm_training.student.balance.two_legs import on_two_legs
+from bfm_training.student.task.environment import Environment
+from bfm_training.teachers import TrackerTeacher, open_teacher
 
 _CUE_ANGLES, _CUE_VELOCITY = slice(10, 39), [1, 2, 6]
 _CUE_BUT_ARMS = slice(10 + robot.ARMS.start)

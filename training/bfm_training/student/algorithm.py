@@ -14,11 +14,6 @@ from torch import Tensor
 
 from bfm_core import robot
 from bfm_core.model.features import FEATURES
-from bfm_training.algorithms.coach import Coach
-from bfm_training.algorithms.representation import train_encoder
-from bfm_training.algorithms.student_config import StudentConfig
-from bfm_training.env.prompted.environment import Environment
-from bfm_training.env.prompted.regimen import Regimen
 from bfm_training.env.robots import Robots
 from bfm_training.env.simulator import opener
 from bfm_training.env.tables import Table
@@ -31,7 +26,12 @@ from bfm_training.frame.team import Team
 from bfm_training.networks.actor import Actor
 from bfm_training.networks.encoder import Encoder
 from bfm_training.references.library import Kind
-from bfm_training.references.sources import build_library
+from bfm_training.student.coach import Coach
+from bfm_training.student.config import StudentConfig
+from bfm_training.student.representation import train_encoder
+from bfm_training.student.sources import build_library
+from bfm_training.student.task.environment import Environment
+from bfm_training.student.task.regimen import Regimen
 
 Rollout = dict[str, Tensor]  # each (steps, robots, ...)
 

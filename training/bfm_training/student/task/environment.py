@@ -13,12 +13,6 @@ from bfm_core.model.observation import CLOCK_SIZE
 from bfm_core.robot.kinematics import FEET
 from bfm_training import mirror
 from bfm_training.env.history import History
-from bfm_training.env.prompted.frames import Frames
-from bfm_training.env.prompted.playheads import Playheads
-from bfm_training.env.prompted.recovery import GetUpIndex
-from bfm_training.env.prompted.regimen import Regimen
-from bfm_training.env.prompted.rewards import Outcome, reward_terms
-from bfm_training.env.prompted.sampler import FrameSampler
 from bfm_training.env.robots import Robots
 from bfm_training.env.saving import Saveable
 from bfm_training.env.state import lifted
@@ -27,6 +21,12 @@ from bfm_training.networks.actor import HISTORY_FADING, HISTORY_LAGS, VELOCITY_F
 from bfm_training.references.gaits import PHASES
 from bfm_training.references.library import RAISED_FOOT, Kind, Library
 from bfm_training.references.variety import random_sprawls
+from bfm_training.student.task.frames import Frames
+from bfm_training.student.task.playheads import Playheads
+from bfm_training.student.task.recovery import GetUpIndex
+from bfm_training.student.task.regimen import Regimen
+from bfm_training.student.task.rewards import Outcome, reward_terms
+from bfm_training.student.task.sampler import FrameSampler
 
 # What the critic sees after the features of the state, its reference and the coming reference.
 PRIVILEGED_EXTRAS = mirror.Mirror.join(

@@ -5,9 +5,9 @@ from torch import Tensor, nn
 
 from bfm_core.model.features import FEATURES
 from bfm_training import mirror
-from bfm_training.env.prompted.environment import PRIVILEGED_EXTRAS
 from bfm_training.networks.encoder import Encoder
 from bfm_training.networks.symmetric import SymmetricMlp
+from bfm_training.student.task.environment import PRIVILEGED_EXTRAS
 
 
 class Critic(nn.Module):

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 
 from bfm_core.model.features import FEATURES
-from bfm_training.algorithms.soap import Soap
 from bfm_training.env.draws import Draws
-from bfm_training.env.prompted.frames import Frames
-from bfm_training.env.prompted.sampler import FrameSampler
+from bfm_training.frame.soap import Soap
 from bfm_training.mirror import STATE_FEATURES
 from bfm_training.networks.encoder import LATENT, Encoder
 from bfm_training.networks.symmetric import SymmetricMlp
 from bfm_training.references.library import Library
+from bfm_training.student.task.frames import Frames
+from bfm_training.student.task.sampler import FrameSampler
 
 _DISCOUNT = 0.98
 _BATCH = 512

@@ -12,17 +12,17 @@ from torch import Tensor
 from bfm_core import InputError, robot
 from bfm_core.model.bundle import shipped_folder
 from bfm_core.model.features import FEATURES
-from bfm_training.algorithms.student_config import StudentConfig
 from bfm_training.env.isaac.motors_env import G1MotorsEnv, G1MotorsEnvCfg
 from bfm_training.env.isaac.simulator import IsaacLabSimulator
-from bfm_training.env.prompted.environment import EPISODE_STEPS, PRIVILEGED_EXTRAS, Environment
-from bfm_training.env.prompted.regimen import Regimen
 from bfm_training.env.randomisation import Randomisation
 from bfm_training.env.robots import Robots
 from bfm_training.export.graphs import load_networks
 from bfm_training.networks.actor import OBSERVATION
 from bfm_training.networks.encoder import LATENT
-from bfm_training.references.sources import build_library
+from bfm_training.student.config import StudentConfig
+from bfm_training.student.sources import build_library
+from bfm_training.student.task.environment import EPISODE_STEPS, PRIVILEGED_EXTRAS, Environment
+from bfm_training.student.task.regimen import Regimen
 
 _LIBRARY_SIZES = ("gaits", "poses", "variations", "floor_tries")
 

@@ -7,10 +7,10 @@ from torch import Tensor
 
 from bfm_core.model.features import FEATURES, SOLE_HEIGHTS
 from bfm_training.env.draws import Draws
-from bfm_training.env.prompted.frames import Frames
-from bfm_training.env.prompted.regimen import Regimen
 from bfm_training.env.saving import Saveable
 from bfm_training.references.library import Kind
+from bfm_training.student.task.frames import Frames
+from bfm_training.student.task.regimen import Regimen
 
 _SEGMENT = 100  # frames of a clip that share one record of falls
 _MAX_BOOST = 4.0  # so that what cannot be done does not crowd out what can
