@@ -10,6 +10,7 @@ from bfm_core import BfmError, Model, Motion, robot
 from bfm_core.model.bundle import SKILLS
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
 from bfm_planner.plan import Perform, Walk
+from bfm_planner.seeking.sight import Sight
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
@@ -118,9 +119,8 @@ def test_users_add_skills_and_a_running_planner_hears_of_them(own_folder, tmp_pa
     source.unlink()
     shutil.rmtree(tmp_path / "home")  # as after a change of model
 
-    execution = thinker.execution(
-        "turn signal right, low idle, then walk 1 m while you mind the gap", Senses(1.0)
-    )
+    text = "turn signal right, low idle, then walk 1 m while you mind the gap"
+    execution = thinker.execution(text, Senses(1.0), Sight(print))
     steps = [
         Perform("turn_signal", "right"),
         Perform("low_idle"),

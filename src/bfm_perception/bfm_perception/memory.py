@@ -96,11 +96,12 @@ class Memory:
         del self._tracks[:-MOST_TRACKS]  # those that have not been seen for longest
 
     def forget_what_has_gone(self, view: View) -> None:
-        self._tracks = [
-            track
-            for track in self._tracks
-            if view.sees_through(track.sightings[0].points[::8]).mean() < GONE
-        ]
+        if not self._tracks:
+            return
+        samples = [track.sightings[0].points[::8] for track in self._tracks]
+        counts = np.array([len(each) for each in samples])
+        passed = np.add.reduceat(view.sees_through(np.vstack(samples)), counts.cumsum() - counts)
+        self._tracks = list(itertools.compress(self._tracks, passed < GONE * counts))
 
     def recall(self, name: str, namer: Namer) -> list[Thing]:
         """All that may be of this kind and have its colour, the likeliest first."""
