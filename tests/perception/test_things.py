@@ -8,12 +8,13 @@ from bfm_core.surroundings import SURE
 from bfm_perception.colours import colour_shares, has_colours, split_name
 from bfm_perception.detector import Detector
 from bfm_perception.perceiver import Perceiver
+from bfm_perception.shapes import SHAPES, shape_factors
 from bfm_perception.solids import solid_in
 from bfm_perception.walls import walls_in
 from bfm_sim.rooms import PAINTS
 from bfm_sim.scene import Scene
 
-SHAPES = """
+BALL_AND_CUBE = """
     <geom size='0.1' pos='1.5 0.5 0.1' rgba='1 0 0 1'/>
     <geom type='box' size='0.15 0.15 0.15' pos='1.4 -0.5 0.15' euler='0 0 30' rgba='0 0 1 1'/>
 """
@@ -28,6 +29,12 @@ def sure_places(perceiver, view, name):
     """From memory alone."""
     things = perceiver.remember(view, [], name).things
     return [thing.centre for thing in things if thing.confidence >= SURE]
+
+
+def red_solid(view, image):
+    rows, columns = np.nonzero(image[..., 0] > 3 * image[..., 1].astype(int))
+    box = np.array([columns.min() - 4, rows.min() - 4, columns.max() + 4, rows.max() + 4], float)
+    return solid_in(box, view, image, walls_in(view))
 
 
 @pytest.mark.parametrize("colour", PAINTS)
@@ -60,16 +67,36 @@ def test_a_name_is_split_into_colours_and_kind(name, parts):
 )
 def test_a_solid_leaves_out_what_it_touches(photograph, surroundings, height):
     ball = f"<geom size='0.1' pos='1.2 0 {height}' rgba='1 0 0 1'/>"
-    view, image = photograph(ball + surroundings)
-    rows, columns = np.nonzero(image[..., 0] > 3 * image[..., 1].astype(int))
-    box = np.array([columns.min() - 4, rows.min() - 4, columns.max() + 4, rows.max() + 4], float)
-    solid = solid_in(box, view, image, walls_in(view))
+    solid = red_solid(*photograph(ball + surroundings))
     assert np.linalg.norm(solid.points - [1.2, 0, height], axis=1).max() < 0.13
     assert solid.base == pytest.approx(height - 0.1, abs=0.02)
 
 
+@pytest.mark.parametrize(
+    ("geom", "fitting"),
+    [
+        ("size='0.15'", ["ball"]),
+        ("type='box' size='0.1 0.2 0.15' euler='0 0 25'", ["box"]),
+        ("type='cylinder' size='0.12 0.15'", ["cylinder"]),
+        ("type='ellipsoid' size='0.1 0.3 0.15'", []),
+    ],
+)
+def test_depth_tells_the_plain_shapes_apart(photograph, geom, fitting):
+    view, image = photograph(f"<geom {geom} pos='1.4 0.3 0.15' rgba='1 0 0 1'/>")
+    factors = shape_factors(red_solid(view, image).points, view.frame[0])
+    assert [each for each, factor in zip(SHAPES, factors, strict=True) if factor > 1] == fitting
+    assert (factors[0] < 1) == ("ball" not in fitting)
+
+
+def test_a_lamps_shade_leads_down_to_the_floor(photograph):
+    shade = "<geom type='cylinder' size='0.2 0.1' pos='1.7 0 0.9' rgba='1 0 0 1'/>"
+    stem = "<geom type='cylinder' size='0.015 0.4' pos='1.7 0 0.4'/>"
+    assert red_solid(*photograph(shade + stem, waist_pitch=-0.6)).base == 0
+    assert red_solid(*photograph(shade, waist_pitch=-0.6)).base is None
+
+
 def test_things_are_found_by_kind_and_colour_and_forgotten_when_gone(detector, photograph):
-    perceiver, shot = Perceiver(lambda: detector, 0.0), photograph(SHAPES)
+    perceiver, shot = Perceiver(lambda: detector, 0.0), photograph(BALL_AND_CUBE)
     (first,) = look(perceiver, shot, "red ball").things
     np.testing.assert_allclose(first.centre, [1.5, 0.5, 0.1], atol=0.04)
     np.testing.assert_allclose(
@@ -78,7 +105,7 @@ def test_things_are_found_by_kind_and_colour_and_forgotten_when_gone(detector, p
     for absent in ("green ball", "blue ball", "red box", "banana", "elephant"):
         assert not sure_places(perceiver, shot[0], absent)
 
-    report = look(perceiver, photograph(SHAPES, x=0.3, yaw=0.1), "ball")
+    report = look(perceiver, photograph(BALL_AND_CUBE, x=0.3, yaw=0.1), "ball")
     assert [thing.id for thing in report.things] == [first.id]
     assert [thing.name for thing in perceiver.others(report)] == ["blue box"]
     perceiver.observe(photograph("floor", yaw=3.0)[0])

@@ -96,6 +96,12 @@ def test_a_doubtful_thing_gets_a_closer_look(postures):
         World(postures, (4.0, 1.0), confidence=lambda _: 0.4).run(Find("ball"))
 
 
+def test_a_thing_that_was_doubted_counts_once_it_is_seen_better(postures):
+    walls = [(-3.0, -3.0, -2.9, 3.0)]  # far enough to be worth a second vantage
+    world = World(postures, (2.0, 0.5), walls, lambda _: 0.4 if world.looks < 15 else 0.8)
+    assert world.run(GoTo("ball")).where()[0] < 1
+
+
 def test_a_thing_that_cannot_be_reached_says_so(postures):
     pen = [(1, -2, 1.1, 2), (4.5, -2, 4.6, 2), (1, -2, 4.6, -1.9), (1, 1.9, 4.6, 2)]
     with pytest.raises(BfmError, match="no clear way to the ball"):

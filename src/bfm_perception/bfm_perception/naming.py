@@ -33,9 +33,22 @@ _LOOSELY = {
     **{"cupboard": "cabinet", "houseplant": "plant", "flowerpot": "plant", "pylon": "cone"},
     **{"teddy": "teddy bear", "bear": "teddy bear", "duckling": "duck", "flask": "bottle"},
 }
-_LARGEST = {"mug": 0.3, "phone": 0.3, "book": 0.5, "bottle": 0.6, "stool": 1.0, "chair": 1.25}  # m
+# m between which the longest side usually lies
+_SIZES = {
+    **{"mug": (0, 0.3), "phone": (0, 0.3), "book": (0, 0.5), "bottle": (0, 0.6), "bowl": (0, 0.4)},
+    **{"ball": (0, 1.0), "box": (0, 1.0), "pillow": (0.25, 0.8), "laptop": (0.2, 0.6)},
+    **{
+        "trash can": (0.25, 1.2),
+        "suitcase": (0.45, 1.1),
+        "stool": (0.3, 1.0),
+        "chair": (0.6, 1.25),
+    },
+    **{"table": (0.6, 4), "bench": (0.8, 4), "sofa": (1.1, 4), "bed": (1.2, 4)},
+    **{"bookshelf": (0.6, 4), "cabinet": (0.5, 4), "refrigerator": (0.8, 4), "door": (0.7, 4)},
+}
+_TALLEST = {"pillow": 0.45, "bowl": 0.25}  # m
 BACKGROUND = ("floor", "wall")
-_UNDERRATED = {"cylinder": 2.5}  # the detector seldom prefers a shape's name to a thing's
+_UNDERRATED = {"cylinder": 2.5, "suitcase": 1.7}  # the detector likes other names for these better
 SURE_RATIO, SURE_RATIO_OF_NEW = 0.9, 0.7  # of the best rival's score; a new word may mean that
 
 
@@ -61,21 +74,28 @@ class Namer:
 def confidence(noun: str, score: float, everyday: Array, least: float) -> float:
     """From a thing's scores for the noun and for KINDS. It is SURE where the score just reaches
     `least` and just holds its own."""
-    kind, rivals, ratio = _kind_of(noun), everyday.copy(), SURE_RATIO_OF_NEW
+    kind, rivals, ratio = _index_of(noun), everyday.copy(), SURE_RATIO_OF_NEW
     if kind is not None:
         score, rivals[kind], ratio = max(score, rivals[kind]), 0.0, SURE_RATIO
     odds = min(score / least, (score / (ratio * rivals.max() + 1e-9)) ** 2)
     return float(odds / (odds + 1 / SURE - 1))
 
 
-def plausibility(noun: str, size: float) -> float:
-    """What a score is worth for a thing that measures `size` m: a mug the size of a bin is rare."""
-    kind = _kind_of(noun)
-    return 0.5 if kind is not None and size > _LARGEST.get(KINDS[kind][0], size) else 1.0
+def plausibility(kind: str, size: Array, is_whole: bool) -> float:
+    """What a score is worth for a thing of this size (3,): a mug the size of a bin is rare."""
+    least, most = _SIZES.get(kind, (0, np.inf))
+    is_usual = least * is_whole <= max(size) <= most and size[2] <= _TALLEST.get(kind, np.inf)
+    return 1.0 if is_usual else 0.5
+
+
+def kind_of(noun: str) -> str:
+    """The first word of its entry in KINDS; nothing for a noun that is none of them."""
+    index = _index_of(noun)
+    return "" if index is None else KINDS[index][0]
 
 
 @lru_cache(maxsize=1024)
-def _kind_of(noun: str) -> int | None:
+def _index_of(noun: str) -> int | None:
     """By the whole noun, or else by its last word: an "office chair" is a chair."""
     for word in (noun, noun.rpartition(" ")[2]):
         for index, kind in enumerate(KINDS):

@@ -10,9 +10,10 @@ from bfm_core.arrays import Array
 from bfm_core.surroundings import FloorMap, Report, Thing
 from bfm_perception.colours import split_name
 from bfm_perception.detector import Detector
-from bfm_perception.memory import Memory, Sighting, sightings_in
+from bfm_perception.memory import Memory
 from bfm_perception.naming import Namer
 from bfm_perception.obstacles import ObstacleMap
+from bfm_perception.sightings import Sighting, sightings_in
 from bfm_perception.views import View
 
 NEW_PLACE, NEW_DIRECTION = 0.7, math.radians(30)  # m and rad by which a view is a new one

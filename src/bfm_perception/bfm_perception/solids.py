@@ -52,7 +52,7 @@ def solid_in(box: Array, view: View, image: Array, walls: list[Wall]) -> Solid |
         return None
     stands = heights[chosen].min() < base + _STOREY
     if not (stands or base):
-        stands = _has_a_stem(points[chosen], view, np.s_[int(box[3]) :: 4, left:right:2])
+        stands = _has_a_stem(points[chosen], view, np.s_[int(box[1]) :: 4, left:right:2])
     return Solid(points[chosen], image[window][chosen], base if stands else None, is_whole)
 
 
@@ -74,8 +74,11 @@ def _has_a_stem(points: Array, view: View, below: tuple[slice, slice]) -> bool:
     """Whether something leads from under it to the floor: a lamp's box may hold only its shade."""
     under, is_valid = view.points(below)
     low, high = points.min(axis=0), points.max(axis=0)
-    is_valid &= ((under[..., :2] > low[:2]) & (under[..., :2] < high[:2])).all(axis=-1)
-    storeys = np.arange(1, int(low[2] / _STOREY))
+    offsets = np.linalg.norm(under[..., :2] - (low + high)[:2] / 2, axis=-1)
+    is_valid &= offsets < 0.6 * (high - low)[:2].max()  # only its near side has been seen
+    is_cut = len(under) > 1 and is_valid[-1].any()  # it leaves the image
+    lowest = int(under[-1, is_valid[-1], 2].min() / _STOREY) if is_cut else 1
+    storeys = np.arange(max(min(lowest, int(low[2] / _STOREY) - 2), 1), int(low[2] / _STOREY))
     return bool(np.isin(storeys, under[is_valid, 2] // _STOREY).sum() >= 0.75 * len(storeys))
 
 

@@ -9,7 +9,7 @@ from bfm_core.surroundings import OCCUPIED, UNKNOWN, FloorMap
 
 SPACING = 0.1  # m between the places that a route joins
 PASSING, COMFORTABLE = 0.33, 0.75  # m from the pelvis to an obstacle: the least, and enough
-STANDING = 0.48  # m likewise, where a route ends and the robot will turn
+STANDING = 0.42  # m likewise, where a route ends and the robot will turn
 CRAMPED_COST, UNSEEN_COST = 6.0, 0.7  # of a metre, on top of its length
 _BORDER = 1.5  # m of unseen floor, around all that is known, that a route may use
 _ESCAPE = 0.5  # m in which a robot that is already too near may stay as near

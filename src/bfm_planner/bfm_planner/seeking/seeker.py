@@ -23,6 +23,7 @@ MOST_VANTAGES, MOST_INSPECTIONS = 3, 5  # places to sweep from, and things to ch
 CLEAR_RANGE = 2.3  # m within which a sweep is taken to have missed nothing
 LEAST_GAIN = 30  # obstacle cells that a new vantage must bring into that range
 INSPECTING, ARRIVING = 1.5, 0.72  # m from a thing's centre
+SAME_PLACE = 0.4  # m between two estimates of one thing's centre
 NEAR_ENOUGH = 0.9  # m from its centre if possible, and from its side in any case
 EYE_HEIGHT, UPRIGHT_VIEW, LEANING_VIEW = 1.25, math.radians(30), math.radians(38)  # m; top, bottom
 
@@ -40,7 +41,7 @@ class Seeker:
         self._walker = Walker(pilot, sight)
         self._is_leaning = False
         self._name = ""
-        self._inspected: set[int] = set()
+        self._inspected: list[int] = []
 
     def prepare(self, step: ObjectStep) -> Velocities:
         """One look, so that a plan that cannot see fails before the robot has moved."""
@@ -49,7 +50,7 @@ class Seeker:
 
     def carry_out(self, step: ObjectStep) -> Acting[Cue | None]:
         """Ends facing the thing. Returns the cue that is still to be played, if there is one."""
-        self._name, self._inspected = step.object, set()
+        self._name, self._inspected = step.object, []
         self._pilot.start_here()
         thing = yield from self._find(may_approach=isinstance(step, GoTo))
         yield from self._lean(False)
@@ -85,18 +86,25 @@ class Seeker:
 
     def _candidate(self, least: float) -> Thing | None:
         """The nearest of those that are about as likely as the likeliest."""
-        things = [each for each in self._things() if each.id not in self._inspected]
+        things = [each for each in self._things() if self._is_worth_a_look(each)]
         best = max((each.confidence for each in things), default=-1.0)
-        if best < least or len(self._inspected) >= MOST_INSPECTIONS:
+        if best < least:
             return None
         likely = [each for each in things if each.confidence >= max(least, 0.85 * best)]
         return min(likely, key=self._distance)
 
+    def _is_worth_a_look(self, thing: Thing) -> bool:
+        """One that was doubtful when inspected may since have been seen better from elsewhere."""
+        if thing.confidence >= SURE:
+            return len(self._inspected) < 2 * MOST_INSPECTIONS
+        return thing.id not in self._inspected and len(self._inspected) < MOST_INSPECTIONS
+
     def _inspect(self, thing: Thing, approach: bool) -> Acting[Thing | None]:
         """The same thing after a fresh look at it; None if it has gone, or was something else."""
-        self._inspected.add(thing.id)
+        self._inspected.append(thing.id)
         wanted = INSPECTING + thing.size[:2].max() / 3
-        if approach and self._distance(thing) > wanted + 0.4:
+        excess = self._distance(thing) - wanted
+        if approach and (excess if thing.confidence >= SURE else abs(excess)) > 0.4:
             yield from self._lean(False)
             yield from self._walker.walk(thing.centre[:2], lambda away: 8 * np.abs(away - wanted))
         yield from self._walker.turn(self._pilot.pose[2] + self._walker.bearing(thing.centre))
@@ -105,7 +113,10 @@ class Seeker:
         is_high = math.atan2(top, away) < UPRIGHT_VIEW and math.atan2(middle, away) < LEANING_VIEW
         yield from self._lean(is_high)
         yield from self._look()
-        return next((each for each in self._things() if each.id == thing.id), None)
+        reach = max(thing.size[:2].max() / 2, SAME_PLACE)
+        there = [t for t in self._things() if math.dist(t.centre[:2], thing.centre[:2]) < reach]
+        self._inspected += [each.id for each in there if each.id != thing.id]
+        return max(there, key=lambda each: each.confidence, default=None)
 
     def _sweep(self, leaning: bool) -> Velocities:
         """A whole turn with a look every so often, until something is seen for sure."""
