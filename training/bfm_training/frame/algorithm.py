@@ -4,11 +4,14 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+from torch import Tensor
+
 from bfm_training.frame.config import RunConfig
 from bfm_training.frame.state import Stateful
 from bfm_training.frame.team import Team
 
 Metrics = dict[str, float]
+Rollout = dict[str, Tensor]  # each (steps, robots, ...)
 Config = TypeVar("Config", bound=RunConfig)
 
 

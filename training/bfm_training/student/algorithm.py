@@ -20,7 +20,7 @@ from bfm_training.env.tables import Table
 from bfm_training.export.card import model_card
 from bfm_training.export.graphs import load_networks, networks_from
 from bfm_training.export.writer import write_bundle
-from bfm_training.frame.algorithm import Algorithm, Metrics
+from bfm_training.frame.algorithm import Algorithm, Metrics, Rollout
 from bfm_training.frame.state import Attributes, Unchanged
 from bfm_training.frame.team import Team
 from bfm_training.networks.actor import Actor
@@ -32,8 +32,6 @@ from bfm_training.student.representation import train_encoder
 from bfm_training.student.sources import build_library
 from bfm_training.student.task.environment import Environment
 from bfm_training.student.task.regimen import Regimen
-
-Rollout = dict[str, Tensor]  # each (steps, robots, ...)
 
 # For a motion, a gait, a pose and a get-up, in action scales: errors below these count little.
 _TOLERANCE = Table([0.2, 0.15, 0.04, 0.2])

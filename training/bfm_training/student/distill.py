@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from bfm_core import InputError
-from bfm_training.frame.algorithm import Metrics
+from bfm_training.frame.algorithm import Metrics, Rollout
 from bfm_training.frame.soap import Soap
 from bfm_training.frame.team import Team
-from bfm_training.student.algorithm import Rollout, Student, imitation_losses
+from bfm_training.student.algorithm import Student, imitation_losses
 from bfm_training.student.config import StudentConfig
 
 _PEAK_RATE = 1.5e-3

@@ -9,11 +9,12 @@ from torch import Tensor, nn
 from bfm_core import InputError, robot
 from bfm_training.env.tables import Table, as_tensor
 from bfm_training.frame.advantages import advantages
-from bfm_training.frame.algorithm import Metrics
+from bfm_training.frame.algorithm import Metrics, Rollout
+from bfm_training.frame.ppo import adapt_rate, clipped_loss, divergence, likelihood_ratio
 from bfm_training.frame.soap import Soap
 from bfm_training.frame.team import Team
 from bfm_training.networks.actor import ACTION_SCALE
-from bfm_training.student.algorithm import Rollout, Student, imitation_losses
+from bfm_training.student.algorithm import Student, imitation_losses
 from bfm_training.student.config import StudentConfig
 from bfm_training.student.critic import Critic
 from bfm_training.student.task.regimen import Regimen
@@ -22,6 +23,7 @@ _EXPLORATION = ACTION_SCALE * robot.per_joint(0.2, shoulder=0.14, elbow=0.14, wr
 _RESTING_NOISE = 0.15  # of that. No robot is still while it explores, so these only imitate
 _CLIP = 0.2
 _EPOCHS = 2
+_RATES = 1e-6, 1e-3
 _TARGET_KL = 0.03  # between the policy before an update and after it
 _CRITIC_ONLY_STEPS = 150_000  # a new critic's advantages are noise
 _IMITATION = Table([9.0, 2.0, 3.0, 9.0])  # its weight for a motion, a gait, a pose and a get-up
@@ -84,7 +86,8 @@ class Refine(Student):
             own_kl = torch.tensor(metrics["kl"], device=self.team.device)
             metrics["kl"] = self.team.mean(own_kl).item()
             cool_down = min(4 * (1 - steps_done / self.config.steps) + 0.1, 1.0)
-            metrics["rate"] = self._adapt_rate(metrics["kl"] / (_TARGET_KL * cool_down))
+            overshoot = max(metrics["kl"] / (_TARGET_KL * cool_down), 0.5)
+            metrics["rate"] = adapt_rate(self._optimiser, overshoot, *_RATES)
         return metrics
 
     @torch.no_grad()
@@ -102,35 +105,20 @@ class Refine(Student):
         batch["advantage"] = (centred / (centred.std() + 1e-8)).clamp(-5, 5) * ~batch["resting"]
         # The rollout came from the policy of one update ago: clip around today's, and reweight.
         batch["anchor"] = self.actor(batch["observation"], batch["z"])[0]
-        staleness = self._likelihood_ratio(batch, batch["anchor"], batch["mean"])
+        staleness = likelihood_ratio(batch["action"], batch["anchor"], batch["mean"], self._spread)
         batch["advantage"] *= staleness.clamp(max=2)
         return batch
 
-    def _likelihood_ratio(self, batch: Rollout, new: Tensor, old: Tensor) -> Tensor:
-        misses = [((batch["action"] - mean) / self._spread).square().sum(1) for mean in (old, new)]
-        return (0.5 * (misses[0] - misses[1])).clamp(-10, 3).exp()
-
     def _improve_policy(self, batch: Rollout) -> Metrics:
         means = self.actor(batch["observation"], batch["z"])[0]
-        ratio, advantage = self._likelihood_ratio(batch, means, batch["anchor"]), batch["advantage"]
-        loss = -torch.minimum(
-            ratio * advantage, ratio.clamp(1 - _CLIP, 1 + _CLIP) * advantage
-        ).mean()
-        kl = 0.5 * ((means - batch["anchor"]) / self._spread).square().sum(dim=1).mean()
-        metrics = {"kl": kl.item()}
+        ratio = likelihood_ratio(batch["action"], means, batch["anchor"], self._spread)
+        loss = clipped_loss(ratio, batch["advantage"], _CLIP)
+        metrics = {"kl": divergence(means, batch["anchor"], self._spread).item()}
         if "label" in batch:
             imitation = imitation_losses(self.actor, means, batch["label"], batch["kind"])
             weights = _IMITATION.on(means.device)[batch["kind"]]
-            loss = (
-                loss
-                + (weights.masked_fill(batch["resting"], _RESTING_IMITATION) * imitation).mean()
-            )
+            weights = weights.masked_fill(batch["resting"], _RESTING_IMITATION)
+            loss = loss + (weights * imitation).mean()
             metrics["loss/imitation"] = imitation.mean().item()
         self._optimiser.descend(loss)
         return metrics
-
-    def _adapt_rate(self, overshoot: float) -> float:
-        rate = self._optimiser.param_groups[0]["lr"]
-        rate *= min(max(overshoot, 0.5), 4.0) ** -0.2
-        self._optimiser.set_rate(min(max(rate, 1e-6), 1e-3))
-        return rate

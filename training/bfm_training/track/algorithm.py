@@ -16,7 +16,7 @@ from bfm_training.env.robots import Robots
 from bfm_training.env.simulator import opener
 from bfm_training.env.tables import as_tensor
 from bfm_training.export.card import model_card
-from bfm_training.frame.algorithm import Algorithm, Metrics
+from bfm_training.frame.algorithm import Algorithm, Metrics, Rollout
 from bfm_training.frame.state import Unchanged
 from bfm_training.frame.team import Team
 from bfm_training.networks.actor import ACTION_SCALE
@@ -24,7 +24,7 @@ from bfm_training.track.bundles import load_tracker, write_tracker
 from bfm_training.track.config import TrackConfig
 from bfm_training.track.evaluation import evaluate
 from bfm_training.track.networks import Critic, Tracker, hasten
-from bfm_training.track.ppo import Ppo, Rollout
+from bfm_training.track.ppo import Ppo
 from bfm_training.track.references import References
 from bfm_training.track.rewards import TERMS, Tolerances
 from bfm_training.track.sampler import Sampler

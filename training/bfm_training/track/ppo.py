@@ -1,16 +1,15 @@
-"""PPO (Schulman et al., 2017) for a Gaussian policy whose spread is given."""
+"""The tracker's update by PPO. A rollout's `privileged` has one more step than the rest."""
 
 import torch
 from torch import Tensor
 
 from bfm_training.frame.advantages import advantages
-from bfm_training.frame.algorithm import Metrics
+from bfm_training.frame.algorithm import Metrics, Rollout
+from bfm_training.frame.ppo import adapt_rate, clipped_loss, divergence, likelihood_ratio
 from bfm_training.frame.soap import Soap
 from bfm_training.frame.team import Team
 from bfm_training.track.config import PpoConfig
 from bfm_training.track.networks import Critic, Tracker
-
-Rollout = dict[str, Tensor]  # each (steps, robots, ...); `privileged` has one more step
 
 _FIRST_RATE, _RATES = 5e-4, (1e-6, 3e-3)
 
@@ -37,7 +36,8 @@ class Ppo:
         metrics = {"loss/value": batch["error"].square().mean().item()}
         if pace:
             metrics["kl"] = self._team.mean(kl).item()
-            metrics["rate"] = self._adapt_rate(metrics["kl"] / (config.target_kl * pace))
+            overshoot = max(metrics["kl"] / (config.target_kl * pace), 0.25)
+            metrics["rate"] = adapt_rate(self.actor_optimiser, overshoot, *_RATES)
         return metrics
 
     @torch.no_grad()
@@ -55,19 +55,7 @@ class Ppo:
 
     def _improve(self, batch: Rollout, spread: Tensor) -> Tensor:
         """One step. Returns how far the policy was from the one that collected, as a KL."""
-        new, old, clip = (
-            self._actor(batch["senses"], batch["reference"]),
-            batch["mean"],
-            self._config.clip,
-        )
-        misses = [((batch["action"] - mean) / spread).square().sum(dim=1) for mean in (old, new)]
-        ratio, advantage = (0.5 * (misses[0] - misses[1])).clamp(-10, 3).exp(), batch["advantage"]
-        gain = torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage)
-        self.actor_optimiser.descend(-gain.mean())
-        return 0.5 * ((new.detach() - old) / spread).square().sum(dim=1).mean()
-
-    def _adapt_rate(self, overshoot: float) -> float:
-        rate = self.actor_optimiser.param_groups[0]["lr"] * min(max(overshoot, 0.25), 4.0) ** -0.2
-        rate = min(max(rate, _RATES[0]), _RATES[1])
-        self.actor_optimiser.set_rate(rate)
-        return rate
+        new, old = self._actor(batch["senses"], batch["reference"]), batch["mean"]
+        ratio = likelihood_ratio(batch["action"], new, old, spread)
+        self.actor_optimiser.descend(clipped_loss(ratio, batch["advantage"], self._config.clip))
+        return divergence(new, old, spread)

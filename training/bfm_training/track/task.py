@@ -7,6 +7,7 @@ from torch import Tensor
 
 from bfm_core import robot
 from bfm_core.model.features import FEATURES
+from bfm_core.motion.following import FASTEST_START
 from bfm_training.env import quaternions
 from bfm_training.env.robots import Robots
 from bfm_training.env.saving import Saveable
@@ -23,7 +24,6 @@ _DRIFT_STEPS = 20  # time constant of the velocity error's filter
 _LEAD_STEPS = (25, 100)  # the controller's blends take from 0.5 s, mostly, to 2 s
 _STAND_STEPS = 75  # at most, before a blend and after one
 _START_NOISE = 0.02  # rad
-_FASTEST_START = 30.0  # m/s or rad/s; a glitch in a clip must not burst the simulation
 # The errors past which a robot has lost its reference: m, about rad, and m.
 _LOST = {"height": 0.2, "gravity": 0.6, "feet": 0.45}
 
@@ -39,7 +39,7 @@ def place(robots: Robots, which: Tensor, qpos: Tensor, qvel: Tensor) -> None:
     angles = qpos[:, 7:] + _START_NOISE * robots.random.normal(len(which), robot.NUM_JOINTS)
     angles = angles.clamp(LOWER.on(robots.device), UPPER.on(robots.device))
     qpos = torch.cat([torch.zeros_like(qpos[:, :2]), qpos[:, 2:7], angles], dim=1)
-    robots.reset(which, lifted(qpos), qvel.clamp(-_FASTEST_START, _FASTEST_START))
+    robots.reset(which, lifted(qpos), qvel.clamp(-FASTEST_START, FASTEST_START))
 
 
 class Outcome(NamedTuple):

@@ -15,6 +15,7 @@ from bfm_core.adaptation.search import Adaptation, Figures, Search, compare
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.model import Model
+from bfm_core.motion.following import LIFTED
 from bfm_core.rewards import infer, parse_reward
 from bfm_core.robot.colliders import MID_SOLE, grounded, sole_heights
 from bfm_core.robot.kinematics import FEET, BodyPoses, forward_kinematics
@@ -26,7 +27,6 @@ _POPULATION, _PARENTS = 20, 5
 _CHECKS = 3
 _SETTLE_STEPS, _SEARCH_STEPS, _TRIAL_STEPS = steps_in(1.5), steps_in(6), steps_in(20)
 _BLEND_STEPS = steps_in(0.5)  # as the controller eases into a saved prompt
-_LIFTED = 0.02  # m of a goal's sole
 _LOW_PELVIS = 0.4  # m: a prompt that asks for less is meant to go down to the floor
 _JOINT_SPREAD = robot.per_joint(
     0.12, ankle_roll=0.06, shoulder=0.2, shoulder_yaw=0, elbow=0, wrist=0
@@ -55,7 +55,7 @@ def adapt_goal(model: Model, pose: ArrayLike, search: Search | None = None) -> A
     soles = sole_heights(forward_kinematics(target))
 
     def on_its_feet(contacts: Array) -> Array:
-        return (contacts == (soles < _LIFTED)).all(axis=-1)
+        return (contacts == (soles < LIFTED)).all(axis=-1)
 
     def missteps(step: int, contacts: Array) -> bool:
         """Were the episode to go on, hopping would pay nearly as well as balance."""
@@ -67,7 +67,7 @@ def adapt_goal(model: Model, pose: ArrayLike, search: Search | None = None) -> A
         sole_error = np.abs(sole_heights(poses) - soles).max(axis=1)
         feet = 0.3 + 0.3 * np.exp(-sole_error / 0.1) + 0.4 * on_its_feet(trace.contacts)
         shape = np.exp(-np.abs(trace.qpos[:, 7:] - target[7:]).mean(axis=1) / 0.15)
-        balance = np.exp(-_imbalance(poses, trace.qvel, soles < _LIFTED) / 0.05)
+        balance = np.exp(-_imbalance(poses, trace.qvel, soles < LIFTED) / 0.05)
         return feet * balance * (0.5 + 0.5 * shape)
 
     def figures(trace: Trace) -> Figures:

@@ -14,8 +14,8 @@ from bfm_core.simulation import Sensors, SimulatedRobot
 
 MAX_HEIGHT_ERROR = 0.25  # m
 MAX_TILT_ERROR = 1.0  # rad
-LIFTED = 0.02  # m
-_FASTEST_START = 30.0  # m/s or rad/s; a glitch in the first frames must not burst the simulation
+LIFTED = 0.02  # m, from which a sole is off the floor
+FASTEST_START = 30.0  # m/s or rad/s; a glitch in the first frames must not burst the simulation
 
 # Joint targets for a frame number and the sensors.
 Controller = Callable[[int, Sensors], Array]
@@ -48,7 +48,7 @@ def follow(motion: Motion, controller: Controller, simulated: SimulatedRobot) ->
     start = motion.qpos[0].copy()
     start[7:] = np.clip(start[7:], robot.LOWER, robot.UPPER)
     start[2] -= min(collider_heights(forward_kinematics(start)).min(), 0)
-    simulated.reset(start, np.clip(motion.qvel[0], -_FASTEST_START, _FASTEST_START))
+    simulated.reset(start, np.clip(motion.qvel[0], -FASTEST_START, FASTEST_START))
     poses, fell_at = [start], None
     for frame in range(1, len(motion)):
         simulated.step(controller(frame - 1, simulated.sense()))
