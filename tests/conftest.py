@@ -28,9 +28,19 @@ def _needs_isaac_lab(item):
     return item.get_closest_marker("isaaclab") is not None
 
 
+def _group(item):
+    """The tests of a group share one worker, so that only one test runs stacks at a time."""
+    if _needs_isaac_lab(item):
+        return "isaaclab"
+    return "stack" if item.path.parent.name == "stack" else item.path.stem
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Isaac Lab's tests come last, since it changes the logging and seeds of its process."""
-    items.sort(key=_needs_isaac_lab)
+    """The longest group starts first. Isaac Lab is last: it changes its process's log and seeds."""
+    items.sort(key=lambda item: {"stack": 0, "isaaclab": 2}.get(_group(item), 1))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
     if not config.getoption("--isaaclab"):
         for item in filter(_needs_isaac_lab, items):
             item.add_marker(pytest.mark.skip(reason="needs `./bfm test --isaaclab`"))

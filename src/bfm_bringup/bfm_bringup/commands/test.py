@@ -8,6 +8,9 @@ from typing import Any
 from bfm_core.errors import InputError
 from bfm_core.folders import share_folder
 
+# tests/conftest.py makes the groups, and puts them in order.
+IN_PARALLEL = ("-n", "logical", "--maxprocesses=4", "--dist=loadgroup", "--no-loadscope-reorder")
+
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("test", help="run the tests; other arguments go to pytest")
@@ -21,4 +24,6 @@ def test(args: argparse.Namespace) -> int:
         raise InputError("the tests are not installed: run `./bfm test` in a checkout")
     os.chdir(checkout)
     flags = ["--isaaclab"] if args.isaaclab else []
+    if not any(os.path.exists(word.partition("::")[0]) for word in args.passed_on):
+        flags += IN_PARALLEL
     os.execv(sys.executable, [sys.executable, "-m", "pytest", *flags, *args.passed_on])
