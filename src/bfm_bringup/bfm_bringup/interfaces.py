@@ -4,7 +4,6 @@ import fcntl
 import os
 import socket
 import struct
-from pathlib import Path
 
 from bfm_core.errors import InputError
 from bfm_core.folders import home_folder
@@ -21,13 +20,16 @@ _FAST_DDS_PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
     <receiveBufferSize>{buffer}</receiveBufferSize>
     <maxInitialPeersRange>32</maxInitialPeersRange>
     <interfaceWhiteList><address>{address}</address></interfaceWhiteList>
-  </transport_descriptor></transport_descriptors>
+  </transport_descriptor>{memory}</transport_descriptors>
   <participant profile_name="robot" is_default_profile="true"><rtps>
-    <userTransports><transport_id>robot</transport_id></userTransports>
+    <userTransports><transport_id>robot</transport_id>{memory_id}</userTransports>
     <useBuiltinTransports>false</useBuiltinTransports>{peers}
   </rtps></participant>
 </profiles>
 """
+_LARGE_MEMORY = """<transport_descriptor>
+    <transport_id>memory</transport_id><type>SHM</type><segment_size>16777216</segment_size>
+  </transport_descriptor>"""
 # The loopback has no multicast to discover by. Naming a unicast locator turns listening to it off.
 _LOOPBACK_PEERS = """
     <builtin>
@@ -59,11 +61,7 @@ def binding_variables(interface: str, fast_dds: bool) -> dict[str, str]:
     """What to lay over the loopback's variables to reach a robot on this interface alone."""
     address = interface_address(interface)
     if fast_dds:
-        return {
-            "RMW_IMPLEMENTATION": FAST_DDS,
-            "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # or ROS would override the profile
-            "FASTRTPS_DEFAULT_PROFILES_FILE": str(_write_fast_dds_profile(interface, address)),
-        }
+        return _fast_dds_variables(interface, address)
     return {} if interface == LOOPBACK else cyclone_variables(interface)
 
 
@@ -73,13 +71,28 @@ def without_shared_memory(variables: dict[str, str]) -> dict[str, str]:
     When another program joins, Fast DDS's check of a shared-memory port can block a publisher for a
     third of a second. Over UDP it does not.
     """
+    if not _is_local_fast_dds(variables):
+        return variables
+    return variables | binding_variables(LOOPBACK, fast_dds=True)
+
+
+def with_room_for_images(variables: dict[str, str]) -> dict[str, str]:
+    """A loopback stack's variables, for a node that publishes images.
+
+    Fast DDS's usual shared memory holds less than one image, which is then lost unless its reader
+    runs at that very moment.
+    """
+    if not _is_local_fast_dds(variables):
+        return variables
+    return variables | _fast_dds_variables(LOOPBACK, interface_address(LOOPBACK), images=True)
+
+
+def _is_local_fast_dds(variables: dict[str, str]) -> bool:
     from ament_index_python.resources import has_resource
 
     chosen = (os.environ | variables).get("RMW_IMPLEMENTATION") or FAST_DDS
     local = variables.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
-    if local and chosen == FAST_DDS and has_resource("rmw_typesupport", FAST_DDS):
-        return variables | binding_variables(LOOPBACK, fast_dds=True)
-    return variables
+    return bool(local and chosen == FAST_DDS and has_resource("rmw_typesupport", FAST_DDS))
 
 
 def cyclone_variables(interface: str) -> dict[str, str]:
@@ -99,10 +112,15 @@ def cyclone_variables(interface: str) -> dict[str, str]:
     }
 
 
-def _write_fast_dds_profile(interface: str, address: str) -> Path:
-    path = home_folder() / f"fast-dds-{interface}.xml"
-    peers = _LOOPBACK_PEERS if interface == LOOPBACK else ""
-    profile = _FAST_DDS_PROFILE.format(address=address, peers=peers, buffer=_RECEIVE_BUFFER)
+def _fast_dds_variables(interface: str, address: str, images: bool = False) -> dict[str, str]:
+    path = home_folder() / f"fast-dds-{interface}{'-images' * images}.xml"
+    profile = _FAST_DDS_PROFILE.format(
+        address=address,
+        buffer=_RECEIVE_BUFFER,
+        peers=_LOOPBACK_PEERS if interface == LOOPBACK else "",
+        memory=_LARGE_MEMORY * images,
+        memory_id="<transport_id>memory</transport_id>" * images,
+    )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists() or path.read_text() != profile:
@@ -111,4 +129,8 @@ def _write_fast_dds_profile(interface: str, address: str) -> Path:
             draft.replace(path)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}. Set BFM_HOME") from None
-    return path
+    return {
+        "RMW_IMPLEMENTATION": FAST_DDS,
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # or ROS would override the profile
+        "FASTRTPS_DEFAULT_PROFILES_FILE": str(path),
+    }

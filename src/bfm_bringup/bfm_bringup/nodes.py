@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bfm_bringup.interfaces import without_shared_memory
+from bfm_bringup.interfaces import with_room_for_images, without_shared_memory
 from bfm_core.errors import InputError
 from bfm_core.folders import share_folder
 
@@ -27,9 +27,12 @@ class NodeSpec:
     parameters: dict[str, Any] = field(default_factory=dict)
     respawn: bool = True  # a simulator or a recorder that starts again would not be the same one
     urgent: bool = False  # on the control path
+    sends_images: bool = False
 
     def variables(self, network: dict[str, str]) -> dict[str, str]:
         """What to add to its process's environment, given the stack's network variables."""
+        if self.sends_images:
+            return ONE_THREAD | with_room_for_images(network)
         return ONE_THREAD | (without_shared_memory(network) if self.urgent else network)
 
 
@@ -98,7 +101,7 @@ def stack_nodes(options: StackOptions) -> list[NodeSpec]:
             "speed": options.speed,
         }
         nodes.append(NodeSpec("bfm_sim", "sim", "bfm_sim.node", parameters, respawn=False))
-        nodes.append(NodeSpec("bfm_sim", "camera", "bfm_sim.camera_node"))
+        nodes.append(NodeSpec("bfm_sim", "camera", "bfm_sim.camera_node", sends_images=True))
     if options.attended:
         nodes.append(NodeSpec("bfm_tools", "teleop", "bfm_tools.teleop"))
         nodes.append(NodeSpec("bfm_tools", "viewer", "bfm_tools.viewer.node", options.viewer))
