@@ -4,7 +4,7 @@ A line is `sentence => plan`, with `||` between plans that are equally right. A 
 or steps joined by ";", with `*N` for a repeat and brackets round a group:
 
     walk FORWARD LEFT [SPEED]    turn DEGREES [slow|fast]    arc DEGREES RADIUS    wait SECONDS
-    go_to OBJECT (find, face and point_at likewise)    stop    SKILL[:SIDE] [SECONDS]
+    go_to OBJECT (find, face, point_at and reach_for likewise)    stop    SKILL[:SIDE] [SECONDS]
 
 `+SKILL[:SIDE]` after a step is done during it.
 """
@@ -18,11 +18,11 @@ import pytest
 
 from bfm_core import InputError
 from bfm_planner.language import Grammar
-from bfm_planner.plan import Arc, Face, Find, GoTo, Perform, PointAt, Stop, Turn, Wait, Walk
+from bfm_planner.plan import Arc, Face, Find, GoTo, Perform, PointAt, ReachFor, Stop, Turn, Wait, Walk
 from bfm_planner.skills import Catalogue
 
 FOLDER = Path(__file__).parent / "sentences"
-_OBJECT_STEPS = {kind.kind: kind for kind in (Find, GoTo, Face, PointAt)}
+_OBJECT_STEPS = {kind.kind: kind for kind in (Find, GoTo, Face, PointAt, ReachFor)}
 _RATES = {"slow": 25.0, "fast": 90.0}
 
 

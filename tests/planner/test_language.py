@@ -204,3 +204,9 @@ def test_any_text_gives_a_plan_or_a_refusal(grammar, text):
 def test_a_things_name_may_hold_words_that_mean_something_else(grammar, name):
     for lead, kind in (("go to the", "go_to"), ("find a", "find"), ("point at the", "point_at")):
         assert grammar.plan(f"{lead} {name}, then wave").steps == steps_of(f"{kind} {name}; wave")
+
+
+@pytest.mark.parametrize("lead", ["reach for", "reach out to", "reach toward", "reach out for"])
+def test_reaching_for_a_thing_is_not_just_going_to_it(grammar, lead):
+    assert grammar.plan(f"{lead} the red cup").steps == steps_of("reach_for red cup")
+    assert grammar.plan("reach the red cup").steps == steps_of("go_to red cup")

@@ -68,7 +68,10 @@ def _standard_model() -> mujoco.MjModel:
 
 
 class SimulatedRobot:
-    """A G1 on a flat floor, moved by its motors through the limiter. It starts standing."""
+    """A G1 on a flat floor, moved by its motors through the limiter. It starts standing.
+
+    `world` is a `mjcf.build_spec` with other ground, compiled.
+    """
 
     def __init__(
         self,
@@ -76,9 +79,10 @@ class SimulatedRobot:
         seed: int = 0,
         kp: Array = robot.KP,
         kd: Array = robot.KD,
+        world: mujoco.MjModel | None = None,
     ) -> None:
         self.conditions = conditions
-        self.model = copy.copy(_standard_model())
+        self.model = copy.copy(world or _standard_model())
         self.model.geom("floor").friction[0] = conditions.friction
         self.model.body("torso_link").mass += conditions.payload
         mjcf.set_gains(self.model, kp, kd)

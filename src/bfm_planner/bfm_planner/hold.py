@@ -11,7 +11,9 @@ from rclpy.action.client import ClientGoalHandle
 from rclpy.task import Future
 
 from bfm_interfaces.action import Prompt
+from bfm_interfaces.msg import BodyTarget
 from bfm_planner.skills.cues import Cue
+from bfm_ros.messages import set_vector
 
 if TYPE_CHECKING:
     from bfm_core import Model
@@ -44,7 +46,10 @@ class Hold:
         self._sent += 1
         kind = Prompt.Goal.STEER if cue.steered else Prompt.Goal.SAVED
         goal = Prompt.Goal(kind=kind, blend=cue.blend_in, duration=_ENDLESS)
-        if cue.latents is not None:
+        if cue.hand is not None:
+            goal.kind, goal.targets = goal.PARTIAL, [BodyTarget(body=BodyTarget.RIGHT_HAND)]
+            set_vector(goal.targets[0].position, cue.hand)
+        elif cue.latents is not None:
             from bfm_core.prompts import save_prompt
 
             goal.path = str(Path(self._folder.name, f"{self._sent}.json"))

@@ -125,6 +125,10 @@ class PointAt(ObjectStep):
     kind = "point_at"
 
 
+class ReachFor(ObjectStep):
+    kind = "reach_for"
+
+
 @dataclass(frozen=True)
 class Policy:
     """Let a policy server drive, with `task` as its instruction."""

@@ -39,6 +39,7 @@ class Result:
     summary: list[Record] = field(default_factory=list)
     episodes: list[Record] = field(default_factory=list)
     skipped: str = ""
+    left_out: str = ""  # why a part of the row did not run
     cpu_seconds: float = 0.0
 
 
@@ -65,6 +66,7 @@ def as_text(name: str, result: Result) -> str:
         cells = [[_cell(record.get(key)) for key in columns] for record in result.summary]
         lines += _aligned([[column.replace("_", " ") for column in columns], *cells])
     lines += _aligned([_check_cells(check) for check in result.checks])
+    lines += [f"  left out: {result.left_out}"] * bool(result.left_out)
     return "\n".join(lines) + "\n"
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from bfm_core import BfmError, InputError
 from bfm_core.errors import UnsupportedPromptError
 from bfm_training.evaluation.bench import Bench, Settings
+from bfm_training.evaluation.generative import row as generative
 from bfm_training.evaluation.results import Record, Result, SkippedError, as_text
 from bfm_training.evaluation.rows import (
     adapt,
@@ -42,9 +43,12 @@ ROWS: dict[str, Callable[[Bench], Result]] = {
     "speed": speed.speed,
     "latent-map": latent_map.latent_map,
     "safety": safety.safety,
+    "generative": generative.joined(*generative.INPAINTING),
+    "inpainting": generative.joined(*generative.INPAINTING),
     "isaaclab": simulators.isaac_lab,
 }
-_USUAL_ROWS = [name for name in ROWS if name != "isaaclab"]  # that one needs its own install
+# Those after it are halves of it, or need their own install.
+_USUAL_ROWS = list(ROWS)[: list(ROWS).index("generative") + 1]
 
 
 @dataclass

@@ -10,10 +10,12 @@ import numpy as np
 
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, position_command
 from bfm_controller.director import Director
-from bfm_controller.performance import Performance
+from bfm_controller.encoding import encode
+from bfm_controller.performance import Performance, Request
 from bfm_core import Model, robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
+from bfm_core.generative import Situation
 from bfm_core.robot.limiter import limit_targets
 from bfm_core.simulation import REALISTIC
 from bfm_core.surroundings import CAMERA_MOUNT, OPTICAL_TURN
@@ -47,6 +49,7 @@ class Outing:
         self.odometry, self.path, self.fell = LegOdometry(), list[Array](), False
         self.looks = 0
         self._model, self._policy, self._director = model, model.policy(), Director(model)
+        self._z = model.stand
         self._camera = Camera(scene, seed=seed)
         self._perceiver = Perceiver(lambda: detector, Settings().glance_period)
         self._asked: list[str] = []
@@ -82,7 +85,11 @@ class Outing:
         latents = self._model.stand[None] if cue.latents is None else cue.latents
         latents = latents - self._model.stand if cue.steered else latents
         self._director.end()
-        self._director.play(Performance(latents, 0.0, cue.blend_in, steered=cue.steered))
+        performance = Performance(latents, 0.0, cue.blend_in, steered=cue.steered)
+        if cue.hand is not None:
+            reach = Request("partial", targets=(("right_hand", tuple(cue.hand), 0.0),))
+            performance = encode(self._model, reach)
+        self._director.play(performance)
 
     def _step(self) -> None:
         g1, model = self.g1, self._model
@@ -95,7 +102,8 @@ class Outing:
         for entry in [each for each in self._on_the_way if each[0] <= self.time]:
             self._on_the_way.remove(entry)
             setattr(self.sight, *entry[1:])
-        targets = self._policy.step(quat, gyro, q, dq, self._director.step(self.time))
+        self._z = self._director.step(self.time, Situation(quat, gyro, q, dq, self._z))
+        targets = self._policy.step(quat, gyro, q, dq, self._z)
         targets = limit_targets(targets, q, dq, model.kp, model.kd)
         g1.command(LOW_CMD.encode(position_command(MODE_MACHINE, targets, model.kp, model.kd)))
         self.path.append(g1.qpos[:3].copy())

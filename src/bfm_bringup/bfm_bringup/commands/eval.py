@@ -9,7 +9,7 @@ from bfm_core.errors import BfmError, InputError
 
 _ROWS = (
     "tracking, held-out, velocity, goals, rewards, pushes, get-up, standing, switches, "
-    "random-latents, adapt, speed, latent-map, safety, isaaclab"
+    "random-latents, adapt, speed, latent-map, safety, generative, inpainting, isaaclab"
 )
 
 
@@ -20,7 +20,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         description="Measure a model in simulation. A row whose data is not given is skipped.",
     )
     add = parser.add_argument
-    add("rows", nargs="*", metavar="ROW", help=f"any of {_ROWS} (default: all but the last)")
+    add("rows", nargs="*", metavar="ROW", help=f"any of {_ROWS} (default: up to generative)")
     add("--model", type=Path, metavar="FOLDER", help="a bundle (default: the shipped one)")
     add("--baselines", type=Path, metavar="FOLDER", help="the baseline policies' ONNX files")
     add("--lafan", type=Path, metavar="FOLDER", help="LAFAN1 clips on the G1, as CSV")

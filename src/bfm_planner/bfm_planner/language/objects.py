@@ -1,4 +1,4 @@
-"""Reads a clause that names a thing: find it, go to it, face it or point at it."""
+"""Reads a clause that names a thing: find it, go to it, face it, point at it or reach for it."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ from bfm_planner.language.clauses import Clause
 from bfm_planner.language.context import Context
 from bfm_planner.language.patterns import word_set
 from bfm_planner.language.tokens import Token
-from bfm_planner.plan import Face, Find, GoTo, ObjectStep, PointAt
+from bfm_planner.plan import Face, Find, GoTo, ObjectStep, PointAt, ReachFor
 
 COLOURS = {
     *("red", "orange", "yellow", "green", "blue", "purple", "violet", "pink", "brown", "black"),
@@ -40,6 +40,8 @@ def read_object_step(
     tokens = [token for token in clause.tokens if not token.roles.keys() <= {"pace", "first"}]
     if tokens and tokens[0].words[-1] == "where" and tokens[-1].words == ("is",):
         tokens.pop()
+    if [token.words for token in tokens[:2]] == [("reach",), ("out",)]:
+        del tokens[1]
     at = next((i for i, token in enumerate(tokens) if not _leads(token)), len(tokens))
     lead, name = Clause(tokens[:at]), tokens[at:]
     is_there = [token.words for token in name] == [("there",)] or Clause(name).roles == {"yonder"}
@@ -67,6 +69,8 @@ def _kind(lead: Clause, context: Context, is_there: bool) -> type[ObjectStep] | 
     is_aimed = lead.has("to") or "at" in lead.words
     if lead.tokens and lead.tokens[-1].words == ("stand", "by"):
         return GoTo
+    if lead.tokens and lead.tokens[0].words == ("reach",) and (is_aimed or "for" in lead.words):
+        return ReachFor if verbs == {"approach"} else None
     if "find" in verbs:
         return Find if verbs == {"find"} and not is_aimed else None
     if "point" in verbs:

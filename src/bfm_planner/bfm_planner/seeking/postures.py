@@ -1,10 +1,12 @@
-"""The two postures that seeing needs: leaning back to see far, and pointing."""
+"""The postures that go with seeing: leaning back to see far, pointing and reaching."""
 
 import numpy as np
 
 from bfm_core import Model, robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
+from bfm_core.generative.inpainting.contract import PART as INPAINTING
+from bfm_core.generative.parts import has_part
 from bfm_core.prompts import joint_goal
 from bfm_core.robot.kinematics import BODY_NAMES, HANDS, forward_kinematics
 from bfm_planner.skills.cues import Cue
@@ -13,6 +15,10 @@ WAIST_LEAN, HIP_LEAN = 0.5, 0.15  # rad; the camera's upper edge then lies on th
 LEANING_TIME = 0.8  # s
 POINTING_TIME = 3.0  # s
 STRAIGHT_ELBOW = 1.4  # rad
+ARM_LENGTH = 0.38  # m from the shoulder to the wrist, nearly straight
+HAND_LENGTH, SPARED = 0.17, 0.08  # m; a reach stops that far short of its thing
+FARTHEST_REACH, REACHED_HEIGHTS = 0.5, (0.4, 1.4)  # m
+REACHING_TIME = 4.0  # s
 _ARM = ("right_shoulder_pitch", "right_shoulder_roll", "right_elbow")
 _SHOULDER = BODY_NAMES.index("right_shoulder_roll_link")
 
@@ -31,9 +37,25 @@ class Postures:
 
     def pointing(self, forward: float, height: float) -> Cue:
         """The right arm, straight, at a point so many metres ahead of the pelvis and so high."""
-        joints = dict(zip(_ARM, pointing_angles(np.array([forward, 0.0, height])), strict=True))
+        target = np.array([forward, 0.0, height])
+        if has_part(self._model, INPAINTING):
+            shoulder = forward_kinematics(robot.stand_qpos()).positions[_SHOULDER]
+            line = (target - shoulder) / np.linalg.norm(target - shoulder)
+            return self._with_hand_at(shoulder + ARM_LENGTH * line, POINTING_TIME)
+        joints = dict(zip(_ARM, pointing_angles(target), strict=True))
         latents = joint_goal(self._model, joints)[None]
         return Cue(latents, POINTING_TIME, 1.0, 1.0, steered=False, held=True)
+
+    def reaching(self, forward: float, height: float) -> Cue:
+        """Likewise toward a thing's near side, with the whole body. Without inpainting it points."""
+        if not has_part(self._model, INPAINTING):
+            return self.pointing(forward, height)
+        ahead = np.clip(forward - HAND_LENGTH - SPARED, 0.2, FARTHEST_REACH)
+        hand = np.array([ahead, -0.08, np.clip(height, *REACHED_HEIGHTS)])
+        return self._with_hand_at(hand, REACHING_TIME)
+
+    def _with_hand_at(self, hand: Array, seconds: float) -> Cue:
+        return Cue(self._model.stand[None], seconds, 0.3, 1.2, steered=False, held=True, hand=hand)
 
 
 def _leaning() -> Array:

@@ -11,7 +11,7 @@ from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 from bfm_core.surroundings import SURE, Thing
 from bfm_planner.pilot import STILL, Pilot, Velocities
-from bfm_planner.plan import GoTo, ObjectStep, PointAt
+from bfm_planner.plan import GoTo, ObjectStep, PointAt, ReachFor
 from bfm_planner.seeking.postures import Postures
 from bfm_planner.seeking.sight import Sight
 from bfm_planner.seeking.walker import Walker
@@ -52,14 +52,17 @@ class Seeker:
         """Ends facing the thing. Returns the cue that is still to be played, if there is one."""
         self._name, self._inspected = step.object, []
         self._pilot.start_here()
-        thing = yield from self._find(may_approach=isinstance(step, GoTo))
+        thing = yield from self._find(may_approach=isinstance(step, GoTo | ReachFor))
         yield from self._lean(False)
         self._pilot.start_here()
-        if isinstance(step, GoTo):
+        if isinstance(step, GoTo | ReachFor):
             yield from self._arrive(thing)
         yield from self._walker.stand_facing(thing.centre)
         if isinstance(step, PointAt):
             return self._postures.pointing(self._distance(thing), thing.centre[2])
+        if isinstance(step, ReachFor):
+            near_side = self._distance(thing) - thing.size[:2].max() / 2
+            return self._postures.reaching(near_side, thing.centre[2])
         return None
 
     def _find(self, may_approach: bool) -> Acting[Thing]:

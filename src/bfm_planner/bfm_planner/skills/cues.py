@@ -12,7 +12,8 @@ class Cue:
     """`latents` (T, D) are played for `seconds`, and the last is held. Times are in seconds.
 
     A steered cue is laid over the velocities of a walk; with no latents it is the plain walk or
-    stand. A `held` one lasts through the waits after it.
+    stand. A `held` one lasts through the waits after it. One with a `hand` is a partial goal for
+    the right hand, in metres in the base frame, and its latents are not used.
     """
 
     latents: Array | None = None
@@ -22,3 +23,4 @@ class Cue:
     steered: bool = True
     held: bool = False
     on_floor: bool = False
+    hand: Array | None = None

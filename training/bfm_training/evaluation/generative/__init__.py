@@ -1,0 +1,1 @@
+"""The `generative` row: partial goals and motion tokens."""
