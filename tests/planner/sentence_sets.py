@@ -18,7 +18,19 @@ import pytest
 
 from bfm_core import InputError
 from bfm_planner.language import Grammar
-from bfm_planner.plan import Arc, Face, Find, GoTo, Perform, PointAt, ReachFor, Stop, Turn, Wait, Walk
+from bfm_planner.plan import (
+    Arc,
+    Face,
+    Find,
+    GoTo,
+    Perform,
+    PointAt,
+    ReachFor,
+    Stop,
+    Turn,
+    Wait,
+    Walk,
+)
 from bfm_planner.skills import Catalogue
 
 FOLDER = Path(__file__).parent / "sentences"

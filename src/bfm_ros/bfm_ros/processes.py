@@ -9,6 +9,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 WIND_DOWN_TIME = 15.0  # s that a node may stay, once told to stop, to see the robot to the ground
 WORKER_NICENESS = 5
 _PR_SET_PDEATHSIG = 1
+_MCL_CURRENT, _MCL_ONFAULT = 1, 4
 _libc = ctypes.CDLL(None)
 
 
@@ -38,8 +39,10 @@ def end_with_parent(signal_number: int) -> None:
 def ask_for_real_time(priority: int) -> None:
     """Put this process's present threads ahead of all ordinary ones, if this user may.
 
-    Threads and processes that it starts later are ordinary.
+    Threads and processes that it starts later are ordinary. Its pages are likewise locked as they
+    are used: Linux may otherwise drop code that seldom runs, and the disk is slow to bring it back.
     """
+    _libc.mlockall(_MCL_CURRENT | _MCL_ONFAULT)
     policy = os.SCHED_FIFO | os.SCHED_RESET_ON_FORK
     for thread in os.listdir("/proc/self/task"):
         with suppress(OSError):

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Twist, TwistStamped
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.clock import Clock
 from rclpy.node import Node
@@ -46,6 +46,10 @@ TOPICS: dict[str, tuple[type, QoSProfile]] = {
     "cmd_vel_stamped": (TwistStamped, qos.ANY_EVERY),
     "teleop": (Twist, qos.ANY_EVERY),
     "latent": (Float32MultiArray, qos.ANY_EVERY),
+    **{
+        f"{body}_target": (PoseStamped, qos.ANY_EVERY)
+        for body in ("head", "left_hand", "right_hand")
+    },
     "robot_state": (RobotState, qos.EVERY),
     "command": (JointCommand, qos.EVERY),
     "approved": (JointCommand, qos.EVERY),

@@ -9,7 +9,7 @@ from itertools import cycle
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Twist, Vector3
+from geometry_msgs.msg import Point, Twist, Vector3
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float32MultiArray
@@ -21,7 +21,7 @@ from bfm_bringup.client import Client
 from bfm_core import Model, robot
 from bfm_core.errors import BfmError
 from bfm_interfaces.action import Instruct, Prompt
-from bfm_interfaces.msg import GroundTruth, SafetyStatus
+from bfm_interfaces.msg import BodyTarget, GroundTruth, SafetyStatus
 from bfm_ros import qos
 from bfm_safety.faults import Fault
 
@@ -29,6 +29,7 @@ PROMPT_TIME = (2.0, 6.0)  # s, after which the next one replaces it
 VISIT_PERIOD = 5  # prompts, after which another program joins the network and leaves it
 SETTLING_SHARE = 0.2  # of the soak, in which memory may still grow
 MAX_GROWTH = 5.0  # MB
+_NAMED_ALARMS = 4
 REWARDS = ("move-ego-0-0.7", "move(vx=0.6) * hands(left=1.1)")
 SENTENCES = ("walk forward 1 m, then turn left", "turn around", "walk back 50 cm")
 
@@ -53,14 +54,14 @@ class Witness:
 
     def figures(self) -> Iterator[Figure]:
         commands, late = self._counts() - self._before
-        names = f" ({', '.join(sorted(set(self.alarms)))})" if self.alarms else ""
+        names = f" ({', '.join(self.alarms[:_NAMED_ALARMS])})" if self.alarms else ""
         yield Figure("falls", self.falls, "<=", 0)
         yield Figure(f"alarms{names}", len(self.alarms), "<=", 0)
         yield Figure(f"late commands, of {commands} (%)", 100 * late / max(commands, 1), "<", 0.1)
 
     def _note(self, status: SafetyStatus) -> None:
         faults = set(status.faults) - {Fault.LATE_COMMAND.label}  # which has its own figure
-        self.alarms += faults - self._faults
+        self.alarms += [f"{name} at {time.strftime('%X')}" for name in faults - self._faults]
         self._faults = faults
 
     def _counts(self) -> np.ndarray:
@@ -122,6 +123,12 @@ def _pose(rng: np.random.Generator) -> Prompt.Goal:
     return Prompt.Goal(kind="goal", joints=joints, height=rng.uniform(0.55, 0.76))
 
 
+def _reach(rng: np.random.Generator) -> Prompt.Goal:
+    x, y, z = rng.uniform((0.1, -0.5, 0.4), (0.6, 0.1, 1.5))
+    target = BodyTarget(body=BodyTarget.RIGHT_HAND, position=Point(x=x, y=y, z=z))
+    return Prompt.Goal(kind="partial", targets=[target])
+
+
 def _motion(rng: np.random.Generator) -> Prompt.Goal:
     swing = robot.per_joint(0.0, shoulder_pitch=0.8, elbow=0.5, waist_yaw=0.3)
     phase = np.arange(300)[:, None] / rng.uniform(8, 16) + rng.uniform(0, 6, robot.NUM_JOINTS)
@@ -136,6 +143,7 @@ _PROMPTS: tuple[Callable[[np.random.Generator], object], ...] = (
     lambda rng: Prompt.Goal(kind="reward", reward=str(rng.choice(REWARDS))),
     _motion,
     _twist,
+    _reach,
     lambda rng: Instruct.Goal(text=str(rng.choice(SENTENCES))),
     lambda _: Prompt.Goal(kind="stand"),
 )

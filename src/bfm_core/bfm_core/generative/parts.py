@@ -65,7 +65,7 @@ def write_part(
     arrays: Mapping[str, Array] | None = None,
 ) -> None:
     """Each graph comes with inputs, on which every load checks it. Replaces what was there."""
-    answers = {}
+    answers: dict[str, Array] = {}
     for name, (content, inputs) in graphs.items():
         graph = open_graph(content)
         outputs = zip(graph.get_outputs(), graph.run(None, dict(inputs)), strict=True)

@@ -7,11 +7,25 @@ from typing import Any
 
 from bfm_core.errors import BfmError, InputError
 from bfm_planner.limits import MAX_STEPS, check_count
-from bfm_planner.plan import Arc, Face, Find, GoTo, Perform, Plan, PointAt, ReachFor, Step, Turn, Wait, Walk
+from bfm_planner.plan import (
+    Arc,
+    Face,
+    Find,
+    GoTo,
+    Perform,
+    Plan,
+    PointAt,
+    ReachFor,
+    Step,
+    Turn,
+    Wait,
+    Walk,
+)
 from bfm_planner.skills import Catalogue
 
 KINDS: dict[str, Any] = {
-    kind.kind: kind for kind in (Walk, Turn, Arc, Wait, Perform, GoTo, Find, Face, PointAt, ReachFor)
+    kind.kind: kind
+    for kind in (Walk, Turn, Arc, Wait, Perform, GoTo, Find, Face, PointAt, ReachFor)
 }
 _TEXT_KEYS = ("skill", "side", "object")
 

@@ -47,7 +47,7 @@ class Postures:
         return Cue(latents, POINTING_TIME, 1.0, 1.0, steered=False, held=True)
 
     def reaching(self, forward: float, height: float) -> Cue:
-        """Likewise toward a thing's near side, with the whole body. Without inpainting it points."""
+        """Likewise toward a thing's side, with the whole body. Without inpainting it points."""
         if not has_part(self._model, INPAINTING):
             return self.pointing(forward, height)
         ahead = np.clip(forward - HAND_LENGTH - SPARED, 0.2, FARTHEST_REACH)

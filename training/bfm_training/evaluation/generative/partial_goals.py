@@ -157,7 +157,10 @@ def _unreachable(bench: Bench, episode: int) -> Record:
     distances = np.r_[np.exp(rng.uniform(np.log(1.3), np.log(10))), rng.uniform(0, 1.5, 3)]
     ways *= (distances[: len(ways)] / np.linalg.norm(ways, axis=1))[:, None]
     due = rng.choice([0.0, 0.1, 1.0])
-    targets = [Target(str(name), way + np.array([0, 0, 1.0]), due) for name, way in zip(names, ways, strict=True)]
+    targets = [
+        Target(str(name), way + np.array([0, 0, 1.0]), due)
+        for name, way in zip(names, ways, strict=True)
+    ]
     frame = "base" if "head" in names else str(rng.choice(["base", "odom"]))
     behaviour = Inpainter(bench.model, PartialGoal(targets, frame=frame))
     body = bench.body(behaving(bench.model, behaviour), episode)

@@ -8,7 +8,11 @@ from bfm_training.evaluation.generative import partial_goals, partial_paths
 from bfm_training.evaluation.results import Result, SkippedError
 
 Row = Callable[[Bench], Result]
-INPAINTING: tuple[Row, ...] = (partial_goals.of_clips, partial_goals.of_targets, partial_paths.paths)
+INPAINTING: tuple[Row, ...] = (
+    partial_goals.of_clips,
+    partial_goals.of_targets,
+    partial_paths.paths,
+)
 
 
 def joined(*parts: Row) -> Row:

@@ -1,0 +1,64 @@
+"""Partial goals through the whole stack: as prompts, and as live topics."""
+
+import numpy as np
+from geometry_msgs.msg import Point, PoseStamped, Twist, Vector3
+
+from bfm_core import robot
+from bfm_core.generative.inpainting.points import LEFT_HAND, RIGHT_HAND, body_points
+from bfm_interfaces.action import Prompt
+from bfm_interfaces.msg import BodyTarget
+
+Result = Prompt.Result
+
+
+def reach(x, y, z, **fields):
+    target = BodyTarget(body=BodyTarget.RIGHT_HAND, position=Point(x=x, y=y, z=z))
+    return Prompt.Goal(kind="partial", targets=[target], **fields)
+
+
+def miss(rig, hand, position):
+    return np.linalg.norm(body_points(np.array(rig.truth.qpos))[hand] - position)
+
+
+def test_a_reach_is_held_and_a_bad_prompt_does_not_disturb_it(rig):
+    sent = rig.send(reach(0.3, -0.2, 1.1))
+    rig.advance_until(lambda: miss(rig, RIGHT_HAND, (0.3, -0.2, 1.1)) < 0.04)
+    refused = rig.finish(rig.send(reach(0.3, -0.2, 1.1, frame_id="map")))
+    assert refused.error_code == Result.INVALID and "frame" in refused.message
+    rig.advance(1.0)
+    assert not sent.future.done() and miss(rig, RIGHT_HAND, (0.3, -0.2, 1.1)) < 0.04
+
+
+def test_an_unreachable_target_is_reported(rig):
+    sent = rig.send(reach(3.0, 0.0, 1.0, duration=2.0))
+    result = rig.finish(sent)
+    assert result.error_code == Result.NONE and "m out of reach" in result.message
+
+
+def test_a_path_is_walked_by_odometry(rig):
+    start, corners = rig.pose, [Point(x=1.0), Point(x=1.5, y=0.7)]
+    result = rig.finish(rig.send(Prompt.Goal(kind="partial", waypoints=corners)))
+    assert result.error_code == Result.NONE, result.message
+    assert np.linalg.norm(rig.moved_since(start)[:2] - [1.5, 0.7]) < 0.25
+
+
+def test_a_live_hand_goes_with_cmd_vel_and_lapses_to_the_stand(rig):
+    hand, cmd_vel = rig.publisher(PoseStamped, "left_hand_target"), rig.publisher(Twist, "cmd_vel")
+    target, start = PoseStamped(), rig.pose
+    target.pose.position = Point(x=0.25, y=0.25, z=1.2)
+
+    def publish():
+        hand.publish(target)
+        cmd_vel.publish(Twist(linear=Vector3(x=0.4)))
+
+    rig.advance(4.0, publish)
+    assert miss(rig, LEFT_HAND, (0.25, 0.25, 1.2)) < 0.08
+    assert 1.0 < rig.moved_since(start)[0] < 1.9
+    rig.advance(3.0)
+    assert np.abs(rig.truth.qpos[7:] - robot.STAND_POSE).max() < 0.25
+
+    target.header.frame_id = "camera_link"
+    rig.advance(1.0, lambda: hand.publish(target))
+    target.header.frame_id, target.pose.position.x = "base", float("nan")
+    rig.advance(1.0, lambda: hand.publish(target))
+    assert np.abs(rig.truth.qpos[7:] - robot.STAND_POSE).max() < 0.25
