@@ -10,6 +10,7 @@
   <exec_depend>bfm_interfaces</exec_depend>
   <exec_depend>bfm_ros</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>std_msgs</exec_depend>

@@ -1,16 +1,19 @@
-"""The manual's links lead somewhere, and its lists are whole."""
+"""The manual's links, commands and names exist, and its lists are whole."""
 
+import pkgutil
 import re
+import shlex
 
 import pytest
 from checkout import ROOT
 from markdown_it import MarkdownIt
 
-from bfm_bringup.cli import MODULES
+from bfm_bringup.cli import MODULES, parse_arguments
 
 DOCS = sorted(ROOT.glob("docs/*.md"))
 PAGES = [*ROOT.glob("*.md"), *DOCS, *sorted(ROOT.glob("[!.]*/**/README.md"))]
 PAGES = [page for page in PAGES if page.relative_to(ROOT).parts[0] not in ("runs", "imported")]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def tokens_of(page):
@@ -29,13 +32,33 @@ def anchors_of(page):
     return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+@each_page
 def test_every_link_resolves(page):
     for link in links_of(page):
         file, _, anchor = link.partition("#")
         target = page.parent / file if file else page
         assert target.exists(), link
         assert not anchor or anchor in anchors_of(target), link
+
+
+def test_every_command_in_a_code_block_is_understood():
+    blocks = [each.content for page in PAGES for each in tokens_of(page) if each.type == "fence"]
+    text = "".join(blocks).replace("\\\n", "")
+    lines = re.findall(r"^(?:\w+=\S+ )*(?:\./)?bfm ([^$>|&\n]*)$", text, re.M)
+    assert len(lines) > 40
+    for line in lines:
+        assert parse_arguments(shlex.split(line, comments=True)).run
+
+
+def test_every_python_name_exists():
+    text = "\n".join(page.read_text() for page in PAGES)
+    names = set(re.findall(r"`(bfm_(?!zero)\w+(?:\.\w+)+)[`(]", text))
+    for module, listed in re.findall(r"^from (bfm_\S+) import (.*)", text, re.M):
+        names |= {f"{module}.{name}" for name in listed.split(", ")}
+    assert len(names) > 10
+    for name in sorted(names):
+        if ".isaac" not in name:  # which only `--isaaclab` installs
+            assert pkgutil.resolve_name(name) is not None
 
 
 def test_every_file_that_a_page_names_exists():
