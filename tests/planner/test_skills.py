@@ -167,7 +167,12 @@ def test_a_motion_that_the_robot_cannot_follow_is_not_added(own_folder, tmp_path
     assert not own_folder.exists()
 
 
-@pytest.mark.parametrize("text", ["", "[", "format_version: 2", "format_version: 1\nuses: arms"])
+MISSPELT = "format_version: 1\nuses: arms\npose: {arms: v}\nsecnds: 9"
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[", "format_version: 2", "format_version: 1\nuses: arms", MISSPELT]
+)
 def test_a_damaged_file_is_named_and_the_other_skills_work(own_folder, capsys, text):
     own_folder.mkdir()
     (own_folder / "broken.yaml").write_text(text)
@@ -178,6 +183,6 @@ def test_a_damaged_file_is_named_and_the_other_skills_work(own_folder, capsys, t
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_from_any_editor_is_read(own_folder, encoding):
     own_folder.mkdir()
-    text = "format_version: 1\r\ndescription: Olé\r\nuses: arms\r\npose: {arms: v}\r\n"
+    text = "format_version: '1'\r\ndescription: Olé\r\nuses: Arms\r\npose: {arms: v}\r\n"
     (own_folder / "ole.yaml").write_bytes(text.encode(encoding))
     assert Catalogue.load()["ole"].description == "Olé"

@@ -104,3 +104,11 @@ def test_the_camera_sees_from_the_d435s_mount(graphics, tmp_path):
     expected = LENS.cx - LENS.fx * left / ahead, LENS.cy - LENS.fy * up / ahead
     np.testing.assert_allclose([columns.mean(), rows.mean()], expected, atol=2)
     assert depth[180, 320] == pytest.approx(1000 * mount.xpos[2] / np.sin(0.8308), abs=8)
+
+
+@pytest.mark.parametrize("name", ["room.mjcf", "ROOM.XML"])
+def test_a_file_may_have_any_ending_and_still_includes_its_neighbours(tmp_path, name):
+    ball = "<geom name='ball' size='0.1' pos='2 0 0.1'/>"
+    (tmp_path / "things.xml").write_text(f"<mujoco><worldbody>{ball}</worldbody></mujoco>")
+    (tmp_path / name).write_text("<mujoco><include file='things.xml'/></mujoco>")
+    assert Scene(str(tmp_path / name)).centres()["ball"] == pytest.approx([2, 0, 0.1])

@@ -39,7 +39,7 @@ class Scene:
                     self._spec.delete(element)
             self._spec.compiler.fusestatic = False
             self._model = model = self._spec.compile()
-        except ValueError as error:
+        except (OSError, ValueError) as error:
             cause = " ".join(str(error).split())
             raise InputError(f"cannot use the scene {source}: {cause}") from None
         if model.ngeom > MAX_GEOMS:
@@ -149,4 +149,5 @@ def _read(source: str) -> mujoco.MjSpec:
         raise ValueError(f"there is no such file. Name an MJCF file, {FLOOR}, {ROOM} or {RANDOM}")
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"it is larger than {MAX_BYTES:,} bytes")
-    return mujoco.MjSpec.from_file(source)
+    alias = source.removesuffix(".xml") + ".xml"  # MuJoCo knows MJCF only by this ending
+    return mujoco.MjSpec.from_file(alias, include={alias: path.read_bytes()})

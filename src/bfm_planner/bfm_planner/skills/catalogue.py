@@ -24,6 +24,8 @@ HOLD_TIME = 3.0  # s that a pose or a reward is kept, unless a time is given
 MAX_TIME = 120.0  # s of a skill
 _MAX_ROUNDS = 100
 _MAX_BYTES = 2**16  # of a user's file
+_DETAILS = ("description", "uses", "side", "say", "also", "seconds", "held", "while_walking", "cut")
+_USERS_KEYS = ("format_version", *_DETAILS, *SOURCES)
 
 
 @dataclass(frozen=True)
@@ -147,8 +149,11 @@ def _read_users(path: Path, taken: set[str]) -> Skill:
         if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
             raise InputError("it may not use aliases")
         entry = yaml.safe_load(text)
-        if entry["format_version"] != FORMAT_VERSION:
+        if str(entry["format_version"]) != str(FORMAT_VERSION):
             raise InputError(f"its format_version is not {FORMAT_VERSION}; update bfm")
+        if unknown := [str(key)[:40] for key in entry if key not in _USERS_KEYS]:
+            raise InputError(f"{unknown[0]!r} is none of its keys: {', '.join(_USERS_KEYS)}")
+        entry |= {key: str(entry[key]).lower() for key in ("uses", "side") if entry.get(key)}
         skill = read_skill(path.stem, entry, path.parent)
         is_sound = skill.uses in USES and skill.side in (None, *SIDES)
         if not (is_sound and 0 < skill.seconds <= MAX_TIME and skill.kind != "clip"):
