@@ -210,3 +210,19 @@ def test_a_things_name_may_hold_words_that_mean_something_else(grammar, name):
 def test_reaching_for_a_thing_is_not_just_going_to_it(grammar, lead):
     assert grammar.plan(f"{lead} the red cup").steps == steps_of("reach_for red cup")
     assert grammar.plan("reach the red cup").steps == steps_of("go_to red cup")
+
+
+@pytest.mark.parametrize(
+    ("text", "steps"),
+    [
+        ("go to the red ball, then the blue box", "go_to red ball; go_to blue box"),
+        ("go find the teddy bear and wave at it", "find teddy bear; wave"),
+        ("bow twice to the yellow duck", "face yellow duck; bow; bow"),
+        ("go to the ball, then a backflip", None),
+        ("go to the ball, the red box", None),
+        ("kick at the red ball", None),
+        ("wave at the ball under the table", None),
+    ],
+)
+def test_a_thing_may_share_a_verb_or_be_greeted(grammar, text, steps):
+    assert outcome(grammar, text) == (steps and steps_of(steps))

@@ -10,16 +10,29 @@ from bfm_planner.language.clauses import AMOUNTS, Clause, Refusal
 from bfm_planner.language.context import Context, tidy
 from bfm_planner.language.embeddings import DEFAULT_MODEL, Embeddings
 from bfm_planner.language.moves import kind_of_move, read_move
-from bfm_planner.language.objects import read_object_step
+from bfm_planner.language.objects import read_object_step, split_at_thing
 from bfm_planner.language.repeats import Repeats, whole_count
 from bfm_planner.language.skill_matching import Request, SkillMatcher
 from bfm_planner.language.stops import is_stop, without_stop
 from bfm_planner.language.tokens import KNOWN, read_tokens
 from bfm_planner.limits import FASTEST_WITH_SKILL, check_count, check_length, check_plan
-from bfm_planner.plan import Arc, Find, Move, ObjectStep, Perform, Plan, Step, Stop, Wait, Walk
+from bfm_planner.plan import (
+    Arc,
+    Face,
+    Find,
+    Move,
+    ObjectStep,
+    Perform,
+    Plan,
+    Step,
+    Stop,
+    Wait,
+    Walk,
+)
 from bfm_planner.skills import Catalogue, Skill
 
 ABILITIES = "I can walk, turn, wait, go to things, and perform what `bfm skills` lists"
+GREETINGS = ("wave", "wave_both", "bow", "nod", "salute", "beckon", "blow_kiss")
 
 
 class Grammar:
@@ -142,9 +155,21 @@ class Grammar:
             return self._perform(clause, *match, context)
         if step := read_object_step(clause, context, self._matcher.is_name):
             return [step], 1
+        if greeting := self._greeting(clause, context):
+            return greeting, 1
         if refusal:
             raise refusal
         return None
+
+    def _greeting(self, clause: Clause, context: Context) -> list[Step]:
+        """As in "bow to the teddy bear": the robot faces it first, unless it just has."""
+        aimed = split_at_thing(clause, context, self._matcher.is_name)
+        match = aimed and self._matcher.exact(aimed[0])
+        if not (aimed and match and match[0].name in GREETINGS):
+            return []
+        steps, count = self._perform(aimed[0], *match, context)
+        is_facing = isinstance(context.latest, ObjectStep) and context.latest.object == aimed[1]
+        return [Face(aimed[1])] * (not is_facing) + steps * count
 
     def _same_skill(self, clause: Clause, context: Context) -> tuple[list[Step], int] | None:
         """As in "raise your left arm, then your right"."""

@@ -45,7 +45,7 @@ def read_object_step(
     at = next((i for i, token in enumerate(tokens) if not _leads(token)), len(tokens))
     lead, name = Clause(tokens[:at]), tokens[at:]
     is_there = [token.words for token in name] == [("there",)] or Clause(name).roles == {"yonder"}
-    kind = _kind(lead, context, is_there)
+    kind = _kind(lead, context, is_there) if lead.tokens else _kind_before(clause, context)
     if not kind or not name:
         return None
     if is_there or (len(name) == 1 and "pronoun" in name[0].roles):
@@ -56,6 +56,31 @@ def read_object_step(
     if text and clause.has("pace", "gait"):
         context.note("the robot chooses its own speed on the way to a thing")
     return kind(text) if text else None
+
+
+def split_at_thing(
+    clause: Clause, context: Context, is_skill_name: Callable[[Token], bool]
+) -> tuple[Clause, str] | None:
+    """The action and the thing's name, of "wave at the red ball" or "wave at it"."""
+    for at, token in enumerate(clause.tokens):
+        action, name = Clause(clause.tokens[:at]), Clause(clause.tokens[at + 1 :])
+        if token.words not in (("at",), ("to",)):
+            continue
+        if str(name) == "it" and (earlier := context.last(ObjectStep)):
+            return action, earlier.object
+        if _is_plainly_a_thing(name) and (text := _name(clause, name.tokens, is_skill_name)):
+            return action, text
+    return None
+
+
+def _is_plainly_a_thing(name: Clause) -> bool:
+    return str(name).startswith("the ") and bool(name.words & (THINGS | COLOURS))
+
+
+def _kind_before(clause: Clause, context: Context) -> type[ObjectStep] | None:
+    """As in "go to the ball, then the blue box"."""
+    goes_on = clause.joiners & {"and", "then"} and not clause.link and _is_plainly_a_thing(clause)
+    return type(context.latest) if goes_on and isinstance(context.latest, ObjectStep) else None
 
 
 def _leads(token: Token) -> bool:
