@@ -62,8 +62,13 @@ def test_a_name_is_split_into_colours_and_kind(name, parts):
     [
         ("<geom type='box' size='0.05 3 1' pos='1.35 0 1'/>", 0.1),
         ("<geom type='box' size='0.5 0.6 0.2' pos='1.2 0 0.2'/>", 0.5),
+        (
+            "<geom type='box' size='0.1 0.14 0.2' pos='1.2 0 0.2'/>"
+            "<geom type='box' size='0.05 3 1' pos='1.75 0 1'/>",
+            0.5,
+        ),
     ],
-    ids=["against a wall", "on a table"],
+    ids=["against a wall", "on a table", "on a small table before a wall"],
 )
 def test_a_solid_leaves_out_what_it_touches(photograph, surroundings, height):
     ball = f"<geom size='0.1' pos='1.2 0 {height}' rgba='1 0 0 1'/>"

@@ -6,7 +6,7 @@ import numpy as np
 
 from bfm_core.surroundings import SURE, Thing
 from bfm_perception.colours import COLOURS, has_colours, split_name
-from bfm_perception.naming import BACKGROUND, KINDS, Namer, confidence
+from bfm_perception.naming import BACKGROUND, Namer, confidence
 from bfm_perception.sightings import Sighting
 from bfm_perception.tracks import Track
 from bfm_perception.views import View
@@ -18,7 +18,6 @@ MOST_TRACKS = 200
 COINCIDING = 0.45  # the likeness at which two tracks have turned out to be of one thing
 LARGE = 0.9  # m; a thing that is no smaller may be known without ever being seen whole
 RAISED = 0.3  # m; what stands on a surface this high is a thing of its own
-MOST_LOAD = 0.35  # of a table's points that may really be of the things on it
 GONE = 0.6  # of a thing's points that depth passes through, once it has been taken away
 
 
@@ -64,7 +63,7 @@ class Memory:
         """What is sure, under its main colour and the everyday name that suits it best."""
         things = []
         for track in self._tracks:
-            noun = KINDS[track.scores.argmax()][0]
+            noun = track.kind
             trust = self._trust(track, noun, SURE_SCORE, namer)
             if noun not in BACKGROUND and trust >= SURE:
                 things.append(
@@ -73,14 +72,15 @@ class Memory:
         return things
 
     def _thing(self, track: Track, name: str, trust: float) -> Thing:
-        """Without what stands on it, which the depth image joins to it."""
+        """A table is without what stands on it, which the depth image joins to it."""
         centre, size = track.centre.copy(), track.size.copy()
         bottom, top = track.bottom, track.top
-        for other in self._tracks:
+        for other in self._tracks if track.kind == "table" else ():
             base = _shelf(other)
-            is_load = base > bottom + RAISED and track.holds(other)
-            if is_load and (track.points[:, 2] > base + 0.03).mean() < MOST_LOAD:
-                top = min(top, base)
+            if base > bottom + RAISED and track.holds(other):
+                above = track.points[:, 2] - base
+                if (np.abs(above) < 0.04).sum() > (above >= 0.04).sum():  # a top, not a shelf
+                    top = min(top, base)
         centre[2], size[2] = (bottom + top) / 2, top - bottom
         return Thing(track.id, name, centre, size, trust)
 

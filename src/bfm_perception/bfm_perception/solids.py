@@ -13,6 +13,7 @@ _MARGIN = 0.3  # of the box's size, around it: what goes on out there is backgro
 _SAMPLES = 70  # along the box's longer side, at most
 _LEVEL = 0.02  # m within which points are part of one level surface
 _STOREY = 0.12  # m; a thing stands on what it comes this near to
+_LOWEST_TABLE, _BESIDE = 0.1, 0.4  # m above the floor, and around a thing in which to seek one
 _LEAST_POINTS = 12
 _LEAST_WITHIN = 0.6  # of a group that is in and around the box; with less, the box is a part of it
 
@@ -38,9 +39,9 @@ def solid_in(box: Array, view: View, image: Array, walls: list[Wall]) -> Solid |
         return None
 
     heights, distance = points[..., 2], float(np.median(view.depth[window][inside & is_valid]))
-    base = _support(heights[is_valid & ~inside], heights[is_valid & inside])
-    is_raised = is_valid & (heights > base + _LEVEL + 0.004 * distance)
-    is_raised &= ~on_walls(points, walls, view)
+    is_free = is_valid & ~on_walls(points, walls, view)
+    base = _support(points[is_free & ~inside], points[is_free & inside])
+    is_raised = is_free & (heights > base + _LEVEL + 0.004 * distance)
     gap = max(0.03, 2.5 * step * distance / view.lens.fx, 0.004 * distance**2)
     chosen = np.zeros_like(inside)
     is_whole = bool((box[:2] > 4).all() and (box[2:] < limits - 4).all())
@@ -57,17 +58,29 @@ def solid_in(box: Array, view: View, image: Array, walls: list[Wall]) -> Solid |
 
 
 def _support(around: Array, within: Array) -> float:
-    """The height of a table or shelf that lies around the box and below its content, or else 0."""
-    raised = around[around > 0.1]
-    if len(raised) < 0.25 * len(around) or not len(raised):
+    """The height of a table or shelf that lies around the box and below its content, or else 0.
+
+    Of the points (N, 3) only those near the content count: the view may go on far beyond a table.
+    """
+    within = within[within[:, 2] > _LOWEST_TABLE]
+    if not len(within):
+        return 0.0
+    middle = np.median(within[:, :2], axis=0)
+    reach = _BESIDE + np.median(np.linalg.norm(within[:, :2] - middle, axis=1))
+    near, content = (
+        each[np.linalg.norm(each[:, :2] - middle, axis=1) < reach, 2] for each in (around, within)
+    )
+    raised = near[near > _LOWEST_TABLE]
+    if len(raised) < max(0.25 * len(near), 0.05 * len(content), 1):
         return 0.0
     levels = np.rint(raised / _LEVEL).astype(int)
     level = np.convolve(np.bincount(levels), [1, 1], "full").argmax() - 0.5
     on_it = raised[np.abs(raised - level * _LEVEL) < _LEVEL]
-    if len(on_it) < max(0.2 * len(around), 0.4 * len(raised)):
+    if len(on_it) < max(0.2 * len(near), 0.4 * len(raised)):
         return 0.0
     height = float(np.median(on_it))
-    return height if (within > height + _LEVEL).mean() > 0.15 else 0.0
+    above, below = (content > height + _LEVEL).mean(), (content < height - _STOREY).mean()
+    return height if above > max(0.15, 2 * below) else 0.0
 
 
 def _has_a_stem(points: Array, view: View, below: tuple[slice, slice]) -> bool:

@@ -50,8 +50,9 @@ class Track:
         if not (of_both and self.is_coloured_like(other, 0.35)):
             return 0.0
         smaller = min(self, other, key=lambda track: (track.size + 2 * DRIFT).prod())
-        is_same_kind = self.scores.argmax() == other.scores.argmax()
-        is_part = (is_same_kind or not smaller.sightings[0].is_whole) and of_smaller > 0.25
+        is_part = (
+            self.kind == other.kind or not smaller.sightings[0].is_whole
+        ) and of_smaller > 0.25
         return of_both if of_both > 0.25 or is_part else 0.0
 
     def _keep(self, sightings: list[Sighting]) -> None:
@@ -74,6 +75,7 @@ class Track:
         shapes = np.average([s.shapes for s in used], axis=0, weights=[s.weight for s in used])
         self._shapes = dict(zip(SHAPES, shapes, strict=True))
         self.scores = scores * [self.suits(kind[0]) for kind in KINDS]
+        self.kind = KINDS[self.scores.argmax()][0]
 
 
 def _bounds(points: Array, bases: list[float]) -> tuple[Array, Array]:

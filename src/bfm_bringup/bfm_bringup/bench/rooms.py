@@ -22,7 +22,7 @@ from bfm_sim.scene import RANDOM, Scene
 if TYPE_CHECKING:
     from bfm_bringup.bench.rig import Plan
 
-FIRST_ROOM = 5000  # the rooms below this were used to develop the search
+FIRST_ROOM = 6000  # the rooms below this were used to develop the search
 NEAREST, FARTHEST, FACING = 0.4, 1.0, 20.0  # m from pelvis to centre, and degrees
 NEVER_THERE = ("banana", "umbrella", "bicycle", "guitar", "piano", "hammer", "dog", "toaster")
 _STRIDE = 50  # control steps between the points of the path that is measured, to leave out sway
