@@ -59,7 +59,8 @@ def rooms(plan: "Plan") -> Iterator[Figure]:
     first = FIRST_ROOM + plan.options.seed
     present, absent = list[Trip](), list[Trip]()
     for number in range(plan.rooms + math.ceil(plan.rooms / 3)):
-        scene, is_there = Scene(RANDOM, first + number), number < plan.rooms
+        scene = Scene(RANDOM, first + number)
+        is_there = number % 4 < 3 and len(present) < plan.rooms
         name = choose_name(scene, first + number, is_there)
         outing = Outing(model, detector, scene, first + number)
         trip = go_to(outing, name, plan.check)
