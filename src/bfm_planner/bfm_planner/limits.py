@@ -5,8 +5,6 @@ import re
 
 from bfm_core.errors import InputError
 from bfm_planner.plan import (
-    TURN_SPEED,
-    WALK_SPEED,
     Arc,
     Move,
     ObjectStep,
@@ -18,6 +16,7 @@ from bfm_planner.plan import (
     Turn,
     Wait,
     Walk,
+    move_time,
 )
 from bfm_planner.skills import Catalogue
 
@@ -76,12 +75,6 @@ def duration(step: Step, skills: Catalogue) -> float:
     if isinstance(step, Wait | Policy):
         return step.seconds
     return OBJECT_TIME if isinstance(step, ObjectStep) else 0.0
-
-
-def move_time(step: Move) -> float:
-    if isinstance(step, Turn):
-        return abs(step.degrees) / (step.speed or TURN_SPEED)
-    return step.length / (step.speed or WALK_SPEED)
 
 
 def _check_step(step: Step, skills: Catalogue) -> None:

@@ -174,3 +174,10 @@ def _at(speed: float | None, unit: str) -> str:
 
 def _during(step: Move | Perform) -> str:
     return f", with {step.during.label}" if step.during else ""
+
+
+def move_time(step: Move) -> float:
+    """The seconds that a move is reckoned to take."""
+    if isinstance(step, Turn):
+        return abs(step.degrees) / (step.speed or TURN_SPEED)
+    return step.length / (step.speed or WALK_SPEED)

@@ -1,1 +1,1 @@
-"""Tools that watch the stack and never command it."""
+"""The operator's tools: the viewer, teleoperation, recording, reports, replay and the doctor."""

@@ -85,7 +85,7 @@ def show(args: argparse.Namespace) -> int:
 
 def add(args: argparse.Namespace) -> int:
     from bfm_core import Model
-    from bfm_planner.skills.adding import add_skill
+    from bfm_planner.own_skills import add_skill
     from bfm_planner.skills.library import Library
 
     source = _source(args)
@@ -119,7 +119,7 @@ def _source(args: argparse.Namespace) -> "Motion | dict[str, Any]":
 
 
 def remove(args: argparse.Namespace) -> int:
-    from bfm_planner.skills.adding import remove_skill
+    from bfm_planner.own_skills import remove_skill
 
     print(f"removed {args.name}; its files are in {remove_skill(args.name)}")
     return 0
