@@ -2,7 +2,6 @@
 
 import io
 import time
-from collections import deque
 from typing import Any
 
 import numpy as np
@@ -25,8 +24,8 @@ from bfm_ros.messages import read_quaternion, read_vector
 from bfm_safety.health import HEAT
 from bfm_safety.machine import Mode
 
-IDLE_TIME = 3.0  # s after the last look, when a subscription is dropped
-SHOWN_EVENTS, SHOWN_OBJECTS, SHOWN_PATH, SHOWN_CELLS = 12, 50, 500, 20_000
+IDLE_TIME = 10.0  # s after the last look, when a subscription is dropped
+SHOWN_GOALS, SHOWN_OBJECTS, SHOWN_PATH, SHOWN_CELLS = 12, 50, 500, 20_000
 PICTURE_SIZE = (424, 424)  # px, at most
 
 
@@ -63,7 +62,7 @@ class Watcher:
         self._odometry = Peek(node, Odometry, "odom")
         self._trace = Peek(node, ControllerTrace, "controller_trace")
         self._map = Peek(node, OccupancyGrid, surroundings.MAP_TOPIC)
-        self._events: deque[dict[str, str]] = deque(maxlen=SHOWN_EVENTS)
+        self._goals: dict[tuple[str, int], dict[str, str]] = {}
         self._latched: dict[str, Any] = {"safety": None, "objects": [], "path": []}
         node.create_subscription(SafetyStatus, "safety_status", self._on_safety, qos.LATCHED)
         node.create_subscription(GoalEvent, "goal_events", self._on_event, qos.HISTORY)
@@ -75,7 +74,7 @@ class Watcher:
 
     def snapshot(self) -> dict[str, Any]:
         """Positions are in odom. A pose is a 3 x 4 matrix for each body, by rows."""
-        shown = self._latched | {"events": list(self._events)}
+        shown = self._latched | {"goals": [dict(each) for each in self._goals.values()]}
         message, odometry, trace = self._state.raw(), self._odometry.newest(), self._trace.newest()
         if not message or not (state := STATE.decode(message)).is_finite:
             return shown
@@ -114,10 +113,13 @@ class Watcher:
         }
 
     def _on_event(self, event: GoalEvent) -> None:
-        if not event.text.startswith("kind: steer"):  # the planner's own, inside an instruction
-            self._events.append(
-                {"action": event.action, "outcome": event.outcome, "text": event.text}
-            )
+        key = event.action, event.number
+        if event.outcome:
+            self._goals.get(key, {}).update(outcome=event.outcome, message=event.text)
+        elif not is_planners(event.text):
+            self._goals.pop(key, None)  # a node that starts again counts from 1
+            self._goals[key] = {"text": event.text.removeprefix("text: ")}
+            self._goals = dict(list(self._goals.items())[-SHOWN_GOALS:])
 
     def _on_objects(self, message: MarkerArray) -> None:
         boxes = [each for each in message.markers if each.type == Marker.CUBE][:SHOWN_OBJECTS]
