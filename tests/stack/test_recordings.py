@@ -159,7 +159,7 @@ def test_a_prompt_that_cannot_be_given_again_is_replayed_from_its_latents(bag, m
     monkeypatch.setattr("bfm_tools.replay.controller.encode", Mock(side_effect=InputError("gone")))
     comparison = Replay(Bag(bag)).comparisons["controller"]
     assert 200 <= comparison.from_latents < 280 and not comparison.stretches
-    assert "a velocity prompt was not given again" in comparison.notes[0]
+    assert "not every velocity prompt was given again" in comparison.notes[0]
 
 
 def test_another_model_is_given_the_prompts_that_it_can_take(bag, tmp_path):

@@ -94,7 +94,7 @@ def test_a_typed_command_moves_the_robot_on_the_page_and_stop_ends_it(rig, page)
 
 def test_markup_in_a_command_shows_as_text(rig, page):
     say(page, MARKUP)
-    assert not page.locator("#events img, #events b").count() and not page.evaluate("window.hacked")
+    assert not page.locator("#events img, #events b b").count() and not page.evaluate("window.hacked")
 
 
 def test_the_pad_drives_only_while_it_is_held(rig, page):
@@ -122,6 +122,7 @@ def test_an_uploaded_motion_plays_and_a_bad_one_says_why(rig, page, tmp_path):
     page.set_input_files("#file", tmp_path / "bad.csv")
     page.click("#play button")
     rig.advance_until(lambda: page.locator("#events .failed").filter(has_text="bad.csv").count())
+    assert "steer" not in page.inner_text("#events")
 
 
 @pytest.mark.parametrize("size", [(320, 480), (760, 400)])

@@ -18,7 +18,7 @@ from bfm_ros.messages import set_vector
 if TYPE_CHECKING:
     from bfm_core import Model
 
-_ENDLESS = 1e9  # s; a prompt with a sequence would otherwise end with it, and leave a gap
+ENDLESS = 1e9  # s; a prompt with a sequence would otherwise end with it, and leave a gap
 
 
 class Hold:
@@ -45,7 +45,7 @@ class Hold:
         self.cue, self.played = cue, None
         self._sent += 1
         kind = Prompt.Goal.STEER if cue.steered else Prompt.Goal.SAVED
-        goal = Prompt.Goal(kind=kind, blend=cue.blend_in, duration=_ENDLESS)
+        goal = Prompt.Goal(kind=kind, blend=cue.blend_in, duration=ENDLESS)
         if cue.hand is not None:
             goal.kind, goal.targets = goal.PARTIAL, [BodyTarget(body=BodyTarget.RIGHT_HAND)]
             set_vector(goal.targets[0].position, cue.hand)

@@ -35,6 +35,7 @@ class ControllerReplay:
         self._remembers = False  # the policy's memory is the recorded one's
         self._differs = self._lacks_input = False
         self._agreed = 0
+        self._refused_kinds: set[str] = set()
 
     def take(self, trace: Any) -> None:
         self._recorded_hash = trace.model_hash or self._recorded_hash
@@ -101,7 +102,9 @@ class ControllerReplay:
         try:
             return encode(self._model, read_request(goal))
         except InputError as error:
-            self.comparison.note(f"a {goal.kind} prompt was not given again: {error}")
+            if goal.kind not in self._refused_kinds:
+                self._refused_kinds.add(goal.kind)
+                self.comparison.note(f"not every {goal.kind} prompt was given again: {error}")
             return None
 
 

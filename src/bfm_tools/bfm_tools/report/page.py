@@ -17,9 +17,9 @@ MAX_ENTRIES = 2000  # the last ones are kept
 CLOSE_UPS, BEFORE_STOP, AFTER_STOP = 3, 8.0, 2.0  # stops, and s around each
 CLOSE_UP_FROM = 30.0  # s of recording, below which the whole is close enough
 CHARTS = {
-    "Tracking: forward speed (m/s)": {"odometry": "forward", "steered": "asked_forward"},
-    "Tracking: speed to the left (m/s)": {"odometry": "left", "steered": "asked_left"},
-    "Tracking: yaw rate (rad/s)": {"odometry": "turn", "steered": "asked_turn"},
+    "Tracking: forward speed (m/s)": {"odometry": "forward", "asked for": "asked_forward"},
+    "Tracking: speed to the left (m/s)": {"odometry": "left", "asked for": "asked_left"},
+    "Tracking: yaw rate (rad/s)": {"odometry": "turn", "asked for": "asked_turn"},
     "Tracking: joints from the prompt's pose (rad RMS)": {
         "legs": "leg_error",
         "waist and arms": "upper_error",

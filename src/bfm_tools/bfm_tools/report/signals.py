@@ -56,7 +56,8 @@ class Signals:
             if kind == "state":
                 self._state_made = wall - age
             elif kind == "command":
-                self.curves["latency"].extend((time, 1000 * (wall - self._state_made)))
+                when = time - (trace.walls[-1] - wall)  # a trace is sent after its last input
+                self.curves["latency"].extend((when, 1000 * (wall - self._state_made)))
 
     def finish(self) -> None:
         """Works in the states that are still waiting."""

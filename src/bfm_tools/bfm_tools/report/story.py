@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bfm_safety.machine import Mode
+from bfm_tools.goal_events import UNREMARKABLE, asked_for, is_part_of_plan, outcome_of
 
 OPERATOR = ("prepare", "arm", "rest", "disarm", "estop", "reset", "shutdown")
 STOPS = (Mode.LOWERING, Mode.STOPPED)
+_PLANNED = "from the planner"
 
 
 class Entry(NamedTuple):
@@ -57,16 +59,17 @@ class Story:
     def goal_events(self, time: float, event: Any) -> None:
         key = event.action, event.number
         if not event.outcome:
-            self._goals[key] = span = Span(time, None, event.text, "goal")
+            label = _PLANNED if is_part_of_plan(event) else asked_for(event)
+            self._goals[key] = span = Span(time, None, label, "goal")
             self.lanes.setdefault(event.action, []).append(span)
-            self.entries.append(Entry(time, event.action, event.text))
+            if label is not _PLANNED:
+                self.entries.append(Entry(time, event.action, label))
             return
-        well = event.outcome in ("NONE", "CANCELLED", "PREEMPTED")
+        well = event.outcome in UNREMARKABLE
         if ended := self._goals.pop(key, None):
             ended.end, ended.style = time, "goal" if well else "failed"
-        outcome = "done" if event.outcome == "NONE" else event.outcome.lower().replace("_", " ")
-        text = outcome if event.text in ("", outcome) else f"{outcome}: {event.text}"
-        self.entries.append(Entry(time, event.action, text, "" if well else "warn"))
+        if not (ended and ended.label is _PLANNED):  # its instruction tells how it ended
+            self.entries.append(Entry(time, event.action, outcome_of(event), "" if well else "warn"))
 
     def safety_status(self, time: float, status: Any) -> None:
         mode, before = Mode(status.state), self._mode

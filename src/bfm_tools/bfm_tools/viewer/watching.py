@@ -23,6 +23,7 @@ from bfm_ros.mailbox import Mailbox
 from bfm_ros.messages import read_quaternion, read_vector
 from bfm_safety.health import HEAT
 from bfm_safety.machine import Mode
+from bfm_tools import goal_events
 
 IDLE_TIME = 10.0  # s after the last look, when a subscription is dropped
 SHOWN_GOALS, SHOWN_OBJECTS, SHOWN_PATH, SHOWN_CELLS = 12, 50, 500, 20_000
@@ -115,10 +116,11 @@ class Watcher:
     def _on_event(self, event: GoalEvent) -> None:
         key = event.action, event.number
         if event.outcome:
-            self._goals.get(key, {}).update(outcome=event.outcome, message=event.text)
-        elif not is_planners(event.text):
+            style = "ended" if event.outcome in goal_events.UNREMARKABLE else "failed"
+            self._goals.get(key, {}).update(outcome=goal_events.outcome_of(event), style=style)
+        elif not goal_events.is_part_of_plan(event):
             self._goals.pop(key, None)  # a node that starts again counts from 1
-            self._goals[key] = {"text": event.text.removeprefix("text: ")}
+            self._goals[key] = {"text": goal_events.asked_for(event)}
             self._goals = dict(list(self._goals.items())[-SHOWN_GOALS:])
 
     def _on_objects(self, message: MarkerArray) -> None:

@@ -76,7 +76,7 @@ export class Scene {
     if (!gl) throw new Error("this browser has no WebGL 2");
     Object.assign(this, { canvas, labels, gl, parts: [], trail: [], obstacles: [] });
     Object.assign(this, { scratch: gl.createBuffer(), pause: lacksGpu(gl) ? SOFTWARE_PAUSE : 0 });
-    this.orbit = { around: 0.7, above: 0.3, distance: 3 };
+    this.orbit = { around: -1.1, above: 0.35, distance: 3.4 };
     const program = gl.createProgram();
     for (const [kind, source] of [[gl.VERTEX_SHADER, VERTEX], [gl.FRAGMENT_SHADER, FRAGMENT]]) {
       const shader = gl.createShader(kind);

@@ -115,20 +115,20 @@ function showStatus(state, className, reason) {
 function showSafety({ safety, age }) {
   $("reset").hidden = safety?.state !== "STOPPED";
   if (!safety) return showStatus("NO MONITOR", "lost", "The safety monitor has said nothing yet.");
-  if (!(age < STALE_AGE)) return showStatus("NO ROBOT", "lost", `No state comes. ${safety.reason}`);
+  if (!(age < STALE_AGE)) return showStatus("NO ROBOT", "lost", `No state comes. The monitor last said: ${safety.reason}`);
   const faults = safety.faults.length ? ` (${safety.faults.join(", ")})` : "";
   const calm = safety.state === "ARMED";
   showStatus(safety.state, safety.state, calm ? faults : `${safety.reason}. Next: ${safety.next}`);
 }
 
-let shownEvents = "";
+let shownGoals = "";
 
-function showEvents(events) {
-  if (shownEvents === (shownEvents = JSON.stringify(events))) return;
-  const lines = events.map(({ outcome, text }) => {
-    if (!outcome) return element("li", text.replace(/^text: /, ""));
-    const well = ["NONE", "CANCELLED", "PREEMPTED"].includes(outcome);
-    return element("li", text || outcome.toLowerCase(), well ? "ended" : "failed");
+function showGoals(goals) {
+  if (shownGoals === (shownGoals = JSON.stringify(goals))) return;
+  const lines = goals.map(({ text, outcome = "running…", style = "running" }) => {
+    const line = element("li");
+    line.append(element("b", text), " ", element("span", outcome, style));
+    return line;
   });
   $("events").replaceChildren(...lines.reverse());
 }
@@ -160,7 +160,7 @@ async function watch(scene) {
       about ??= await start();
       const state = await (await ask("state", { signal: AbortSignal.timeout(3000) })).json();
       showSafety(state);
-      showEvents(state.events);
+      showGoals(state.goals);
       $("push").hidden = !state.simulated;
       if (!state.pose) continue;
       showMotors(state, about.joints);
