@@ -43,6 +43,7 @@ def test_every_way_to_name_a_node_passes(tmp_path, text):
         ("/**: {ros__parameters: {zzz: 1}}", "no parameter 'zzz'"),
         ("bridge: {ros__parameters: {get_up: true}}", "bridge has no parameter"),
         ("sim: {ros__parameters: {delay: 1}}", "a number with a point"),
+        ("sim: {ros__parameters: {delay: '0.5'}}", "a number with a point"),
         ("sim: {ros_parameters: {delay: 1.0}}", "ros__parameters"),
         ("&a {sim: *a}", "ros__parameters"),
         ("#" * 2**17, "larger than"),

@@ -149,7 +149,7 @@ def test_a_replay_shows_where_the_logic_now_differs(bag, report, monkeypatch, ca
 
 
 def test_a_replay_takes_cmd_vel_through_the_director(bag, report, monkeypatch):
-    monkeypatch.setattr("bfm_controller.streams.ACCELERATION", np.ones(3))
+    monkeypatch.setattr("bfm_core.model.velocity_map.ACCELERATION", np.ones(3))
     first = Replay(Bag(bag)).comparisons["controller"].stretches[0]
     times, asked = report.signals.curve("asked_turn").T
     assert first.start == pytest.approx(times[asked == 0.8][0], abs=0.15)

@@ -4,15 +4,24 @@ import http.client
 import json
 import re
 import shutil
+import threading
 from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from nav_msgs.msg import OccupancyGrid
 from playwright.sync_api import expect, sync_playwright
+from sensor_msgs.msg import Image
 from stack_rig import UNHURRIED, running_rig
+from std_msgs.msg import Header
+from visualization_msgs.msg import MarkerArray
 
 from bfm_core import robot
+from bfm_core.surroundings import FloorMap, Report, Thing
 from bfm_interfaces.msg import SafetyStatus
+from bfm_ros import images, qos, surroundings
+from bfm_ros.messages import read_vector
+from bfm_tools.viewer.server import Route, Server
 
 MARKUP = '<img src=x onerror="window.hacked=1"><b>jump</b>'
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -94,7 +103,29 @@ def test_a_typed_command_moves_the_robot_on_the_page_and_stop_ends_it(rig, page)
 
 def test_markup_in_a_command_shows_as_text(rig, page):
     say(page, MARKUP)
-    assert not page.locator("#events img, #events b b").count() and not page.evaluate("window.hacked")
+    assert not page.locator("#events img, #events b b").count() and not page.evaluate(
+        "window.hacked"
+    )
+
+
+def test_things_obstacles_and_the_camera_reach_the_page(rig, page, url):
+    here = read_vector(rig.latest("odom").pose.pose.position)
+    report = Report(0.0, "", [Thing(1, MARKUP, here, np.ones(3), 1.0)])
+    objects = rig.node.create_publisher(MarkerArray, "objects", qos.LATCHED)
+    objects.publish(surroundings.objects_message(report, []))
+    expect(page.locator("#labels")).to_have_text(MARKUP)
+
+    camera = rig.publisher(Image, images.COLOUR_TOPIC)
+    image = images.image_message(Header(), np.zeros((9, 16, 3), np.uint8))
+    rig.wait(lambda: camera.publish(image) or page.is_visible("#picture"))
+
+    def corners():
+        return json.loads(ask(url, "GET", "/api/obstacles")[1])["corners"]
+
+    assert not corners()
+    floor = FloorMap(0.0, np.array([1.0, 2.0]), 0.5, np.int8([[0, 0, 100], [-1, 0, 0]]))
+    maps = rig.publisher(OccupancyGrid, "obstacles")
+    rig.wait(lambda: maps.publish(surroundings.map_message(floor)) or corners() == [[2.0, 2.0]])
 
 
 def test_the_pad_drives_only_while_it_is_held(rig, page):
@@ -147,6 +178,16 @@ def test_another_page_can_neither_command_nor_watch(rig, url, headers):
     assert ask(url, "GET", "/api/camera", headers=headers)[0] == 403
     rig.advance(0.2)
     assert rig.latest("safety_status").state == SafetyStatus.ARMED
+
+
+def test_a_server_with_a_key_answers_only_those_who_bring_it():
+    with Server("localhost", 0, {"about": Route("GET", lambda *_: {})}) as server:
+        server.key = "right"  # as it has off the loopback
+        threading.Thread(target=server.serve_forever).start()
+        keys = [{"X-Bfm-Key": key} for key in ("", "wrong", "right")]
+        statuses = [ask(server.url, "GET", "/api/about", headers=key)[0] for key in keys]
+        server.shutdown()
+    assert statuses == [403, 403, 200]
 
 
 def test_no_other_page_is_given_consent_or_may_frame_ours(url):

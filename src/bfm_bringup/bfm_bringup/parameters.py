@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import fields
 from fnmatch import fnmatchcase
@@ -76,7 +77,7 @@ def _sections(path: Path, tree: Any, names: tuple[str, ...] = ()) -> Iterator[tu
 def _fits(value: Any, kind: type) -> bool:
     """ROS reads 1e-3 as a number, where this YAML leaves it as text."""
     if kind is float and isinstance(value, str):
-        return value.lower().replace("e", "", 1).replace("-", "").replace(".", "", 1).isdecimal()
+        return bool(re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+", value))
     return type(value) is kind
 
 

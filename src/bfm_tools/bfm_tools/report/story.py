@@ -69,7 +69,9 @@ class Story:
         if ended := self._goals.pop(key, None):
             ended.end, ended.style = time, "goal" if well else "failed"
         if not (ended and ended.label is _PLANNED):  # its instruction tells how it ended
-            self.entries.append(Entry(time, event.action, outcome_of(event), "" if well else "warn"))
+            self.entries.append(
+                Entry(time, event.action, outcome_of(event), "" if well else "warn")
+            )
 
     def safety_status(self, time: float, status: Any) -> None:
         mode, before = Mode(status.state), self._mode

@@ -1,4 +1,5 @@
-// The 3-D view. Lengths are metres in odom, z up. A place is a 3 x 4 matrix, by rows.
+// The worker that draws the 3-D view. Lengths are metres in odom, z up.
+// A place is a 3 x 4 matrix, by rows.
 
 const [PLAIN, SHADED, GRID] = [0, 1, 2];
 const VERTEX = `#version 300 es
@@ -31,9 +32,10 @@ void main() {
 const LIGHT = [0.84, 0.86, 0.89, 1], DARK = [0.3, 0.31, 0.34, 1], TARGET = [0.2, 0.7, 1, 0.3];
 const FLOOR = [0.24, 0.28, 0.34, 1], SHADOW = [0.16, 0.19, 0.24, 1], OBSTACLE = [0.7, 0.36, 0.36, 1];
 const TRAIL = [1, 0.66, 0.2, 1], PATH = [0.3, 0.7, 1, 1], OBJECT = [0.4, 0.9, 0.55, 1];
-const ZOOM = 2.6, FLOOR_REACH = 40, TRAIL_STEP = 0.05, TRAIL_POINTS = 1000, RIBBON = 0.012;
+const ZOOM = 2.2, FLOOR_REACH = 40, TRAIL_STEP = 0.05, TRAIL_POINTS = 1000, RIBBON = 0.012;
 const SUN = [-0.3, 0.25]; // how far a shadow falls for each metre of height
-const SOFTWARE_PAUSE = 400; // ms between frames with no GPU, as the stack needs the processor
+const SOFTWARE_REST = 4; // times as long as a frame took with no GPU, as the stack needs the processor
+const LONGEST_REST = 2000; // ms
 
 const boxAt = ([x, y, z], [a, b, c] = [1, 1, 1]) => [a, 0, 0, x, 0, b, 0, y, 0, 0, c, z];
 const dot = (a, b) => a.reduce((sum, value, index) => sum + value * b[index], 0);
@@ -49,7 +51,9 @@ function shadowOf(place) {
   return [...rows.flat(), 0, 0, 0, 0];
 }
 
-function lacksGpu(gl) {
+function lacksGpu() {
+  const gl = new OffscreenCanvas(1, 1).getContext("webgl2");
+  if (!gl) throw new Error("this browser has no WebGL 2");
   const name = gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER;
   return /swiftshader|llvmpipe|software/i.test(gl.getParameter(name));
 }
@@ -70,13 +74,11 @@ function ribbon(points) {
   });
 }
 
-export class Scene {
-  constructor(canvas, labels) {
-    const gl = canvas.getContext("webgl2");
-    if (!gl) throw new Error("this browser has no WebGL 2");
-    Object.assign(this, { canvas, labels, gl, parts: [], trail: [], obstacles: [] });
-    Object.assign(this, { scratch: gl.createBuffer(), pause: lacksGpu(gl) ? SOFTWARE_PAUSE : 0 });
-    this.orbit = { around: -1.1, above: 0.35, distance: 3.4 };
+class Scene {
+  constructor(canvas) {
+    this.slow = lacksGpu();
+    const gl = canvas.getContext("webgl2", { antialias: !this.slow });
+    Object.assign(this, { canvas, gl, parts: [], trail: [], shown: {}, scratch: gl.createBuffer() });
     const program = gl.createProgram();
     for (const [kind, source] of [[gl.VERTEX_SHADER, VERTEX], [gl.FRAGMENT_SHADER, FRAGMENT]]) {
       const shader = gl.createShader(kind);
@@ -91,11 +93,9 @@ export class Scene {
     gl.enableVertexAttribArray(0);
     gl.enable(gl.BLEND);
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
-    this.#listen();
   }
 
-  /** `packed` is as meshes.py describes it. */
-  loadRobot(packed) {
+  #loadRobot(packed) {
     const { gl } = this;
     for (let at = 0; at < packed.byteLength; ) {
       const [body, dark, pointCount, count] = new Uint32Array(packed, at, 4);
@@ -111,54 +111,41 @@ export class Scene {
       }
       this.parts.push(part);
     }
-    this.#drawSoon();
   }
 
-  showObstacles({ side, corners }) {
-    if (!corners.length && !this.obstacles.length) return;
-    this.obstacles = corners.flatMap((corner) => square(corner, side));
-    this.#drawSoon();
+  take({ packed, ...parts }) {
+    if (packed) this.#loadRobot(packed);
+    if (parts.pose) this.#extendTrail([parts.pose[3], parts.pose[7]]);
+    Object.assign(this.shown, parts);
+    this.stale = true;
+    if (!this.drawing && this.shown.pose && this.shown.size) this.#drawWhileStale();
   }
 
-  show({ pose, target, objects, path }) {
-    const state = { pose, target, objects, path };
-    if (JSON.stringify(state) === JSON.stringify(this.state)) return;
-    const here = [pose[3], pose[7]], last = this.trail.at(-1);
+  #extendTrail(here) {
+    const last = this.trail.at(-1);
     if (!last || Math.hypot(here[0] - last[0], here[1] - last[1]) > TRAIL_STEP) {
       this.trail = [...this.trail.slice(-TRAIL_POINTS), here];
     }
-    this.state = state;
-    this.#drawSoon();
   }
 
-  #listen() {
-    const { canvas, orbit } = this;
-    new ResizeObserver(() => this.#drawSoon()).observe(canvas);
-    canvas.onpointermove = (event) => {
-      if (!event.buttons) return;
-      orbit.around -= event.movementX / 200;
-      orbit.above = Math.min(1.5, Math.max(0, orbit.above + event.movementY / 200));
-      this.#drawSoon();
-    };
-    canvas.onwheel = (event) => {
-      event.preventDefault();
-      orbit.distance = Math.min(15, Math.max(1.2, orbit.distance * 1.001 ** event.deltaY));
-      this.#drawSoon();
-    };
+  async #drawWhileStale() {
+    const { gl } = this;
+    for (this.drawing = true; this.stale; ) {
+      await new Promise(requestAnimationFrame);
+      const began = performance.now();
+      this.stale = false;
+      this.#draw(this.shown);
+      if (!this.slow) continue;
+      gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4)); // waits for the frame
+      const rest = Math.min(SOFTWARE_REST * (performance.now() - began), LONGEST_REST);
+      await new Promise((wake) => setTimeout(wake, rest));
+    }
+    this.drawing = false;
   }
 
-  #drawSoon() {
-    const draw = () => {
-      this.waiting = 0;
-      if (this.state) this.#draw(this.state);
-    };
-    this.waiting ||= this.pause ? setTimeout(draw, this.pause) : requestAnimationFrame(draw);
-  }
-
-  #draw({ pose, target, objects, path }) {
+  #draw({ pose, target, objects, path, obstacles, size: [width, height, density] }) {
     const { gl, canvas, uniforms } = this;
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-    const size = [width, height].map((length) => Math.round(length * devicePixelRatio));
+    const size = [width, height].map((length) => Math.round(length * density));
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
     gl.viewport(0, 0, ...size);
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
@@ -171,7 +158,7 @@ export class Scene {
     this.#drawPoints(gl.TRIANGLES, square([pose[3] - FLOOR_REACH, pose[7] - FLOOR_REACH], 2 * FLOOR_REACH), FLOOR);
     gl.uniform1i(uniforms.style, PLAIN);
     this.#drawRobot(pose, SHADOW, shadowOf);
-    this.#drawPoints(gl.TRIANGLES, this.obstacles, OBSTACLE);
+    if (obstacles) this.#drawPoints(gl.TRIANGLES, obstacles.corners.flatMap((at) => square(at, obstacles.side)), OBSTACLE);
     this.#drawPoints(gl.TRIANGLE_STRIP, ribbon(this.trail), TRAIL);
     this.#drawPoints(gl.TRIANGLE_STRIP, ribbon(path), PATH);
     gl.enable(gl.DEPTH_TEST);
@@ -184,18 +171,16 @@ export class Scene {
       this.#drawRobot(target, TARGET);
     }
 
-    this.labels.replaceChildren(...objects.flatMap(({ name, centre: [x, y, z], size }) => {
+    postMessage(objects.flatMap(({ name, centre: [x, y, z], size }) => {
       const [right, up, depth] = view.map((row) => dot(row, [x, y, z + size[2] / 2, 1]));
-      const label = Object.assign(document.createElement("span"), { textContent: name });
-      label.style.left = `${(width + (ZOOM * height * right) / depth) / 2}px`;
-      label.style.top = `${(height - (ZOOM * height * up) / depth) / 2}px`;
-      return depth > 0.1 ? [label] : [];
+      const scale = (ZOOM * height) / depth;
+      return depth > 0.1 ? [{ name, left: (width + scale * right) / 2, top: (height - scale * up) / 2 }] : [];
     }));
   }
 
   /** Rows that give a point's distance to the right, up, and ahead of the eye. */
   #viewOf(centre) {
-    const { around, above, distance } = this.orbit;
+    const { around, above, distance } = this.shown.orbit;
     const [c, s, level, rise] = [Math.cos(around), Math.sin(around), Math.cos(above), Math.sin(above)];
     const axes = [[-s, c, 0], [-c * rise, -s * rise, level], [-c * level, -s * level, -rise]];
     return axes.map((axis, index) => [...axis, (index === 2 ? distance : 0) - dot(axis, centre)]);
@@ -224,3 +209,6 @@ export class Scene {
     }
   }
 }
+
+let scene;
+onmessage = ({ data }) => (data.canvas ? (scene = new Scene(data.canvas)) : scene?.take(data));

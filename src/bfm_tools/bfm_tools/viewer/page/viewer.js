@@ -1,6 +1,6 @@
 // The page's controls, and its polling. Text from the stack goes in only as textContent.
 
-import { Scene } from "./scene.js";
+import { Stage } from "./stage.js";
 
 const STATE_PERIOD = 30, CAMERA_PERIOD = 400, MAP_PERIOD = 1000, DRIVE_PERIOD = 100; // ms
 const STALE_AGE = 1; // s without a state from the robot
@@ -154,8 +154,8 @@ async function start() {
   return about;
 }
 
-async function watch(scene) {
-  for (let about; ; await sleep(document.hidden ? 1000 : Math.max(STATE_PERIOD, scene?.pause / 3 || 0))) {
+async function watch(stage) {
+  for (let about; ; await sleep(document.hidden ? 1000 : STATE_PERIOD)) {
     try {
       about ??= await start();
       const state = await (await ask("state", { signal: AbortSignal.timeout(3000) })).json();
@@ -167,7 +167,8 @@ async function watch(scene) {
       const [x, y] = [state.pose[3], state.pose[7]];
       const heading = (Math.atan2(state.pose[4], state.pose[0]) * 180) / Math.PI;
       $("place").textContent = `x ${x.toFixed(2)} m, y ${y.toFixed(2)} m, heading ${heading.toFixed(0)}°`;
-      scene?.show({ ...state, target: $("show-target").checked && state.target });
+      const { pose, objects, path } = state;
+      stage?.show({ pose, objects, path, target: $("show-target").checked && state.target });
     } catch (error) {
       releaseAll();
       showStatus("NO CONNECTION", "lost", `These buttons cannot stop the robot: ${error.message}`);
@@ -186,26 +187,27 @@ async function watchCamera() {
   }
 }
 
-async function watchObstacles(scene) {
+async function watchObstacles(stage) {
   for (; ; await sleep(MAP_PERIOD)) {
     const wanted = $("show-obstacles").checked && !document.hidden;
     const map = wanted && (await ask("obstacles").then((reply) => reply.json(), () => null));
-    scene.showObstacles(map || { corners: [] });
+    stage.show({ obstacles: map });
   }
 }
 
-function openScene() {
+function openStage() {
+  const explain = (cause) => showProblem(`There is no 3-D view: ${cause}`);
   try {
-    const scene = new Scene($("scene"), $("labels"));
-    ask("meshes").then(async (reply) => scene.loadRobot(await reply.arrayBuffer())).catch(() => {});
-    watchObstacles(scene);
-    return scene;
+    const stage = new Stage($("scene"), $("labels"), explain);
+    ask("meshes").then(async (reply) => stage.loadRobot(await reply.arrayBuffer())).catch((error) => explain(error.message));
+    watchObstacles(stage);
+    return stage;
   } catch (error) {
-    showProblem(`There is no 3-D view: ${error.message}`);
+    explain(error.message);
   }
 }
 
 wireControls();
-watch(openScene());
+watch(openStage());
 watchCamera();
 drive();
