@@ -47,10 +47,20 @@ def sightings_in(
         points = solid.points[:: len(solid.points) // _POINTS + 1]
         distance = float(np.linalg.norm(points.mean(axis=0) - view.frame[0]))
         weight = (1.0 if solid.is_whole else 0.2) / max(distance, 1.5) ** 2
-        looks = regions.features[index].copy(), everyday[index], colour_shares(solid.pixels)
         shapes = shape_factors(points, view.frame[0]) if solid.is_whole else np.ones(len(SHAPES))
-        place = points, solid.base, solid.is_whole, weight
-        sightings.append(Sighting(*looks, shapes, *place, float(scores[index])))
+        sightings.append(
+            Sighting(
+                features=regions.features[index].copy(),
+                scores=everyday[index],
+                colours=colour_shares(solid.pixels),
+                shapes=shapes,
+                points=points,
+                base=solid.base,
+                is_whole=solid.is_whole,
+                weight=weight,
+                score=float(scores[index]),
+            )
+        )
     return sightings
 
 
