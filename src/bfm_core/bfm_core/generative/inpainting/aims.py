@@ -12,7 +12,7 @@ PERIOD = 1 / robot.CONTROL_RATE
 DENSE = 0.22  # s between targets, under which they are one continuous movement
 _COMFORTABLE, _HURRIED, _FASTEST = 0.5, 1.5, 4.0  # m/s, of a hand
 _JUMP = 0.25  # m; a moving target that gets this far ahead is approached at a comfortable speed
-_TRIM_RATE, _MOST_TRIM, _TRIMMED_BELOW = 2.5, 0.1, 0.25  # 1/s, m and m/s
+_TRIM_RATE, _MOST_TRIM, _TRIMMED_BELOW = 1.3, 0.1, 0.25  # 1/s, m and m/s
 _SETTLING, _MISSED = 2.0, 0.08  # s and m
 
 

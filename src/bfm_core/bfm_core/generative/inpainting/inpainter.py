@@ -15,6 +15,7 @@ from bfm_core.generative.inpainting import contract
 from bfm_core.generative.inpainting.aims import PERIOD
 from bfm_core.generative.inpainting.contract import GOAL, GRAPH, LEAD, LONGEST_WAIT, PART
 from bfm_core.generative.inpainting.goal import ODOM, CheckedGoal, PartialGoal, checked
+from bfm_core.generative.inpainting.keyframing import Keyframing
 from bfm_core.generative.inpainting.points import BODIES, sensed_points
 from bfm_core.generative.inpainting.targeting import Targeting
 from bfm_core.generative.inpainting.walking import Pursuit
@@ -29,8 +30,10 @@ if TYPE_CHECKING:
     from bfm_core.model import Model
 
 _LINGER = 0.5  # s for which the last timed target or keyframe is held
-_TRAVEL_LIMITS = np.array([[-1.0, -1.0, -3.5], [2.0, 1.0, 3.5]])  # between keyframes
-_KEYFRAME_SPEED = 1.2  # rad/s of the joint with farthest to go, to a keyframe at time 0
+_TEMPERATURE = 0.85  # of the prior, when there is only text to go by
+# The newest latent's share of the one that is followed: its least, the targets' speed (m/s) that
+# makes it whole, and the share of itself by which it sinks in a step.
+_STEADIEST, _BRISK, _CALMING = 0.05, 0.2, 0.06
 _STILL = 0.3  # rad/s of the legs
 
 
@@ -66,9 +69,10 @@ class Inpainter(Behaviour):
         self._targeting = Targeting(goal, self._network.workspaces)
         self._pursuit: Pursuit | None = None
         self._rng = np.random.default_rng(goal.seed)
-        self._clock, self._first_arrival = 0.0, 0.0
+        self._keyframing: Keyframing | None = None
+        self._clock, self._pace = 0.0, 1.0
         self._steering, self._velocity = np.zeros(3), np.zeros(3)
-        self._last = self._before = self._stand = model.stand
+        self._last = self._before = self._steady = self._stand = model.stand
 
         walks = goal.waypoints is not None or goal.velocity is not None or goal.leader is not None
         self._improvises = bool(goal.text.strip()) and not (goal.targets or goal.keyframes)
@@ -99,14 +103,14 @@ class Inpainter(Behaviour):
         goal = np.zeros(GOAL.size, np.float32)
         sensed = sensed_points(situation.quat, situation.q)
         escorted = self._targeting.show(goal, self._clock, situation, sensed)
-        if self._goal.keyframes:
-            self._show_keyframe(goal)
+        if self._keyframing:
+            self._keyframing.show(goal, self._clock, situation.place)
         walk = self._walk(situation, escorted)
         goal[GOAL["velocity"]], goal[GOAL["steered"]] = walk, not self._may_step
 
         gravity = rotations.gravity(situation.quat)
         senses = np.concatenate([situation.gyro, gravity, situation.q, situation.dq[robot.LEGS]])
-        noise = self._improvises * self._rng.standard_normal(self._network.noise_size)
+        noise = _TEMPERATURE * self._improvises * self._rng.standard_normal(self._network.noise_size)
         inputs = {"senses": senses, "goal": goal, "last": self._last, "before": self._before}
         feed = {
             name: row[None].astype(np.float32) for name, row in (inputs | {"noise": noise}).items()
@@ -119,7 +123,7 @@ class Inpainter(Behaviour):
             self._end = max(self._end, self._clock)
         self.done = self._ends and self._clock > self._end + _LINGER
         self.note = "; ".join(self._targeting.notes.values())
-        return z + (self._model.velocity(*walk) - self._stand)
+        return self._steadied(z) + (self._model.velocity(*walk) - self._stand)
 
     def _begin(self, situation: Situation) -> None:
         """It carries on from a still, upright pose. From anything else the caller blends."""
@@ -130,22 +134,17 @@ class Inpainter(Behaviour):
         if goal.waypoints is not None:
             route = Route.starting_at(situation.located(), goal.waypoints, goal.frame == ODOM)
             self._pursuit = Pursuit(route, goal.speed)
-        if goal.keyframes and not goal.keyframes.times[0]:
-            farthest = np.abs(goal.keyframes.values[0, 7:] - situation.q).max()
-            self._first_arrival = min(0.4 + farthest / _KEYFRAME_SPEED, LONGEST_WAIT)
+        if goal.keyframes:
+            self._keyframing = Keyframing(goal.keyframes, situation.q, self._may_step)
 
-    def _show_keyframe(self, goal: Array) -> None:
-        assert self._goal.keyframes
-        times, poses = self._goal.keyframes
-        index = int(np.searchsorted(times, self._clock + LEAD - 1e-6))
-        if 0 < index < len(times) and self._may_step:
-            places = contract.places_of(poses[index - 1 : index + 1])
-            travel = contract.travel_between(*places, times[index] - times[index - 1])
-            goal[GOAL["travel"]] = travel.clip(*_TRAVEL_LIMITS)
-        index = min(index, len(times) - 1)
-        goal[GOAL["keyframe"]] = contract.keyframes_of(poses[index : index + 1])[0]
-        wait = (times[index] or self._first_arrival) - self._clock
-        goal[GOAL["key_wait"]] = min(max(wait, LEAD), LONGEST_WAIT)
+    def _steadied(self, z: Array) -> Array:
+        """Sensor noise makes the network's latent wander, which shows while the targets rest."""
+        is_moving = self._improvises or self._targeting.is_under_way
+        is_moving |= bool(self._keyframing and self._keyframing.is_under_way)
+        pace = 1.0 if is_moving else min(_STEADIEST + self._targeting.speed / _BRISK, 1.0)
+        self._pace = max(pace, self._pace * (1 - _CALMING))
+        self._steady = self._steady + self._pace * (z - self._steady)
+        return self._steady
 
     def _walk(self, situation: Situation, escorted: Array) -> Array:
         if self._pursuit:
@@ -155,7 +154,7 @@ class Inpainter(Behaviour):
         else:
             wanted = self._steering if self._steering.any() and not self._may_step else escorted
         share = contract.walking_share(self._network.feature(self._last, "height"))[0]
-        if wanted.any() and not math.isclose(share, 1.0, abs_tol=0.3):
+        if wanted.any() and share < 0.7:
             self._targeting.notes["walk"] = (
                 "the targets are so low that the robot walks slowly or not at all"
             )

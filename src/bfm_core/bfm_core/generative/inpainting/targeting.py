@@ -11,7 +11,7 @@ from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.generative.behaviour import Situation
-from bfm_core.generative.inpainting.aims import Aim, next_target
+from bfm_core.generative.inpainting.aims import Aim, length, next_target
 from bfm_core.generative.inpainting.contract import GOAL
 from bfm_core.generative.inpainting.goal import (
     BASE,
@@ -59,6 +59,11 @@ class Targeting:
     @property
     def is_under_way(self) -> bool:
         return self._escort.is_walking or any(aim.is_under_way for aim in self._aims.values())
+
+    @property
+    def speed(self) -> float:
+        """Of the fastest moving target, in m/s."""
+        return max((length(aim.speed) for aim in self._aims.values()), default=0.0)
 
     def aim(
         self, name: str, position: ArrayLike | None, in_odometry: bool, facing: float | None
