@@ -120,7 +120,7 @@ def body_index(name: str) -> int:
     return BODIES.index(name)
 
 
-def checked_positions(positions: ArrayLike, body: str) -> Array:
+def checked_positions(positions: Sequence[ArrayLike], body: str) -> Array:
     """Rows (N, 3) that all leave the same axes free."""
     try:
         values = np.array(positions, float)
@@ -163,7 +163,9 @@ def _targets(targets: Sequence[Target], frame: str) -> dict[int, Schedule]:
 def _keyframes(keyframes: Sequence[Keyframe]) -> Schedule:
     if len(keyframes) > MAX_KEYFRAMES:
         raise InputError(f"a goal takes at most {MAX_KEYFRAMES} keyframes, not {len(keyframes)}")
-    qpos = finite_array([each.qpos for each in keyframes], (None, robot.QPOS_SIZE), "keyframes")
+    qpos = np.array(
+        [finite_array(each.qpos, (robot.QPOS_SIZE,), "a keyframe") for each in keyframes]
+    )
     if (np.abs(np.linalg.norm(qpos[:, 3:7], axis=1) - 1) > 0.1).any():
         raise InputError("a keyframe's qpos[3:7] must be a unit quaternion, in w, x, y, z order")
     if (np.abs(qpos[:, 7:]) > 2 * np.pi).any() or (qpos[:, 2] > 2).any():

@@ -1,6 +1,5 @@
 """The behaviour that meets a partial goal."""
 
-import math
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,7 @@ from bfm_core.errors import InputError
 from bfm_core.generative.behaviour import Behaviour, Situation
 from bfm_core.generative.inpainting import contract
 from bfm_core.generative.inpainting.aims import PERIOD
-from bfm_core.generative.inpainting.contract import GOAL, GRAPH, LEAD, LONGEST_WAIT, PART
+from bfm_core.generative.inpainting.contract import GOAL, GRAPH, PART
 from bfm_core.generative.inpainting.goal import ODOM, CheckedGoal, PartialGoal, checked
 from bfm_core.generative.inpainting.keyframing import Keyframing
 from bfm_core.generative.inpainting.points import BODIES, sensed_points
@@ -110,7 +109,9 @@ class Inpainter(Behaviour):
 
         gravity = rotations.gravity(situation.quat)
         senses = np.concatenate([situation.gyro, gravity, situation.q, situation.dq[robot.LEGS]])
-        noise = _TEMPERATURE * self._improvises * self._rng.standard_normal(self._network.noise_size)
+        noise = (
+            _TEMPERATURE * self._improvises * self._rng.standard_normal(self._network.noise_size)
+        )
         inputs = {"senses": senses, "goal": goal, "last": self._last, "before": self._before}
         feed = {
             name: row[None].astype(np.float32) for name, row in (inputs | {"noise": noise}).items()

@@ -37,7 +37,10 @@ class Keyframing:
         self.is_under_way = bool(wait > 0)
 
     def _travel(self, index: int, clock: float, place: Array | None) -> Array:
-        (start, end), (left, due) = self._places[index - 1 : index + 1], self._times[index - 1 :][:2]
+        (start, end), (left, due) = (
+            self._places[index - 1 : index + 1],
+            self._times[index - 1 :][:2],
+        )
         travel = contract.travel_between(start, end, due - left)
         if place is None:
             return travel

@@ -38,7 +38,7 @@ _REPORTED = 0.03  # m
 class _Wish(NamedTuple):
     position: Array
     in_odometry: bool
-    index: int = -1
+    number: int = -1  # see Aim.update
     due: float = 0.0
 
 
@@ -109,7 +109,7 @@ class Targeting:
             if body not in self._aims:
                 self._aims[body] = Aim(self._workspaces[body], _AGILITY[body], sensed[body])
             aim = self._aims[body]
-            aim.update(asked[body], wish.index, wish.due, clock, sensed[body])
+            aim.update(asked[body], wish.number, wish.due, clock, sensed[body])
             points[body], speeds[body] = np.nan_to_num(aim.point), aim.speed
             shown[body], waits[body] = ~np.isnan(aim.point[1:]), aim.wait
             self._report(BODIES[body], aim)

@@ -1,5 +1,7 @@
 """Where each point of the body can go: the cells that it visited in training."""
 
+import math
+
 import numpy as np
 
 from bfm_core.arrays import Array
@@ -26,4 +28,4 @@ class Workspace:
         weights = np.exp((least - squares[near]) / CELL**2)
         nearest = self._places[:, near] @ weights / weights.sum()
         away = np.where(given, point - nearest, np.nan)
-        return nearest + away * min(CELL / max(np.linalg.norm(away[given]), 1e-6), 1.0)
+        return nearest + away * min(CELL / max(math.hypot(*away[given]), 1e-6), 1.0)
