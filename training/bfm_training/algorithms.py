@@ -16,6 +16,14 @@ ALGORITHMS = {
         "bfm_training.generative.inpainting.algorithm:Inpainting",
         "add partial goals to a bundle",
     ),
+    "tokens": (
+        "bfm_training.generative.tokens.algorithm:TokenTraining",
+        "add motion tokens and their transformer to a bundle",
+    ),
+    "adapter": (
+        "bfm_training.generative.tokens.adaptation:AdapterTraining",
+        "teach that transformer a task, leaving its weights alone",
+    ),
 }
 
 

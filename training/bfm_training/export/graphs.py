@@ -15,8 +15,13 @@ from bfm_training.networks.actor import Actor
 from bfm_training.networks.encoder import Encoder
 
 
-def to_onnx(network: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> bytes:
-    """A graph for any batch size, whose weights keep their torch names."""
+def to_onnx(
+    network: nn.Module,
+    inputs: dict[str, Tensor],
+    outputs: list[str],
+    open_axes: dict[str, dict[int, str]] | None = None,
+) -> bytes:
+    """A graph whose weights keep their torch names. By default the batch's size is left open."""
     buffer = io.BytesIO()
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore", DeprecationWarning)  # the tracing exporter needs no extras
@@ -26,7 +31,7 @@ def to_onnx(network: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -
             buffer,  # type: ignore[arg-type]
             input_names=list(inputs),
             output_names=outputs,
-            dynamic_axes={name: {0: "batch"} for name in (*inputs, *outputs)},
+            dynamic_axes=open_axes or {name: {0: "batch"} for name in (*inputs, *outputs)},
             do_constant_folding=False,
             opset_version=17,
             dynamo=False,

@@ -41,6 +41,14 @@ class Team:
         """A seed of this process's own."""
         return int(np.random.SeedSequence([run_seed, self.rank]).generate_state(1)[0])
 
+    def coarsely(self, wanted: bool = True) -> torch.autocast:
+        """A context for bfloat16 arithmetic, if this device is quick at it."""
+        if self.device.type == "cuda":
+            quick = torch.cuda.is_bf16_supported(including_emulation=False)
+        else:
+            quick = torch.cpu._is_avx512_bf16_supported()
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=wanted and quick)
+
     def sum(self, values: Tensor) -> Tensor:
         """The sum over all processes, which is the same in each to the last bit."""
         if self.size == 1:

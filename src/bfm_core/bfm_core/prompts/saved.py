@@ -33,15 +33,18 @@ def save_prompt(
     path: str | Path, model: "Model", latents: ArrayLike, description: str = ""
 ) -> None:
     """Writes one latent (D,) or a sequence (T, D) as JSON. An old file is replaced only whole."""
-    path = Path(path).expanduser()
     content = {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
         "model_hash": model.hash,
         "description": description,
         "latents": np.round(_checked_latents(latents, model), 6).tolist(),
     }
-    text = json.dumps(content) + "\n"
+    write_document(path, FORMAT, FORMAT_VERSION, content)
+
+
+def write_document(path: str | Path, format: str, version: int, content: dict[str, Any]) -> None:
+    """JSON that names its format."""
+    path = Path(path).expanduser()
+    text = json.dumps({"format": format, "format_version": version, **content}) + "\n"
     if len(text) > MAX_BYTES:
         raise InputError(f"the prompt would take over {MAX_BYTES // 2**20} MiB: save it in parts")
     partial = path.parent / f".{path.name}.{os.getpid()}"
@@ -58,7 +61,7 @@ def save_prompt(
 def load_prompt(path: str | Path, model: "Model") -> SavedPrompt:
     """Reads a prompt, and refuses one that was saved for another model."""
     try:
-        content = _read(Path(path).expanduser())
+        content = read_document(path, FORMAT, FORMAT_VERSION, "`bfm adapt` or save_prompt")
         if content.get("model_hash") != model.hash:
             raise InputError(
                 f"it was saved for model {str(content.get('model_hash'))[:12]}, and this is "
@@ -70,7 +73,9 @@ def load_prompt(path: str | Path, model: "Model") -> SavedPrompt:
     return SavedPrompt(latents, str(content.get("description") or ""))
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_document(path: str | Path, format: str, version: int, maker: str) -> dict[str, Any]:
+    """The reverse of `write_document`. Its errors leave naming the file to the caller."""
+    path = Path(path).expanduser()
     try:
         if not path.is_file():
             raise InputError("there is no such file. Check the path")
@@ -81,11 +86,11 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"{error.strerror}. Check the path") from None
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"it is damaged, or not a saved prompt: {error}") from None
-    if not isinstance(content, dict) or content.get("format") != FORMAT:
-        raise InputError("it is not a saved prompt. Make one with `bfm adapt` or save_prompt")
-    if content.get("format_version") != FORMAT_VERSION:
+    if not isinstance(content, dict) or content.get("format") != format:
+        raise InputError(f"it is not a saved prompt of the format {format}. Make one with {maker}")
+    if content.get("format_version") != version:
         raise InputError(
-            f"its format_version is not the number {FORMAT_VERSION}, which this bfm reads. "
+            f"its format_version is not the number {version}, which this bfm reads. "
             "If the file is newer, update bfm"
         )
     return content

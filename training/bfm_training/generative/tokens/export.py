@@ -1,0 +1,123 @@
+"""Writes the tokens' part of a bundle and its adapters, and reads the networks back."""
+
+import copy
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from bfm_core import InputError, Model
+from bfm_core.arrays import Array
+from bfm_core.generative.parts import write_part
+from bfm_core.generative.text import Vocabulary
+from bfm_core.generative.tokens import Task, layout
+from bfm_core.generative.tokens.generator import vocabulary_of
+from bfm_core.generative.tokens.tokeniser import read_tokens_part
+from bfm_training.export.graphs import graph_weights, to_onnx
+from bfm_training.generative.tokens.adapter import Adapter, Branches
+from bfm_training.generative.tokens.tokeniser import Tokeniser
+from bfm_training.generative.tokens.transformer import DOUBT, Inputs, Sizes, Transformer
+
+_OPEN_AXES = {
+    "condition": {1: "condition"},
+    "down": {2: "rank"},
+    "up": {1: "rank"},
+    "scale": {1: "condition", 2: "rank"},
+    "shift": {1: "condition", 2: "rank"},
+}
+
+
+class _NextFrame(nn.Module):
+    """One frame of one robot. The random draws are inputs, so that the caller holds the seed."""
+
+    def __init__(self, transformer: Transformer) -> None:
+        super().__init__()
+        self.transformer = transformer
+
+    def forward(self, *ports: Tensor) -> tuple[Tensor, Tensor]:
+        recent, senses, caption, age, memory, draws, top_p, condition, *branches = ports
+        doubt = torch.full((1, 1, 1), DOUBT)
+        inputs = Inputs(recent[:, None], senses[:, None], caption[:, None], doubt, age)
+        context, guess, memory = self.transformer(inputs, memory, Branches(*branches), condition)
+        return self.transformer.head.sample(context[:, 0], guess[:, 0], draws, top_p), memory
+
+
+def write_tokens(
+    folder: Path,
+    model: Model,
+    tokeniser: Tokeniser,
+    transformer: Transformer,
+    vocabulary: Vocabulary,
+) -> None:
+    """Any adapters go, since they belonged to the old transformer."""
+    tokeniser, transformer = (copy.deepcopy(net).cpu() for net in (tokeniser, transformer))  # type: ignore[assignment]
+    sizes = transformer.sizes
+    latents = torch.tensor(model.stand).float().repeat(1, layout.FRAME_STEPS, 1)
+    codes = tokeniser.encoder(latents).detach()[:, None].repeat(1, layout.DECODED_FRAMES, 1)
+    frame = {
+        "recent": codes[:, -layout.RECENT_FRAMES :],
+        "senses": transformer.sense_centre[None],
+        "caption": torch.zeros(1, len(vocabulary)),
+        "age": torch.ones(1, 1),
+        "memory": transformer.blank_memory(1),
+        "draws": torch.zeros(1, sizes.tokens),  # the likeliest token, which every CPU agrees on
+        "top_p": torch.ones(1, 1),
+        "condition": torch.ones(1, 2),
+        **Adapter(transformer.places, sizes.width, 2, 2).branches()._asdict(),
+    }
+    graphs = {
+        layout.ENCODER: _graph(tokeniser.encoder, {"latents": latents}, ["codes"]),
+        layout.DECODER: _graph(tokeniser.decoder, {"codes": codes}, ["latents"]),
+        layout.TRANSFORMER: _graph(
+            _NextFrame(transformer), frame, ["codes", "next_memory"], _OPEN_AXES
+        ),
+    }
+    settings = {"layout": layout.LAYOUT, "sizes": asdict(sizes), "vocabulary": vocabulary.to_json()}
+    write_part(folder / layout.PART, model.hash, settings, graphs)
+
+
+def write_adapter(
+    folder: Path, model: Model, name: str, task: type[Task], adapter: Adapter
+) -> None:
+    settings = {
+        "transformer_hash": read_tokens_part(model).files[layout.TRANSFORMER],
+        "task": task.NAME,
+        "condition": task.SIZE,
+    }
+    arrays = _arrays(adapter.branches()._asdict())
+    write_part(folder / layout.ADAPTERS / name, model.hash, settings, {}, arrays)
+
+
+def load_networks(model: Model) -> tuple[Tokeniser, Transformer]:
+    part = read_tokens_part(model)
+    try:
+        sizes = Sizes(**part.settings["sizes"])
+        tokeniser = Tokeniser(sizes.tokens, sizes.tokeniser_width)
+        whole = _NextFrame(Transformer(sizes, len(vocabulary_of(model))))
+        for network, name in (
+            (tokeniser.encoder, layout.ENCODER),
+            (tokeniser.decoder, layout.DECODER),
+            (whole, layout.TRANSFORMER),
+        ):
+            weights = graph_weights(part.folder / name)
+            network.load_state_dict({key: weights[key] for key in network.state_dict()})
+    except (KeyError, TypeError, RuntimeError) as error:
+        raise InputError(f"`bfm train tokens` did not make {part.folder}") from error
+    return tokeniser, whole.transformer
+
+
+def _graph(
+    network: nn.Module,
+    inputs: dict[str, Tensor],
+    outputs: list[str],
+    open_axes: dict[str, dict[int, str]] | None = None,
+) -> tuple[bytes, dict[str, Array]]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", torch.jit.TracerWarning)  # its loops have fixed lengths
+        return to_onnx(network, inputs, outputs, open_axes), _arrays(inputs)
+
+
+def _arrays(tensors: dict[str, Tensor]) -> dict[str, Array]:
+    return {name: values.numpy(force=True) for name, values in tensors.items()}
