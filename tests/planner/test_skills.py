@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bfm_bringup.cli import main
-from bfm_core import BfmError, Model, Motion, robot
+from bfm_core import BfmError, InputError, Model, Motion, robot
 from bfm_core.model.bundle import SKILLS
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
 from bfm_planner.plan import Perform, Walk
@@ -43,6 +43,7 @@ def test_the_shipped_library_is_built_for_the_shipped_model(library, skills, own
     entries = {
         skill.name: [library.stored(skill, side) for side in skill.sides or (None,)]
         for skill in skills
+        if skill.source
     }
     assert all(map(all, entries.values())), "run `./bfm skills build`"
     assert sum(not any(entry.failure for entry in sides) for sides in entries.values()) >= 60
@@ -186,3 +187,19 @@ def test_a_file_from_any_editor_is_read(own_folder, encoding):
     text = "format_version: '1'\r\ndescription: Olé\r\nuses: Arms\r\npose: {arms: v}\r\n"
     (own_folder / "ole.yaml").write_bytes(text.encode(encoding))
     assert Catalogue.load()["ole"].description == "Olé"
+
+
+def test_a_long_dance_is_improvised_anew_each_time_and_a_short_one_is_the_clip(library, skills):
+    short, first, second = library.cues(
+        [Perform("dance"), *[Perform("dance", seconds=60)] * 2], skills
+    )
+    assert short.text is None and short.latents is not None
+    assert "dance" in first.text and first.seconds == 60 and first.seed != second.seed
+
+
+def test_without_tokens_a_long_dance_repeats_and_improvising_is_refused(library, skills, tmp_path):
+    shutil.copytree(library.model.folder, tmp_path / "m", ignore=shutil.ignore_patterns("tokens"))
+    plain = Library(Model.load(tmp_path / "m"))
+    assert plain.cues([Perform("dance", seconds=9)], skills)[0].latents is not None
+    with pytest.raises(InputError, match="cannot use motion tokens"):
+        plain.cues([Perform("improvise")], skills)

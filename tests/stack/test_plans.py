@@ -1,9 +1,11 @@
 """Plans with skills, through all the nodes."""
 
 import numpy as np
+from geometry_msgs.msg import Point
 
+from bfm_core import robot
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
-from bfm_interfaces.action import Instruct
+from bfm_interfaces.action import Instruct, Prompt
 
 Result = Instruct.Result
 
@@ -44,3 +46,17 @@ def test_a_newer_sentence_takes_over(rig):
     assert say(rig, "turn right 30 degrees")[0].error_code == Result.NONE
     assert rig.finish(sent).error_code == Result.PREEMPTED
     assert -0.7 < rig.moved_since(start)[2] < -0.35
+
+
+def test_an_improvisation_is_generated_and_the_plan_goes_on(rig):
+    result, qpos = say(rig, "improvise for 3 s, then wait 1 s")
+    assert (result.error_code, result.steps_done) == (Result.NONE, 2)
+    assert np.ptp(qpos[:, 7:], axis=0).max() > 0.5
+    assert np.abs(qpos[-1, 7:] - robot.STAND_POSE).max() < 0.3
+
+
+def test_the_adapter_walks_a_path_by_the_stacks_odometry(rig):
+    start, waypoints = rig.pose, [Point(x=0.8), Point(x=1.6, y=0.6)]
+    result = rig.finish(rig.send(Prompt.Goal(kind=Prompt.Goal.GENERATE, waypoints=waypoints)))
+    assert result.error_code == Result.NONE
+    np.testing.assert_allclose(rig.moved_since(start)[:2], [1.6, 0.6], atol=0.35)

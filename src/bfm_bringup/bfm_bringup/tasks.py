@@ -64,7 +64,8 @@ def _planned(task: Task, text: str) -> Task:
 
 def motion_task(path: str, args: argparse.Namespace) -> Task:
     """Reads the file here, where the flags are and where the path means what the user meant."""
-    from bfm_controller.encoding import MAX_DURATION, stays_upright
+    from bfm_controller.encoding import stays_upright
+    from bfm_controller.performance import MAX_DURATION
     from bfm_core.motion.flags import load_with_flags
     from bfm_core.robot import CONTROL_RATE
 

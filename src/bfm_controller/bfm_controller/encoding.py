@@ -1,19 +1,23 @@
 """Turns a prompt of any kind into the latents to play, or refuses it."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
+from bfm_controller.motion_tokens import (
+    GENERATE_FIELDS,
+    TOKENS_FIELDS,
+    encode_generate,
+    encode_tokens,
+)
 from bfm_controller.partial_goals import PARTIAL_FIELDS, encode_partial
-from bfm_controller.performance import DEFAULT_BLEND, Performance, Request, rows_of
+from bfm_controller.performance import DEFAULT_BLEND, Performance, Request, motion_of, rows_of
 from bfm_core import Model, Motion, prompts, rewards, robot
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.model.contract import PROMPT_KINDS
 from bfm_core.motion.posture import is_upright
 
-MAX_DURATION = 3600.0  # s, of a motion or a sequence of latents
 MAX_BLEND = 10.0  # s
 LONGEST_LEAD = 2.0  # s
 LEAD_SPEED = 1.0  # rad/s of the joint that has farthest to go
@@ -41,21 +45,6 @@ def stays_upright(motion: Motion) -> bool:
     return bool(is_upright(motion.qpos).all())
 
 
-def _play(request: Request, latents: Array, **options: Any) -> Performance:
-    """A single latent is held; a sequence ends with its last entry."""
-    latents = np.atleast_2d(latents)
-    length = len(latents) / robot.CONTROL_RATE if len(latents) > 1 else 0.0
-    _check_length(length)
-    if request.blend:
-        options |= {"blend_in": request.blend, "blend_out": request.blend}
-    return Performance(latents, request.duration or length, **options)
-
-
-def _check_length(seconds: float) -> None:
-    if seconds > MAX_DURATION:
-        raise InputError(f"the prompt lasts {seconds:.0f} s; the limit is {MAX_DURATION:.0f} s")
-
-
 def _lead_time(qpos: Array) -> float:
     """How long to take between the stand and a pose."""
     farthest = np.abs(qpos[7:] - robot.STAND_POSE).max()
@@ -63,25 +52,17 @@ def _lead_time(qpos: Array) -> float:
 
 
 def _stand(model: Model, request: Request) -> Performance:
-    return _play(request, model.stand)
+    return Performance.of_latents(request, model.stand)
 
 
 def _motion(model: Model, request: Request) -> Performance:
-    if bool(request.path) == bool(request.qpos.size):
-        raise InputError("a motion prompt needs either a path, or qpos and fps")
-    if request.path:
-        motion = Motion.load(request.path, fps=request.fps or None)
-    else:
-        motion = Motion(rows_of(request.qpos, robot.QPOS_SIZE, "qpos"), request.fps)
-    if request.duration:
-        motion = motion.trimmed(0.0, request.duration)
-    _check_length(motion.duration)
+    motion = motion_of(request)
     latents = model.track(motion)
     if len(latents) == 1:  # a motion ends, however short it is
         latents = np.repeat(latents, 2, axis=0)
     first, last = motion.qpos[[0, -1]]
     leads = {"blend_in": _lead_time(first), "blend_out": _lead_time(last)}
-    return _play(request, latents, upright=stays_upright(motion), **leads)
+    return Performance.of_latents(request, latents, upright=stays_upright(motion), **leads)
 
 
 def _goal(model: Model, request: Request) -> Performance:
@@ -92,7 +73,7 @@ def _goal(model: Model, request: Request) -> Performance:
     else:
         pose = prompts.pose_from_joints(request.joints, request.height or None)
     lead = _lead_time(pose)
-    return _play(request, model.goal(pose), blend_in=lead, blend_out=lead)
+    return Performance.of_latents(request, model.goal(pose), blend_in=lead, blend_out=lead)
 
 
 def _posture(model: Model, request: Request) -> Array:
@@ -105,27 +86,29 @@ def _velocity(model: Model, request: Request) -> Performance:
     z = model.velocity(*request.velocity) + _posture(model, request)
     clamped = np.clip(request.velocity, *model.velocity_limits.T)
     note = "" if (clamped == request.velocity).all() else f"velocity limited to {clamped.tolist()}"
-    return _play(request, z, note=note, upright=True)
+    return Performance.of_latents(request, z, note=note, upright=True)
 
 
 def _steer(model: Model, request: Request) -> Performance:
     offset = _posture(model, request)
     if request.path:
         offset = offset + prompts.load_prompt(request.path, model).latents - model.stand
-    return _play(request, offset, steered=True)
+    return Performance.of_latents(request, offset, steered=True)
 
 
 def _reward(model: Model, request: Request) -> Performance:
     inference = rewards.infer(model, request.reward)
-    return _play(request, inference.z, note=inference.note, blend_in=1.0, blend_out=1.0)
+    return Performance.of_latents(
+        request, inference.z, note=inference.note, blend_in=1.0, blend_out=1.0
+    )
 
 
 def _saved(model: Model, request: Request) -> Performance:
-    return _play(request, prompts.load_prompt(request.path, model).latents)
+    return Performance.of_latents(request, prompts.load_prompt(request.path, model).latents)
 
 
 def _latents(model: Model, request: Request) -> Performance:
-    return _play(request, rows_of(request.latents, model.latent_size, "latents"))
+    return Performance.of_latents(request, rows_of(request.latents, model.latent_size, "latents"))
 
 
 # Each kind's encoder, and the fields that it reads.
@@ -139,4 +122,6 @@ _KINDS: dict[str, tuple[Callable[[Model, Request], Performance], set[str]]] = {
     "saved": (_saved, {"path"}),
     "latents": (_latents, {"latents"}),
     "partial": (encode_partial, PARTIAL_FIELDS),
+    "tokens": (encode_tokens, TOKENS_FIELDS),
+    "generate": (encode_generate, GENERATE_FIELDS),
 }

@@ -26,6 +26,8 @@ from bfm_core.generative.inpainting.contract import PART as INPAINTING
 from bfm_core.generative.inpainting.inpainter import network_of
 from bfm_core.generative.inpainting.targeting import LIVE_BODIES
 from bfm_core.generative.parts import has_part
+from bfm_core.generative.tokens.layout import PART as TOKENS
+from bfm_core.generative.tokens.task import preload
 from bfm_interfaces.action import Prompt
 from bfm_interfaces.msg import ControllerTrace, JointCommand, RobotState, SafetyStatus
 from bfm_ros import qos
@@ -50,14 +52,14 @@ STREAMS = {
 FALLS = ("fall", "getting_up")  # the monitor's names for them
 NONSENSE_LENGTH = 2.0  # times the model's bound; shortened, such a latent would still be noise
 BY_HAND = "teleoperation took over"
-NO_LATENTS = "a real robot takes raw latents only if the stack is started with --allow-latents"
+NO_LATENTS = "a real robot takes raw latents or tokens only in a stack started with --allow-latents"
 
 
 @dataclass(frozen=True)
 class Settings:
     model: str = setting("", "Folder of the model bundle; empty for the shipped one")
     autostart: bool = setting(True, "Configure and activate without a lifecycle manager")
-    allow_latents: bool = setting(False, "Take the latent topic, and prompts of raw latents")
+    allow_latents: bool = setting(False, "Take the latent topic, and raw latents or tokens")
 
 
 class Loaded(ControlLoop):
@@ -67,6 +69,8 @@ class Loaded(ControlLoop):
         super().__init__(model)
         if has_part(model, INPAINTING):
             network_of(model)  # now, and not between two control steps
+        if has_part(model, TOKENS):
+            preload(model)
         self.warmer = Warmer(node, self.policy.warm_up)
         self.tracer = Tracer(traces, self)
         self.encoder = Encoder(model)
@@ -229,10 +233,15 @@ class Controller(LifecycleNode):
         elif self._safety.state != SafetyStatus.ARMED:
             message = f"the robot takes no prompts: {self._safety.reason}"
             goal.finish(Prompt.Result.NOT_READY, f"{message}. Next: {self._safety.next_step}")
-        elif goal.request.kind == Prompt.Goal.LATENTS and not self._settings.allow_latents:
+        elif _is_raw(goal.request) and not self._settings.allow_latents:
             goal.finish(Prompt.Result.INVALID, NO_LATENTS)
         else:
             self._active.goals.add(goal)
+
+
+def _is_raw(prompt: Prompt.Goal) -> bool:
+    """Tokens count too: they can spell any latent, and nothing says whose they are."""
+    return prompt.kind == Prompt.Goal.LATENTS or len(prompt.tokens) > 0
 
 
 def main() -> int:

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from bfm_core import Model
+from bfm_core import Model, Motion, robot
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.generative import Behaviour
 
 DEFAULT_BLEND = 0.5  # s
+MAX_DURATION = 3600.0  # s, of a motion or a sequence of latents
 
 
 @dataclass(frozen=True)
@@ -84,12 +86,41 @@ class Performance:
     start: Callable[[Model], Behaviour] | None = None
 
     @classmethod
+    def of_latents(cls, request: Request, latents: Array, **options: Any) -> "Performance":
+        """A single latent is held; a sequence ends with its last entry."""
+        latents = np.atleast_2d(latents)
+        length = len(latents) / robot.CONTROL_RATE if len(latents) > 1 else 0.0
+        check_length(length)
+        if request.blend:
+            options |= {"blend_in": request.blend, "blend_out": request.blend}
+        return cls(latents, request.duration or length, **options)
+
+    @classmethod
     def of_behaviour(
         cls, model: Model, request: Request, start: Callable[[Model], Behaviour]
     ) -> "Performance":
         start(model)  # whatever it refuses is refused now, while the last prompt plays on
         blend = request.blend or DEFAULT_BLEND
         return cls(model.stand[None], request.duration, blend, blend, upright=True, start=start)
+
+
+def check_length(seconds: float) -> None:
+    if seconds > MAX_DURATION:
+        raise InputError(f"the prompt lasts {seconds:.0f} s; the limit is {MAX_DURATION:.0f} s")
+
+
+def motion_of(request: Request) -> Motion:
+    """As much of the request's motion as its duration has time for."""
+    if bool(request.path) == bool(request.qpos.size):
+        raise InputError("a motion prompt needs either a path, or qpos and fps")
+    if request.path:
+        motion = Motion.load(request.path, fps=request.fps or None)
+    else:
+        motion = Motion(rows_of(request.qpos, robot.QPOS_SIZE, "qpos"), request.fps)
+    if request.duration:
+        motion = motion.trimmed(0.0, request.duration)
+    check_length(motion.duration)
+    return motion
 
 
 def rows_of(values: Array, width: int, name: str) -> Array:

@@ -121,7 +121,7 @@ class Execution:
 
     def _leave_cue(self) -> Velocities:
         """Back to the plain stand."""
-        if self.cue.latents is None:
+        if self.cue.latents is None and self.cue.text is None:
             return
         left = self.cue
         yield from self._begin(Cue(blend_in=left.blend_out))

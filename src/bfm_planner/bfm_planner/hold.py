@@ -49,6 +49,8 @@ class Hold:
         if cue.hand is not None:
             goal.kind, goal.targets = goal.PARTIAL, [BodyTarget(body=BodyTarget.RIGHT_HAND)]
             set_vector(goal.targets[0].position, cue.hand)
+        elif cue.text is not None:
+            goal.kind, goal.text, goal.seed = Prompt.Goal.GENERATE, cue.text, cue.seed
         elif cue.latents is not None:
             from bfm_core.prompts import save_prompt
 

@@ -43,8 +43,9 @@ ROWS: dict[str, Callable[[Bench], Result]] = {
     "speed": speed.speed,
     "latent-map": latent_map.latent_map,
     "safety": safety.safety,
-    "generative": generative.joined(*generative.INPAINTING),
+    "generative": generative.joined(*generative.INPAINTING, *generative.TOKENS),
     "inpainting": generative.joined(*generative.INPAINTING),
+    "tokens": generative.joined(*generative.TOKENS),
     "isaaclab": simulators.isaac_lab,
 }
 # Those after it are halves of it, or need their own install.

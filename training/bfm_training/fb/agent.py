@@ -71,12 +71,6 @@ def _pessimistic(critics: Tensor) -> Tensor:
     return critics.view(2, _MEMBERS, -1).amin(dim=1)
 
 
-def _is_quick_in_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
-
-
 class Agent:
     """`origin` is the behaviour that the anchor holds it to; without one, the default pose."""
 
@@ -92,7 +86,7 @@ class Agent:
         self.window = learning.window
         self.networks = networks = Networks(behaviour, sizes).to(team.device)
         self._origin = origin.requires_grad_(False).to(team.device) if origin else None
-        self._coarse = learning.precision == "bfloat16" and _is_quick_in_bfloat16(team.device)
+        self._coarse = learning.precision == "bfloat16"
         rates = {
             "discriminator": (networks.discriminator, learning.discriminator_rate),
             "forward": (networks.forward_map, learning.forward_rate),
@@ -145,7 +139,7 @@ class Agent:
         return {name: value.detach() for name, value in figures.items()}
 
     def _precision(self) -> torch.autocast:
-        return torch.autocast(self._team.device.type, torch.bfloat16, enabled=self._coarse)
+        return self._team.coarsely(self._coarse)
 
     def _track_scales(self, batch: Transitions) -> None:
         for scale, parts in (

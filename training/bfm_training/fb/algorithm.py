@@ -13,12 +13,12 @@ from bfm_training.env.robots import Robots
 from bfm_training.fb import bundles, sources
 from bfm_training.fb.agent import Agent
 from bfm_training.fb.config import FbConfig
-from bfm_training.fb.heap import keep_freed_memory
 from bfm_training.fb.motions import PIECE_FRAMES, Motions
 from bfm_training.fb.playground import Playground
 from bfm_training.fb.replay import LEAST_STEPS, Replay
 from bfm_training.fb.tracking import Tracking
 from bfm_training.frame.algorithm import Algorithm, Metrics
+from bfm_training.frame.heap import keep_freed_memory
 from bfm_training.frame.state import Attributes, Unchanged
 from bfm_training.frame.team import Team
 

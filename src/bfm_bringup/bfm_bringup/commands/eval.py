@@ -9,7 +9,7 @@ from bfm_core.errors import BfmError, InputError
 
 _ROWS = (
     "tracking, held-out, velocity, goals, rewards, pushes, get-up, standing, switches, "
-    "random-latents, adapt, speed, latent-map, safety, generative, inpainting, isaaclab"
+    "random-latents, adapt, speed, latent-map, safety, generative, inpainting, tokens, isaaclab"
 )
 
 

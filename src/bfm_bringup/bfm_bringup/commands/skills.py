@@ -69,6 +69,7 @@ def show(args: argparse.Namespace) -> int:
         entries = [library.stored(skill, side) for side in skill.sides or (None,)]
         failure = next((entry.failure for entry in entries if entry and entry.failure), "")
         status = f"refused: {failure}" if failure else "proven" if all(entries) else "untried"
+        status = status if skill.source else "improvised"
         facts = ("name", "description", "uses", "seconds", "sides", "held", "while_walking")
         rows.append({fact: getattr(skill, fact) for fact in facts})
         rows[-1] |= {"status": status, "yours": bool(skill.folder)}

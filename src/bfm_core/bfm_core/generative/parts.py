@@ -46,7 +46,7 @@ def has_part(model: "Model", name: str) -> bool:
     return (model.folder / name).is_dir()
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def read_part(model: "Model", name: str) -> Part:
     """`name` is its folder in the bundle, and its algorithm in `bfm train`."""
     if not has_part(model, name):

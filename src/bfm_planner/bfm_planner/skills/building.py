@@ -38,7 +38,7 @@ class Built:
 def build(
     model: Model, skills: Iterable[Skill], clips: Mapping[str, Motion], rounds: int = 1
 ) -> Iterator[Built]:
-    for skill in skills:
+    for skill in (skill for skill in skills if skill.source):
         for side in skill.sides or (None,):
             yield Built(skill, side, *make_entry(model, skill, side, clips, rounds))
 

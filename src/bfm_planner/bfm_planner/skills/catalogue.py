@@ -34,6 +34,8 @@ class Skill:
 
     `uses` says what it may go with. A `held` one ends in a state that lasts until the next step.
     `say` holds its phrases, and `also` further words that may stand with them.
+    `generate` describes it to the motion tokens' transformer, which improvises it when it is to
+    last longer than its source, or has none.
     """
 
     name: str
@@ -47,6 +49,7 @@ class Skill:
     say: tuple[str, ...] = ()
     also: str = ""
     folder: Path | None = None  # of a user's skill
+    generate: str | None = None
 
     @property
     def sides(self) -> tuple[str, ...]:
@@ -54,6 +57,8 @@ class Skill:
 
     @property
     def kind(self) -> str:
+        if not self.source and self.generate is not None:
+            return "generate"
         return next(kind for kind in SOURCES if kind in self.source)
 
 
@@ -124,6 +129,7 @@ def read_skill(name: str, entry: dict[str, Any], folder: Path | None = None) -> 
         say=(say,) if isinstance(say, str) else tuple(map(str, say)),
         also=str(entry.get("also", "")),
         folder=folder,
+        generate=str(entry["generate"] or "") if "generate" in entry else None,
     )
 
 
@@ -167,5 +173,5 @@ def _read_users(path: Path, taken: set[str]) -> Skill:
         cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
         raise InputError(f"it is damaged ({cause}); mend it, or add the skill again") from None
     except StopIteration:
-        raise InputError(f"it has none of {', '.join(SOURCES)}") from None
+        raise InputError(f"it has none of {', '.join(SOURCES)}, generate") from None
     return skill

@@ -13,7 +13,8 @@ class Cue:
 
     A steered cue is laid over the velocities of a walk; with no latents it is the plain walk or
     stand. A `held` one lasts through the waits after it. One with a `hand` is a partial goal for
-    the right hand, in metres in the base frame, and its latents are not used.
+    the right hand, in metres in the base frame, and its latents are not used. With `text`, the
+    controller generates the motion as it goes.
     """
 
     latents: Array | None = None
@@ -24,3 +25,5 @@ class Cue:
     held: bool = False
     on_floor: bool = False
     hand: Array | None = None
+    text: str | None = None
+    seed: int = 0

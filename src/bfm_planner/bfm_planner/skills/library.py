@@ -7,6 +7,7 @@ after a change of model, is made and proven on the spot.
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from bfm_core import Model, Motion
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError, InputError
 from bfm_core.folders import cache_folder
+from bfm_core.generative.parts import has_part
+from bfm_core.generative.tokens import Generator, layout
 from bfm_core.model.bundle import SKILLS
 from bfm_core.robot import CONTROL_RATE
 from bfm_planner.pilot import cruising_velocity
@@ -26,6 +29,7 @@ from bfm_planner.skills.store import Entry, as_stored, read_entries, write_entri
 from bfm_planner.skills.takes import Take
 
 _LONGEST_TRIAL, _WALKING_TRIAL = 20.0, 5.0  # s of a lengthened skill, and of one laid over a walk
+_WIND_DOWN = 0.8  # s from wherever an improvisation has got to
 _WALK_MARGIN = 1.2  # a skill during a walk is kept up for this many times the reckoned time
 
 
@@ -33,6 +37,7 @@ class Library:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._entries = read_entries(model.folder / SKILLS)
+        self._seeds = count()  # so that no two improvisations are alike
 
     def stored(self, skill: Skill, side: str | None) -> Entry | None:
         key = fingerprint(self.model, skill, side)
@@ -51,7 +56,11 @@ class Library:
     def cues(self, steps: list[Step], skills: Catalogue) -> list[Cue | None]:
         """One for each step that has a skill. Raises InputError if any would fall."""
         made = {step: self._cue(step, skills) for step in dict.fromkeys(steps)}
-        return [made[step] for step in steps]
+        cues = (made[step] for step in steps)
+        return [
+            replace(cue, seed=next(self._seeds)) if cue and cue.text is not None else cue
+            for cue in cues
+        ]
 
     def _cue(self, step: Step, skills: Catalogue) -> Cue | None:
         if isinstance(step, Move) and step.during:
@@ -63,6 +72,8 @@ class Library:
             return self._proven(step, cue, _WALKING_TRIAL, cruising_velocity(step))
         if not isinstance(step, Perform):
             return None
+        if improvised := self._improvised(step, skills[step.skill]):
+            return improvised
         cue = cue_for(skills[step.skill], self._take(step, skills), step.seconds)
         if step.during:
             assert cue.latents is not None
@@ -78,8 +89,20 @@ class Library:
             return self._proven(step, cue, min(cue.seconds, _LONGEST_TRIAL))
         return cue
 
+    def _improvised(self, step: Perform, skill: Skill) -> Cue | None:
+        """It answers to the robot's state, so there is no one performance to prove."""
+        seconds = step.seconds or skill.seconds
+        if skill.generate is None or step.during:
+            return None
+        if skill.source and (seconds <= skill.seconds or not has_part(self.model, layout.PART)):
+            return None
+        Generator(self.model, skill.generate)  # refuses what this model lacks or does not know
+        return Cue(None, seconds, blend_out=_WIND_DOWN, steered=False, text=skill.generate)
+
     def _take(self, step: Perform, skills: Catalogue) -> Take:
         skill = skills[step.skill]
+        if not skill.source:
+            raise InputError(f"{skill.name} is improvised, so it goes with nothing else")
         entry = self.entry(skill, step.side or skill.side)
         if entry.failure:
             raise InputError(f"this model cannot do {step.skill}: in simulation, {entry.failure}")

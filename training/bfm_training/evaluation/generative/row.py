@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from bfm_core.errors import UnsupportedPromptError
 from bfm_training.evaluation.bench import Bench
-from bfm_training.evaluation.generative import partial_goals, partial_paths
+from bfm_training.evaluation.generative import partial_goals, partial_paths, tokens
 from bfm_training.evaluation.results import Result, SkippedError
 
 Row = Callable[[Bench], Result]
@@ -12,6 +12,14 @@ INPAINTING: tuple[Row, ...] = (
     partial_goals.of_clips,
     partial_goals.of_targets,
     partial_paths.paths,
+)
+TOKENS: tuple[Row, ...] = (
+    tokens.tracking,
+    tokens.free_running,
+    tokens.pushes,
+    tokens.text,
+    tokens.paths,
+    tokens.speed,
 )
 
 

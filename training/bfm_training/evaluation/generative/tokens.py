@@ -1,16 +1,16 @@
 """Motion tokens: tracking through them, free running, pushes, text, paths, and their cost."""
 
 import time
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
 
-from bfm_core import BfmError, Motion, robot, rotations
+from bfm_core import BfmError, Motion, robot
 from bfm_core.arrays import Array
 from bfm_core.generative.behaviour import behaving
 from bfm_core.generative.route import Route, random_waypoints
 from bfm_core.generative.tokens import FollowPath, Generator, Tokeniser
-from bfm_core.generative.tokens.task import adapter_names
 from bfm_core.motion.following import follow
 from bfm_core.rollout import Driver, Trace, prompted, roll_out, steps_in
 from bfm_core.simulation import Sensors
@@ -19,7 +19,8 @@ from bfm_training.evaluation import metrics
 from bfm_training.evaluation.bench import Bench
 from bfm_training.evaluation.clips import held_out_clips, lafan_clips
 from bfm_training.evaluation.generative import monotony
-from bfm_training.evaluation.results import Check, Record, Result, grouped, mean
+from bfm_training.evaluation.generative.odometry import locator
+from bfm_training.evaluation.results import Check, Record, Result, SkippedError, grouped, mean
 from bfm_training.evaluation.rows.tracking import WINDOW_STEPS, Window, windows
 
 # One description for each of the ten largest upright categories of the data set.
@@ -36,24 +37,13 @@ PROMPTS = {
     "reach up": "bend_reach",
 }
 _PUSH, _PUSH_STEPS = 0.6, steps_in(4)  # m/s; the steps between pushes
-_PATH_LENGTH = 10.0  # m
-
-
-def tokens(bench: Bench) -> Result:
-    """Tracking needs --dataset or --lafan, and the classifier --dataset."""
-    Tokeniser(bench.model)  # says what the bundle lacks
-    result = Result()
-    for measure in (tracking, free_running, pushes, text, paths, speed):
-        part = measure(bench)
-        result.checks += part.checks
-        result.summary += part.summary
-        result.episodes += [{"measure": f"tokens: {measure.__name__}", **e} for e in part.episodes]
-    return result
+_PATH_LENGTH, _NEAR = 10.0, 0.3  # m
 
 
 def tracking(bench: Bench) -> Result:
     settings, result, sets = bench.settings, Result(), {}
-    if settings.dataset:
+    Tokeniser(bench.model)  # says what the bundle lacks
+    if settings.dataset or not settings.lafan:
         sets["held-out"] = windows(held_out_clips(settings), steps_in(1))
     if settings.lafan:
         sets["LAFAN1"] = windows(lafan_clips(settings), WINDOW_STEPS)
@@ -108,8 +98,9 @@ def text(bench: Bench) -> Result:
     """A sample that falls counts as misnamed."""
     from bfm_training.evaluation.generative.classifier import Classifier  # torch is slow to import
 
+    Tokeniser(bench.model)  # says what the bundle lacks, before a classifier is trained in vain
     if bench.settings.dataset is None:
-        return Result()
+        raise SkippedError("give the folder that `bfm dataset` built with --dataset")
     sources = load_dataset(bench.settings.dataset, "train")[:: bench.size(1, 7)]
     classify = Classifier(sources, bench.settings.seed)
     unseen = load_dataset(bench.settings.dataset, "held_out")
@@ -132,15 +123,13 @@ def text(bench: Bench) -> Result:
 
 
 def paths(bench: Bench) -> Result:
-    if FollowPath.NAME not in adapter_names(bench.model):
-        return Result()
+    """By the stack's leg odometry. A path's error is the farthest that this strays from it."""
     episodes = bench.run(_follow, [(seed,) for seed in range(bench.size(30, 2))])
-    arrived, error = sum(each["arrived"] for each in episodes), mean(e["mean"] for e in episodes)
-    checks = [
-        Check("adapter: share of paths walked to the end", arrived / len(episodes), ">=", 1),
-        Check("adapter: farthest from any path (m)", max(e["most"] for e in episodes), "<=", 0.3),
-    ]
-    return Result(checks, [_line("paths by the adapter", len(episodes), arrived, error)], episodes)
+    errors, count = [each["error"] for each in episodes], len(episodes)
+    met = sum(each["arrived"] and each["error"] <= _NEAR for each in episodes)
+    check = Check(f"path, by the adapter: share within {_NEAR} m", met / count, ">=", 1.0)
+    line = _line("path, by the adapter", count, met, mean(errors)) | {"worst": max(errors)}
+    return Result([check], [line], episodes)
 
 
 def speed(bench: Bench) -> Result:
@@ -160,8 +149,8 @@ def speed(bench: Bench) -> Result:
     return Result([Check("control step with tokens, 99th percentile (ms)", slow, "<", 5)])
 
 
-def _line(measure: str, trials: int, passed: int, error: float | None = None) -> Record:
-    return {"measure": f"tokens: {measure}", "trials": trials, "passed": passed, "error": error}
+def _line(measure: str, episodes: int, met: int, error: float | None = None) -> Record:
+    return {"measure": f"tokens: {measure}", "episodes": episodes, "met": met, "error": error}
 
 
 def _track(bench: Bench, through: str, episode: int, window: Window) -> Record:
@@ -216,18 +205,19 @@ def _push(bench: Bench, seed: int, count: int) -> Record:
 
 def _follow(bench: Bench, seed: int) -> Record:
     waypoints = random_waypoints(bench.rng(seed, 3), _PATH_LENGTH)
-    generator, poses = _generator(bench, "", seed, FollowPath(waypoints)), []
+    generator, places = _generator(bench, "", seed, FollowPath(waypoints)), list[Array]()
 
-    def locate(_: Sensors) -> Array:
-        poses.append(body.qpos)
-        return np.r_[poses[-1][:2], rotations.yaw(poses[-1][3:7])]
+    def locate(sensors: Sensors) -> Array:
+        places.append(odometry(sensors))
+        return places[-1]
 
     driver = behaving(bench.model, generator, locate)
     body = bench.body(driver, seed)
-    try:
+    odometry = locator(body, seed)
+    with suppress(BfmError):  # it gave up
         roll_out(body, driver, steps_in(6 * _PATH_LENGTH), stop=lambda *_: generator.done)
-    except BfmError:  # it gave up
-        pass
-    away = Route(waypoints).distances_to(np.array(poses)[:, :2])
-    seconds = len(poses) / robot.CONTROL_RATE
-    return {"arrived": generator.done, "seconds": seconds, "mean": away.mean(), "most": away.max()}
+    return {
+        "arrived": generator.done,
+        "seconds": len(places) / robot.CONTROL_RATE,
+        "error": float(Route(waypoints).distances_to(np.array(places)[:, :2]).max()),
+    }

@@ -1,4 +1,4 @@
-"""`bfm train adapter`: imitation of a task's demonstrations, then PPO. The transformer is frozen."""
+"""`bfm train adapter`: a task's demonstrations, then PPO, on a frozen transformer."""
 
 import re
 from dataclasses import dataclass
@@ -16,12 +16,13 @@ from bfm_core.generative.tokens.generator import vocabulary_of
 from bfm_core.generative.tokens.layout import FRAME_STEPS, TRANSFORMER
 from bfm_core.generative.tokens.tokeniser import read_tokens_part
 from bfm_core.model.features import FEATURES
-from bfm_training.algorithms.advantages import advantages
 from bfm_training.env.draws import Draws
 from bfm_training.env.robots import Robots
 from bfm_training.env.tables import as_tensor
+from bfm_training.frame.advantages import advantages
 from bfm_training.frame.algorithm import Algorithm, Metrics
 from bfm_training.frame.config import RunConfig
+from bfm_training.frame.ppo import clipped_loss
 from bfm_training.frame.state import Attributes, Unchanged
 from bfm_training.frame.team import Team
 from bfm_training.generative.base import Base
@@ -54,19 +55,19 @@ class AdapterConfig(RunConfig):
     task: str = "path"
     name: str | None = None  # of the adapter in the bundle; by default the task's
     rank: int = 7
-    steps: int = 1_000_000
-    robots: int = 48
+    steps: int = 500_000
+    robots: int = 40
     episode_frames: int = 70
     batch_frames: int = 1024
 
-    warm_up_steps: int = 150_000  # of the steps: demonstrations
-    warm_up_updates: int = 120  # after each round of episodes
+    warm_up_steps: int = 84_000  # of the steps: demonstrations
+    warm_up_updates: int = 100  # after each round of episodes
     warm_up_rate: float = 1e-2
     most_doubt: float = 1.0  # levels of noise on the codes of the demonstrations
 
-    rate: float = 1e-3
+    rate: float = 3e-4
     epochs: int = 3
-    top_p: float = 0.97
+    top_p: float = 0.85
     imitation: float = 0.3  # the weight that the demonstrations keep, for the gait's sake
 
     def check(self) -> None:
@@ -140,12 +141,13 @@ class AdapterTraining(Algorithm[AdapterConfig]):
 
     def _warm_up(self, episodes: Episodes, pace: float) -> Metrics:
         worthy = episodes.live & ~(episodes.failed & episodes.live).any(dim=1, keepdim=True)
+        emphasis = as_tensor(self._lesson.EMPHASIS, worthy.device)
         for frame, columns in enumerate(
             zip(*(each.unbind(1) for each in episodes[:4]), strict=True)
         ):
             recent, senses, condition, codes = columns
             age = torch.full_like(self._troupe.age, frame)
-            self._shown.add(recent, senses, condition, age, codes, worthy[:, frame])
+            self._shown.add(recent, senses, condition / emphasis, age, codes, worthy[:, frame])
         losses = []
         for _ in range(self.config.warm_up_updates):
             losses.append((loss := self._imitation_loss(self.config.batch_frames)).item())
@@ -206,7 +208,7 @@ class AdapterTraining(Algorithm[AdapterConfig]):
                     gains[rows][live[rows]],
                 )
                 ratio = change.exp()
-                loss = -(ratio * gain).minimum(ratio.clamp(1 - _CLIP, 1 + _CLIP) * gain).mean()
+                loss = clipped_loss(ratio, gain, _CLIP)
                 loss = loss + config.imitation * self._imitation_loss(config.batch_frames // 4 + 1)
                 self._optimiser.descend(loss, pace * config.rate)
         return {"kl": (ratio - 1 - change).mean().item()}

@@ -1,6 +1,6 @@
 """`bfm train tokens`: first the tokeniser, then the transformer on rollouts through its tokens."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import ceil
 from pathlib import Path
 from statistics import fmean
@@ -17,13 +17,13 @@ from bfm_core.generative.tokens.layout import (
     FRAME_STEPS,
     RECENT_FRAMES,
 )
+from bfm_training.dataset.loading import load_motions
 from bfm_training.env.draws import Draws
 from bfm_training.env.robots import Robots
 from bfm_training.env.tables import as_tensor
-from bfm_training.fb.heap import keep_freed_memory
 from bfm_training.frame.algorithm import Algorithm, Metrics
 from bfm_training.frame.config import RunConfig
-from bfm_training.frame.motions import load_motions
+from bfm_training.frame.heap import keep_freed_memory
 from bfm_training.frame.state import Attributes, Unchanged
 from bfm_training.frame.team import Team
 from bfm_training.generative.base import Base
@@ -60,9 +60,9 @@ class TokensConfig(RunConfig):
     }
     FIXED = (*RunConfig.FIXED, "sizes", "tokeniser_steps", "kept_frames")
 
-    steps: int = 1_100_000
+    steps: int = 720_000
     robots: int = 128
-    sizes: Sizes = Sizes()
+    sizes: Sizes = field(default_factory=Sizes)
     strolls: int = 32  # walks of the policy's own, which join the motions
     stroll_seconds: float = 20.0
     rollout_frames: int = 8  # of each robot between updates
@@ -70,13 +70,13 @@ class TokensConfig(RunConfig):
     push_speed: float = 0.7  # m/s, at most
     batch_frames: int = 2048
 
-    tokeniser_steps: int = 100_000  # of the steps: the tokeniser learns, and is then frozen
-    tokeniser_updates: int = 110  # after each rollout
+    tokeniser_steps: int = 60_000  # of the steps: the tokeniser learns, and is then frozen
+    tokeniser_updates: int = 120  # after each rollout
     tokeniser_rate: float = 4e-3
 
-    kept_frames: int = 1600  # of each robot
+    kept_frames: int = 1400  # of each robot
     sequence_frames: int = 32
-    updates: int = 26  # after each rollout, on average: few at first, when little is recorded
+    updates: int = 28  # after each rollout, on average: few at first, when little is recorded
     rate: float = 3e-3
     weight_decay: float = 0.1
     most_doubt: float = 1.0  # levels of noise on the codes that the transformer reads
@@ -149,7 +149,8 @@ class TokenTraining(Algorithm[TokensConfig]):
     def export(self, folder: Path) -> None:
         self.base.copy_to(folder)
         vocabulary = VOCABULARY.only(self.library.taught_labels())
-        write_tokens(folder, self.base.model, self.tokeniser, self.transformer, vocabulary)
+        networks = self.tokeniser, self.transformer
+        write_tokens(folder, self.base.model, *networks, vocabulary, self._recording.taught())
 
     def close(self) -> None:
         self._troupe.robots.close()

@@ -21,7 +21,7 @@ _SLIP_SECONDS, _SLIP = 2.5, np.array([0.2, 0.2, 0.0])  # m, at most
 
 
 class Episodes(NamedTuple):
-    """Each is (N, T, ...). All but `codes`, `reward`, `failed` and `done` are from before a frame."""
+    """Each is (N, T, ...). `reward`, `failed` and `done` come after the frame's `codes`."""
 
     recent: Tensor
     senses: Tensor

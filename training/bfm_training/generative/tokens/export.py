@@ -5,6 +5,7 @@ import warnings
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -17,9 +18,13 @@ from bfm_core.generative.tokens.generator import vocabulary_of
 from bfm_core.generative.tokens.tokeniser import read_tokens_part
 from bfm_training.export.graphs import graph_weights, to_onnx
 from bfm_training.generative.tokens.adapter import Adapter, Branches
+from bfm_training.generative.tokens.library import IDLE
 from bfm_training.generative.tokens.tokeniser import Tokeniser
 from bfm_training.generative.tokens.transformer import DOUBT, Inputs, Sizes, Transformer
+from bfm_training.generative.vocabulary import ACTIVITIES
 
+_WHIMS = 4000
+_ROWS = 2  # with the text and without, for classifier-free guidance
 _OPEN_AXES = {
     "condition": {1: "condition"},
     "down": {2: "rank"},
@@ -30,18 +35,23 @@ _OPEN_AXES = {
 
 
 class _NextFrame(nn.Module):
-    """One frame of one robot. The random draws are inputs, so that the caller holds the seed."""
+    """One frame of one robot. The random draws are inputs, so that the caller holds the seed.
+
+    Each row of `caption` has its own memory. `guidance` (1, rows) weighs their contexts.
+    """
 
     def __init__(self, transformer: Transformer) -> None:
         super().__init__()
         self.transformer = transformer
 
     def forward(self, *ports: Tensor) -> tuple[Tensor, Tensor]:
-        recent, senses, caption, age, memory, draws, top_p, condition, *branches = ports
-        doubt = torch.full((1, 1, 1), DOUBT)
-        inputs = Inputs(recent[:, None], senses[:, None], caption[:, None], doubt, age)
+        recent, senses, caption, guidance, age, memory, draws, top_p, condition, *branches = ports
+        known = (recent, senses, caption, torch.full((1, 1), DOUBT), age)
+        inputs = Inputs(*(each[:, None].expand(_ROWS, 1, *each.shape[1:]) for each in known))
         context, guess, memory = self.transformer(inputs, memory, Branches(*branches), condition)
-        return self.transformer.head.sample(context[:, 0], guess[:, 0], draws, top_p), memory
+        return self.transformer.head.sample(
+            guidance @ context[:, 0], guess[0], draws, top_p
+        ), memory
 
 
 def write_tokens(
@@ -50,8 +60,12 @@ def write_tokens(
     tokeniser: Tokeniser,
     transformer: Transformer,
     vocabulary: Vocabulary,
+    taught: tuple[Array, Array],
 ) -> None:
-    """Any adapters go, since they belonged to the old transformer."""
+    """`taught` has the captions and the codes of the frames that were trained on.
+
+    Any adapters go, since they belonged to the old transformer.
+    """
     tokeniser, transformer = (copy.deepcopy(net).cpu() for net in (tokeniser, transformer))  # type: ignore[assignment]
     sizes = transformer.sizes
     latents = torch.tensor(model.stand).float().repeat(1, layout.FRAME_STEPS, 1)
@@ -59,9 +73,10 @@ def write_tokens(
     frame = {
         "recent": codes[:, -layout.RECENT_FRAMES :],
         "senses": transformer.sense_centre[None],
-        "caption": torch.zeros(1, len(vocabulary)),
-        "age": torch.ones(1, 1),
-        "memory": transformer.blank_memory(1),
+        "caption": torch.zeros(_ROWS, len(vocabulary)),
+        "guidance": torch.full((1, _ROWS), 1 / _ROWS),
+        "age": torch.ones(1),
+        "memory": transformer.blank_memory(_ROWS),
         "draws": torch.zeros(1, sizes.tokens),  # the likeliest token, which every CPU agrees on
         "top_p": torch.ones(1, 1),
         "condition": torch.ones(1, 2),
@@ -75,7 +90,7 @@ def write_tokens(
         ),
     }
     settings = {"layout": layout.LAYOUT, "sizes": asdict(sizes), "vocabulary": vocabulary.to_json()}
-    write_part(folder / layout.PART, model.hash, settings, graphs)
+    write_part(folder / layout.PART, model.hash, settings, graphs, _whims(*taught))
 
 
 def write_adapter(
@@ -106,6 +121,15 @@ def load_networks(model: Model) -> tuple[Tokeniser, Transformer]:
     except (KeyError, TypeError, RuntimeError) as error:
         raise InputError(f"`bfm train tokens` did not make {part.folder}") from error
     return tokeniser, whole.transformer
+
+
+def _whims(captions: Array, codes: Array) -> dict[str, Array]:
+    """Some of the frames that have an activity, other than idling."""
+    activity = captions[:, : len(ACTIVITIES)].astype(int) @ 2 ** np.arange(len(ACTIVITIES))
+    active = np.flatnonzero((activity > 0) & (captions[:, IDLE] == 0))
+    kept = active[:: len(active) // _WHIMS + 1]
+    arrays = {"captions": captions[kept].astype(np.uint8), "codes": codes[kept].astype(np.uint8)}
+    return arrays | {"activity": activity[kept]}
 
 
 def _graph(

@@ -22,6 +22,8 @@ class Head(nn.Module):
         super().__init__()
         self.tokens, units = tokens, _SHAPE + _HIDDEN
         self.from_context = nn.Linear(width, tokens * units)
+        with torch.no_grad():  # a level or two wide at first, about as far as a code moves
+            self.from_context.bias.view(tokens, units)[:, 2:_SHAPE] = 1.0
         self.from_earlier = nn.Parameter(torch.randn(2 * tokens, tokens * units) * 0.02)
         self.to_shape = nn.Parameter(torch.zeros(tokens, _HIDDEN, _SHAPE))
         token_of_scalar, token_of_unit = (torch.arange(tokens * n) // n for n in (2, units))

@@ -8,12 +8,13 @@ from torch import Tensor
 from bfm_core import Model, Motion, robot
 from bfm_core.arrays import Array
 from bfm_core.generative.tokens.layout import FRAME_STEPS
+from bfm_core.model.features import FEATURES
 from bfm_core.model.model import postures_of
 from bfm_core.rollout import steps_in
 from bfm_training.dataset.clips import Clip
 from bfm_training.env.draws import Draws
 from bfm_training.env.saving import Saveable
-from bfm_training.env.tables import as_tensor
+from bfm_training.env.tables import Table, as_tensor
 from bfm_training.generative.captions import captions
 from bfm_training.generative.vocabulary import ACTIVITIES, VOCABULARY
 
@@ -21,6 +22,8 @@ IDLE = ACTIVITIES.index("idle")
 _SECOND = steps_in(1)
 _LOWEST, _LEAST_UPRIGHT = 0.4, 0.6  # m of the pelvis, and the cosine of its tilt
 _STILL = 0.25  # rad/s: the joints' RMS speed over a second
+# In a latent's units. Retargeted clips never turn a wrist, and users' motions do.
+_WRIST_TURNS = Table(robot.per_joint(0.0, wrist=2.0, wrist_roll=3.5))
 _LEAST_TAUGHT = 0.003  # of the playable steps: a label with fewer is not offered to users
 
 
@@ -60,7 +63,12 @@ class Library(Saveable):
         """Latents (count, steps, latent) from anywhere, some bent toward unseen motions."""
         runs = self.latents[self.steps(random.integers(0, len(self), count), frames * FRAME_STEPS)]
         bend = random.uniform(-0.5, 0.5, count, 1, 1) * random.chance(0.3, count, 1, 1)
-        return runs + bend * runs.roll(1, dims=0)
+        runs = runs + bend * runs.roll(1, dims=0)
+        ends = random.normal(count, 2, robot.NUM_JOINTS) * random.chance(0.25, count, 1, 1)
+        start, end = (ends * _WRIST_TURNS.on(runs.device)).chunk(2, dim=1)
+        share = torch.linspace(0, 0.5, runs.shape[1], device=runs.device)[:, None]
+        runs[..., FEATURES["joint_angles"]] += start.lerp(end, share)
+        return runs
 
     def taught_labels(self) -> list[str]:
         shares = self.captions[self.playable].float().mean(dim=0).tolist()

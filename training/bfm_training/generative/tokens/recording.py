@@ -5,10 +5,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from bfm_core.arrays import Array
 from bfm_core.generative.tokens.layout import FRAME_RATE, RECENT_FRAMES, SENSES
 from bfm_training.env.draws import Draws
 from bfm_training.env.saving import Saveable
-from bfm_training.env.tables import Table
+from bfm_training.env.tables import Table, as_array
 from bfm_training.generative.tokens.transformer import SENSE_SPREAD, Inputs
 
 _BLAMED = round(2 * FRAME_RATE)  # frames before a fall, which are not imitated
@@ -54,6 +55,10 @@ class Recording(Saveable):
         self._recent[:, at], self._senses[:, at], self._told[:, at] = recent, senses, told
         self._age[:, at], self._codes[:, at], self._worthy[:, at] = age, codes, worthy
         self._written += 1
+
+    def taught(self) -> tuple[Array, Array]:
+        """What was told, and the codes, of every frame that is to be imitated."""
+        return as_array(self._told[self._worthy]), as_array(self._codes[self._worthy])
 
     def blame(self, which: Tensor) -> None:
         """These robots have just fallen."""

@@ -11,7 +11,6 @@ from bfm_training.networks.encoder import LATENT
 from bfm_training.networks.symmetric import constant
 
 MIDDLE, SPREAD = (LEVELS - 1) / 2, LEVELS / 4  # of a code's scalars
-_FRAME_SIZE = FRAME_STEPS * len(LATENT)
 _ROUGHNESS = 4.0  # the weight of errors in the change from step to step, which shake the robot
 
 
@@ -57,8 +56,9 @@ class _Map(nn.Module):
 class FrameEncoder(_Map):
     def forward(self, latents: Tensor) -> Tensor:
         """(..., FRAME_STEPS, latent) to a code (..., scalars). Gradients skip the rounding."""
+        features = latents[..., : FEATURES.size]  # the rest of a latent follows from these
         bounded = MIDDLE + (LEVELS / 2 - 1e-3) * torch.tanh(
-            super().forward(latents.flatten(-2)) / 2
+            super().forward(features.flatten(-2)) / 2
         )
         rounded = bounded.round()
         return bounded + (rounded - bounded).detach() if bounded.requires_grad else rounded
@@ -75,8 +75,8 @@ class Tokeniser(nn.Module):
     def __init__(self, tokens: int, width: int) -> None:
         super().__init__()
         self.scalars = 2 * tokens
-        self.encoder = FrameEncoder(_FRAME_SIZE, width // 2, self.scalars)
-        self.decoder = FrameDecoder(DECODED_FRAMES * self.scalars, width, _FRAME_SIZE)
+        self.encoder = FrameEncoder(FRAME_STEPS * FEATURES.size, width // 2, self.scalars)
+        self.decoder = FrameDecoder(DECODED_FRAMES * self.scalars, width, FRAME_STEPS * len(LATENT))
         self.importance = constant(IMPORTANCE)
 
     def loss(self, latents: Tensor) -> Tensor:

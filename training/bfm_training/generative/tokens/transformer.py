@@ -14,14 +14,14 @@ from bfm_training.generative.tokens.head import Head
 from bfm_training.generative.tokens.tokeniser import centred
 from bfm_training.networks.symmetric import constant
 
-DOUBT = 0.3  # levels of noise that it is told to allow for when it runs on its own tokens
+DOUBT = 0.15  # levels of noise that it is told to allow for when it runs on its own tokens
 SENSE_CENTRE = np.r_[0, 0, 0, 0, 0, -1, robot.STAND_POSE, np.zeros(robot.NUM_JOINTS)]
 SENSE_SPREAD = np.repeat([1.0, 0.2, 0.4, 3.0], [3, 3, robot.NUM_JOINTS, robot.NUM_JOINTS])
 
 
 @dataclass(frozen=True)
 class Sizes:
-    tokens: int = 20  # in a frame
+    tokens: int = 24  # in a frame
     tokeniser_width: int = 384
     width: int = 192
     layers: int = 3

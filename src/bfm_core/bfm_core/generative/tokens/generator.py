@@ -13,9 +13,10 @@ from bfm_core.errors import BfmError, InputError
 from bfm_core.generative.behaviour import Behaviour, Situation, behaving
 from bfm_core.generative.text import Vocabulary
 from bfm_core.generative.tokens import layout
-from bfm_core.generative.tokens.layout import DECODED_FRAMES, FRAME_STEPS, RECENT_FRAMES
+from bfm_core.generative.tokens.layout import DECODED_FRAMES, FRAME_STEPS
 from bfm_core.generative.tokens.task import Task, read_adapter
 from bfm_core.generative.tokens.tokeniser import Tokeniser, read_tokens_part
+from bfm_core.generative.tokens.whims import Whims
 from bfm_core.motion import Motion
 from bfm_core.rollout import roll_out, steps_in
 from bfm_core.simulation import REALISTIC, SimulatedRobot
@@ -23,7 +24,9 @@ from bfm_core.simulation import REALISTIC, SimulatedRobot
 if TYPE_CHECKING:
     from bfm_core.model import Model
 
-TOP_P = 0.9
+TOP_P, TASK_TOP_P = 0.9, 0.5  # by default; a task wants precision more than variety
+GUIDANCE = 1.5  # times the difference that the text makes (Ho and Salimans, 2022)
+_CONTINUED_FRAMES = round(10 * layout.FRAME_RATE)  # after a given motion, before any whim
 LONGEST = 3600.0  # s that `generate` simulates, and that a generator keeps the tokens of
 
 
@@ -44,13 +47,15 @@ class Generator(Behaviour):
         text: str = "",
         *,
         seed: int = 0,
-        top_p: float = TOP_P,
+        top_p: float | None = None,
         after: Motion | ArrayLike | None = None,
         task: Task | None = None,
         adapter: str = "",
     ) -> None:
         part, self._tokeniser, self._task = read_tokens_part(model), Tokeniser(model), task
         self._graph = part.graphs[layout.TRANSFORMER]
+        if top_p is None:
+            top_p = TASK_TOP_P if task else TOP_P
         if not 0 < finite_array(top_p, (), "top_p") <= 1:
             raise InputError(f"top_p must be above 0 and at most 1, not {top_p}")
         if not isinstance(seed, Integral) or int(seed) < 0:
@@ -65,15 +70,19 @@ class Generator(Behaviour):
             port.name: np.zeros([n if isinstance(n, int) else 1 for n in port.shape], np.float32)
             for port in self._graph.get_inputs()
         }
-        self._inputs["caption"][:] = vocabulary.encode(task.TEXT if task else text)
+        guidance = 1.0 if task else GUIDANCE  # an adapter is trained with none
+        self._inputs["guidance"][:] = guidance, 1 - guidance
         self._inputs["top_p"][:] = top_p
         if task:
             self._inputs |= read_adapter(model, adapter or task.NAME, task)
             self.note = task.note
         if isinstance(after, Motion):
             after = self._tokeniser.tokenise(after)
-        self._given = iter(() if after is None else layout.to_codes(self._tokeniser.checked(after)))
-        self._rng = np.random.default_rng(int(seed))
+        given = () if after is None else self._tokeniser.checked(after)
+        self._given, self._rng = map(layout.to_codes, given), np.random.default_rng(int(seed))
+        asked = self._inputs["caption"][0] = vocabulary.encode(task.TEXT if task else text)
+        wait = len(given) + _CONTINUED_FRAMES if len(given) else 0
+        self._whims = None if task else Whims(asked, part.arrays, self._rng, wait)
         self._codes: Array | None = None
         self._due: deque[Array] = deque()
         self._played: deque[bytes] = deque(maxlen=round(LONGEST * layout.FRAME_RATE))
@@ -95,10 +104,13 @@ class Generator(Behaviour):
             held = np.tile(situation.z, (1, FRAME_STEPS, 1))
             first = self._tokeniser.encode(held)[0] if given is None else given
             self._codes = np.tile(first, (1, DECODED_FRAMES, 1))
+            inputs["recent"][:] = first
         if self._task and given is None:
             inputs["condition"] = self._task.condition(situation)[None].astype(np.float32)
             self.done = self._task.done
-        inputs["recent"] = self._codes[:, -RECENT_FRAMES:]
+        if self._whims:
+            inputs["recent"] += self._whims.advance(self._codes[0, -1])
+            inputs["caption"][0] = self._whims.caption
         inputs["senses"][:] = layout.senses_of(*situation[:4])
         inputs["draws"][:] = self._rng.random(inputs["draws"].shape)
         if not np.isfinite(inputs["senses"]).all():
@@ -107,6 +119,7 @@ class Generator(Behaviour):
         inputs["age"] += 1
         codes = sampled[0] if given is None else given
         self._codes = np.concatenate([self._codes[:, 1:], codes[None, None]], axis=1)
+        inputs["recent"][0] = np.vstack([inputs["recent"][0, 1:], codes])
         self._played.append(layout.to_tokens(codes).tobytes())
         return self._tokeniser.decode(self._codes)[0]
 

@@ -1,6 +1,7 @@
 """What an adapter steers the transformer toward, and the adapters of a bundle."""
 
 from abc import ABC, abstractmethod
+from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar
 
 from bfm_core.arrays import Array
@@ -29,8 +30,16 @@ class Task(ABC):
         """Numbers of about unit size, for each frame. Raises BfmError if the task has failed."""
 
 
+@lru_cache(maxsize=8)
 def adapter_names(model: "Model") -> list[str]:
     return sorted(path.name for path in (model.folder / ADAPTERS).glob("*") if path.is_dir())
+
+
+def preload(model: "Model") -> None:
+    """Reads every file now, so that none is read between two control steps."""
+    read_tokens_part(model)
+    for name in adapter_names(model):
+        read_part(model, f"{ADAPTERS}/{name}")
 
 
 def read_adapter(model: "Model", name: str, task: Task) -> dict[str, Array]:

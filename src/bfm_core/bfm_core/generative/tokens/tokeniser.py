@@ -19,7 +19,8 @@ from bfm_core.prompts.saved import read_document, write_document
 if TYPE_CHECKING:
     from bfm_core.model import Model
 
-FORMAT, FORMAT_VERSION = "bfm-tokens", 1
+FORMAT = "bfm-tokens"
+FORMAT_VERSION = 1
 
 
 def read_tokens_part(model: "Model") -> Part:

@@ -5,6 +5,14 @@ dance:
   also: everyone around dad victory off out down
   clip: B_DadDance
   cut: [10.0, 18.0]
+  generate: dance in place
+improvise:
+  description: Makes up its own moves
+  uses: body
+  say: [freestyle, (make|think) something up, do (whatever|anything) you (want|like), surprise (me|us)]
+  also: everyone something moves freely
+  seconds: 15
+  generate: in place
 salsa:
   description: Dances salsa
   uses: body
