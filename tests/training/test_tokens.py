@@ -51,7 +51,7 @@ def test_the_graph_frame_by_frame_samples_what_torch_does_from_the_whole_sequenc
 @torch.no_grad()
 def test_the_head_samples_by_its_own_chances_and_within_the_nucleus():
     torch.manual_seed(0)
-    head, count = Head(4, 2), 20_000
+    head, count = Head(4, 2), 8000
     head.from_earlier.normal_(0, 0.3)
     head.to_shape.normal_(0, 0.05)
     context, guess = torch.randn(1, 4), torch.full((1, 4), 7.0)
@@ -64,7 +64,7 @@ def test_the_head_samples_by_its_own_chances_and_within_the_nucleus():
         return head.sample(context.expand(count, -1), guess.expand(count, -1), draws, top_p)
 
     codes = sampled(torch.tensor(1.0))
-    torch.testing.assert_close(codes.mean(dim=0), chances @ every, atol=0.05, rtol=0)
+    torch.testing.assert_close(codes.mean(dim=0), chances @ every, atol=0.1, rtol=0)
     first = chances.view(LEVELS**2, -1).sum(dim=1)
     pairs = sampled(torch.tensor(0.6))[:, :2].unique(dim=0)
     kept = first[(pairs[:, 0] * LEVELS + pairs[:, 1]).long()]

@@ -129,7 +129,9 @@ def _whims(captions: Array, codes: Array) -> dict[str, Array]:
     active = np.flatnonzero((activity > 0) & (captions[:, IDLE] == 0))
     kept = active[:: len(active) // _WHIMS + 1]
     arrays = {"captions": captions[kept].astype(np.uint8), "codes": codes[kept].astype(np.uint8)}
-    return arrays | {"activity": activity[kept]}
+    covariance = np.cov(codes.T.astype(float)) + 0.01 * np.eye(codes.shape[1])
+    spread = {"mean": codes.mean(axis=0, dtype=float), "precision": np.linalg.inv(covariance)}
+    return arrays | spread | {"activity": activity[kept]}
 
 
 def _graph(
