@@ -17,7 +17,7 @@ from bfm_training.generative.inpainting.references import Kind, References
 from bfm_training.generative.vocabulary import VOCABULARY
 
 _SAMPLED_FRAMES = 200_000
-_HIGHEST_FOOT = 0.45  # m; a kick goes higher, but a held target should not
+_HIGHEST_FOOT = 0.35  # m
 
 
 def write_inpainting(folder: Path, base: Base, network: Inpainter, references: References) -> None:
@@ -42,14 +42,15 @@ def write_inpainting(folder: Path, base: Base, network: Inpainter, references: R
 
 
 def _workspaces(references: References) -> dict[str, Array]:
-    """The cells that each point has been in: on planted feet, unless it is a foot."""
+    """The cells that each point has been in: on planted feet, or in a foot's slow lift."""
     some = slice(None, None, 1 + len(references) // _SAMPLED_FRAMES)
     qpos, kinds = references.qpos[some].cpu().numpy(), references.kind[some].cpu().numpy()
     points = np.concatenate([body_points(rows) for rows in np.array_split(qpos, 64) if len(rows)])
     points = np.concatenate([points, points[:, TWINS] * [1, -1, 1]])
     planted = np.tile(np.isin(kinds, [Kind.MIME, Kind.REACH]), 2)
+    lifts = np.tile(kinds == Kind.FOOT_LIFT, 2) & (points[:, LEFT_FOOT:, 2] < _HIGHEST_FOOT).all(1)
     cells = {}
     for body, name in enumerate(BODIES):
-        visited = points[planted if body < LEFT_FOOT else points[:, body, 2] < _HIGHEST_FOOT, body]
+        visited = points[planted if body < LEFT_FOOT else lifts, body]
         cells[name] = np.unique(np.round(visited / CELL), axis=0).astype(np.int8)
     return cells

@@ -10,8 +10,11 @@ from bfm_core.generative.inpainting.workspace import Workspace
 
 PERIOD = 1 / robot.CONTROL_RATE
 DENSE = 0.22  # s between targets, under which they are one continuous movement
-_COMFORTABLE, _HURRIED, _FASTEST = 0.5, 1.5, 4.0  # m/s, of a hand
-_JUMP = 0.25  # m; a moving target that gets this far ahead is approached at a comfortable speed
+_COMFORTABLE, _HURRIED, _FASTEST = 0.5, 1.5, 6.0  # m/s, of a hand
+# A target that moves this far in one step is approached at a comfortable speed, until it is near.
+_JUMP, _CAUGHT_UP = 0.2, 0.08  # m
+_ANTICIPATION = 0.06  # s by which the robot lags behind a moving target
+_POSITION_GAIN, _SPEED_GAIN, _FORECAST = 0.5, 0.15, 0.04  # of an alpha-beta filter; s
 _TRIM_RATE, _MOST_TRIM, _TRIMMED_BELOW = 1.3, 0.1, 0.25  # 1/s, m and m/s
 _SETTLING, _MISSED = 2.0, 0.08  # s and m
 
@@ -21,15 +24,33 @@ def length(vector: Array) -> float:
     return float(np.sqrt(np.nansum(vector * vector)))
 
 
+class Forecast:
+    """Where a live target is about to be. It comes at its own rate, and the robot lags."""
+
+    def __init__(self, position: Array) -> None:
+        self._position, self._speed = position, np.zeros(3)
+
+    def update(self, newest: Array) -> Array:
+        expected = self._position + self._speed * PERIOD
+        surprise = np.nan_to_num(newest - expected)
+        if length(surprise) > _JUMP:
+            self._position, self._speed = newest, np.zeros(3)
+        else:
+            self._position = expected + _POSITION_GAIN * surprise
+            self._speed = self._speed + _SPEED_GAIN * surprise / PERIOD
+        return self._position + _FORECAST * self._speed
+
+
 def next_target(schedule: Schedule, clock: float) -> tuple[int, Array, float]:
     """The index of the next target, or else the last; where to aim; and for when."""
     times, values = schedule
-    soon = clock + LEAD
-    index = min(int(np.searchsorted(times, soon - 1e-6)), len(times) - 1)
-    if index and (gap := times[index] - times[index - 1]) < DENSE:
-        share = min((soon - times[index - 1]) / gap, 1.0)
-        return -1, values[index - 1] + share * (values[index] - values[index - 1]), soon
-    return index, values[index], float(times[index])
+    index = min(int(np.searchsorted(times, clock + LEAD - 1e-6)), len(times) - 1)
+    if not index or times[index] - times[index - 1] >= DENSE:
+        return index, values[index], float(times[index])
+    soon = clock + LEAD + _ANTICIPATION
+    later = min(int(np.searchsorted(times, soon)), len(times) - 1)
+    share = min((soon - times[later - 1]) / (times[later] - times[later - 1]), 1.0)
+    return -1, values[later - 1] + share * (values[later] - values[later - 1]), clock
 
 
 class Aim:
@@ -53,7 +74,9 @@ class Aim:
     def update(self, asked: Array, index: int, due: float, clock: float, sensed: Array) -> None:
         """`index` names a target that stands apart, and is -1 for one that moves on."""
         if asked.tobytes() != self._asked.tobytes():
-            self._asked, self._clamped = asked, self._workspace.clamp(asked)
+            clamped = self._workspace.clamp(asked)
+            self._is_behind |= length(clamped - self._clamped) > _JUMP
+            self._asked, self._clamped = asked, clamped
             self.clamped_by = length(asked - self._clamped)
         wanted = self._clamped
         if index < 0:
@@ -75,7 +98,7 @@ class Aim:
     def _chase(self, wanted: Array) -> None:
         step = np.nan_to_num(wanted - self._at)
         away = length(step)
-        self._is_behind = away > (0.03 if self._is_behind else _JUMP)
+        self._is_behind &= away > _CAUGHT_UP
         most = PERIOD * (1.6 * _COMFORTABLE * self._agility if self._is_behind else _FASTEST)
         step *= min(1.0, most / max(away, 1e-9))
         self._at, self.speed = np.where(np.isnan(wanted), np.nan, self._at + step), step / PERIOD

@@ -11,8 +11,9 @@ from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.generative.behaviour import Situation
-from bfm_core.generative.inpainting.aims import Aim, length, next_target
+from bfm_core.generative.inpainting.aims import Aim, Forecast, length, next_target
 from bfm_core.generative.inpainting.contract import GOAL
+from bfm_core.generative.inpainting.footing import Footing
 from bfm_core.generative.inpainting.goal import (
     BASE,
     START,
@@ -20,18 +21,16 @@ from bfm_core.generative.inpainting.goal import (
     body_index,
     checked_positions,
 )
-from bfm_core.generative.inpainting.points import BODIES, HEAD, LEFT_FOOT, PELVIS, RIGHT_FOOT
+from bfm_core.generative.inpainting.points import BODIES, HEAD, PELVIS
 from bfm_core.generative.inpainting.walking import Escort
 from bfm_core.generative.inpainting.workspace import Workspace
 from bfm_core.generative.route import placed_at, seen_from
-from bfm_core.robot.colliders import ANKLE_HEIGHT
 
 LIVE_BODIES = ("head", "left_hand", "right_hand")
 _AGILITY = (0.5, 0.5, 1.0, 1.0, 0.6, 0.6)  # of each of BODIES, beside a hand's
 _SLACK = {HEAD: 0.25, PELVIS: 0.1}  # m; the head can also be brought forward by leaning
 _LIVE_REACH, _TIMED_REACH = 1.5, 20.0  # m; a leader's target that is further off is not walked to
 _FACED_FROM = 0.8  # m, at which the robot turns toward a leader's target that has no heading
-_LIVE_SMOOTHING = 0.6  # the newest target's share, since they come at their own rate
 _REPORTED = 0.03  # m
 
 
@@ -48,12 +47,13 @@ class Targeting:
     def __init__(self, goal: CheckedGoal, workspaces: Sequence[Workspace]) -> None:
         self._goal, self._workspaces = goal, workspaces
         self._live: dict[int, _Wish] = {}
-        self._smoothed: dict[int, Array] = {}
+        self._forecasts: dict[int, Forecast] = {}
         self._aims: dict[int, Aim] = {}
         self._facing: float | None = None
         self._start: Array | None = None
         self._leader = goal.leader
         self._escort = Escort(_SLACK[self._leader or HEAD])
+        self._footing = Footing()
         self.notes: dict[str, str] = {}
 
     @property
@@ -77,7 +77,7 @@ class Targeting:
         old = self._live.pop(body, None)
         if old and not (wish and _alike(old, wish)):
             self._aims.pop(body, None)
-            self._smoothed.pop(body, None)
+            self._forecasts.pop(body, None)
         if wish:
             self._live[body] = wish
         if body == HEAD:
@@ -87,9 +87,8 @@ class Targeting:
         """Fills in GOAL's points. Returns the velocity that keeps the robot under its leader."""
         wishes = {body: self._timed(body, clock, situation) for body in self._goal.targets}
         for body, wish in self._live.items():
-            smoothed = self._smoothed.get(body, wish.position)
-            self._smoothed[body] = smoothed + _LIVE_SMOOTHING * (wish.position - smoothed)
-            wishes[body] = wish._replace(position=self._smoothed[body])
+            forecast = self._forecasts.setdefault(body, Forecast(wish.position))
+            wishes[body] = wish._replace(position=forecast.update(wish.position))
         way, velocity = self._escorting(wishes, clock, situation)
         asked = {
             body: _seen(wish.position, situation.located(), way)
@@ -97,11 +96,17 @@ class Targeting:
             else wish.position
             for body, wish in wishes.items()
         }
-        self._keep_a_foot_down(asked)
+        if self._goal.has_feet:
+            for body, position in asked.items():
+                asked[body] = self._workspaces[body].clamp(position)
+                self._report(BODIES[body], length(position - asked[body]))
+            self.notes |= self._footing.restrain(asked, sensed)
 
         points, speeds = (goal[GOAL[name]].reshape(-1, 3) for name in ("points", "point_speeds"))
         shown, waits = goal[GOAL["shown"]].reshape(-1, 2), goal[GOAL["waits"]]
-        for body, wish in wishes.items():
+        self._aims = {body: aim for body, aim in self._aims.items() if body in asked}
+        for body in asked:
+            wish = wishes[body]
             if body == PELVIS:
                 asked[body] = asked[body] * [np.nan, np.nan, 1]
                 if np.isnan(asked[body][2]):
@@ -112,7 +117,7 @@ class Targeting:
             aim.update(asked[body], wish.number, wish.due, clock, sensed[body])
             points[body], speeds[body] = np.nan_to_num(aim.point), aim.speed
             shown[body], waits[body] = ~np.isnan(aim.point[1:]), aim.wait
-            self._report(BODIES[body], aim)
+            self._report(BODIES[body], aim.clamped_by, aim.missed_by)
         return velocity
 
     def _timed(self, body: int, clock: float, situation: Situation) -> _Wish:
@@ -145,18 +150,11 @@ class Targeting:
         velocity = self._escort.velocity(way, wait)
         return way * self._escort.carried, velocity
 
-    def _keep_a_foot_down(self, asked: dict[int, Array]) -> None:
-        feet = [asked[foot][2] for foot in (LEFT_FOOT, RIGHT_FOOT) if foot in asked]
-        if len(feet) == 2 and np.min(feet) > ANKLE_HEIGHT + _REPORTED:
-            lower = LEFT_FOOT + int(np.argmin(feet))
-            asked[lower] = np.r_[asked[lower][:2], ANKLE_HEIGHT]
-            self.notes["feet"] = "both feet had targets in the air, so one stayed on the floor"
-
-    def _report(self, body: str, aim: Aim) -> None:
-        if aim.clamped_by > _REPORTED:
-            self.notes[body] = f"the target of {body} is {aim.clamped_by:.2f} m out of reach"
-        elif aim.missed_by:
-            self.notes[body] = f"{body} stays {aim.missed_by:.2f} m from its target"
+    def _report(self, body: str, clamped_by: float, missed_by: float = 0.0) -> None:
+        if clamped_by > _REPORTED:
+            self.notes[body] = f"the target of {body} is {clamped_by:.2f} m out of reach"
+        elif missed_by:
+            self.notes.setdefault(body, f"{body} stays {missed_by:.2f} m from its target")
 
 
 def _alike(one: _Wish, other: _Wish) -> bool:

@@ -7,36 +7,51 @@ import numpy as np
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
-from bfm_core.generative.route import Route
+from bfm_core.generative.route import Route, placed_at, seen_from
 
 _PERIOD = 1 / robot.CONTROL_RATE
-_LIMITS = np.array([[-0.5, -0.35, -1.2], [1.0, 0.35, 1.2]])  # m/s and rad/s
+_LIMITS = np.array([[-0.6, -0.45, -1.2], [1.2, 0.45, 1.2]])  # m/s and rad/s
 _ARRIVED, _ASTRAY = 0.06, 1.0  # m
+_CLOSING, _SHARPEST_TURN = 1.6, 0.8  # 1/s toward the route, and rad/s
+_DRIFT_GAIN, _LONGEST_LAG = 0.6, 0.7  # 1/s and m
 _PATIENCE, _LEAST_PROGRESS = 10.0, 0.1  # s and m
 
 
 class Pursuit:
-    """Steps toward a point a little way along the route, facing where the route goes next."""
+    """Walks along the route and toward it, facing where it goes."""
 
     def __init__(self, route: Route, speed: float) -> None:
         self._route, self._speed = route, speed
         self._mark, self._stalled = 0.0, 0.0
+        self._before: Array | None = None
+        self._lag = np.zeros(2)  # m that the robot has fallen short of its velocities, in odometry
         self.done = False
 
     def velocity(self, place: Array) -> Array:
         route = self._route
         if (away := route.advance(place)) > _ASTRAY and not self.done:
             raise BfmError(f"the robot is {away:.1f} m off the path, after {route.progress:.1f} m")
-        here, near, far = route.ahead(place, [0.0, 0.3, 0.3 + 0.5 * self._speed])
-        distance = math.hypot(*near)
-        self.done |= route.remaining < _ARRIVED and distance < 2 * _ARRIVED
+        here, near, middle, far = route.ahead(place, [0.0, 0.15, 0.35, 0.5])
+        self.done |= route.remaining < _ARRIVED and math.hypot(*near) < 2 * _ARRIVED
         if self.done:
             return np.zeros(3)
         self._check_progress()
-        x, y = far - here
-        off = math.atan2(y, x) if route.remaining > 0.25 else 0.0
-        speed = min(self._speed, 0.1 + distance + route.remaining) * max(1 - (off / 1.1) ** 2, 0)
-        return np.clip([*(speed * near / max(distance, 1e-6)), 2.2 * off], *_LIMITS)
+        along, later = _direction(near - here), _direction(far - middle)
+        off = math.atan2(along[1], along[0]) if route.remaining > 0.2 else 0.0
+        bend = math.atan2(along[0] * later[1] - along[1] * later[0], along @ later) / 0.35
+        speed = min(self._speed, 0.1 + 1.5 * route.remaining) * max(1 - (off / 1.1) ** 2, 0)
+        speed /= max(speed * abs(bend) / _SHARPEST_TURN, 1.0)
+        wanted = np.clip([*(speed * along + _CLOSING * here), 2.0 * off + speed * bend], *_LIMITS)
+        return np.clip(wanted + np.r_[self._against_drift(place, wanted[:2]), 0.0], *_LIMITS)
+
+    def _against_drift(self, place: Array, wanted: Array) -> Array:
+        """Makes up for a slope, or for a walk that the arms or a crouch slow down."""
+        origin = np.r_[0.0, 0.0, place[2]]
+        if self._before is not None:
+            self._lag += placed_at(origin, wanted) * _PERIOD - (place[:2] - self._before)
+            self._lag *= min(1.0, _LONGEST_LAG / max(math.hypot(*self._lag), 1e-9))
+        self._before = place[:2].copy()
+        return _DRIFT_GAIN * seen_from(origin, self._lag)
 
     def _check_progress(self) -> None:
         self._stalled += _PERIOD
@@ -44,6 +59,10 @@ class Pursuit:
             self._mark, self._stalled = self._route.progress, 0.0
         elif self._stalled > _PATIENCE:
             raise BfmError(f"the robot got no further than {self._mark:.1f} m along the path")
+
+
+def _direction(vector: Array) -> Array:
+    return vector / max(math.hypot(*vector), 1e-6)
 
 
 class Escort:
