@@ -16,7 +16,8 @@ from bfm_training.evaluation import metrics
 from bfm_training.evaluation.bench import Bench
 from bfm_training.evaluation.clips import held_out_clips
 from bfm_training.evaluation.generative.odometry import locator
-from bfm_training.evaluation.results import Check, Record, Result, grouped, mean
+from bfm_training.evaluation.generative.tally import share_met, tallied
+from bfm_training.evaluation.results import Check, Record, Result
 from bfm_training.evaluation.rows.tracking import windows
 from bfm_training.generative.inpainting.upper_body import collides
 from bfm_training.references.variety import random_stances
@@ -36,10 +37,10 @@ def of_clips(bench: Bench) -> Result:
     episodes += bench.run(_keyframes, list(enumerate(clips)))
     whole = [each for each in episodes if each["seconds"] == 10]
     episodes += [each | {"measure": f"{each['measure']}, whole 10 s"} for each in whole]
-    result = _result(episodes)
+    result = tallied(episodes)
     lines = {line["measure"]: line for line in result.summary}
     result.checks = [
-        Check("three points: share within 8 cm", _share(lines["three points"]), ">=", 0.9),
+        Check("three points: share within 8 cm", share_met(lines["three points"]), ">=", 0.9),
         Check("keyframes: mean joint error (rad)", lines["keyframes"]["error"], "<=", 0.2),
     ]
     return result
@@ -49,11 +50,11 @@ def of_targets(bench: Bench) -> Result:
     targets = reachable_targets(bench.size(100, 6), bench.rng(80))
     episodes = bench.run(_reach, list(enumerate(targets)))
     episodes += bench.run(_unreachable, [(episode,) for episode in range(bench.size(100, 6))])
-    result = _result(episodes)
+    result = tallied(episodes)
     reaches, wild = result.summary
     result.checks = [
-        Check("one hand: share within 6 cm", _share(reaches), ">=", 0.9),
-        Check("unreachable targets: share reported, with no fall", _share(wild), ">=", 1.0),
+        Check("one hand: share within 6 cm", share_met(reaches), ">=", 0.9),
+        Check("unreachable targets: share reported, with no fall", share_met(wild), ">=", 1.0),
         Check("a step with inpainting, 99th percentile (ms)", _step_time(bench), "<", 5.0),
     ]
     return result
@@ -66,25 +67,6 @@ def reachable_targets(count: int, rng: np.random.Generator) -> Array:
     knee = forward_kinematics(_STAND).positions[BODY_NAMES.index("left_knee_link"), 2]
     heights = np.linspace(knee, body_points(_STAND)[HEAD, 2], count)
     return wrists[np.abs(wrists[:, 2] - heights[:, None]).argmin(axis=1)]
-
-
-def _result(episodes: list[Record]) -> Result:
-    summary = [
-        {
-            "measure": measure,
-            "episodes": len(runs),
-            "falls": sum(run["fell"] for run in runs),
-            "met": sum(run["met"] for run in runs),
-            "error": mean(run["error"] for run in runs),
-            "worst": max((run["error"] for run in runs if run["error"]), default=None),
-        }
-        for measure, runs in grouped(episodes, "measure").items()
-    ]
-    return Result([], summary, episodes)
-
-
-def _share(line: Record) -> float:
-    return line["met"] / line["episodes"]
 
 
 def _record(measure: str, trace: Trace, error: float | None, limit: float) -> Record:

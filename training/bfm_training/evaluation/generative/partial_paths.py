@@ -12,8 +12,9 @@ from bfm_core.rollout import has_fallen, steps_in
 from bfm_core.simulation import Sensors
 from bfm_training.evaluation.bench import Bench
 from bfm_training.evaluation.generative.odometry import locator
+from bfm_training.evaluation.generative.tally import share_met, tallied
 from bfm_training.evaluation.generative.terrain import Terrain
-from bfm_training.evaluation.results import Check, Record, Result, grouped, mean
+from bfm_training.evaluation.results import Check, Record, Result, mean
 
 _LENGTH, _NEAR = 10.0, 0.2  # m
 _HAND_HEIGHTS = (0.8, 1.35)  # m
@@ -27,24 +28,13 @@ def paths(bench: Bench) -> Result:
         grounds = [*(Terrain(slope * (-1) ** path) for slope in (5, 10)), Terrain(bumps=0.03)]
         cases += [(path, ground, False) for ground in grounds]
     episodes = bench.run(_follow, cases)
-    summary = [
-        {
-            "measure": measure,
-            "episodes": len(runs),
-            "falls": sum(run["fell"] for run in runs),
-            "met": sum(run["met"] for run in runs),
-            "error": mean(run["error"] for run in runs),
-            "worst": max(run["error"] for run in runs),
-        }
-        for measure, runs in grouped(episodes, "measure").items()
+    result, held = tallied(episodes), mean(episode["hand_error"] for episode in episodes)
+    result.checks = [
+        Check(f"{line['measure']}: share within {_NEAR} m", share_met(line), ">=", 1.0)
+        for line in result.summary[:2]
     ]
-    checks = [
-        Check(f"{line['measure']}: share within {_NEAR} m", line["met"] / count, ">=", 1.0)
-        for line in summary[:2]
-    ]
-    held = mean(episode["hand_error"] for episode in episodes)
-    checks.append(Check("hands on a path: mean error in height (m)", held, "<=", 0.06))
-    return Result(checks, summary, episodes)
+    result.checks.append(Check("hands on a path: mean error in height (m)", held, "<=", 0.06))
+    return result
 
 
 def _follow(bench: Bench, path: int, terrain: Terrain, held: bool) -> Record:

@@ -105,7 +105,7 @@ class Inpainter(Behaviour):
         if self._keyframing:
             self._keyframing.show(goal, self._clock, situation.place)
         walk = self._walk(situation, escorted)
-        goal[GOAL["velocity"]], goal[GOAL["steered"]] = walk, not self._may_step
+        goal[GOAL["velocity"]], goal[GOAL["steered"]] = walk, not self._steps_now()
 
         gravity = rotations.gravity(situation.quat)
         senses = np.concatenate([situation.gyro, gravity, situation.q, situation.dq[robot.LEGS]])
@@ -137,6 +137,11 @@ class Inpainter(Behaviour):
             self._pursuit = Pursuit(route, goal.speed)
         if goal.keyframes:
             self._keyframing = Keyframing(goal.keyframes, situation.q, self._may_step)
+
+    def _steps_now(self) -> bool:
+        if self._goal.has_feet and not self._keyframing:
+            return self._targeting.footing.is_stepping
+        return self._may_step
 
     def _steadied(self, z: Array) -> Array:
         """Sensor noise makes the network's latent wander, which shows while the targets rest."""

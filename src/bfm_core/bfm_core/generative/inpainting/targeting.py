@@ -21,7 +21,7 @@ from bfm_core.generative.inpainting.goal import (
     body_index,
     checked_positions,
 )
-from bfm_core.generative.inpainting.points import BODIES, HEAD, PELVIS
+from bfm_core.generative.inpainting.points import BODIES, HEAD, LEFT_FOOT, PELVIS
 from bfm_core.generative.inpainting.walking import Escort
 from bfm_core.generative.inpainting.workspace import Workspace
 from bfm_core.generative.route import placed_at, seen_from
@@ -31,6 +31,7 @@ _AGILITY = (0.5, 0.5, 1.0, 1.0, 0.6, 0.6)  # of each of BODIES, beside a hand's
 _SLACK = {HEAD: 0.25, PELVIS: 0.1}  # m; the head can also be brought forward by leaning
 _LIVE_REACH, _TIMED_REACH = 1.5, 20.0  # m; a leader's target that is further off is not walked to
 _FACED_FROM = 0.8  # m, at which the robot turns toward a leader's target that has no heading
+_WEIGHT_SHIFT = 0.9  # s that a foot needs at least, for the weight to leave it first
 _REPORTED = 0.03  # m
 
 
@@ -53,7 +54,7 @@ class Targeting:
         self._start: Array | None = None
         self._leader = goal.leader
         self._escort = Escort(_SLACK[self._leader or HEAD])
-        self._footing = Footing()
+        self.footing = Footing()
         self.notes: dict[str, str] = {}
 
     @property
@@ -100,7 +101,7 @@ class Targeting:
             for body, position in asked.items():
                 asked[body] = self._workspaces[body].clamp(position)
                 self._report(BODIES[body], length(position - asked[body]))
-            self.notes |= self._footing.restrain(asked, sensed)
+            self.notes |= self.footing.restrain(asked, sensed)
 
         points, speeds = (goal[GOAL[name]].reshape(-1, 3) for name in ("points", "point_speeds"))
         shown, waits = goal[GOAL["shown"]].reshape(-1, 2), goal[GOAL["waits"]]
@@ -114,7 +115,8 @@ class Targeting:
             if body not in self._aims:
                 self._aims[body] = Aim(self._workspaces[body], _AGILITY[body], sensed[body])
             aim = self._aims[body]
-            aim.update(asked[body], wish.number, wish.due, clock, sensed[body])
+            due = max(wish.due, clock + _WEIGHT_SHIFT) if body >= LEFT_FOOT else wish.due
+            aim.update(asked[body], wish.number, due, clock, sensed[body])
             points[body], speeds[body] = np.nan_to_num(aim.point), aim.speed
             shown[body], waits[body] = ~np.isnan(aim.point[1:]), aim.wait
             self._report(BODIES[body], aim.clamped_by, aim.missed_by)
