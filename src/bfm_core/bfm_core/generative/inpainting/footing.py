@@ -20,8 +20,11 @@ class Footing:
         self._lifted = 0.0  # s
         self._given_up: dict[int, Array] = {}
 
-    def restrain(self, asked: dict[int, Array], sensed: Array) -> dict[str, str]:
-        """Changes the targets, by body and in the base frame. Returns notes of what it changed."""
+    def restrain(self, asked: dict[int, Array], sensed: Array, strained: bool) -> dict[str, str]:
+        """Changes the targets, by body and in the base frame. Returns notes of what it changed.
+
+        `strained` says that one was out of reach, so that together they are no real pose.
+        """
         notes, feet = {}, {foot: asked.pop(foot) for foot in _FEET if foot in asked}
         away = {foot: length(target - _REST[foot]) for foot, target in feet.items()}
         is_up = sensed[_FEET, 2] > _RAISED
@@ -40,9 +43,11 @@ class Footing:
 
         self.is_stepping = bool(is_up.any()) or length(target - _REST[foot]) > _MOVED
         if self.is_stepping:
-            for body in [body for body in asked if not _is_near_the_stand(body, asked[body])]:
+            for body in [
+                body for body in asked if strained or not _is_near_the_stand(body, asked[body])
+            ]:
                 del asked[body]
-                notes["balance"] = "far targets of the upper body were let go while a foot moved"
+                notes["balance"] = "targets of the upper body were let go while a foot moved"
             asked[foot] = target
         return notes
 

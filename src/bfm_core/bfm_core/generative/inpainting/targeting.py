@@ -98,10 +98,7 @@ class Targeting:
             for body, wish in wishes.items()
         }
         if self._goal.has_feet:
-            for body, position in asked.items():
-                asked[body] = self._workspaces[body].clamp(position)
-                self._report(BODIES[body], length(position - asked[body]))
-            self.notes |= self.footing.restrain(asked, sensed)
+            self._mind_the_feet(asked, sensed)
 
         points, speeds = (goal[GOAL[name]].reshape(-1, 3) for name in ("points", "point_speeds"))
         shown, waits = goal[GOAL["shown"]].reshape(-1, 2), goal[GOAL["waits"]]
@@ -151,6 +148,14 @@ class Targeting:
                 )
         velocity = self._escort.velocity(way, wait)
         return way * self._escort.carried, velocity
+
+    def _mind_the_feet(self, asked: dict[int, Array], sensed: Array) -> None:
+        strained = False
+        for body, position in asked.items():
+            asked[body] = self._workspaces[body].clamp(position)
+            self._report(BODIES[body], moved := length(position - asked[body]))
+            strained |= moved > _REPORTED
+        self.notes |= self.footing.restrain(asked, sensed, strained)
 
     def _report(self, body: str, clamped_by: float, missed_by: float = 0.0) -> None:
         if clamped_by > _REPORTED:
