@@ -26,7 +26,7 @@ from bfm_training.frame.ppo import clipped_loss
 from bfm_training.frame.state import Attributes, Unchanged
 from bfm_training.frame.team import Team
 from bfm_training.generative.base import Base
-from bfm_training.generative.tokens.adapter import Adapter
+from bfm_training.generative.tokens.adapter import Adapter, Branches
 from bfm_training.generative.tokens.episodes import Episodes, Practice
 from bfm_training.generative.tokens.export import load_networks, write_adapter
 from bfm_training.generative.tokens.lessons import LESSONS
@@ -55,19 +55,19 @@ class AdapterConfig(RunConfig):
     task: str = "path"
     name: str | None = None  # of the adapter in the bundle; by default the task's
     rank: int = 7
-    steps: int = 500_000
+    steps: int = 700_000
     robots: int = 40
     episode_frames: int = 70
     batch_frames: int = 1024
 
-    warm_up_steps: int = 84_000  # of the steps: demonstrations
+    warm_up_steps: int = 100_000  # of the steps: demonstrations
     warm_up_updates: int = 100  # after each round of episodes
     warm_up_rate: float = 1e-2
     most_doubt: float = 1.0  # levels of noise on the codes of the demonstrations
 
-    rate: float = 3e-4
+    rate: float = 1e-3
     epochs: int = 3
-    top_p: float = 0.85
+    top_p: float = 0.97
     imitation: float = 0.3  # the weight that the demonstrations keep, for the gait's sake
 
     def check(self) -> None:
@@ -134,20 +134,22 @@ class AdapterTraining(Algorithm[AdapterConfig]):
     def export(self, folder: Path) -> None:
         self.base.copy_to(folder)
         name = self.config.name or self.config.task
-        write_adapter(folder, self.base.model, name, self._lesson.TASK, self.adapter)
+        emphasis = as_tensor(self._lesson.EMPHASIS, self.team.device).reshape(-1, 1)
+        down, up, scale, shift = self.adapter.branches()
+        branches = Branches(down, up, scale * emphasis, shift * emphasis)
+        write_adapter(folder, self.base.model, name, self._lesson.TASK, branches)
 
     def close(self) -> None:
         self._troupe.robots.close()
 
     def _warm_up(self, episodes: Episodes, pace: float) -> Metrics:
         worthy = episodes.live & ~(episodes.failed & episodes.live).any(dim=1, keepdim=True)
-        emphasis = as_tensor(self._lesson.EMPHASIS, worthy.device)
         for frame, columns in enumerate(
             zip(*(each.unbind(1) for each in episodes[:4]), strict=True)
         ):
             recent, senses, condition, codes = columns
             age = torch.full_like(self._troupe.age, frame)
-            self._shown.add(recent, senses, condition / emphasis, age, codes, worthy[:, frame])
+            self._shown.add(recent, senses, condition, age, codes, worthy[:, frame])
         losses = []
         for _ in range(self.config.warm_up_updates):
             losses.append((loss := self._imitation_loss(self.config.batch_frames)).item())

@@ -94,14 +94,14 @@ def write_tokens(
 
 
 def write_adapter(
-    folder: Path, model: Model, name: str, task: type[Task], adapter: Adapter
+    folder: Path, model: Model, name: str, task: type[Task], branches: Branches
 ) -> None:
     settings = {
         "transformer_hash": read_tokens_part(model).files[layout.TRANSFORMER],
         "task": task.NAME,
         "condition": task.SIZE,
     }
-    arrays = _arrays(adapter.branches()._asdict())
+    arrays = _arrays(branches._asdict())
     write_part(folder / layout.ADAPTERS / name, model.hash, settings, {}, arrays)
 
 

@@ -18,8 +18,8 @@ Taught = TypeVar("Taught", bound=Task)
 class Lesson(ABC, Generic[Taught]):
     """`demonstrate` and `reward` are called just after the task has given its condition.
 
-    Imitation leans on the past, and so answers too weakly to an error. The demonstrations'
-    conditions are divided by EMPHASIS, which makes the answer that many times stronger.
+    A trained adapter leans on the past, and answers an error too weakly. So at export, its answer
+    to each number of the condition is multiplied by EMPHASIS.
     """
 
     TASK: type[Taught]
@@ -40,7 +40,7 @@ class Lesson(ABC, Generic[Taught]):
 
 class PathLesson(Lesson[FollowPath]):
     TASK = FollowPath
-    EMPHASIS = (1.5,) * 5 + (1.0,) * 5  # on the way to the path, and on its bearings
+    EMPHASIS = (1.4,) * 5 + (1.0,) * 5  # on the way to the path, and on its bearings
 
     def draw(self, rng: np.random.Generator) -> FollowPath:
         """Curves, and some paths with corners. Some set off to the side or behind."""

@@ -24,7 +24,7 @@ from bfm_core.simulation import REALISTIC, SimulatedRobot
 if TYPE_CHECKING:
     from bfm_core.model import Model
 
-TOP_P, TASK_TOP_P = 0.9, 0.5  # by default; a task wants precision more than variety
+TOP_P, TASK_TOP_P = 0.8, 0.5  # by default; a task wants precision more than variety
 GUIDANCE = 2.0  # times the difference that the text makes (Ho and Salimans, 2022)
 _CONTINUED_FRAMES = round(10 * layout.FRAME_RATE)  # after a given motion, before any whim
 LONGEST = 3600.0  # s that `generate` simulates, and that a generator keeps the tokens of
