@@ -81,6 +81,9 @@ def test_the_guards_come_before_the_controller_where_real_time_is_allowed(stack)
     if not priority["controller"]:
         pytest.skip("this user may not ask for real-time priority")
     assert min(priority["bridge"], priority["safety"]) > priority["controller"] > priority["sim"]
+    for name in ("bridge", "safety"):  # one ordinary thread could hold up all the others
+        threads = os.listdir(f"/proc/{stack.stack.processes[name].pid}/task")
+        assert {os.sched_getparam(int(each)).sched_priority for each in threads} == {priority[name]}
     if os.geteuid() == 0:
         status = Path(f"/proc/{stack.stack.processes['bridge'].pid}/status").read_text()
         assert int(status.partition("VmLck:")[2].split()[0]) > 0

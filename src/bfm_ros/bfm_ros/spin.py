@@ -18,6 +18,7 @@ from bfm_ros.node_info import announce
 from bfm_ros.processes import WIND_DOWN_TIME, StopSignals, ask_for_real_time
 from bfm_ros.settings import read_settings, refuse_misspellings, setting
 
+FIRST_SPIN_TIME = 0.01  # s
 SPIN_TIME = 0.2  # s between looks at the signals; the executor's own spin() would ignore them
 
 
@@ -52,10 +53,13 @@ def _spin(node: Node, signals: StopSignals, may_exit: Callable[[Any], bool], pri
     executor.add_node(node)
     gc.freeze()  # a full collection of all that start-up made would take a control period
     try:
-        if priority and read_settings(node, Scheduling).real_time:
-            ask_for_real_time(priority)
+        is_urgent = priority and read_settings(node, Scheduling).real_time
         refuse_misspellings(node)
         announce(node)
+        if is_urgent:
+            # The first spin starts the thread of the timers, by which the bridge reads its states.
+            executor.spin_until_future_complete(Future(), FIRST_SPIN_TIME)
+            ask_for_real_time(priority)
         while not signals.received:
             executor.spin_until_future_complete(Future(), SPIN_TIME)
         deadline = time.monotonic() + WIND_DOWN_TIME
