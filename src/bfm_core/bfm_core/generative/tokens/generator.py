@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 TOP_P, TASK_TOP_P = 0.8, 0.5  # by default; a task wants precision more than variety
 GUIDANCE = 2.0  # times the difference that the text makes (Ho and Salimans, 2022)
+_DIRECTIONS, _TRAVEL_GUIDANCE = {"forward", "backward", "sideways"}, 4.0  # or it may never set off
 _CONTINUED_FRAMES = round(10 * layout.FRAME_RATE)  # after a given motion, before any whim
 LONGEST = 3600.0  # s that `generate` simulates, and that a generator keeps the tokens of
 
@@ -70,7 +71,8 @@ class Generator(Behaviour):
             port.name: np.zeros([n if isinstance(n, int) else 1 for n in port.shape], np.float32)
             for port in self._graph.get_inputs()
         }
-        guidance = 1.0 if task else GUIDANCE  # an adapter is trained with none
+        guidance = _TRAVEL_GUIDANCE if vocabulary.read(text) & _DIRECTIONS else GUIDANCE
+        guidance = 1.0 if task else guidance  # an adapter is trained with none
         self._inputs["guidance"][:] = guidance, 1 - guidance
         self._inputs["top_p"][:] = top_p
         if task:
