@@ -37,7 +37,8 @@ def encode_tokens(model: Model, request: Request) -> Performance:
 
 
 def encode_generate(model: Model, request: Request) -> Performance:
-    tokeniser, options = Tokeniser(model), {"text": request.text, "seed": request.seed}
+    tokeniser = Tokeniser(model)
+    options: dict[str, Any] = {"text": request.text, "seed": request.seed}
     options |= {"top_p": request.top_p or None, "adapter": request.adapter}
     blend_in, upright = request.blend or _TAKE_OVER, True
     if (opening := _opening(tokeniser, request)) is not None:

@@ -1,6 +1,7 @@
 """Open-ended behaviour: the transformer samples each frame of tokens as the robot gets to it."""
 
 from collections import deque
+from collections.abc import Iterator
 from numbers import Integral
 from typing import TYPE_CHECKING
 
@@ -67,7 +68,7 @@ class Generator(Behaviour):
         if task and text and vocabulary.read(text) != vocabulary.read(task.TEXT):
             raise InputError(f"the task {task.NAME} can only {task.TEXT}: leave the text out")
 
-        self._inputs = {
+        self._inputs: dict[str, Array] = {
             port.name: np.zeros([n if isinstance(n, int) else 1 for n in port.shape], np.float32)
             for port in self._graph.get_inputs()
         }
@@ -81,10 +82,11 @@ class Generator(Behaviour):
         if isinstance(after, Motion):
             after = self._tokeniser.tokenise(after)
         given = () if after is None else self._tokeniser.checked(after)
-        self._given, self._rng = map(layout.to_codes, given), np.random.default_rng(int(seed))
+        self._given: Iterator[Array] = map(layout.to_codes, given)
+        self._rng: np.random.Generator = np.random.default_rng(int(seed))
         asked = self._inputs["caption"][0] = vocabulary.encode(task.TEXT if task else text)
         wait = len(given) + _CONTINUED_FRAMES if len(given) else 0
-        self._whims = None if task else Whims(asked, part.arrays, self._rng, wait)
+        self._whims: Whims | None = None if task else Whims(asked, part.arrays, self._rng, wait)
         self._codes: Array | None = None
         self._due: deque[Array] = deque()
         self._played: deque[bytes] = deque(maxlen=round(LONGEST * layout.FRAME_RATE))
