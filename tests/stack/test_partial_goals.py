@@ -33,6 +33,7 @@ def test_an_unreachable_target_is_reported(rig):
     sent = rig.send(reach(3.0, 0.0, 1.0, duration=2.0))
     result = rig.finish(sent)
     assert result.error_code == Result.NONE and "m out of reach" in result.message
+    assert any("m out of reach" in feedback.note for feedback in sent.feedback)
 
 
 def test_a_path_is_walked_by_odometry(rig):

@@ -114,7 +114,8 @@ class PromptGoals:
             self._end_playing(Result.FAILED, director.failure)
         elif director.performance:
             phase = Feedback.BLENDING_IN if director.blending else Feedback.RUNNING
-            goal.report(now, phase=phase, elapsed=director.elapsed, duration=duration)
+            note = director.note or performance.note
+            goal.report(now, phase=phase, elapsed=director.elapsed, duration=duration, note=note)
         elif director.blending:
             goal.report(now, phase=Feedback.BLENDING_OUT, elapsed=duration, duration=duration)
         else:

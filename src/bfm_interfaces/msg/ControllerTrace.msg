@@ -10,9 +10,9 @@ bool floor_work
 float32[] target_pose  # rad; the 29 joint angles that z asks for, if the model can tell
 
 # What chose the next latent.
-float64[3] velocity  # forward and left in m/s, and yaw in rad/s, from cmd_vel or steering
+float64[3] velocity  # forward and left in m/s, and yaw in rad/s, as asked for; NaN if none was
 bool prompted        # a prompt is running
-bool streamed        # the latent topic is being followed
+bool streamed        # the latent is not one that a prompt could be encoded to again
 uint8[] prompt       # the serialised Prompt goal that began now; without arrays if they are huge
 
 # Twice a second, so that a replay can start anywhere.
