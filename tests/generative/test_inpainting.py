@@ -106,7 +106,7 @@ def test_a_path_is_followed_with_the_hands_held_at_a_height(model):
 
 def test_a_path_behind_the_robot_is_turned_to(model):
     trace, _ = perform(model, PartialGoal(waypoints=[(-1.0, 0.0)]), 12, until_done=True)
-    assert np.linalg.norm(trace.qpos[-1, :2] - [-1, 0]) < 0.2
+    assert np.linalg.norm(trace.qpos[-1, :2] - [-1, 0]) < 0.3  # with the drift of odometry
     assert abs(rotations.twist(trace.qpos[-1, 3:7])) > 2.5
 
 
@@ -133,7 +133,9 @@ def test_text_sets_it_moving_and_a_seed_repeats_it(model):
     assert first[50:, 7:].std(axis=0).mean() > 0.05
 
 
-@pytest.mark.parametrize("position", [(5.0, 0, 1.0), (0.3, 0, -2.0), (0, 0, 1e5), (0, 0, 0.95)])
+@pytest.mark.parametrize(
+    "position", [(5.0, 0, 1.0), (0.3, 0, -2.0), (0.35, 0.35, 0.0), (0, 0, 1e5), (0, 0, 0.95)]
+)
 def test_an_unreachable_target_is_reported_and_not_chased(model, position):
     trace, behaviour = perform(model, PartialGoal([Target("left_hand", position)]), 5)
     assert "left_hand" in behaviour.note

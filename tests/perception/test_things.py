@@ -77,6 +77,15 @@ def test_a_solid_leaves_out_what_it_touches(photograph, surroundings, height):
     assert solid.base == pytest.approx(height - 0.1, abs=0.02)
 
 
+def test_a_solid_keeps_a_part_that_is_too_thin_for_depth(photograph):
+    table = "<geom type='box' size='0.5 0.6 0.2' pos='1.2 0 0.2'/>"
+    base = "<geom type='box' size='0.12 0.17 0.006' pos='1.1 0 0.406' rgba='1 0 0 1'/>"
+    lid = "<geom type='box' size='0.005 0.17 0.11' pos='1.225 0 0.51' rgba='1 0 0 1'/>"
+    points = red_solid(*photograph(table + base + lid)).points
+    np.testing.assert_allclose(points.min(axis=0), [0.98, -0.17, 0.4], atol=0.03)
+    np.testing.assert_allclose(points.max(axis=0), [1.23, 0.17, 0.62], atol=0.03)
+
+
 @pytest.mark.parametrize(
     ("geom", "fitting"),
     [

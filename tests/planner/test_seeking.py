@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from bfm_core import BfmError, rotations
+from bfm_core.generative import Inpainter, PartialGoal, Target
+from bfm_core.generative.behaviour import behaving
 from bfm_core.robot.kinematics import BODY_NAMES, HANDS, forward_kinematics
-from bfm_core.rollout import prompted, roll_out
+from bfm_core.rollout import roll_out
 from bfm_core.simulation import REALISTIC, SimulatedRobot
 from bfm_core.surroundings import FREE, OCCUPIED, FloorMap, Report, Thing
 from bfm_planner.execution import Execution
@@ -127,8 +129,8 @@ def test_a_plan_that_cannot_see_fails_before_its_first_step(postures):
 @pytest.mark.parametrize(("forward", "height"), [(0.8, 0.1), (2.0, 0.8), (1.5, 1.8)])
 def test_the_simulated_arm_points_at_the_place(library, postures, forward, height):
     model = library.model
-    latents = np.linspace(model.stand, postures.pointing(forward, height).latents[0], 50)
-    trace = roll_out(SimulatedRobot(REALISTIC), prompted(model, latents), 125)
+    goal = PartialGoal([Target("right_hand", postures.pointing(forward, height).hand)])
+    trace = roll_out(SimulatedRobot(REALISTIC), behaving(model, Inpainter(model, goal)), 150)
     bodies = forward_kinematics(trace.qpos[-1]).positions
     shoulder = bodies[BODY_NAMES.index("right_shoulder_roll_link")]
     arm, line = bodies[HANDS[1]] - shoulder, [forward, 0, height] - shoulder

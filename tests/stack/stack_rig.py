@@ -20,6 +20,7 @@ from bfm_core import rotations
 from bfm_interfaces.action import Instruct, Prompt
 from bfm_interfaces.msg import GroundTruth, RobotState, SafetyStatus
 from bfm_ros import qos
+from bfm_ros.messages import from_stamp
 
 STRIDE = 0.1  # s of simulated time between two looks at the stack
 UNHURRIED = str(Path(__file__).with_name("unhurried.yaml"))
@@ -67,6 +68,11 @@ class Rig:
 
     def latest(self, topic):
         return self.seen[topic][-1]
+
+    def wait_for_odometry(self):
+        """Lockstep waits only for the control path, so on a busy machine the odometry lags."""
+        self.wait(lambda: from_stamp(self.latest("odom").header.stamp) > self.truth.time - 0.05)
+        return self.latest("odom")
 
     @property
     def truth(self):

@@ -14,7 +14,7 @@ import pytest
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Joy
-from stack_rig import UNHURRIED, running_rig
+from stack_rig import STRIDE, UNHURRIED, running_rig
 
 from bfm_bringup.cli import main
 from bfm_core import Model
@@ -38,14 +38,25 @@ def stack():
 
 
 def run_example(rig, name, *arguments):
+    """Time waits for the example's answers, or a busy machine would have it steer by old news."""
     command = [sys.executable, EXAMPLES / name, *arguments]
     environment = os.environ | rig.network.variables
+    answers = []
+    reader = rig.node.create_subscription(Twist, "cmd_vel", answers.append, qos.NEWEST)
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as example:
         try:
             rig.wait(lambda: Path(name).stem in rig.node.get_node_names() or example.poll())
-            rig.advance_until(lambda: example.poll() is not None, 90.0)
+            deadline = rig.truth.time + 90.0
+            while example.poll() is None:
+                assert rig.truth.time < deadline
+                before = len(answers)
+                rig.advance(STRIDE)
+                rig.wait_for_odometry()
+                if before:
+                    rig.wait(lambda n=before: len(answers) > n or example.poll() is not None)
         finally:
             example.kill()
+            rig.node.destroy_subscription(reader)
         assert example.returncode == 0
         return example.stdout.read()
 
@@ -134,9 +145,9 @@ def test_nav2_and_rviz_are_given_topics_and_frames_that_exist(rig):
 
 
 def test_a_pose_is_a_unit_quaternion_as_ros_orders_it(rig):
-    before, start = rig.latest("odom"), rig.pose
+    before, start = rig.wait_for_odometry(), rig.pose
     rig.finish(rig.send(Instruct.Goal(text="turn left 45 degrees")))
-    quaternions = [each.pose.pose.orientation for each in (before, rig.latest("odom"))]
+    quaternions = [each.pose.pose.orientation for each in (before, rig.wait_for_odometry())]
     xyzw = [[q.x, q.y, q.z, q.w] for q in quaternions]
     assert np.linalg.norm(xyzw, axis=1) == pytest.approx([1, 1])
     first, last = Rotation.from_quat(xyzw)

@@ -15,6 +15,7 @@ _LEVEL = 0.02  # m within which points are part of one level surface
 _STOREY = 0.12  # m; a thing stands on what it comes this near to
 _LOWEST_TABLE, _BESIDE = 0.1, 0.4  # m above the floor, and around a thing in which to seek one
 _LEAST_POINTS = 12
+_LEAST_THIN = 0.2  # of a thing's points; fewer that lie flat beside it are only its rim
 _LEAST_WITHIN = 0.6  # of a group that is in and around the box; with less, the box is a part of it
 
 
@@ -47,6 +48,8 @@ def solid_in(box: Array, view: View, image: Array, walls: list[Wall]) -> Solid |
     is_whole = bool((box[:2] > 4).all() and (box[2:] < limits - 4).all())
     if (is_raised & inside).sum() >= max(_LEAST_POINTS, 0.05 * inside.sum()):
         chosen[is_raised] = _main_cluster(points[is_raised], inside[is_raised], gap)
+        is_level = is_free & ~is_raised & (heights > base - _LEVEL)
+        chosen |= _thin_parts(chosen, is_level, inside, points, image[window], gap)
     elif is_whole:  # a flat thing, such as a book or a picture, shows only in its colour
         chosen = is_valid & inside & _stands_out(image[window], inside)
     if chosen.sum() < max(_LEAST_POINTS, 0.05 * inside.sum()):
@@ -97,18 +100,42 @@ def _has_a_stem(points: Array, view: View, below: tuple[slice, slice]) -> bool:
 
 def _main_cluster(points: Array, inside: Array, gap: float) -> Array:
     """Which points are in the box, and in the connected group that best fills it and no more."""
-    voxels = np.floor(points / gap).astype(int)
-    voxels -= voxels.min(axis=0)
-    grid = np.zeros(voxels.max(axis=0) + 1, bool)
-    grid[tuple(voxels.T)] = True
-    labels = ndimage.label(grid, np.ones((3, 3, 3)))[0][tuple(voxels.T)]
+    labels = _groups(points, gap)
     within, total = np.bincount(labels, inside), np.maximum(np.bincount(labels), 1)
     best = (within * (within / total) ** 3).argmax()
     return inside & (labels == best) & (within[best] > _LEAST_WITHIN * total[best])
 
 
+def _groups(points: Array, gap: float) -> Array:
+    """For each point, the number of the connected group that it is in."""
+    voxels = np.floor(points / gap).astype(int)
+    voxels -= voxels.min(axis=0)
+    grid = np.zeros(voxels.max(axis=0) + 1, bool)
+    grid[tuple(voxels.T)] = True
+    return ndimage.label(grid, np.ones((3, 3, 3)))[0][tuple(voxels.T)]
+
+
+def _thin_parts(
+    chosen: Array, is_level: Array, inside: Array, points: Array, pixels: Array, gap: float
+) -> Array:
+    """What joins the chosen points but is too thin for depth, such as the base of a laptop."""
+    if not chosen.any() or (is_level & ~inside).sum() < _LEAST_POINTS:
+        return np.zeros_like(chosen)
+    is_thin = is_level & inside & _differs(pixels, is_level & ~inside)
+    if is_thin.sum() < _LEAST_THIN * chosen.sum():
+        return np.zeros_like(chosen)
+    both = chosen | is_thin
+    groups = _groups(points[both], gap + _LEVEL)
+    is_thin[both] &= np.isin(groups, groups[chosen[both]])
+    return is_thin
+
+
 def _stands_out(pixels: Array, inside: Array) -> Array:
     """The pixels of a colour that the surroundings lack, if they fill much of the box."""
-    around = pixels[~inside][:: (~inside).sum() // 60 + 1].astype(np.int16)
-    differs = (np.abs(pixels[..., None, :] - around).max(axis=-1) < 30).mean(axis=-1) < 0.05
+    differs = _differs(pixels, ~inside)
     return differs & (differs[inside].mean() > 0.3)
+
+
+def _differs(pixels: Array, is_around: Array) -> Array:
+    around = pixels[is_around][:: is_around.sum() // 60 + 1].astype(np.int16)
+    return (np.abs(pixels[..., None, :] - around).max(axis=-1) < 30).mean(axis=-1) < 0.05

@@ -33,6 +33,7 @@ _TEMPERATURE = 0.85  # of the prior, when there is only text to go by
 # The newest latent's share of the one that is followed: its least, the targets' speed (m/s) that
 # makes it whole, and the share of itself by which it sinks in a step.
 _STEADIEST, _BRISK, _CALMING = 0.05, 0.2, 0.06
+_LOWEST_HAND = 0.3  # m; in a deeper reach to the side, the robot creeps backward
 _STILL = 0.3  # rad/s of the legs
 
 
@@ -46,7 +47,10 @@ class Network:
         self.graph = part.graphs[GRAPH]
         self.noise_size = self.graph.get_inputs()[-1].shape[-1]
         self.vocabulary = Vocabulary.from_json(part.settings.get("vocabulary"))
-        self.workspaces = [Workspace(part.arrays[body]) for body in BODIES]
+        self.workspaces = [
+            Workspace(part.arrays[body], _LOWEST_HAND if body.endswith("hand") else 0.0)
+            for body in BODIES
+        ]
         self._mean, self._scale = part.arrays["feature_mean"], part.arrays["feature_scale"]
 
     def feature(self, z: Array, name: str) -> Array:

@@ -11,7 +11,9 @@ _FARTHEST = 5.0  # m
 
 
 class Workspace:
-    def __init__(self, cells: Array) -> None:
+    def __init__(self, cells: Array, lowest: float = 0.0) -> None:
+        """Cells below `lowest` (m) are left out, if there are others."""
+        cells = cells[cells[:, 2] >= min(lowest / CELL, cells[:, 2].max())]
         self._places = np.ascontiguousarray(cells.T * CELL, np.float32)  # (3, N)
         self._squares = self._places**2
 
