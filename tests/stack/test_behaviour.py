@@ -28,18 +28,22 @@ def assert_comes_to_rest(rig):
 
 def test_standard_topics_describe_the_same_robot(rig):
     rig.listen(String, "robot_description", qos.LATCHED)
-    rig.listen(TFMessage, "tf_static", qos.LATCHED)
+    rig.listen(TFMessage, "tf_static", qos.HISTORY)
     for kind, topic in ((JointState, "joint_states"), (Imu, "imu"), (TFMessage, "tf")):
         rig.listen(kind, topic)
+
+    def known_frames():
+        messages = [*rig.seen["tf_static"], *rig.seen["tf"]]
+        return {each.child_frame_id: each for message in messages for each in message.transforms}
+
     rig.advance(0.5)
-    joints = rig.latest("joint_states")
+    rig.advance_until(lambda: known_frames().keys() >= {"base_link", *BODY_NAMES})  # three writers
+    frames, joints = known_frames(), rig.latest("joint_states")
     assert joints.name == list(robot.JOINT_NAMES)
     np.testing.assert_allclose(joints.position, rig.truth.qpos[7:], atol=0.05)
     measured = rotations.gravity(read_quaternion(rig.latest("imu").orientation))
     np.testing.assert_allclose(measured, rotations.gravity(rig.truth.qpos[3:7]), atol=0.06)
 
-    messages = [*rig.seen["tf_static"], *rig.seen["tf"]]
-    frames = {each.child_frame_id: each for message in messages for each in message.transforms}
     assert all(f'link name="{name}"' in rig.latest("robot_description").data for name in BODY_NAMES)
     assert frames["base_link"].header.frame_id == "odom"
     frame, hand = "left_wrist_yaw_link", np.zeros(3)

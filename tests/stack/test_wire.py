@@ -26,19 +26,29 @@ def assert_same(sample, record):
                 assert_same(*pair)
 
 
+def seen_by_both(stack, topic, reader, codec):
+    """Ten messages or more. The writers keep only their newest, so either reader may miss some."""
+    theirs, ours = {}, {}
+
+    def has_enough():
+        theirs.update({each.crc: each for each in reader.take(100) if hasattr(each, "crc")})
+        ours.update({int(each["crc"]): each for each in map(codec.decode, stack.seen[topic])})
+        stack.seen[topic].clear()
+        return len(theirs.keys() & ours.keys()) >= 10
+
+    stack.advance_until(has_enough, limit=600)
+    return [(theirs[crc], ours[crc]) for crc in theirs.keys() & ours.keys()]
+
+
 def test_an_independent_client_agrees_on_every_field_and_checksum(stack):
     peer = Peer(stack.network.domain)
     for topic, kind, codec in (("lowstate", LowState, LOW_STATE), ("lowcmd", LowCmd, LOW_CMD)):
         stack.listen(kind, topic, raw=True)
         reader = peer.reader(f"rt/{topic}", getattr(cyclone_peer, kind.__name__))
-        stack.advance_until(lambda reader=reader: len(reader.read(10)) == 10, limit=600)
-        samples = reader.take(10)
-        stack.advance(0.2)
-        ours = {int(record["crc"]): record for record in map(codec.decode, stack.seen[topic])}
-        for sample in samples:
+        for sample, record in seen_by_both(stack, topic, reader, codec):
             assert sample.crc == sample.checksum()
             assert sample.mode_machine == 5
-            assert_same(sample, ours[sample.crc])
+            assert_same(sample, record)
 
 
 def elbow_command(torque, mode_machine=5, crc_error=0):
