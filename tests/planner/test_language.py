@@ -226,3 +226,9 @@ def test_reaching_for_a_thing_is_not_just_going_to_it(grammar, lead):
 )
 def test_a_thing_may_share_a_verb_or_be_greeted(grammar, text, steps):
     assert outcome(grammar, text) == (steps and steps_of(steps))
+
+
+@pytest.mark.parametrize("place", ["on the table", "next to the chair", "by the door"])
+def test_a_thing_that_is_named_by_its_place_is_refused_with_the_remedy(grammar, place):
+    with pytest.raises(InputError, match="by its kind and colour alone"):
+        grammar.plan(f"go to the bottle {place}")

@@ -26,6 +26,10 @@ class Refusal(InputError):
     """A clause was not understood."""
 
 
+class PlainRefusal(Refusal):
+    """Its kind was clear, so its reason is better than a list of unknown words."""
+
+
 @dataclass
 class Clause:
     """`joiners` stand between it and the clause before; `link` is after, before or while."""
@@ -69,8 +73,8 @@ class Clause:
             if token.roles.keys() - allowed and not is_idle:
                 raise self.refusal(f'I do not understand "{" ".join(token.words)}" in {what}')
 
-    def refusal(self, reason: str) -> Refusal:
-        return Refusal(f'"{self}": {reason}')
+    def refusal(self, reason: str, is_plain: bool = False) -> Refusal:
+        return (PlainRefusal if is_plain else Refusal)(f'"{self}": {reason}')
 
 
 def cut(tokens: list[Token]) -> list[Clause]:

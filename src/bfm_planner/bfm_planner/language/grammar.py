@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bfm_core.errors import BfmError, InputError
 from bfm_planner.language import clauses as cutting
-from bfm_planner.language.clauses import AMOUNTS, Clause, Refusal
+from bfm_planner.language.clauses import AMOUNTS, Clause, PlainRefusal, Refusal
 from bfm_planner.language.context import Context, tidy
 from bfm_planner.language.embeddings import DEFAULT_MODEL, Embeddings
 from bfm_planner.language.moves import kind_of_move, read_move
@@ -131,7 +131,9 @@ class Grammar:
                 return read
         except Refusal as error:
             refusal = error
-        if refusal and not self._matcher.unknown_words(clause):
+        if refusal and (
+            isinstance(refusal, PlainRefusal) or not self._matcher.unknown_words(clause)
+        ):
             raise refusal
         if found := self._matcher.similar(clause):
             context.note(f'"{clause}" is taken to mean {found[0].name}')

@@ -129,9 +129,8 @@ def _name(clause: Clause, tokens: list[Token], is_skill_name: Callable[[Token], 
         is_plain |= token.names_a_thing
         is_plain = is_plain and token.words[0].isalpha() and not token.words[0].endswith("ly")
         if token.words[0] in RELATIONS or not (is_plain or token.words[-1] in THINGS):
-            raise clause.refusal(
-                'name the thing by its kind and colour alone, as in "the red ball"'
-            )
+            reason = 'name the thing by its kind and colour alone, as in "the red ball"'
+            raise clause.refusal(reason, is_plain=bool(THINGS.intersection(words)))
     if len(words) > _LONGEST_NAME or words[-1] in COLOURS - {"orange"}:
         raise clause.refusal(f"name the thing's kind, in at most {_LONGEST_NAME} words")
     return " ".join(words)
