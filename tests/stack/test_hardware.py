@@ -88,10 +88,11 @@ def test_it_ramps_in_the_gantry_and_arms_only_on_its_feet(g1, monkeypatch):
     g1.client.perform(Prompt, "prompt", Prompt.Goal(kind="stand", duration=0.5), print)
 
 
-def test_raw_latents_are_refused(g1):
-    goal = Prompt.Goal(kind="latents", latents=Model.load().stand.tolist())
-    with pytest.raises(InputError, match="--allow-latents"):
-        g1.client.perform(Prompt, "prompt", goal, print)
+def test_raw_latents_and_tokens_are_refused(g1):
+    goals = [Prompt.Goal(kind=kind, tokens=[128] * 24) for kind in ("tokens", "generate")]
+    for goal in (*goals, Prompt.Goal(kind="latents", latents=Model.load().stand.tolist())):
+        with pytest.raises(InputError, match="--allow-latents"):
+            g1.client.perform(Prompt, "prompt", goal, print)
 
 
 def test_the_way_back_returns_the_robot_to_its_own_controller(g1, monkeypatch, capsys):
