@@ -1,5 +1,7 @@
 """From the targets of one point of the body to what the network is shown of it at each step."""
 
+import math
+
 import numpy as np
 
 from bfm_core import robot
@@ -21,7 +23,12 @@ _SETTLING, _MISSED = 2.0, 0.08  # s and m
 
 def length(vector: Array) -> float:
     """Along the axes that are not NaN."""
-    return float(np.sqrt(np.nansum(vector * vector)))
+    return math.hypot(*(each for each in vector.tolist() if not math.isnan(each)))
+
+
+def given(vector: Array) -> Array:
+    """With 0 for NaN. NumPy's own functions for this take a tenth of a control step."""
+    return np.where(np.isnan(vector), 0.0, vector)
 
 
 class Forecast:
@@ -32,7 +39,7 @@ class Forecast:
 
     def update(self, newest: Array) -> Array:
         expected = self._position + self._speed * PERIOD
-        surprise = np.nan_to_num(newest - expected)
+        surprise = given(newest - expected)
         if length(surprise) > _JUMP:
             self._position, self._speed = newest, np.zeros(3)
         else:
@@ -92,11 +99,11 @@ class Aim:
             self._at, self.speed, self._is_behind, self._held = wanted, np.zeros(3), False, 0.0
         else:
             self._chase(wanted)
-            self._correct(np.nan_to_num(self._at - sensed))
+            self._correct(given(self._at - sensed))
         self.point = self._at + self._trim
 
     def _chase(self, wanted: Array) -> None:
-        step = np.nan_to_num(wanted - self._at)
+        step = given(wanted - self._at)
         away = length(step)
         self._is_behind &= away > _CAUGHT_UP
         most = PERIOD * (1.6 * _COMFORTABLE * self._agility if self._is_behind else _FASTEST)

@@ -11,7 +11,7 @@ from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.generative.behaviour import Situation
-from bfm_core.generative.inpainting.aims import Aim, Forecast, length, next_target
+from bfm_core.generative.inpainting.aims import Aim, Forecast, given, length, next_target
 from bfm_core.generative.inpainting.contract import GOAL
 from bfm_core.generative.inpainting.footing import Footing
 from bfm_core.generative.inpainting.goal import (
@@ -114,7 +114,7 @@ class Targeting:
             aim = self._aims[body]
             due = max(wish.due, clock + _WEIGHT_SHIFT) if body >= LEFT_FOOT else wish.due
             aim.update(asked[body], wish.number, due, clock, sensed[body])
-            points[body], speeds[body] = np.nan_to_num(aim.point), aim.speed
+            points[body], speeds[body] = given(aim.point), aim.speed
             shown[body], waits[body] = ~np.isnan(aim.point[1:]), aim.wait
             self._report(BODIES[body], aim.clamped_by, aim.missed_by)
         return velocity
