@@ -142,6 +142,13 @@ def test_an_unreachable_target_is_reported_and_not_chased(model, position):
     assert np.linalg.norm(trace.qpos[-1, :2]) < 0.3
 
 
+def test_a_foot_only_hints_at_a_target_that_is_out_of_reach(model):
+    trace, behaviour = perform(model, PartialGoal([Target("left_foot", (0.93, 0.49, 1.13))]), 4)
+    assert "out of reach" in behaviour.note
+    assert where(trace.qpos, "left_foot")[:, 2].max() < 0.2
+    assert np.linalg.norm(trace.qpos[-1, :2]) < 0.2
+
+
 def test_both_feet_are_never_asked_off_the_floor(model):
     feet = [Target(body, (NAN, NAN, 0.3)) for body in ("left_foot", "right_foot")]
     assert "both feet" in perform(model, PartialGoal(feet), 3)[1].note

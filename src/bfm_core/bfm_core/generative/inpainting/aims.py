@@ -16,6 +16,7 @@ _COMFORTABLE, _HURRIED, _FASTEST = 0.5, 1.5, 6.0  # m/s, of a hand
 # A target that moves this far in one step is approached at a comfortable speed, until it is near.
 _JUMP, _CAUGHT_UP = 0.2, 0.08  # m
 _ANTICIPATION = 0.06  # s by which the robot lags behind a moving target
+_LAG = LEAD + _ANTICIPATION  # s from the point that is shown to the one that is sensed
 _POSITION_GAIN, _SPEED_GAIN, _FORECAST = 0.5, 0.15, 0.04  # of an alpha-beta filter; s
 _TRIM_RATE, _MOST_TRIM, _TRIMMED_BELOW = 1.3, 0.1, 0.25  # 1/s, m and m/s
 _SETTLING, _MISSED = 2.0, 0.08  # s and m
@@ -54,7 +55,7 @@ def next_target(schedule: Schedule, clock: float) -> tuple[int, Array, float]:
     index = min(int(np.searchsorted(times, clock + LEAD - 1e-6)), len(times) - 1)
     if not index or times[index] - times[index - 1] >= DENSE:
         return index, values[index], float(times[index])
-    soon = clock + LEAD + _ANTICIPATION
+    soon = clock + _LAG
     later = min(int(np.searchsorted(times, soon)), len(times) - 1)
     share = min((soon - times[later - 1]) / (times[later] - times[later - 1]), 1.0)
     return -1, values[later - 1] + share * (values[later] - values[later - 1]), clock
@@ -112,10 +113,11 @@ class Aim:
 
     def _correct(self, miss: Array) -> None:
         """The arms' gains are soft, so they sag."""
-        if length(self.speed) > _TRIMMED_BELOW:
-            self._trim, self._held = self._trim * (1 - PERIOD), 0.0
-            return
-        self._trim = self._trim + _TRIM_RATE * PERIOD * miss
+        is_resting = length(self.speed) <= _TRIMMED_BELOW
+        if is_resting:
+            self._trim = self._trim + _TRIM_RATE * PERIOD * miss
+        else:  # the mean miss of the last second, apart from the robot's lag
+            self._trim = self._trim + PERIOD * (miss - _LAG * self.speed - self._trim)
         self._trim *= min(1.0, _MOST_TRIM / max(length(self._trim), 1e-9))
-        self._held = self._held + PERIOD if length(miss) > _MISSED else 0.0
+        self._held = self._held + PERIOD if is_resting and length(miss) > _MISSED else 0.0
         self.missed_by = length(miss) if self._held > _SETTLING else 0.0

@@ -9,6 +9,7 @@ _REST = body_points(robot.stand_qpos())
 _FEET = (LEFT_FOOT, RIGHT_FOOT)
 _MOVED, _RAISED = 0.04, 0.08  # m of an ankle: from its place in the stand, and above the floor
 _LONGEST_LIFT, _ANOTHER_TARGET = 1.2, 0.15  # s and m
+_HINT = 0.15  # m that a foot goes toward its target while any target is out of reach
 _TRUNK_ROOM, _HAND_ROOM, _LOWEST_HAND = 0.06, 0.45, 0.68  # m from the stand's places, and high
 
 
@@ -34,11 +35,13 @@ class Footing:
             notes["feet"] = "both feet had targets away from the stand, so one stayed down"
 
         target = feet[foot]
+        if strained:  # the edge of a foot's reach is also the edge of balance
+            target = _REST[foot] + (target - _REST[foot]) * _HINT / max(away[foot], _HINT)
         self._lifted = self._lifted + PERIOD if is_up.any() else max(self._lifted - PERIOD, 0.0)
         if self._lifted > _LONGEST_LIFT:
             self._given_up = feet
             notes["lift"] = f"a foot was put down after {_LONGEST_LIFT} s in the air"
-        if foot in self._given_up and length(target - self._given_up[foot]) < _ANOTHER_TARGET:
+        if foot in self._given_up and length(feet[foot] - self._given_up[foot]) < _ANOTHER_TARGET:
             target = _REST[foot] + 0 * target  # along the same axes
 
         self.is_stepping = bool(is_up.any()) or length(target - _REST[foot]) > _MOVED

@@ -14,6 +14,7 @@ _LIMITS = np.array([[-0.6, -0.45, -1.2], [1.2, 0.45, 1.2]])  # m/s and rad/s
 _ARRIVED, _ASTRAY = 0.06, 1.0  # m
 _CLOSING, _SHARPEST_TURN = 1.6, 0.8  # 1/s toward the route, and rad/s
 _DRIFT_GAIN, _LONGEST_LAG = 0.6, 0.7  # 1/s and m
+_SETTING_OFF = 1.0  # s to reach its speed; a quicker first step lunges to the side
 _PATIENCE, _LEAST_PROGRESS = 10.0, 0.1  # s and m
 
 
@@ -22,7 +23,7 @@ class Pursuit:
 
     def __init__(self, route: Route, speed: float) -> None:
         self._route, self._speed = route, speed
-        self._mark, self._stalled = 0.0, 0.0
+        self._mark = self._stalled = self._under_way = 0.0
         self._before: Array | None = None
         self._lag = np.zeros(2)  # m that the robot has fallen short of its velocities, in odometry
         self.done = False
@@ -40,6 +41,8 @@ class Pursuit:
         off = math.atan2(along[1], along[0]) if route.remaining > 0.2 else 0.0
         bend = math.atan2(along[0] * later[1] - along[1] * later[0], along @ later) / 0.35
         speed = min(self._speed, 0.1 + 1.5 * route.remaining) * max(1 - (off / 1.1) ** 2, 0)
+        self._under_way = min(self._under_way + _PERIOD / _SETTING_OFF, 1.0)
+        speed *= self._under_way
         speed /= max(speed * abs(bend) / _SHARPEST_TURN, 1.0)
         wanted = np.clip([*(speed * along + _CLOSING * here), 2.0 * off + speed * bend], *_LIMITS)
         return np.clip(wanted + np.r_[self._against_drift(place, wanted[:2]), 0.0], *_LIMITS)
@@ -47,7 +50,7 @@ class Pursuit:
     def _against_drift(self, place: Array, wanted: Array) -> Array:
         """Makes up for a slope, or for a walk that the arms or a crouch slow down."""
         origin = np.r_[0.0, 0.0, place[2]]
-        if self._before is not None:
+        if self._before is not None and self._under_way == 1.0:
             self._lag += placed_at(origin, wanted) * _PERIOD - (place[:2] - self._before)
             self._lag *= min(1.0, _LONGEST_LAG / max(math.hypot(*self._lag), 1e-9))
         self._before = place[:2].copy()
