@@ -40,7 +40,11 @@ def of_clips(bench: Bench) -> Result:
     result = tallied(episodes)
     lines = {line["measure"]: line for line in result.summary}
     result.checks = [
-        Check("three points: share within 8 cm", share_met(lines["three points"]), ">=", 0.9),
+        *(
+            Check(f"{measure}: share within 8 cm", share_met(line), ">=", 0.9)
+            for measure, line in lines.items()
+            if measure in ("three points", "three points, whole 10 s")
+        ),
         Check("keyframes: mean joint error (rad)", lines["keyframes"]["error"], "<=", 0.2),
     ]
     return result
