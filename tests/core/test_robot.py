@@ -50,6 +50,14 @@ def test_kinematics_agree_with_mujoco(seed):
     np.testing.assert_allclose([*angular, *linear], expected, atol=1e-9)
 
 
+def test_a_batch_of_poses_is_placed_as_each_one_is():
+    batch = np.array([random_state(seed)[0] for seed in range(5)])
+    together = kinematics.forward_kinematics(batch)
+    for index, alone in enumerate(map(kinematics.forward_kinematics, batch)):
+        np.testing.assert_allclose(together.positions[index], alone.positions, atol=1e-12)
+        np.testing.assert_allclose(together.rotations[index], alone.rotations, atol=1e-12)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_grounded_pose_just_touches_mujocos_floor(seed):
     simulated = SimulatedRobot()

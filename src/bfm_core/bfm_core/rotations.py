@@ -9,7 +9,13 @@ IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 
 
 def _components(array: Array) -> list[Array]:
+    if array.ndim == 1:  # scalars are ten times quicker than arrays without axes
+        return list(array)
     return [array[..., index] for index in range(array.shape[-1])]
+
+
+def _joined(components: list[Array]) -> Array:
+    return np.stack(components, axis=-1) if components[0].ndim else np.array(components)
 
 
 def normalize(quat: Array) -> Array:
@@ -24,14 +30,13 @@ def multiply(first: Array, second: Array) -> Array:
     """The rotation `second`, followed by `first`."""
     aw, ax, ay, az = _components(first)
     bw, bx, by, bz = _components(second)
-    return np.stack(
+    return _joined(
         [
             aw * bw - ax * bx - ay * by - az * bz,
             aw * bx + ax * bw + ay * bz - az * by,
             aw * by - ax * bz + ay * bw + az * bx,
             aw * bz + ax * by - ay * bx + az * bw,
-        ],
-        axis=-1,
+        ]
     )
 
 
@@ -69,7 +74,7 @@ def to_matrix(quat: Array) -> Array:
         [2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)],
         [2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)],
     ]
-    return np.stack([np.stack(row, axis=-1) for row in rows], axis=-2)
+    return _joined([entry for row in rows for entry in row]).reshape(*quat.shape[:-1], 3, 3)
 
 
 def from_matrix(matrix: Array) -> Array:
@@ -102,7 +107,7 @@ def to_rotvec(quat: Array) -> Array:
 def from_yaw(angle: ArrayLike) -> Array:
     half = np.asarray(angle, dtype=float) / 2
     zero = np.zeros_like(half)
-    return np.stack([np.cos(half), zero, zero, np.sin(half)], axis=-1)
+    return _joined([np.cos(half), zero, zero, np.sin(half)])
 
 
 def from_rpy(rpy: Array) -> Array:

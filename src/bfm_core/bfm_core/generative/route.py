@@ -55,14 +55,14 @@ class Route:
 
     def advance(self, place: Array) -> float:
         """Moves on to the nearest point a little ahead, and returns the distance to it."""
-        first, last = np.searchsorted(self._along, [self.progress, self.progress + _SEARCHED])
+        first, last = self._along.searchsorted([self.progress, self.progress + _SEARCHED])
         away = np.hypot(*(self.points[first : last + 1] - place[:2]).T)
         self.progress = float(self._along[first + away.argmin()])
         return float(away.min())
 
     def ahead(self, place: Array, metres: ArrayLike) -> Array:
         """The points (..., 2) so far beyond `progress`, or else the end, seen from a place."""
-        indices = np.searchsorted(self._along, self.progress + np.asarray(metres))
+        indices = self._along.searchsorted(self.progress + np.asarray(metres))
         return seen_from(place, self.points[np.minimum(indices, len(self.points) - 1)])
 
     def distances_to(self, positions: Array) -> Array:

@@ -36,6 +36,11 @@ ROTATION_TERMS = np.array(
     ]
 )
 
+_WORLD = len(BODY_NAMES)  # after the bodies; it is the pelvis's parent and its own
+_TREE = np.array([_WORLD, *PARENTS, _WORLD])
+_UNTURNED = np.tile(np.eye(4), (len(_TREE), 1, 1))
+_UNTURNED[1:_WORLD, :3, 3] = JOINT_OFFSETS
+
 
 @dataclass(frozen=True)
 class BodyPoses:
@@ -52,6 +57,8 @@ class BodyPoses:
 
 def forward_kinematics(qpos: Array) -> BodyPoses:
     """Places every body for poses (..., 36)."""
+    if qpos.ndim == 1:
+        return _place_one(qpos)
     flat = qpos.reshape(-1, qpos.shape[-1])
     angles = flat[:, 7:].T
     weights = np.stack([np.ones_like(angles), np.sin(angles), 1 - np.cos(angles)], axis=-1)
@@ -70,6 +77,20 @@ def forward_kinematics(qpos: Array) -> BodyPoses:
     return BodyPoses(
         positions.swapaxes(0, 1).reshape(shape), matrices.swapaxes(0, 1).reshape(*shape, 3)
     )
+
+
+def _place_one(qpos: Array) -> BodyPoses:
+    """For a control step. Each round doubles how far up the tree every transform reaches."""
+    angles = qpos[7:, None]
+    fixed, by_sine, by_versine = ROTATION_TERMS.swapaxes(0, 1)
+    local = fixed + np.sin(angles) * by_sine + (1 - np.cos(angles)) * by_versine
+    frames = _UNTURNED.copy()
+    frames[0, :3, :3], frames[0, :3, 3] = rotations.to_matrix(qpos[3:7]), qpos[:3]
+    frames[1:_WORLD, :3, :3] = local.reshape(-1, 3, 3)
+    ancestors = _TREE
+    while ancestors.min() < _WORLD:
+        frames, ancestors = frames[ancestors] @ frames, ancestors[ancestors]
+    return BodyPoses(frames[:_WORLD, :3, 3], frames[:_WORLD, :3, :3])
 
 
 def body_velocity(poses: BodyPoses, qvel: Array, body: int) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """From the targets of one point of the body to what the network is shown of it at each step."""
 
 import math
+from itertools import filterfalse
 
 import numpy as np
 
@@ -24,7 +25,7 @@ _SETTLING, _MISSED = 2.0, 0.08  # s and m
 
 def length(vector: Array) -> float:
     """Along the axes that are not NaN."""
-    return math.hypot(*(each for each in vector.tolist() if not math.isnan(each)))
+    return math.hypot(*filterfalse(math.isnan, vector.tolist()))
 
 
 def given(vector: Array) -> Array:
@@ -52,11 +53,11 @@ class Forecast:
 def next_target(schedule: Schedule, clock: float) -> tuple[int, Array, float]:
     """The index of the next target, or else the last; where to aim; and for when."""
     times, values = schedule
-    index = min(int(np.searchsorted(times, clock + LEAD - 1e-6)), len(times) - 1)
+    index = min(int(times.searchsorted(clock + LEAD - 1e-6)), len(times) - 1)
     if not index or times[index] - times[index - 1] >= DENSE:
         return index, values[index], float(times[index])
     soon = clock + _LAG
-    later = min(int(np.searchsorted(times, soon)), len(times) - 1)
+    later = min(int(times.searchsorted(soon)), len(times) - 1)
     share = min((soon - times[later - 1]) / (times[later] - times[later - 1]), 1.0)
     return -1, values[later - 1] + share * (values[later] - values[later - 1]), clock
 

@@ -44,12 +44,14 @@ class Pursuit:
         self._under_way = min(self._under_way + _PERIOD / _SETTING_OFF, 1.0)
         speed *= self._under_way
         speed /= max(speed * abs(bend) / _SHARPEST_TURN, 1.0)
-        wanted = np.clip([*(speed * along + _CLOSING * here), 2.0 * off + speed * bend], *_LIMITS)
-        return np.clip(wanted + np.r_[self._against_drift(place, wanted[:2]), 0.0], *_LIMITS)
+        forward, left = speed * along + _CLOSING * here
+        wanted = np.array([forward, left, 2.0 * off + speed * bend]).clip(*_LIMITS)
+        wanted[:2] += self._against_drift(place, wanted[:2])
+        return wanted.clip(*_LIMITS)
 
     def _against_drift(self, place: Array, wanted: Array) -> Array:
         """Makes up for a slope, or for a walk that the arms or a crouch slow down."""
-        origin = np.r_[0.0, 0.0, place[2]]
+        origin = np.array([0.0, 0.0, place[2]])
         if self._before is not None and self._under_way == 1.0:
             self._lag += placed_at(origin, wanted) * _PERIOD - (place[:2] - self._before)
             self._lag *= min(1.0, _LONGEST_LAG / max(math.hypot(*self._lag), 1e-9))

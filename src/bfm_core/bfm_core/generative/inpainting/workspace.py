@@ -16,9 +16,12 @@ class Workspace:
         cells = cells[cells[:, 2] >= min(lowest / CELL, cells[:, 2].max())]
         self._places = np.ascontiguousarray(cells.T * CELL, np.float32)  # (3, N)
         self._squares = self._places**2
+        self._cells = set(map(tuple, cells.tolist()))
 
     def clamp(self, target: Array) -> Array:
         """A target (3,) in the base frame, or the nearest place to it. NaN leaves an axis free."""
+        if tuple(np.rint(target.clip(-_FARTHEST, _FARTHEST) / CELL).tolist()) in self._cells:
+            return target
         given = ~np.isnan(target)
         point = np.where(given, target, 0.0).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
         squares = given.astype(np.float32) @ self._squares - 2 * point @ self._places
