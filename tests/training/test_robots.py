@@ -88,6 +88,9 @@ def test_the_history_equals_the_controllers(lags):
 def test_a_robot_moves_as_the_one_in_evaluation_does(delay_steps):
     robots = Robots(1, randomisation=replace(EXACT, delay_steps=(delay_steps, delay_steps)))
     single = simulation.SimulatedRobot(simulation.Conditions(delay=0.005 * delay_steps))
+    start = robots.state.qpos[0].numpy()
+    np.testing.assert_allclose(start, single.qpos, atol=1e-6)
+    single.reset(start)  # the soles just touch, so rounding decides if the first step has contact
     for targets in np.random.default_rng(0).normal(robot.STAND_POSE, 0.05, (10, 29)):
         robots.step(*tensors(targets[None]))
         single.step(targets)
