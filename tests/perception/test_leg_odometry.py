@@ -33,6 +33,7 @@ def test_it_follows_a_walk(velocity):
     assert abs(odometry.position[2] - truth[2]) < 0.03
     turn = rotations.multiply(rotations.conjugate(odometry.quat), truth[3:7])
     assert np.linalg.norm(rotations.to_rotvec(turn)) < 0.06
+    assert np.linalg.norm(odometry.quat) == pytest.approx(1, abs=1e-7)
 
 
 def test_noise_does_not_move_a_standing_robot():

@@ -71,9 +71,8 @@ class LegOdometry:
             self.quat = measured
         else:
             turned = rotations.from_rotvec(step * (gyro + self._gyro) / 2)
-            self.quat = rotations.slerp(
-                rotations.multiply(self.quat, turned), measured, ATTITUDE_GAIN
-            )
+            expected = rotations.normalize(rotations.multiply(self.quat, turned))
+            self.quat = rotations.slerp(expected, measured, ATTITUDE_GAIN)
         self._gyro = gyro
 
 
