@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bfm_core import BfmError, InputError, Model, Motion, UnsupportedPromptError, robot
-from bfm_core.generative import Route, Situation
+from bfm_core.generative import Behaviour, Route, Situation
 from bfm_core.generative.tokens import FollowPath, Generator, Tokeniser, generate
 from bfm_core.generative.tokens.layout import to_codes, to_tokens
 from bfm_core.rollout import has_fallen
@@ -128,12 +128,27 @@ def test_a_motion_is_played_and_then_continued(model):
     assert metrics.mean_velocity(motion.qpos[200:])[0] > 0.25
 
 
-def test_the_adapter_follows_a_bend_to_its_end(model):
+class ThenStand(Behaviour):
+    """Blends a generator that is done to the stand, as the controller does."""
+
+    def __init__(self, model, generator):
+        self.model, self.generator, self.since = model, generator, 0.0
+
+    def step(self, situation):
+        if self.generator.done:
+            self.since += 0.02
+        else:
+            self.last = self.generator.step(situation)
+        self.done = self.since > 2
+        return self.model.blend(self.last, self.model.stand, min(self.since / 0.8, 1))
+
+
+def test_the_adapter_follows_a_bend_and_stops_at_its_end(model):
     angles = np.linspace(0, 2.5, 30)
     waypoints = 1.5 * np.c_[np.sin(angles), np.cos(angles) - 1]
     generator = Generator(model, task=FollowPath(waypoints))
-    places = generate(model, generator, 20).qpos[:, :2]
-    assert generator.done and np.linalg.norm(places[-1] - waypoints[-1]) < 0.3
+    places = generate(model, ThenStand(model, generator), 20).qpos[:, :2]
+    assert generator.done and np.linalg.norm(places[-1] - waypoints[-1]) < 0.25
     assert Route(waypoints).distances_to(places).max() < 0.3
 
 

@@ -13,6 +13,8 @@ from bfm_core.generative.tokens.task import Task
 SPEEDS, USUAL_SPEED = (0.4, 0.9), 0.6  # m/s
 _AHEAD = np.array([0.0, 0.45, 0.9, 1.5])  # m along the path
 _ARRIVED = 0.12  # m from its end, which the last step covers
+_COASTING = 0.45  # s for which it keeps its pace as it is blended to the stand
+_PACE_WEIGHT = 0.3  # of each frame in that pace
 _BRAKING = 0.6  # m/s^2
 _SETTING_OFF = 1.2  # s over which the bearings fade in: from a stand, it would lunge to the side
 _LOST = 1.5  # m from the path
@@ -38,7 +40,7 @@ class FollowPath(Task):
             self.note = f"speed limited to {self._cruise:g} m/s"
         self.route: Route | None = None
         self.ahead = np.zeros((len(_AHEAD), 2))  # points of the path, seen from the robot
-        self._mark = self._waited = self._heed = 0.0
+        self._mark = self._waited = self._heed = self._pace = 0.0
 
     def condition(self, situation: Situation) -> Array:
         """The way to the path, the bearings of three points along it, the speed, and a 1."""
@@ -46,17 +48,18 @@ class FollowPath(Task):
         route = self.route = self.route or Route.starting_at(
             place, self._waypoints, self._in_odometry
         )
-        away = route.advance(place)
-        self.done = self.done or route.remaining < _ARRIVED
+        before, away = route.progress, route.advance(place)
+        self._pace += _PACE_WEIGHT * ((route.progress - before) * FRAME_RATE - self._pace)
+        self.done = self.done or route.remaining < _ARRIVED + _COASTING * self._pace
         if not self.done:
             self._check_headway(route, away)
         self.ahead = route.ahead(place, _AHEAD)
         self.speed = min(self._cruise, max(np.sqrt(2 * _BRAKING * route.remaining), SPEEDS[0]))
         bearings = np.arctan2(self.ahead[1:, 1], self.ahead[1:, 0])
-        offset, pace = np.tanh(self.ahead[0] / 0.3), (self.speed - USUAL_SPEED) / 0.2
+        offset, haste = np.tanh(self.ahead[0] / 0.3), (self.speed - USUAL_SPEED) / 0.2
         self._heed = min(self._heed + 1 / (FRAME_RATE * _SETTING_OFF), 1.0)
         turns = 1.5 * self._heed * np.tanh(1.3 * bearings)
-        return np.r_[1.5 * offset, turns, 1 - np.cos(bearings), pace, 1.0]
+        return np.r_[1.5 * offset, turns, 1 - np.cos(bearings), haste, 1.0]
 
     def _check_headway(self, route: Route, away: float) -> None:
         self._waited += 1 / FRAME_RATE
