@@ -21,6 +21,7 @@ from bfm_interfaces.action import Instruct, Prompt
 from bfm_interfaces.msg import SafetyStatus
 from bfm_ros import qos
 from bfm_tools.bags.reader import Bag
+from bfm_tools.bags.storage import CutShortError, stored_messages
 from bfm_tools.bags.types import message_types
 from bfm_tools.replay.run import Replay
 from bfm_tools.report.page import Report
@@ -202,6 +203,24 @@ def test_a_file_that_was_cut_gives_what_is_whole(bag, tmp_path, plugin, zeros):
     assert len(times) > 100 and times == states_in(whole)[: len(times)]
     assert "cut short" in Report(Bag(cut)).findings()[-1]
     assert not Replay(Bag(cut)).comparisons["controller"].stretches
+
+
+@pytest.mark.parametrize("zeros", [0, 2**14])
+def test_a_database_that_was_cut_anywhere_gives_no_part_of_a_message(tmp_path, zeros):
+    rng = np.random.default_rng(0)
+    messages = [rng.bytes(size) for size in rng.choice([60, 700, 6000], 100)]
+    with Writer(tmp_path / "whole", version=9, storage_plugin=StoragePlugin.SQLITE3) as writer:
+        topic = writer.add_connection("/odom", "nav_msgs/msg/Odometry", typestore=message_types())
+        for time, message in enumerate(messages):
+            writer.write(topic, time, message)
+    content = next((tmp_path / "whole").glob("*.db3")).read_bytes()
+    for length in range(len(content) // 2, len(content), 997):
+        (cut := tmp_path / "cut.db3").write_bytes(content[:length] + bytes(zeros))
+        given = []
+        with pytest.raises(CutShortError):
+            for _, _, message in stored_messages(cut, bool):
+                given.append(message)
+        assert given and given == messages[: len(given)]
 
 
 def test_a_bag_in_several_files_is_read_in_their_order(bag, tmp_path):

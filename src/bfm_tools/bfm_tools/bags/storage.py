@@ -9,6 +9,7 @@ import sqlite3
 import struct
 import sys
 import tempfile
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -128,7 +129,7 @@ def _from_database(
     """From a copy if need be: sqlite would mend a crashed one in place, and change the evidence."""
     logs = [log for end in ("-wal", "-journal") if (log := Path(f"{file}{end}")).exists()]
     if not (packed or logs):
-        yield from _from_sqlite(f"{file.resolve().as_uri()}?immutable=1", wanted)
+        yield from _from_sqlite(file.resolve(), "?immutable=1", wanted)
         return
     with tempfile.TemporaryDirectory(prefix="bfm-bag-") as folder:
         copy = Path(folder, file.name)
@@ -136,7 +137,7 @@ def _from_database(
             _unpack_to(copy, packed)
         for each in logs if packed else (file, *logs):
             shutil.copyfile(each, Path(folder, each.name))
-        yield from _from_sqlite(copy.as_uri(), wanted)
+        yield from _from_sqlite(copy, "", wanted)
 
 
 def _unpack_to(file: Path, packed: io.BufferedIOBase) -> None:
@@ -147,14 +148,25 @@ def _unpack_to(file: Path, packed: io.BufferedIOBase) -> None:
                 raise InputError(f"{file.name} is too large to unpack here: run `zstd -d` on it")
 
 
-def _from_sqlite(address: str, wanted: Wanted) -> Iterator[Stored]:
-    with closing(sqlite3.connect(address, uri=True)) as database:
+def _from_sqlite(file: Path, options: str, wanted: Wanted) -> Iterator[Stored]:
+    """Sqlite reads what is cut off as zeros, so a row waits until one of a later page is read."""
+    with closing(sqlite3.connect(file.as_uri() + options, uri=True)) as database:
         database.execute("PRAGMA writable_schema = ON")  # or a file that was cut gives nothing
+        (page,) = database.execute("PRAGMA page_size").fetchone()
         named = database.execute("SELECT id, name FROM topics")
         topics = {int(number): str(name) for number, name in named if wanted(str(name))}
-        # Every row is asked for, as Python drops the one before the first that is damaged.
         data = f"CASE WHEN topic_id IN ({','.join('?' * len(topics))}) THEN data END"
-        query = f"SELECT topic_id, timestamp, {data} FROM messages ORDER BY id"
-        for number, time, message in database.execute(query, list(topics)):
+        # A row that is too long for its page still keeps this much there.
+        size = f"min(ifnull(length(data), 0), {page // 9})"
+        query = f"SELECT topic_id, timestamp, {data}, {size} FROM messages ORDER BY id"
+        waiting: deque[tuple[int, Stored]] = deque()
+        read = 0
+        for number, time, message, stored in database.execute(query, list(topics)):
+            read += stored
             if isinstance(message, bytes):
-                yield topics[number], int(time), message
+                waiting.append((read, (topics[number], int(time), message)))
+            while waiting and read - waiting[0][0] > page:
+                yield waiting.popleft()[1]
+        if file.stat().st_size % page:
+            raise EOFError
+        yield from (message for _, message in waiting)
