@@ -7,13 +7,16 @@ from typing import Any
 from bfm_core import Model
 from bfm_core.errors import BfmError
 from bfm_safety.inputs import Input, feed
-from bfm_safety.machine import Machine, Mode
+from bfm_safety.links import OWN_DAMPING_ECHO
+from bfm_safety.machine import DRIVEN, LINGER, Machine, Mode
 from bfm_safety.monitor import Monitor
 from bfm_safety.settings import Settings
 from bfm_tools.replay.comparison import Comparison
 from bfm_tools.replay.recent import Recent
 
 STEADY = (Mode.DISARMED, Mode.READY, Mode.ARMED, Mode.STOPPED)  # nothing in these is being timed
+# Until then, faults that only one of the two monitors knows of may keep it from arming.
+SETTLING = LINGER + OWN_DAMPING_ECHO  # s
 
 
 class MonitorReplay:
@@ -49,7 +52,8 @@ class MonitorReplay:
 
     def _start(self, from_beginning: bool) -> None:
         self._monitor = Monitor(self._settings, self._standby, self._standby.mode_machines)
-        self._joined, self._has_mode = from_beginning, False
+        self._joined = from_beginning
+        self._has_mode_since: float | None = None
 
     def _answer(self, given: Input, answer: int) -> None:
         replayed = None
@@ -63,10 +67,13 @@ class MonitorReplay:
 
     def _join(self, trace: Any) -> None:
         monitor, mode = self._monitor, Mode(trace.mode)
-        if self._has_mode and monitor.machine.mode == mode:
-            if trace.memory:
+        if not monitor.state:
+            return
+        if self._has_mode_since is not None and monitor.machine.mode == mode:
+            settled = mode in DRIVEN or abs(monitor.state.time - self._has_mode_since) > SETTLING
+            if trace.memory and settled:
                 monitor.standby.restore(json.loads(trace.memory))
                 self._joined = True
-        elif mode in STEADY and monitor.state:
+        elif mode in STEADY:
             monitor.machine = Machine(monitor.machine.needs_ramp)
-            monitor.machine.mode, self._has_mode = mode, True
+            monitor.machine.mode, self._has_mode_since = mode, monitor.state.time
