@@ -23,6 +23,7 @@ from bfm_ros import qos
 from bfm_ros.messages import from_stamp
 
 STRIDE = 0.1  # s of simulated time between two looks at the stack
+DISCOVERY_TIME = 0.3  # s of real time for a reader that we know of to hear of us
 UNHURRIED = str(Path(__file__).with_name("unhurried.yaml"))
 
 
@@ -61,6 +62,7 @@ class Rig:
     def publisher(self, kind, topic):
         publisher = self.node.create_publisher(kind, topic, qos.RELIABLE)
         self.wait(publisher.get_subscription_count)
+        self.client.wait(lambda: False, DISCOVERY_TIME)
         return publisher
 
     def wait(self, condition):

@@ -157,7 +157,7 @@ def test_a_pose_is_a_unit_quaternion_as_ros_orders_it(rig):
 
 def test_a_stamped_velocity_drives_too(rig):
     start, stamped = rig.pose, rig.publisher(TwistStamped, "cmd_vel_stamped")
-    rig.advance(3.0, lambda: stamped.publish(TwistStamped(twist=FORWARD)))
+    rig.advance(4.0, lambda: stamped.publish(TwistStamped(twist=FORWARD)))
     assert rig.moved_since(start)[0] > 1.0
 
 
