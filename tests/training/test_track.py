@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from devices import nothing_leaves_the_device
+from imitation import ImitationWatch
 from train_runs import read_log, run_train
 
 from bfm_controller.director import Director
@@ -250,7 +251,7 @@ def test_settings_that_cannot_work_are_refused(tmp_path, setting, cause):
         run_train("track", "--set", "motions=.", "--set", setting, "--out", tmp_path / "run")
 
 
-def test_the_whole_chain_runs_with_no_teacher_but_its_own(tmp_path, motion):
+def test_the_whole_chain_runs_with_no_teacher_but_its_own(tmp_path, motion, monkeypatch):
     clips, tracked, dataset = tmp_path / "clips", tmp_path / "tracked", tmp_path / "dataset"
     motion.save(clips / "swing.bfm")
     options = ["network.experts=2", "adaptive_tolerance=true", "style_weight=0.3"]
@@ -263,8 +264,8 @@ def test_the_whole_chain_runs_with_no_teacher_but_its_own(tmp_path, motion):
     built = build_dataset([clips], dataset, tracked / "bundle", jobs=1)
     assert not built.errors and len(built.prepared) == 1
     words = ["--motions", dataset, "--teacher", tracked / "bundle", "--steps", 3072]
+    watch = ImitationWatch(monkeypatch)
     assert run_train("distill", "--smoke", *words, "--out", tmp_path / "student") == 0
-    losses = [line["loss/imitation"] for line in read_log(tmp_path / "student")]
-    assert min(losses[-3:]) < 0.8 * max(losses[:3])
+    assert watch.share_of_loss_left() < 0.6
     student = Model.load(tmp_path / "student" / "bundle")
     assert "LAFAN1" not in (student.folder / "README.md").read_text()
