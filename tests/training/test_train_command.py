@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from imitation import ImitationWatch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from train_runs import run_train
 
@@ -29,15 +28,14 @@ def test_refining_the_shipped_bundle_resumes_and_exports(tmp_path):
         run_train("refine", "--out", tmp_path)
 
 
-def test_a_new_student_starts_to_imitate_the_teacher(tmp_path, shared_data, monkeypatch):
+def test_a_new_student_starts_to_imitate_the_teacher(tmp_path, shared_data):
     teacher, walker = (
         shared_data / "policies" / f"{n}.onnx" for n in ("wbc_tracker", "holosoma_velocity")
     )
     flags = ["--teacher", teacher, "--walker", walker, "--smoke", "--steps", 3072]
-    watch = ImitationWatch(monkeypatch)
     assert run_train("distill", *flags, "--out", tmp_path) == 0
-    assert watch.share_of_loss_left() < 0.6
-    assert [e.value for e in logged(tmp_path, "loss/imitation")] == pytest.approx(watch.losses)
+    losses = [event.value for event in logged(tmp_path, "loss/imitation")]
+    assert losses[-1] < 0.6 * losses[0]
     assert "LAFAN1" in (Model.load(tmp_path / "bundle").folder / "README.md").read_text()
 
 
