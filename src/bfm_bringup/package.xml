@@ -11,6 +11,7 @@
   <exec_depend>bfm_controller</exec_depend>
   <exec_depend>bfm_core</exec_depend>
   <exec_depend>bfm_interfaces</exec_depend>
+  <exec_depend>bfm_motion</exec_depend>
   <exec_depend>bfm_perception</exec_depend>
   <exec_depend>bfm_planner</exec_depend>
   <exec_depend>bfm_ros</exec_depend>

@@ -14,12 +14,9 @@ setup(
         "onnx",
         "onnxruntime",
         "pillow",
-        "pyyaml",
-        "rosbags",
         "ruamel-yaml",
         "safetensors",
         "scipy",
-        "tqdm",
     ],
     package_data={"": ["*.yaml", "*/*.yaml"]},
     data_files=[

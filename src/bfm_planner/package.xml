@@ -8,6 +8,7 @@
 
   <exec_depend>bfm_core</exec_depend>
   <exec_depend>bfm_interfaces</exec_depend>
+  <exec_depend>bfm_motion</exec_depend>
   <exec_depend>bfm_ros</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>

@@ -7,7 +7,7 @@ from human_rigs import bvh_text, walking
 
 from bfm_core import Motion, robot, rotations
 from bfm_core.motion.options import ReadOptions
-from bfm_core.motion.retarget import retarget_bvh
+from bfm_motion.retarget import retarget_bvh
 
 XYZW = np.r_[0:3, 4:7, 3, 7:36]
 

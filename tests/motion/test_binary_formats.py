@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from motion_samples import XYZW, assert_same, notes_of, walk, written
 
 from bfm_core import InputError, Motion, robot
+from bfm_core.motion.joint_orders import ORDERS
 from bfm_core.motion.loading import read_motion
-from bfm_core.motion.readers.joints import ORDERS
 from bfm_core.robot import mjcf
 
 

@@ -5,12 +5,12 @@ from motion_samples import assert_same, stand, walk, written
 
 from bfm_bringup.cli import main
 from bfm_core import InputError, Motion, robot, rotations
-from bfm_core.motion.defects import find_defects
 from bfm_core.motion.following import follow
-from bfm_core.motion.ik.contacts import self_overlaps
 from bfm_core.robot.colliders import collider_ends, grounded
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.simulation import REALISTIC, SimulatedRobot
+from bfm_motion.defects import find_defects
+from bfm_motion.ik.contacts import self_overlaps
 from bfm_training.dataset import Clip, is_held_out, load_dataset, preparation
 from bfm_training.dataset.build import build_dataset
 from bfm_training.dataset.clips import balanced_weights

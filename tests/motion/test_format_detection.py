@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from motion_samples import XYZW, assert_same, csv_text, notes_of, stand, walk, written
 
 from bfm_core import InputError, Motion, robot, rotations
+from bfm_core.motion.joint_orders import ORDERS
 from bfm_core.motion.loading import read_motion
-from bfm_core.motion.readers.joints import ORDERS
 
 
 def test_isaac_labs_order_is_breadth_first():

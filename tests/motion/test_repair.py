@@ -3,8 +3,8 @@ import pytest
 from motion_samples import assert_same, stand, walk
 
 from bfm_core import Motion, robot
-from bfm_core.motion.defects import find_defects
-from bfm_core.motion.repair import repair
+from bfm_motion.defects import find_defects
+from bfm_motion.repair import repair
 
 
 def changed(frames, column, change):

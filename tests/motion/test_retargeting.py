@@ -4,12 +4,12 @@ from human_rigs import LEG, bvh_text, standing, turned, walking
 from motion_samples import assert_same, notes_of, walk, written
 
 from bfm_core import InputError, Motion, robot, rotations
-from bfm_core.motion.defects import find_defects
-from bfm_core.motion.ik.contacts import self_overlaps
 from bfm_core.motion.loading import read_motion
-from bfm_core.motion.retarget.imitation import LEG_LENGTH
 from bfm_core.robot.colliders import collider_ends, sole_heights
 from bfm_core.robot.kinematics import FEET, HANDS, forward_kinematics
+from bfm_motion.defects import find_defects
+from bfm_motion.ik.contacts import self_overlaps
+from bfm_motion.retarget.imitation import LEG_LENGTH
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import pytest
 from motion_samples import assert_same, notes_of
 
 from bfm_core import Motion, rotations
-from bfm_core.motion.defects import find_defects
 from bfm_core.motion.loading import read_motion
-from bfm_core.motion.repair import repair
+from bfm_motion.defects import find_defects
+from bfm_motion.repair import repair
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,8 @@ def setup_of(package):
 @each_package
 def test_package_xml_declares_what_is_imported_or_started_and_no_more(package):
     needed = imported_by(package) - ONLY_FOR_TRAINING
+    if package.name in ("bfm_controller", "bfm_planner"):
+        needed.add("bfm_motion")  # behind `Motion.load`
     if package.name == "bfm_bringup":
         needed |= {node.package for node in NODES}
     keys = {LIBRARIES[name][1] if name in LIBRARIES else name for name in needed} - {None}

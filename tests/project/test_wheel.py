@@ -62,4 +62,13 @@ def test_the_environment_is_in_the_cache_and_sees_our_packages_alone(site):
     done = python(site, code + "print(Environment.of_wheel().variables()['PYTHONPATH'])")
     (links,) = (site.parent / ".cache/bfm/environments").glob("*/packages/*")
     assert done.stdout.startswith(f"{links}:"), done.stderr
-    assert {link.resolve() for link in links.iterdir()} == set(site.glob("bfm_*"))
+    assert {link.resolve() for link in links.iterdir()} == set(site.glob("bfm*"))
+
+
+def test_a_motion_loads_from_the_wheel_and_from_its_environment(site):
+    code = "from bfm_bringup.launcher import Environment; print(*Environment.of_wheel().sources)"
+    links = python(site, code).stdout.strip()
+    code = "from bfm_core import Motion, robot; Motion(robot.stand_qpos()).save('a.csv')\n"
+    for folder in (site, site.parent / links):
+        done = python(site, f"import sys; sys.path[1] = '{folder}'\n{code}Motion.load('a.csv')")
+        assert done.returncode == 0, done.stderr

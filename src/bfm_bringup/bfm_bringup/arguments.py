@@ -101,7 +101,7 @@ def add_robot_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_motion_arguments(parser: argparse.ArgumentParser) -> None:
-    from bfm_core.motion.flags import add_reader_flags
+    from bfm_motion.flags import add_reader_flags
 
     parser.add_argument("--seconds", type=seconds, help="play only the first SECONDS of the motion")
     add_reader_flags(parser)

@@ -66,8 +66,8 @@ def motion_task(path: str, args: argparse.Namespace) -> Task:
     """Reads the file here, where the flags are and where the path means what the user meant."""
     from bfm_controller.encoding import stays_upright
     from bfm_controller.performance import MAX_DURATION
-    from bfm_core.motion.flags import load_with_flags
     from bfm_core.robot import CONTROL_RATE
+    from bfm_motion.flags import load_with_flags
 
     motion = load_with_flags(path, args).trimmed(0.0, args.seconds)
     if motion.duration > MAX_DURATION:

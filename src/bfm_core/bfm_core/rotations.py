@@ -146,3 +146,9 @@ def slerp(start: Array, end: Array, fraction: ArrayLike) -> Array:
     """Interpolates the short way round; `fraction` has the quaternions' leading shape."""
     turn = to_rotvec(multiply(conjugate(start), end))
     return multiply(start, from_rotvec(turn * np.asarray(fraction)[..., None]))
+
+
+def with_steady_signs(quats: Array) -> Array:
+    """Quaternions (T, ..., 4) that never flip sign from frame to frame, so they can be filtered."""
+    flips = np.sum(quats[1:] * quats[:-1], axis=-1, keepdims=True) < 0
+    return np.concatenate([quats[:1], quats[1:] * np.cumprod(np.where(flips, -1, 1), axis=0)])

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from bfm_core.errors import BfmError, InputError
-from bfm_core.motion.batch import for_each
 from bfm_core.motion.writers import write_whole
+from bfm_motion.batch import for_each
 from bfm_training.dataset.clips import MANIFEST, VERSION, Clip, balanced_weights
 from bfm_training.dataset.get_up import CATEGORY, get_up_motions
 from bfm_training.dataset.physics import load_teacher

@@ -5,9 +5,10 @@ from scipy.interpolate import PchipInterpolator
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
-from bfm_core.motion import Motion, signals
+from bfm_core.motion import Motion
 from bfm_core.robot.colliders import RADII, collider_ends
 from bfm_core.robot.kinematics import forward_kinematics
+from bfm_motion import signals
 
 # A keyframe: seconds since the last one, the pelvis's pitch and then its turn about the spine,
 # and these joints on the left, which the right mirrors. All angles are in radians.

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from bfm_core import InputError, robot
-from bfm_core.motion.batch import find_motion_files
 from bfm_core.motion.files import is_bag
+from bfm_motion.batch import find_motion_files
 from bfm_training.dataset.clips import MANIFEST, Clip, load_dataset
 from bfm_training.dataset.preparation import read_source
 from bfm_training.dataset.sources import describe_sources

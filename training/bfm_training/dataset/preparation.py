@@ -7,14 +7,15 @@ from functools import cache
 from pathlib import Path
 
 import bfm_core
+import bfm_motion
 from bfm_core import robot
 from bfm_core.errors import InputError
 from bfm_core.motion import Motion
-from bfm_core.motion.defects import find_defects
 from bfm_core.motion.loading import read_motion
 from bfm_core.motion.options import ReadOptions
-from bfm_core.motion.repair import settle, without_spikes
 from bfm_core.motion.writers import write_whole
+from bfm_motion.defects import find_defects
+from bfm_motion.repair import settle, without_spikes
 from bfm_training.dataset import physics
 from bfm_training.dataset.sources import ForbiddenSourceError, Source
 
@@ -88,7 +89,12 @@ def _work_out(source: Source, teacher: Path) -> tuple[Motion, Verdict]:
 def _recipe(teacher: Path) -> str:
     """Changes with the teacher, and with any code that shapes a prepared clip."""
     core = Path(bfm_core.__file__).parent
-    code = [core / "motion", core / "robot", core / "simulation.py"]
+    code = [
+        core / "motion",
+        core / "robot",
+        core / "simulation.py",
+        Path(bfm_motion.__file__).parent,
+    ]
     return _digest([teacher, *code, Path(__file__), Path(physics.__file__)])
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bfm_core.errors import InputError
-from bfm_core.motion.batch import find_motion_files
 from bfm_core.motion.files import decode_text, read_bytes
+from bfm_motion.batch import find_motion_files
 from bfm_training.dataset.split import source_name
 
 INDEX = "index.tsv"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from bfm_bringup.arguments import joint_angles
 from bfm_core.errors import BfmError, InputError
-from bfm_core.motion.flags import add_reader_flags, load_with_flags
+from bfm_motion.flags import add_reader_flags, load_with_flags
 
 if TYPE_CHECKING:
     from bfm_core import Model

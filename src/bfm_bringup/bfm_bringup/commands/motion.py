@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from bfm_core.errors import BfmError, InputError
-from bfm_core.motion.flags import add_reader_flags, reader_options
+from bfm_motion.flags import add_reader_flags, reader_options
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -42,10 +42,10 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def check(args: argparse.Namespace) -> int:
     from bfm_core import Model
-    from bfm_core.motion import pictures
-    from bfm_core.motion.checking import Report, perform
-    from bfm_core.motion.defects import find_defects
     from bfm_core.motion.loading import read_motion
+    from bfm_motion import pictures
+    from bfm_motion.checking import Report, perform
+    from bfm_motion.defects import find_defects
 
     reading = read_motion(args.file, reader_options(args))
     for path, suffixes in ((args.sheet, (".png", ".jpg")), (args.video, (".mp4",))):
@@ -64,9 +64,9 @@ def check(args: argparse.Namespace) -> int:
 def convert(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from bfm_core.motion.batch import for_each
-    from bfm_core.motion.conversion import Conversion, file_paths, folder_paths
     from bfm_core.motion.files import is_bag
+    from bfm_motion.batch import for_each
+    from bfm_motion.conversion import Conversion, file_paths, folder_paths
 
     conversion = Conversion(
         options=reader_options(args),

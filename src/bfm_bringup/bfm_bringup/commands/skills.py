@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def add_parser(commands: Any) -> None:
-    from bfm_core.motion.flags import add_reader_flags
+    from bfm_motion.flags import add_reader_flags
 
     parser = commands.add_parser("skills", help="list the named skills, or add one")
     parser.set_defaults(run=show)
@@ -99,7 +99,7 @@ def add(args: argparse.Namespace) -> int:
 
 
 def _source(args: argparse.Namespace) -> "Motion | dict[str, Any]":
-    from bfm_core.motion.flags import load_with_flags
+    from bfm_motion.flags import load_with_flags
 
     posed = bool(args.pose) or args.height is not None
     if [posed, args.reward is not None, args.motion is not None].count(True) != 1:

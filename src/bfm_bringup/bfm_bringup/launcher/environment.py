@@ -50,7 +50,7 @@ class Environment:
         site = IN_WHEEL.parents[1]
         links = folder / "packages" / hashlib.sha256(os.fsencode(site)).hexdigest()[:12]
         links.mkdir(parents=True, exist_ok=True)
-        for module in site.glob("bfm_*/__init__.py"):
+        for module in [*site.glob("bfm_*/__init__.py"), *site.glob("bfm-*/entry_points.txt")]:
             with suppress(FileExistsError):
                 (links / module.parent.name).symlink_to(module.parent)
         return cls(folder, [links], home_folder())

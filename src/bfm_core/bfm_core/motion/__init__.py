@@ -1,4 +1,4 @@
-"""Motions of the G1: reading, checking, repairing, retargeting and writing them."""
+"""Motions of the G1. The readers, retargeting and repair are in `bfm_motion`."""
 
 from bfm_core.motion.motion import Motion
 

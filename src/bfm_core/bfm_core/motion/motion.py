@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
+from bfm_core.motion.loading import read_motion
+from bfm_core.motion.options import ReadOptions
+from bfm_core.motion.rates import checked_fps
+from bfm_core.motion.writers import write_motion
 from bfm_core.robot import QPOS_SIZE, mirror_qpos
-
-MIN_FPS = 1.0
-MAX_FPS = 2000.0
 
 
 class Motion:
@@ -34,9 +35,6 @@ class Motion:
 
         What had to be assumed is logged as a warning; `loading.read_motion` returns it instead.
         """
-        from bfm_core.motion.loading import read_motion
-        from bfm_core.motion.options import ReadOptions
-
         reading = read_motion(path, ReadOptions(fps, **options))
         for note in reading.notes:
             level = logging.WARNING if note.basis == "assumed" else logging.INFO
@@ -45,8 +43,6 @@ class Motion:
 
     def save(self, path: str | Path, format: str | None = None) -> None:
         """Write "bfm", "csv" or "mjlab"; by default, as the name ends in .bfm, .csv or .npz."""
-        from bfm_core.motion.writers import write_motion
-
         write_motion(self, path, format)
 
     def __len__(self) -> int:
@@ -108,23 +104,6 @@ def interpolate_poses(first: Array, second: Array, fraction: Array) -> Array:
     poses = first + fraction[:, None] * (second - first)
     poses[:, 3:7] = rotations.slerp(first[:, 3:7], second[:, 3:7], fraction)
     return poses
-
-
-def checked_fps(fps: float) -> float:
-    """`fps` as a float, refused outside the supported range."""
-    try:
-        rate = float(fps)
-    except (TypeError, ValueError):
-        raise InputError(f"The frame rate must be a number, not {fps!r}.") from None
-    if not MIN_FPS <= rate <= MAX_FPS:
-        raise InputError(f"The frame rate is {rate:g}; it must be from {MIN_FPS:g} to {MAX_FPS:g}.")
-    return rate
-
-
-def snapped_fps(fps: float) -> float:
-    """A rate worked out from rounded times: 1 / 0.0083333 is meant as 120."""
-    fps = checked_fps(fps if abs(fps - np.rint(fps)) > 5e-4 * fps else np.rint(fps))
-    return round(fps, 4)
 
 
 def _checked_qpos(values: ArrayLike) -> Array:

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from bfm_core.errors import InputError
-from bfm_core.motion.motion import Motion, checked_fps
+from bfm_core.motion.rates import checked_fps
+
+if TYPE_CHECKING:
+    from bfm_core.motion.motion import Motion
 
 CHOICES = {
     "quat_order": ("xyzw", "wxyz"),
@@ -56,7 +59,7 @@ class Note:
 class Reading:
     """A motion, with the format it was read from and how it was understood."""
 
-    motion: Motion
+    motion: "Motion"
     format: str
     notes: list[Note]
 

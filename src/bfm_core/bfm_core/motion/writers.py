@@ -6,17 +6,20 @@ import os
 from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bfm_core import robot, rotations
 from bfm_core.errors import InputError
 from bfm_core.motion.files import uncompressed_name
-from bfm_core.motion.motion import Motion
-from bfm_core.motion.readers.dictionaries import OWN_VERSION, OWN_VERSION_KEY
-from bfm_core.motion.signals import with_steady_signs
 from bfm_core.robot.kinematics import BODY_NAMES, body_velocity, forward_kinematics
 
+if TYPE_CHECKING:
+    from bfm_core.motion.motion import Motion
+
+OWN_VERSION_KEY = "bfm_motion_version"
+OWN_VERSION = 1
 SUFFIXES = {"bfm": ".bfm", "csv": ".csv", "mjlab": ".npz"}
 _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.compress, ".xz": lzma.compress}
 
@@ -33,7 +36,7 @@ def format_of(path: Path) -> str:
     )
 
 
-def write_motion(motion: Motion, path: str | Path, format: str | None = None) -> None:
+def write_motion(motion: "Motion", path: str | Path, format: str | None = None) -> None:
     """Write the whole file or nothing. A name ending in .gz or .xz is compressed."""
     path = Path(path)
     encoders = {"bfm": _own, "csv": _csv, "mjlab": _mjlab}
@@ -57,22 +60,22 @@ def write_whole(path: Path, content: bytes) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}. Choose another place.") from None
 
 
-def _own(motion: Motion) -> bytes:
+def _own(motion: "Motion") -> bytes:
     return _npz({OWN_VERSION_KEY: OWN_VERSION, "fps": motion.fps, "qpos": motion.qpos})
 
 
-def _csv(motion: Motion) -> bytes:
+def _csv(motion: "Motion") -> bytes:
     text = BytesIO()
     columns = np.r_[0:3, 4:7, 3, 7 : robot.QPOS_SIZE]
     np.savetxt(text, motion.qpos[:, columns], fmt="%.7f", delimiter=",")
     return text.getvalue()
 
 
-def _mjlab(motion: Motion) -> bytes:
+def _mjlab(motion: "Motion") -> bytes:
     poses = forward_kinematics(motion.qpos)
     velocities = [body_velocity(poses, motion.qvel, body) for body in range(len(BODY_NAMES))]
     linear, angular = np.transpose(velocities, (1, 2, 0, 3))
-    quats = with_steady_signs(rotations.from_matrix(poses.rotations))
+    quats = rotations.with_steady_signs(rotations.from_matrix(poses.rotations))
     quats[:, 0] = motion.qpos[:, 3:7]
     arrays = {
         "joint_pos": motion.qpos[:, 7:],

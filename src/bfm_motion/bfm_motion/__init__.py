@@ -1,0 +1,1 @@
+"""Motion tooling: readers, retargeting, checks, repair and conversion."""
