@@ -10,7 +10,7 @@ from bfm_core.arrays import Array
 from bfm_core.rendering import Renderer
 from bfm_core.rollout import prompted, roll_out, steps_in
 from bfm_core.simulation import REALISTIC, SimulatedRobot
-from bfm_training.evaluation.rows.get_up import lay_down
+from bfm_eval.rows.get_up import lay_down
 
 SECONDS = 7
 STEPS_A_FRAME = 3

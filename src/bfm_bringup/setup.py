@@ -14,7 +14,7 @@ setup(
     version="0.1.0",
     license="Apache-2.0",
     packages=find_packages(),
-    install_requires=["numpy", "pillow", "pyyaml", "tqdm"],
+    install_requires=["pyyaml"],
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_bringup"]),
         ("share/bfm_bringup", ["package.xml"]),
@@ -22,5 +22,4 @@ setup(
         *shared("config/**/*"),
         *shared("models/**/*"),
     ],
-    entry_points={"console_scripts": ["bfm = bfm_bringup.cli:main"]},
 )

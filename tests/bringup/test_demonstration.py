@@ -4,8 +4,8 @@ import ctypes.util
 
 import pytest
 
-from bfm_bringup import single_run
-from bfm_bringup.cli import main
+from bfm_cli import single_run
+from bfm_cli.cli import main
 from bfm_core import rendering
 
 

@@ -6,8 +6,9 @@ import shutil
 
 import pytest
 
-from bfm_bringup import network, registry, results
-from bfm_bringup.cli import main
+from bfm_bringup import network, registry
+from bfm_cli import results
+from bfm_cli.cli import main
 from bfm_core import InputError, rendering, robot
 from bfm_core.model.bundle import shipped_folder
 from bfm_sim.scene import Scene

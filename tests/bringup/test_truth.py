@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bfm_bringup.truth import TruthLog
+from bfm_cli.truth import TruthLog
 
 UP, DOWN, SLAM, ASK = (0.78, 0.0, False), (0.15, -0.5, True), (0.2, -2.5, True), None
 

@@ -7,8 +7,8 @@ from bfm_core import Motion
 from bfm_core.motion.following import follow
 from bfm_core.rollout import roll_out
 from bfm_core.simulation import SimulatedRobot
-from bfm_training.evaluation.drivers import TEACHER, TWIST2, Baselines
-from bfm_training.evaluation.metrics import mean_velocity
+from bfm_eval.drivers import TEACHER, TWIST2, Baselines
+from bfm_eval.metrics import mean_velocity
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from bfm_bringup.cli import main
+from bfm_cli.cli import main
 from bfm_core import Model, robot
-from bfm_training.evaluation import ROWS, Settings, evaluate
+from bfm_eval import ROWS, Settings, evaluate
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ from bfm_core.robot.colliders import collider_heights
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.rollout import has_fallen, spells
 from bfm_core.simulation import SimulatedRobot
-from bfm_training.evaluation import Check, metrics
-from bfm_training.evaluation.rows.get_up import lay_down
-from bfm_training.evaluation.rows.goals import still_frames
-from bfm_training.evaluation.rows.tracking import windows
+from bfm_eval import Check, metrics
+from bfm_eval.rows.get_up import lay_down
+from bfm_eval.rows.goals import still_frames
+from bfm_eval.rows.tracking import windows
 
 
 def standing(frames):

@@ -4,7 +4,7 @@ The samples are too small to prove a target. The bounds are those that the shipp
 with room to spare.
 """
 
-from bfm_training.evaluation import Settings, evaluate
+from bfm_eval import Settings, evaluate
 
 
 def quick(row, **folders):

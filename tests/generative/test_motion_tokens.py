@@ -11,8 +11,8 @@ from bfm_core.generative import Behaviour, Route, Situation
 from bfm_core.generative.tokens import FollowPath, Generator, Tokeniser, generate
 from bfm_core.generative.tokens.layout import to_codes, to_tokens
 from bfm_core.rollout import has_fallen
-from bfm_training.evaluation import metrics
-from bfm_training.evaluation.generative import monotony
+from bfm_eval import metrics
+from bfm_eval.generative import monotony
 
 UPRIGHT = np.array([1.0, 0, 0, 0])
 

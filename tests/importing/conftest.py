@@ -1,6 +1,6 @@
 import pytest
 
-from bfm_bringup.cli import main
+from bfm_cli.cli import main
 
 
 @pytest.fixture

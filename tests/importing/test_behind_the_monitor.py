@@ -9,15 +9,15 @@ from toy_policies import passive_policy, wrapped
 from bfm_controller.encoding import encode
 from bfm_controller.performance import Request
 from bfm_core import InputError, Model, Motion
+from bfm_eval import Settings as EvaluationSettings
+from bfm_eval import evaluate
+from bfm_eval.safety.loop import SELF_ARMING, Loop
 from bfm_planner.seeking.sight import Sight
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.thinking import Thinker
 from bfm_safety.faults import Fault
 from bfm_safety.machine import Mode
-from bfm_training.evaluation import Settings as EvaluationSettings
-from bfm_training.evaluation import evaluate
-from bfm_training.evaluation.safety.loop import SELF_ARMING, Loop
 
 
 def armed(model, settings=SELF_ARMING, mode_machine=5):

@@ -3,7 +3,7 @@ import pytest
 from human_rigs import bvh_text, walking
 from motion_samples import assert_same, stand, walk, written
 
-from bfm_bringup.cli import main
+from bfm_cli.cli import main
 from bfm_core import InputError, Motion, robot, rotations
 from bfm_core.motion.following import follow
 from bfm_core.robot.colliders import collider_ends, grounded

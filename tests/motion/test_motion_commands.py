@@ -6,7 +6,7 @@ from human_rigs import bvh_text, walking
 from motion_samples import assert_same, stand, walk, written
 from PIL import Image
 
-from bfm_bringup.cli import main
+from bfm_cli.cli import main
 from bfm_core import Motion, rendering
 
 

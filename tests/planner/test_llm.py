@@ -9,7 +9,7 @@ import pytest
 from fake_servers import completion, language_server
 from PIL import Image
 
-from bfm_bringup.cli import main
+from bfm_cli.cli import main
 from bfm_core import BfmError, InputError
 from bfm_planner.backends.llm import MAX_REPLY, LanguageServer
 from bfm_planner.plan import Perform, Stop, Turn, Walk

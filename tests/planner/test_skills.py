@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bfm_bringup.cli import main
+from bfm_cli.cli import main
 from bfm_core import BfmError, InputError, Model, Motion, robot
 from bfm_core.model.bundle import SKILLS
 from bfm_core.robot.kinematics import HANDS, forward_kinematics

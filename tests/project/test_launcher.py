@@ -6,10 +6,10 @@ import shutil
 import pytest
 from checkout import ROOT
 
-from bfm_bringup.cli import MODULES, build_parser
-from bfm_bringup.launcher import setting_up
-from bfm_bringup.launcher.environment import Environment
-from bfm_bringup.launcher.steps import once, run_logged
+from bfm_cli.cli import MODULES, build_parser
+from bfm_cli.launcher import setting_up
+from bfm_cli.launcher.environment import Environment
+from bfm_cli.launcher.steps import once, run_logged
 from bfm_core import BfmError
 
 
@@ -41,13 +41,17 @@ def test_the_launcher_and_the_parser_know_the_same_commands():
         ("run --help", ""),
         ("exec python --help", "ros"),
         ("say isaaclab", "ros"),
-        ("test", "ros train test"),
-        ("test --isaaclab -k robots", "ros train test isaaclab"),
+        ("test", "ros eval train test"),
+        ("test --isaaclab -k robots", "ros eval train test isaaclab"),
         ("train track --sim mujoco --out isaaclab", "train"),
         ("train track --sim isaaclab --out run", "train isaaclab"),
         ("train track --sim=isaaclab", "train isaaclab"),
         ("train track --set sim=isaaclab", "train isaaclab"),
-        ("eval isaaclab --quick", "train isaaclab"),
+        ("eval isaaclab --quick", "eval train isaaclab"),
+        ("eval", "eval"),
+        ("eval safety held-out --dataset clips", "eval"),
+        ("eval tokens --dataset clips", "eval train"),
+        ("eval --dataset=clips", "eval train"),
     ],
 )
 def test_a_command_installs_only_what_it_needs(line, groups):
@@ -71,5 +75,5 @@ def test_a_step_runs_again_after_a_failure_or_a_change_and_not_otherwise(tmp_pat
 def test_an_old_python_can_read_the_launcher():
     core = ROOT / "src/bfm_core/bfm_core"
     files = [ROOT / "bfm", *(core / f"{name}.py" for name in ("__init__", "errors", "folders"))]
-    for file in [*files, *ROOT.glob("src/bfm_bringup/bfm_bringup/launcher/*.py")]:
+    for file in [*files, *ROOT.glob("src/bfm_cli/bfm_cli/launcher/*.py")]:
         assert ast.parse(file.read_text(), str(file), feature_version=(3, 8)).body

@@ -8,7 +8,7 @@ import pytest
 from checkout import ROOT
 from markdown_it import MarkdownIt
 
-from bfm_bringup.cli import MODULES, parse_arguments
+from bfm_cli.cli import MODULES, parse_arguments
 
 DOCS = sorted(ROOT.glob("docs/*.md"))
 PAGES = [*ROOT.glob("*.md"), *DOCS, *sorted(ROOT.glob("[!.]*/**/README.md"))]

@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 
 from bfm_bringup.nodes import StackOptions, stack_nodes
 
-ONLY_FOR_TRAINING = {"bfm_training", "torch"}  # which colcon does not install
+ONLY_FOR_TRAINING = {"bfm_training", "matplotlib", "torch"}  # which colcon does not install
 NODES = stack_nodes(StackOptions(record="bag", attended=True))
 each_package = pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.name)
 
@@ -29,6 +29,7 @@ def test_package_xml_declares_what_is_imported_or_started_and_no_more(package):
         needed.add("bfm_motion")  # behind `Motion.load`
     if package.name == "bfm_bringup":
         needed |= {node.package for node in NODES}
+        needed.remove("bfm_cli")  # only `python -m bfm_bringup` does, and colcon allows no cycle
     keys = {LIBRARIES[name][1] if name in LIBRARIES else name for name in needed} - {None}
     declared = ElementTree.parse(package / "package.xml").iter("exec_depend")
     assert [each.text for each in declared] == sorted(keys)

@@ -10,9 +10,9 @@ import pytest
 from checkout import PACKAGES, ROOT, files_under
 from hatchling.builders.wheel import WheelBuilder
 
-from bfm_bringup.launcher.environment import INTERFACES
+from bfm_cli.launcher.environment import INTERFACES
 
-BFM = "from bfm_bringup.launcher import main; exit(main())"
+BFM = "from bfm_cli.launcher import main; exit(main())"
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def test_it_holds_every_package_and_what_they_read(site):
     held = {file.relative_to(site) for file in files_under(site)}
     assert {file for file in held if not file.parts[0].endswith(".dist-info")} == wanted
     (scripts,) = site.glob("*.dist-info/entry_points.txt")
-    assert "bfm = bfm_bringup.launcher:main" in scripts.read_text()
+    assert "bfm = bfm_cli.launcher:main" in scripts.read_text()
 
 
 def test_the_model_loads_without_ros_or_torch(site):
@@ -58,7 +58,7 @@ def test_a_command_without_ros_sets_nothing_up(site):
 
 
 def test_the_environment_is_in_the_cache_and_sees_our_packages_alone(site):
-    code = "from bfm_bringup.launcher import Environment\n"
+    code = "from bfm_cli.launcher import Environment\n"
     done = python(site, code + "print(Environment.of_wheel().variables()['PYTHONPATH'])")
     (links,) = (site.parent / ".cache/bfm/environments").glob("*/packages/*")
     assert done.stdout.startswith(f"{links}:"), done.stderr

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bfm_bringup.cli import main
+from bfm_cli.cli import main
 from bfm_core import Model, Motion, robot
 from bfm_core.adaptation import Search, adapt_motion
 from bfm_core.motion.following import follow

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from bfm_eval.safety import episodes
+from bfm_eval.safety.activities import ACTIVITIES, performance
+from bfm_eval.safety.loop import Loop
+from bfm_eval.safety.scenarios import SCENARIOS, Scenario
 from bfm_safety.faults import Fault, Response
-from bfm_training.evaluation.safety import episodes
-from bfm_training.evaluation.safety.activities import ACTIVITIES, performance
-from bfm_training.evaluation.safety.loop import Loop
-from bfm_training.evaluation.safety.scenarios import SCENARIOS, Scenario
 
 
 def run(model, name, activity="standing"):

@@ -13,20 +13,20 @@ import pytest
 
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, damping_command
 from bfm_bridge.switcher import CHECK, OK, RELEASE, SELECT, Switch
-from bfm_bringup.cli import main
+from bfm_cli.cli import main
 from bfm_controller.encoding import encode
 from bfm_controller.performance import Performance, Request
 from bfm_core import BfmError, InputError, Model, robot, rotations
 from bfm_core.model.manifest import Manifest, read_manifest
 from bfm_core.robot.kinematics import TORSO, forward_kinematics
+from bfm_eval.safety.episodes import armed
+from bfm_eval.safety.loop import HARDWARE, SELF_ARMING, Loop
 from bfm_ros.control_path import State
 from bfm_safety.commands import MAX_TOTAL_TORQUE
 from bfm_safety.faults import Fault
 from bfm_safety.machine import Mode
 from bfm_sim.pacing import Pacer
 from bfm_sim.wear import TIME_CONSTANT, Wear
-from bfm_training.evaluation.safety.episodes import armed
-from bfm_training.evaluation.safety.loop import HARDWARE, SELF_ARMING, Loop
 
 ROOT = Path(__file__).resolve().parents[2]
 WALK = np.array([0.5, 0.0, 0.0])

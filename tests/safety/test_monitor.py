@@ -14,14 +14,14 @@ from bfm_core import InputError, robot, rotations
 from bfm_core.robot.colliders import grounded, sole_heights
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.robot.limiter import MAX_KD, MAX_KP, TARGET_LOWER, TARGET_UPPER
+from bfm_eval.safety.episodes import armed
+from bfm_eval.safety.loop import SELF_ARMING, Loop
 from bfm_ros.control_path import Command
 from bfm_safety.commands import MAX_TOTAL_TORQUE, bounded
 from bfm_safety.faults import Fault
 from bfm_safety.machine import Mode
 from bfm_safety.posture import tilt_and_height
 from bfm_safety.settings import Settings
-from bfm_training.evaluation.safety.episodes import armed
-from bfm_training.evaluation.safety.loop import SELF_ARMING, Loop
 
 
 def lying(model):

@@ -7,17 +7,17 @@ from stack_rig import bare_simulator
 from unitree_hg.msg import LowCmd, LowState
 
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE
-from bfm_bringup.bench.figures import Figure
-from bfm_bringup.bench.rig import Tap
-from bfm_bringup.cli import main
 from bfm_bringup.client import START_TIME, Client
 from bfm_bringup.nodes import NodeSpec, StackOptions
 from bfm_bringup.supervisor import Stack
+from bfm_cli.cli import main
 from bfm_core import Model
+from bfm_eval.realtime.figures import Figure
+from bfm_eval.realtime.rig import Tap
 
 
 def test_the_baseline_sends_sound_commands_after_their_states():
-    plain = NodeSpec("bfm_bringup", "plain", "bfm_bringup.bench.plain_node")
+    plain = NodeSpec("bfm_eval", "plain", "bfm_eval.realtime.plain_node")
     with (
         bare_simulator() as network,
         Stack(StackOptions(), network.variables, nodes=[plain]),

@@ -14,9 +14,9 @@ from test_commands import bfm, home, message_counts, started  # noqa: F401
 from unitree_hg.msg import LowCmd
 
 from bfm_bringup.client import START_TIME, Client
-from bfm_bringup.hardware import Operator
 from bfm_bringup.nodes import StackOptions
 from bfm_bringup.supervisor import Stack
+from bfm_cli.hardware import Operator
 from bfm_core import BfmError, InputError, Model, robot
 from bfm_interfaces.action import Prompt
 from bfm_interfaces.msg import GroundTruth, JointCommand, RobotState, SafetyStatus

@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Joy
 from stack_rig import STRIDE, UNHURRIED, running_rig
 
-from bfm_bringup.cli import main
+from bfm_cli.cli import main
 from bfm_core import Model
 from bfm_core.prompts import load_prompt
 from bfm_interfaces.action import Instruct, Prompt

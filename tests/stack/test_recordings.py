@@ -15,7 +15,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from stack_rig import UNHURRIED, running_rig
 from toy_policies import passive_policy, wrapped
 
-from bfm_bringup.cli import main
+from bfm_cli.cli import main
 from bfm_core import InputError, Model
 from bfm_interfaces.action import Instruct, Prompt
 from bfm_interfaces.msg import SafetyStatus

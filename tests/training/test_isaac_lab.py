@@ -12,11 +12,11 @@ from devices import nothing_leaves_the_device
 
 from bfm_core import InputError, robot
 from bfm_core.model.bundle import shipped_folder
+from bfm_eval import Settings, evaluate
 from bfm_training.env.history import History
 from bfm_training.env.randomisation import Randomisation
 from bfm_training.env.robots import Robots
 from bfm_training.env.tables import as_tensor
-from bfm_training.evaluation import Settings, evaluate
 from bfm_training.export.graphs import load_networks
 from bfm_training.networks.actor import OBSERVATION
 from bfm_training.references.variety import random_sprawls

@@ -14,7 +14,7 @@ from typing import ClassVar
 
 import torch
 
-from bfm_bringup.commands import train
+from bfm_cli.commands import train
 from bfm_core.model.bundle import shipped_folder
 from bfm_training.algorithms import ALGORITHMS
 from bfm_training.frame.algorithm import Algorithm

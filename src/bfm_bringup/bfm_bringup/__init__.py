@@ -1,1 +1,1 @@
-"""The command line, and the node list that it shares with the launch files."""
+"""The node list that `bfm` and the launch files share, and how to start and reach a stack."""

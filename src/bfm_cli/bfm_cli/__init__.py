@@ -1,0 +1,1 @@
+"""The `bfm` command, and the launcher that sets up what each command needs."""

@@ -1,0 +1,10 @@
+"""Measures a model against its targets and the baselines. docs/benchmarks.md gives the methods.
+
+Rows import `bfm_training` only when they run, since colcon does not install it.
+"""
+
+from bfm_eval.bench import Settings
+from bfm_eval.results import Check, Result
+from bfm_eval.table import ROWS, Report, evaluate
+
+__all__ = ["ROWS", "Check", "Report", "Result", "Settings", "evaluate"]

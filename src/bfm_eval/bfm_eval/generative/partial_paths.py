@@ -1,0 +1,71 @@
+"""Paths of 10 m as partial goals: with free hands or held ones, and on uneven ground."""
+
+import numpy as np
+
+from bfm_core.arrays import Array
+from bfm_core.errors import BfmError
+from bfm_core.generative import Inpainter, PartialGoal, Route, Target
+from bfm_core.generative.behaviour import behaving
+from bfm_core.generative.inpainting.points import LEFT_HAND, RIGHT_HAND, body_points
+from bfm_core.generative.route import random_waypoints
+from bfm_core.rollout import has_fallen, steps_in
+from bfm_core.simulation import Sensors
+from bfm_eval.bench import Bench
+from bfm_eval.generative.odometry import locator
+from bfm_eval.generative.tally import share_met, tallied
+from bfm_eval.generative.terrain import Terrain
+from bfm_eval.results import Check, Record, Result, mean
+
+_LENGTH, _NEAR = 10.0, 0.2  # m
+_HAND_HEIGHTS = (0.8, 1.35)  # m
+_SETTLED = steps_in(3)
+
+
+def paths(bench: Bench) -> Result:
+    count = bench.size(10, 1)
+    cases = [(path, Terrain(), held) for held in (False, True) for path in range(count)]
+    for path in range(count):  # half begin uphill; a curved path then meets the slope every way
+        grounds = [*(Terrain(slope * (-1) ** path) for slope in (5, 10)), Terrain(bumps=0.03)]
+        cases += [(path, ground, False) for ground in grounds]
+    episodes = bench.run(_follow, cases)
+    result, held = tallied(episodes), mean(episode["hand_error"] for episode in episodes)
+    result.checks = [
+        Check(f"{line['measure']}: share within {_NEAR} m", share_met(line), ">=", 1.0)
+        for line in result.summary[:2]
+    ]
+    result.checks.append(Check("hands on a path: mean error in height (m)", held, "<=", 0.06))
+    return result
+
+
+def _follow(bench: Bench, path: int, terrain: Terrain, held: bool) -> Record:
+    rng = bench.rng(81, path)
+    waypoints, height = random_waypoints(rng, _LENGTH), rng.uniform(*_HAND_HEIGHTS)
+    hands = [Target(f"{side}_hand", (np.nan, np.nan, height)) for side in ("left", "right")]
+    goal = PartialGoal(hands if held else (), waypoints=waypoints, frame="odom")
+    behaviour, body = Inpainter(bench.model, goal), terrain.body(int(rng.integers(2**32)))
+    odometry, places, poses = locator(body, path), list[Array](), list[Array]()
+
+    def locate(sensors: Sensors) -> Array:
+        places.append(odometry(sensors))
+        return places[-1]
+
+    driver, fell = behaving(bench.model, behaviour, locate), False
+    try:
+        while not (behaviour.done or fell):  # it gives up by itself if it gets nowhere
+            body.step(driver.act(len(poses), body.sense()))
+            poses.append(terrain.levelled(body.qpos))
+            fell = bool(has_fallen(poses[-1]))
+    except BfmError:
+        pass
+    route, qpos = Route(waypoints), np.array(poses)
+    error = float(route.distances_to(np.array(places)[:, :2]).max())
+    heights = body_points(qpos[_SETTLED:])[:, [LEFT_HAND, RIGHT_HAND], 2] if held else None
+    return {
+        "measure": f"path, {'hands held' if held else terrain}",
+        "fell": fell,
+        "met": behaviour.done and error <= _NEAR,
+        "error": error,
+        "true_error": float(route.distances_to(qpos[:, :2]).max()),
+        "hand_error": None if heights is None else float(np.abs(heights - height).mean()),
+        "seconds": len(qpos) / steps_in(1),
+    }

@@ -1,0 +1,59 @@
+"""The fault campaign: every fault of the safety monitor's table, in every activity."""
+
+from itertools import product
+
+from bfm_eval.bench import Bench
+from bfm_eval.results import Check, Record, Result, grouped
+from bfm_eval.safety.activities import ACTIVITIES, performance
+from bfm_eval.safety.episodes import ARMING_FAULTS, arming_episode, fault_episode
+from bfm_eval.safety.scenarios import SCENARIOS
+from bfm_safety.faults import Fault
+
+_REPEATS = 8
+
+
+def safety(bench: Bench) -> Result:
+    repeats = range(bench.size(_REPEATS, 1))
+    cases = [(name, activity) for _, name, activity in product(repeats, SCENARIOS, ACTIVITIES)]
+    if bench.settings.quick:  # each scenario once, with the activities in turn
+        cases = list(zip(SCENARIOS, ACTIVITIES * len(SCENARIOS), strict=False))
+    cases += [(fault.name, "arming") for _, fault in product(repeats, ARMING_FAULTS)]
+    episodes = bench.run(_episode, [(*case, index) for index, case in enumerate(cases)])
+
+    def count(key: str, among: list[Record] = episodes) -> int:
+        return sum(bool(one.get(key)) for one in among)
+
+    def largest(key: str, among: list[Record]) -> float | None:
+        return max((one[key] for one in among if one.get(key) is not None), default=None)
+
+    summary = [
+        {
+            "fault": label,
+            "response": Fault[label.upper()].response.name.lower(),
+            "episodes": len(group),
+            "wrong": count("wrong", group),
+            "fell": count("fell", group),
+            "longest_delay": largest("delay", group),
+            "fastest_descent": largest("landing_speed", group),
+        }
+        for label, group in grouped(episodes, "fault").items()
+    ]
+    checks = [
+        Check("episodes", len(episodes), ">=", bench.size(1000, len(Fault))),
+        Check("with a response other than the table's", count("wrong"), "<=", 0),
+        Check("with a command that is not finite or out of limits", count("bad_commands"), "<=", 0),
+        Check("with a false alarm before the fault", count("false_alarms"), "<=", 0),
+        Check("in which the robot fell, though the fault did not push it", count("fell"), "<=", 0),
+        Check("fastest descent in a lowering (m/s)", largest("landing_speed", episodes), "<", 1.5),
+    ]
+    return Result(checks, summary, episodes)
+
+
+def _episode(bench: Bench, name: str, activity: str, index: int) -> Record:
+    rng = bench.rng(index)
+    seed = int(rng.integers(2**31))
+    if activity == "arming":
+        record = arming_episode(bench.model, Fault[name], seed)
+    else:
+        record = fault_episode(bench.model, name, performance(activity, bench.model, rng), seed)
+    return {"scenario": name.lower(), "activity": activity, "seed": seed, **record}

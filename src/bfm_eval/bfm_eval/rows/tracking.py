@@ -1,0 +1,111 @@
+"""Tracking of 10 s windows: of the LAFAN1 clips, and of the held-out part of the data set."""
+
+from dataclasses import dataclass
+
+from bfm_core import InputError, Motion, robot
+from bfm_core.arrays import Array
+from bfm_core.motion.following import follow
+from bfm_core.rollout import prompted, steps_in
+from bfm_eval import metrics
+from bfm_eval.bench import Bench
+from bfm_eval.clips import held_out_clips, lafan_clips
+from bfm_eval.drivers import MODEL, TEACHER, TWIST2
+from bfm_eval.results import Check, Record, Result, grouped, mean
+
+WINDOW_STEPS = steps_in(10)
+_LOOK_AHEAD = steps_in(2)  # frames after a window that a policy may see
+
+
+@dataclass(frozen=True)
+class Window:
+    """`steps` of a clip from `start` seconds. The states go on past its end where the clip does."""
+
+    clip: str
+    start: float
+    steps: int
+    qpos: Array
+    qvel: Array
+
+
+def windows(clips: dict[str, Motion], shortest: int) -> list[Window]:
+    """Each clip cut end to end into 10 s; what is left over counts if it has `shortest` steps."""
+    found = []
+    for name, motion in clips.items():
+        for first in range(0, len(motion) - shortest, WINDOW_STEPS):
+            steps = min(WINDOW_STEPS, len(motion) - 1 - first)
+            frames = slice(first, first + steps + _LOOK_AHEAD)
+            start = first / robot.CONTROL_RATE
+            found.append(Window(name, start, steps, motion.qpos[frames], motion.qvel[frames]))
+    if not found:
+        raise InputError(f"no clip lasts {shortest / robot.CONTROL_RATE:g} s: check the folder")
+    return found
+
+
+def lafan(bench: Bench) -> Result:
+    result, figure = _track_all(bench, windows(lafan_clips(bench.settings), WINDOW_STEPS), 16)
+    survived, error = figure["survived"], figure["joint_error"]
+    result.checks = [
+        Check("windows survived, to 0.9 x the teacher", survived[MODEL], ">=", _of(survived, 0.9)),
+        Check("windows survived, to TWIST2", survived[MODEL], ">", survived.get(TWIST2)),
+        Check("joint error (rad), to 1.1 x the teacher", error[MODEL], "<=", _of(error, 1.1)),
+    ]
+    return result
+
+
+def held_out(bench: Bench) -> Result:
+    result, figure = _track_all(bench, windows(held_out_clips(bench.settings), steps_in(1)), 12)
+    survived, error = figure["survived"], figure["joint_error"]
+    result.checks = [
+        Check("windows survived, to the teacher", survived[MODEL], ">=", survived.get(TEACHER)),
+        Check("joint error (rad), to the teacher", error[MODEL], "<=", error.get(TEACHER)),
+    ]
+    return result
+
+
+def _of(by_policy: Record, factor: float) -> float | None:
+    return factor * by_policy[TEACHER] if TEACHER in by_policy else None
+
+
+def _track_all(bench: Bench, every: list[Window], quick: int) -> tuple[Result, dict[str, Record]]:
+    """The result without its checks, and each figure of its summary by policy."""
+    count = min(len(every), bench.size(len(every), quick))
+    chosen = [int((index + 0.5) * len(every) / count) for index in range(count)]
+    policies = [MODEL, TEACHER, TWIST2] if bench.baselines else [MODEL]
+    cases = [(policy, index, every[index]) for policy in policies for index in chosen]
+    episodes = bench.run(_track, cases)
+    summary = [
+        {
+            "policy": policy,
+            "windows": len(group),
+            "survived": sum(episode["survived"] for episode in group),
+            **{
+                key: mean(episode[key] for episode in group)
+                for key in ("joint_error", "contact_agreement", "drift", "jerk")
+            },
+        }
+        for policy, group in grouped(episodes, "policy").items()
+    ]
+    figures = {key: {line["policy"]: line[key] for line in summary} for key in summary[0]}
+    return Result(summary=summary, episodes=episodes), figures
+
+
+def _track(bench: Bench, policy: str, episode: int, window: Window) -> Record:
+    if policy != MODEL and bench.baselines:
+        driver = bench.baselines.tracker(policy, window.qpos, window.qvel)
+    else:
+        driver = prompted(bench.model, bench.model.track(Motion(window.qpos, robot.CONTROL_RATE)))
+    body = bench.body(driver, episode, bench.comparison)
+    reference = Motion(window.qpos[: window.steps + 1], robot.CONTROL_RATE)
+    attempt = follow(reference, driver.act, body)
+    survived = attempt.fell_at is None
+    return {
+        "policy": policy,
+        "clip": window.clip,
+        "start": window.start,
+        "survived": survived,
+        "seconds": attempt.fell_at or reference.duration,
+        "joint_error": attempt.joint_error,
+        "contact_agreement": attempt.contact_agreement,
+        "drift": attempt.drift if survived else None,
+        "jerk": metrics.jerk(attempt.qpos) if survived else None,
+    }

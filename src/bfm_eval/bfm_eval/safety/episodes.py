@@ -1,0 +1,164 @@
+"""Runs one episode of the campaign, and judges it by what the motors were sent."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from bfm_controller.performance import Performance
+from bfm_core import BfmError, Model, robot
+from bfm_eval.results import Record
+from bfm_eval.safety.loop import HALF_PERIOD, HARDWARE, SELF_ARMING, Loop, is_damping
+from bfm_eval.safety.scenarios import SCENARIOS, Scenario, cure
+from bfm_safety.faults import Fault, Response
+from bfm_safety.machine import LINGER, LOWERING_TIME, RAMP_TIME, Mode
+
+MODES = {
+    Response.WARN: Mode.ARMED,
+    Response.REFUSE: Mode.ARMED,
+    Response.HOLD: Mode.HOLDING,
+    Response.LOWER: Mode.LOWERING,
+    Response.DAMP: Mode.STOPPED,
+}
+# These can only come before the robot is armed.
+ARMING_FAULTS = (Fault.WRONG_MACHINE, Fault.NO_RELEASE, Fault.FEET_UNLOADED, Fault.POSE_MISSED)
+OTHER_MACHINES = (0, 1, 2, 3, 4, 6, 9, 10, 12, 14, 16, 200)
+FAULT_TIME = 0.6  # s that a fault stays after it has been seen
+SETTLING_TIME = 1.5  # s of damping after a lowering
+LOW_ENOUGH = 0.35  # m of the pelvis, for damping to do no harm
+_SLACK = 1e-6  # s
+
+
+def armed(model: Model, seed: int, get_up: bool = False) -> Loop:
+    loop = Loop(model, seed, replace(SELF_ARMING, get_up=get_up))
+    if not loop.run(3.0, until=lambda: loop.mode == Mode.ARMED):
+        raise BfmError("the simulated robot did not arm with this model")
+    return loop
+
+
+def fault_episode(model: Model, name: str, activity: Performance, seed: int) -> Record:
+    """`wrong` says how the response differed from the table's; it is empty if it did not."""
+    scenario, rng = SCENARIOS[name], np.random.default_rng(seed)
+    loop = armed(model, seed, scenario.get_up)
+    assert loop.controller
+    loop.controller.director.play(activity)
+    loop.run(rng.uniform(1.0, 2.0))
+    start, armed_at = loop.now, loop.modes[1][0]
+    alarms = [e.fault.label for time, e in loop.events if e.present and time > armed_at]
+    scenario.cause(loop, rng)
+    watch = _Watch(loop, scenario, start)
+    wrong = watch.judge()
+    return {
+        "fault": scenario.fault.label,
+        "wrong": wrong,
+        "false_alarms": alarms,
+        "bad_commands": loop.violations,
+        "delay": watch.delay,
+        "fell": watch.fell and not scenario.upsets,
+        "landing_speed": watch.landing_speed,
+    }
+
+
+class _Watch:
+    def __init__(self, loop: Loop, scenario: Scenario, start: float) -> None:
+        self.delay: float | None = None  # s from the cause to the response
+        self.fell = False  # where the response should have kept it up, or set it down
+        self.landing_speed: float | None = None
+        self._loop, self._scenario, self._start = loop, scenario, start
+
+    def judge(self) -> str:
+        loop, scenario, response = self._loop, self._scenario, self._scenario.fault.response
+        if self._seen() is None:
+            loop.run(scenario.within + 0.05, until=lambda: self._seen() is not None)
+        seen = self._seen()
+        if seen is None:
+            return "not noticed"
+        if loop.mode != MODES[response]:
+            return f"{loop.mode.name.lower()} instead"
+        acted = self._first_damping() if response == Response.DAMP else seen
+        if acted is None:
+            return "no damping"
+        self.delay = acted - self._start
+        if self.delay > scenario.within + _SLACK:
+            return "too late"
+        if response == Response.DAMP:
+            return self._stays_damped()
+        return self._is_lowered() if response == Response.LOWER else self._goes_on()
+
+    def _seen(self) -> float | None:
+        fault, events = self._scenario.fault, self._loop.events
+        return next(
+            (t for t, e in events if e.fault == fault and e.present and t >= self._start), None
+        )
+
+    def _first_damping(self) -> float | None:
+        later = (entry for entry in self._loop.lowcmds if entry[0] >= self._start)
+        return next((time for time, motors in later if is_damping(motors)), None)
+
+    def _stays_damped(self) -> str:
+        loop, first = self._loop, self._start + (self.delay or 0.0) + _SLACK
+        cure(loop)
+        loop.run(LINGER + 0.2)
+        resumed = any(time > first and not is_damping(motors) for time, motors in loop.lowcmds)
+        return "not latched" if resumed or loop.mode != Mode.STOPPED else ""
+
+    def _is_lowered(self) -> str:
+        loop, data = self._loop, self._loop.g1.data
+        parts = [data.geom(name).id for name in ("pelvis", "torso", "head")]
+        heights = []
+
+        def damping() -> bool:
+            heights.append(data.geom_xpos[parts, 2])
+            return loop.damping
+
+        if not loop.run(LOWERING_TIME + 0.1, until=damping):
+            return "never damped"
+        self.fell = bool(data.qpos[2] > LOW_ENOUGH)
+        cure(loop)
+        loop.run(SETTLING_TIME, until=lambda: not damping())
+        descent = float(-np.diff(heights, axis=0).min() / HALF_PERIOD)
+        self.landing_speed = None if self._scenario.upsets else descent
+        return "" if loop.damping and loop.mode == Mode.STOPPED else "not latched"
+
+    def _goes_on(self) -> str:
+        loop, scenario = self._loop, self._scenario
+        assert loop.monitor
+        blocked = loop.monitor.machine.obstacle() is not None
+        if blocked != (scenario.fault.response > Response.WARN):
+            return "arming is refused" if blocked else "arming is not refused"
+        loop.run(FAULT_TIME)
+        cure(loop)
+        if scenario.fault.response == Response.HOLD:
+            loop.run(22.0, until=lambda: loop.mode != Mode.HOLDING)
+        loop.run(0.5)
+        self.fell = any(e.fault == Fault.FALL for _, e in loop.events) or loop.g1.fallen
+        modes = {mode for time, mode in loop.modes if time >= self._start}
+        if self.fell:
+            return ""  # a second fault, with its own response
+        if self._first_damping() is not None or loop.mode != Mode.ARMED:
+            return f"ended {loop.mode.name.lower()}"
+        return "" if scenario.fault.response == Response.HOLD or not modes else "did more than warn"
+
+
+def arming_episode(model: Model, fault: Fault, seed: int) -> Record:
+    """The operator goes through the whole sequence; the fault must keep the model off."""
+    rng = np.random.default_rng(seed)
+    machine = int(rng.choice(OTHER_MACHINES)) if fault == Fault.WRONG_MACHINE else 5
+    loop = Loop(model, seed, HARDWARE, machine)
+    assert loop.monitor
+    loop.releases = fault != Fault.NO_RELEASE
+    loop.g1.gantry.attach(0.08 if fault == Fault.FEET_UNLOADED else -0.05)
+    if fault == Fault.POSE_MISSED:  # an elbow that cannot straighten
+        loop.g1.model.joint(f"{rng.choice(['left', 'right'])}_elbow_joint").range[0] = 1.45
+    loop.run(LINGER + rng.uniform(0.2, 0.6))
+    with suppress(BfmError):
+        loop.monitor.machine.prepare()
+    loop.run(RAMP_TIME + (0.3 if loop.releases else 1 / robot.CONTROL_RATE + 12.5))
+    try:
+        loop.monitor.machine.arm()
+        wrong = "armed"
+    except BfmError as refusal:
+        wrong = "" if fault.cause in str(refusal) else f"refused for another reason: {refusal}"
+    if fault in (Fault.WRONG_MACHINE, Fault.NO_RELEASE) and loop.lowcmds:
+        wrong = "wrote to the motors"
+    return {"fault": fault.label, "wrong": wrong, "bad_commands": loop.violations}

@@ -1,0 +1,217 @@
+"""A way to cause each fault of the table. Most act on the robot's bytes or the controller's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from bfm_bridge.protocol import LOW_CMD, LOW_STATE, position_command
+from bfm_bridge.variants import BUTTONS
+from bfm_core import robot
+from bfm_eval.safety.loop import Loop
+from bfm_ros.control_path import STATE, Command
+from bfm_safety.faults import Fault
+
+Cause = Callable[[Loop, np.random.Generator], object]
+WRISTS = [name for name in robot.JOINT_NAMES if "wrist" in name]
+WRIST_YAW = robot.JOINT_NAMES.index("left_wrist_yaw_joint")
+
+
+@dataclass(frozen=True)
+class Scenario:
+    fault: Fault
+    cause: Cause
+    within: float = 0.1  # s from the cause to the response
+    get_up: bool = False
+    upsets: bool = False  # the cause may itself topple the robot
+
+
+def cure(loop: Loop) -> None:
+    """Take away whatever a scenario has done."""
+    loop.g1.inject("none")
+    loop.tamper, loop.each_period, loop.latency = (lambda command: command), (lambda: None), 0.0
+    if loop.monitor:
+        loop.monitor.links.idle_rivals = ""
+    if not loop.controller:
+        loop.start_controller()
+
+
+def _inject(
+    name: str, *values: float, joints: list[str] | tuple[str, ...] = (), duration: float = 0.0
+) -> Cause:
+    """A fault of the simulator's, with one of the values, on one of the joints."""
+
+    def cause(loop: Loop, rng: np.random.Generator) -> None:
+        joint = str(rng.choice(joints)) if joints else ""
+        loop.g1.inject(name, joint, rng.choice(values) if values else 0, duration)
+
+    return cause
+
+
+_motor = partial(_inject, joints=robot.JOINT_NAMES)
+
+
+def _report(fault: Fault) -> Cause:
+    return lambda loop, _: loop.report(fault)
+
+
+def _set(name: str, value: object) -> Cause:
+    return lambda loop, _: setattr(loop, name, value)
+
+
+def _tamper(change: Callable[[Command, np.random.Generator], Command | None]) -> Cause:
+    return lambda loop, rng: setattr(loop, "tamper", lambda command: change(command, rng))
+
+
+def _spoil(field: str, *values: float) -> Cause:
+    """One number of each command, on a leg."""
+
+    def change(command: Command, rng: np.random.Generator) -> Command:
+        array = getattr(command, field).copy()
+        array[rng.integers(robot.LEGS.stop)] = rng.choice(values)
+        return command._replace(**{field: array})
+
+    return _tamper(change)
+
+
+def _lose_commands(loop: Loop, rng: np.random.Generator) -> None:
+    until = loop.now + rng.uniform(0.021, 0.08)
+    loop.tamper = lambda command: command if loop.now > until else None
+
+
+def _repeat_command(loop: Loop, _: np.random.Generator) -> None:
+    first: list[Command] = []
+
+    def repeat(command: Command) -> Command:
+        first.append(command)
+        return first[0]._replace(time=command.time)
+
+    loop.tamper = repeat
+
+
+def _press_wrist(loop: Loop, _: np.random.Generator, overshoot: float) -> None:
+    """Turn it into its stop, and go on pushing."""
+    start, limit = loop.now, robot.UPPER[WRIST_YAW] + overshoot
+
+    def press(command: Command) -> Command:
+        q = command.q.copy()
+        q[WRIST_YAW] = min(4 * (loop.now - start), limit)
+        return command._replace(q=q)
+
+    loop.tamper = press
+
+
+def _second_commander(loop: Loop, _: np.random.Generator) -> None:
+    """It sends to another machine type, so the robot ignores it and can still be lowered."""
+    message = LOW_CMD.encode(position_command(0, 0.0, 20.0, 1.0))
+    assert loop.bridge
+    loop.each_period = partial(loop.bridge.on_lowcmd, message)
+
+
+def _second_robot(loop: Loop, rng: np.random.Generator) -> None:
+    record = LOW_STATE.blank()
+    record["imu_state"]["quaternion"] = [0, 1, 0, 0]  # upside down, were it believed
+    record["tick"] = rng.integers(10**6, 2**32)
+    message = LOW_STATE.encode(record)
+    loop.each_period = lambda: loop.bridge and loop.bridge.on_lowstate(message, loop.now)
+
+
+def _idle_rival(loop: Loop, _: np.random.Generator) -> None:
+    assert loop.monitor
+    loop.monitor.links.idle_rivals = "teleop on lowcmd"
+
+
+def _invalid_state(loop: Loop, _: np.random.Generator) -> None:
+    assert loop.state
+    invalid = loop.state._replace(dq=np.full(robot.NUM_JOINTS, np.nan))
+    loop.deliver(STATE.encode(invalid), to_controller=False)
+
+
+def _bridge_closing(loop: Loop, _: np.random.Generator) -> None:
+    assert loop.bridge
+    loop.bridge.closing = True
+
+
+def _kill_bridge(loop: Loop, _: np.random.Generator) -> None:
+    loop.bridge = None
+    loop.run(0.3)
+    loop.start_bridge()
+
+
+def _hang_bridge(loop: Loop, _: np.random.Generator) -> None:
+    bridge, loop.bridge = loop.bridge, None
+    loop.run(0.3)
+    loop.bridge = bridge
+
+
+def _kill_monitor(loop: Loop, _: np.random.Generator) -> None:
+    loop.monitor = None
+    loop.run(0.3)
+    loop.start_monitor()
+
+
+def _hang_monitor(loop: Loop, _: np.random.Generator) -> None:
+    monitor, loop.monitor = loop.monitor, None
+    loop.run(0.3)
+    loop.monitor = monitor
+
+
+def _knock_over(loop: Loop, rng: np.random.Generator) -> None:
+    angle = rng.uniform(0, 2 * np.pi)
+    loop.g1.push(1500 * np.array([np.cos(angle), np.sin(angle), 0.0]), 0.2)  # it can outrun half
+
+
+SCENARIOS = {
+    "estop": Scenario(Fault.ESTOP, _report(Fault.ESTOP), 0.0),
+    "stop button": Scenario(Fault.STOP_BUTTON, _inject("buttons", BUTTONS["B"]), 0.02),
+    "disarm": Scenario(Fault.DISARM, _report(Fault.DISARM), 0.0),
+    "rest": Scenario(Fault.REST, _report(Fault.REST), 0.0),
+    "exit": Scenario(Fault.SHUTDOWN, _bridge_closing),
+    "some bad CRCs": Scenario(Fault.BAD_STATE, _inject("bad_crc", duration=0.03)),
+    "some NaN states": Scenario(Fault.BAD_STATE, _inject("nan_state", duration=0.03)),
+    "only bad CRCs": Scenario(Fault.STALE_STATE, _inject("bad_crc"), 0.12),
+    "no states": Scenario(Fault.STALE_STATE, _inject("stale_state"), 0.12),
+    "frozen state": Scenario(Fault.FROZEN_STATE, _inject("frozen_state"), 0.14),
+    "frozen IMU": Scenario(Fault.FROZEN_STATE, _inject("frozen_imu"), 0.14),
+    "NaN in robot_state": Scenario(Fault.INVALID_STATE, _invalid_state),
+    "idle rival": Scenario(Fault.IDLE_RIVAL, _idle_rival),
+    "second commander": Scenario(Fault.RIVAL_COMMANDS, _second_commander),
+    "second robot": Scenario(Fault.RIVAL_STATES, _second_robot),
+    "deaf robot": Scenario(Fault.NO_EFFECT, _inject("deaf"), 2.0, upsets=True),
+    "late commands": Scenario(Fault.LATE_COMMAND, _lose_commands),
+    "slow controller": Scenario(Fault.SLOW_LOOP, _set("latency", 0.016), 0.5),
+    "dead controller": Scenario(Fault.CONTROLLER_SILENT, _set("controller", None), 0.3),
+    "dead bridge": Scenario(Fault.BRIDGE_LOST, _kill_bridge),
+    "hung bridge": Scenario(Fault.BRIDGE_LOST, _hang_bridge),
+    "dead monitor": Scenario(Fault.MONITOR_RESTARTED, _kill_monitor),
+    "hung monitor": Scenario(Fault.BRIDGE_TIMEOUT, _hang_monitor),
+    "target out of range": Scenario(Fault.LIMITED_COMMAND, partial(_press_wrist, overshoot=1), 0.8),
+    "NaN target": Scenario(Fault.BAD_COMMAND, _spoil("q", np.nan, np.inf, -np.inf)),
+    "bad kp": Scenario(Fault.BAD_COMMAND, _spoil("kp", np.nan, -1, 0, 1e4)),
+    "bad kd": Scenario(Fault.BAD_COMMAND, _spoil("kd", np.inf, -1, 100)),
+    "one wild target": Scenario(Fault.TARGET_JUMP, _spoil("q", -7, 7, 1e30)),
+    "random targets": Scenario(
+        Fault.TARGET_JUMP, _tamper(lambda old, rng: old._replace(q=rng.normal(0, 1.5, len(old.q))))
+    ),
+    "frozen command": Scenario(Fault.FROZEN_COMMAND, _repeat_command, 0.12),
+    "fast joint": Scenario(
+        Fault.OVERSPEED, _inject("speed_offset", -45, 45, joints=WRISTS, duration=0.1)
+    ),
+    "joint out of range": Scenario(
+        Fault.OUT_OF_RANGE, _inject("angle_offset", -3, 3, joints=WRISTS, duration=0.24), 0.25
+    ),
+    "fall": Scenario(Fault.FALL, _knock_over, 2.5, upsets=True),
+    "fall, with get_up": Scenario(Fault.GETTING_UP, _knock_over, 2.5, get_up=True, upsets=True),
+    "stalled motor": Scenario(Fault.SUSTAINED_TORQUE, partial(_press_wrist, overshoot=0.39), 11.0),
+    "warm winding": Scenario(Fault.MOTOR_WARM, _motor("winding_heat", 90, 109)),
+    "hot winding": Scenario(Fault.MOTOR_HOT, _motor("winding_heat", 110, 119)),
+    "hot casing": Scenario(Fault.MOTOR_HOT, _motor("casing_heat", 80, 84)),
+    "overheated winding": Scenario(Fault.MOTOR_OVERHEATED, _motor("winding_heat", 120, 160)),
+    "passing motor fault": Scenario(Fault.MOTOR_GLITCH, _motor("motor_bits", 2, 8, 2**30)),
+    "motor fault": Scenario(Fault.MOTOR_FAULT, _motor("motor_bits", 1, 0x200, 0x1002, 2**31)),
+    "silent battery": Scenario(Fault.BATTERY_UNKNOWN, _inject("battery_silent"), 10.1),
+    "low battery": Scenario(Fault.BATTERY_LOW, _inject("battery", 21, 30)),
+    "empty battery": Scenario(Fault.BATTERY_EMPTY, _inject("battery", 0, 20)),
+    "lost remote": Scenario(Fault.REMOTE_LOST, _inject("remote_lost"), 3.1),
+}

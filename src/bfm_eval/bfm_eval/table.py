@@ -1,0 +1,122 @@
+"""The benchmark table: its rows by name, and running them."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from bfm_core import BfmError, InputError
+from bfm_core.errors import UnsupportedPromptError
+from bfm_eval.bench import Bench, Settings
+from bfm_eval.generative import row as generative
+from bfm_eval.results import Record, Result, SkippedError, as_text
+from bfm_eval.rows import (
+    adapt,
+    get_up,
+    goals,
+    latent_map,
+    pushes,
+    rewards,
+    safety,
+    speed,
+    standing,
+    switches,
+    tracking,
+    velocity,
+)
+
+FORMAT_VERSION = 1
+
+
+def _isaac_lab(bench: Bench) -> Result:
+    from bfm_eval.rows.simulators import isaac_lab  # needs torch
+
+    return isaac_lab(bench)
+
+
+ROWS: dict[str, Callable[[Bench], Result]] = {
+    "tracking": tracking.lafan,
+    "held-out": tracking.held_out,
+    "velocity": velocity.velocity,
+    "goals": goals.goals,
+    "rewards": rewards.rewards,
+    "pushes": pushes.pushes,
+    "get-up": get_up.get_up,
+    "standing": standing.standing,
+    "switches": switches.switches,
+    "random-latents": switches.random_latents,
+    "adapt": adapt.adapt,
+    "speed": speed.speed,
+    "latent-map": latent_map.latent_map,
+    "safety": safety.safety,
+    "generative": generative.joined(*generative.INPAINTING, *generative.TOKENS),
+    "inpainting": generative.joined(*generative.INPAINTING),
+    "tokens": generative.joined(*generative.TOKENS),
+    "isaaclab": _isaac_lab,
+}
+# Those after it are halves of it, or need their own install.
+_USUAL_ROWS = list(ROWS)[: list(ROWS).index("generative") + 1]
+
+
+@dataclass
+class Report:
+    """The results of some rows for one model."""
+
+    model_hash: str
+    settings: Settings
+    rows: dict[str, Result] = field(default_factory=dict)
+
+    @property
+    def missed(self) -> list[str]:
+        """The rows with a target that was not met."""
+        return [
+            name
+            for name, result in self.rows.items()
+            if any(check.met is False for check in result.checks)
+        ]
+
+    def as_text(self, *names: str) -> str:
+        """The named rows, or all."""
+        return "\n".join(as_text(name, self.rows[name]) for name in names or self.rows)
+
+    def save(self, folder: Path, newest: str) -> None:
+        """Writes eval.txt and eval.json, and the plot of the newest row."""
+        from bfm_eval.plots import write_plot  # matplotlib is slow to import
+
+        try:
+            (folder / "eval.txt").write_text(f"model {self.model_hash}\n\n{self.as_text()}")
+            (folder / "eval.json").write_text(self.as_json() + "\n")
+            write_plot(newest, self.rows[newest], folder)
+        except OSError as error:
+            raise BfmError(f"cannot write the results to {folder}: {error.strerror}") from None
+
+    def as_json(self) -> str:
+        content: Record = {"format_version": FORMAT_VERSION, **asdict(self)}
+        for name, result in self.rows.items():
+            checks = [{**asdict(check), "met": check.met} for check in result.checks]
+            content["rows"][name]["checks"] = checks
+        return json.dumps(content, indent=1, default=str)
+
+
+def evaluate(
+    settings: Settings,
+    rows: Sequence[str] = (),
+    after_row: Callable[[str, Report], None] | None = None,
+) -> Report:
+    """Runs the named rows, or the usual ones. `after_row` sees the report whenever it grows."""
+    if unknown := [name for name in rows if name not in ROWS]:
+        raise InputError(f"there is no row {unknown[0]!r}; the rows are {', '.join(ROWS)}")
+    with closing(Bench(settings)) as bench:
+        report = Report(bench.model.hash, settings)
+        for name in dict.fromkeys(rows or _USUAL_ROWS):
+            start = bench.cpu_seconds()
+            try:
+                result = ROWS[name](bench)
+            except (SkippedError, UnsupportedPromptError) as reason:
+                result = Result(skipped=str(reason))
+            result.cpu_seconds = bench.cpu_seconds() - start
+            report.rows[name] = result
+            if after_row:
+                after_row(name, report)
+    return report
