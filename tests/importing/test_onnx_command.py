@@ -28,7 +28,9 @@ def import_toy(bfm, tmp_path):
         if not (tmp_path / "policy.onnx").exists():
             onnx.save(graph, tmp_path / "policy.onnx", **saving)
         (tmp_path / "c.yaml").write_bytes((text or as_yaml(content)).encode(encoding))
-        return bfm("import", "onnx", "policy.onnx", "--contract", "c.yaml", "--out", out)
+        return bfm(
+            "import", "onnx", "policy.onnx", "--contract", "c.yaml", "--out", out, "--replace"
+        )
 
     return run
 

@@ -98,7 +98,8 @@ def test_a_build_holds_out_filters_mirrors_and_caches(tmp_path, teacher_file, mo
     broken.unlink()
     (sources / "person.bvh").unlink()
     monkeypatch.delattr(preparation, "_work_out")
-    assert main(command) == 0
+    assert main(command) == 2 and list(out.glob("clips/person*"))
+    assert main([*command, "--replace"]) == 0
     assert len(load_dataset(out)) == len(train) - 2
     assert not list(out.glob("clips/person*"))
 

@@ -135,7 +135,7 @@ def test_users_add_skills_and_a_running_planner_hears_of_them(own_folder, tmp_pa
     assert main(["skills", "--json"]) == 0
     listed = json.loads(capsys.readouterr().out)["skills"]
     assert [row["name"] for row in listed if row["yours"]] == ["low_idle", "turn_signal"]
-    assert (own_folder / "removed" / "zorp.yaml").exists()
+    assert (own_folder / "removed" / "zorp" / "zorp.yaml").exists()
 
 
 @pytest.mark.parametrize(

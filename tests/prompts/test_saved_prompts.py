@@ -22,7 +22,7 @@ def test_one_latent_and_a_sequence_come_back(path, model):
     prompt = load_prompt(path, model)
     assert prompt.latents == pytest.approx(model.stand[None], abs=1e-6)
     assert prompt.description == "naïve <b>stand</b>"
-    save_prompt(path, model, model.bank.z[:7])
+    save_prompt(path, model, model.bank.z[:7], replace=True)
     assert load_prompt(path, model).latents == pytest.approx(model.bank.z[:7], abs=1e-5)
 
 

@@ -56,6 +56,10 @@ def add_stack_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_replace_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--replace", action="store_true", help="overwrite an output that exists")
+
+
 def add_scene_argument(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument(
         "--scene",

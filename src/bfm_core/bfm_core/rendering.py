@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import TracebackType
@@ -18,6 +19,7 @@ from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 from bfm_core.robot import mjcf
+from bfm_core.writing import atomic_write
 
 _BACKENDS = {"egl": "EGL", "osmesa": "OSMesa"}  # MuJoCo's name: the library's
 _PROBE = "import mujoco; c = mujoco.GLContext(8, 8); c.make_current(); c.free()"
@@ -196,18 +198,26 @@ def write_video(
     size: tuple[int, int] = (480, 368),
     meshes: bool = True,
     scene: mujoco.MjSpec | None = None,
+    replace: bool = False,
 ) -> None:
     """Writes an H.264 video with one frame a pose."""
-    with Renderer(*size, meshes=meshes, scene=scene) as renderer:
-        writer = imageio_ffmpeg.write_frames(
-            str(path), size, fps=fps, macro_block_size=2, ffmpeg_log_level="error"
-        )
-        writer.send(None)
-        try:
+    with (
+        Renderer(*size, meshes=meshes, scene=scene) as renderer,
+        atomic_write(path, replace) as draft,
+    ):
+        raw = f"-loglevel error -f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {fps} -i -"
+        encoding = "-vcodec libx264 -pix_fmt yuv420p -crf 25"
+        command = [imageio_ffmpeg.get_ffmpeg_exe(), *f"{raw} {encoding}".split(), draft]
+        # imageio's own writer does not tell when ffmpeg fails, as it does on a full disk.
+        with (
+            suppress(BrokenPipeError),
+            subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as ffmpeg,
+        ):
+            assert ffmpeg.stdin
             for qpos in poses:
-                writer.send(renderer.render(qpos))
-        finally:
-            writer.close()
+                ffmpeg.stdin.write(renderer.render(qpos).tobytes())
+        if ffmpeg.returncode:
+            raise BfmError(f"cannot write {path}: ffmpeg failed. Is the disk full?")
 
 
 def write_contact_sheet(
@@ -217,6 +227,7 @@ def write_contact_sheet(
     columns: int = 8,
     meshes: bool = True,
     azimuth: float = 135.0,
+    replace: bool = False,
 ) -> None:
     """Writes one picture with a labelled tile for each pose."""
     width, height = 180, 220
@@ -227,4 +238,5 @@ def write_contact_sheet(
             if index < len(labels):
                 ImageDraw.Draw(tile).text((4, 2), labels[index], fill="black")
             sheet.paste(tile, (index % columns * width, index // columns * height))
-    sheet.save(path)
+    with atomic_write(path, replace) as draft:
+        sheet.save(draft)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from bfm_core.writing import atomic_write
 from bfm_eval.drivers import HOLOSOMA, MODEL
 from bfm_eval.results import Result, grouped, mean
 from bfm_eval.rows.pushes import CURVE
@@ -17,7 +18,8 @@ def write_plot(name: str, result: Result, folder: Path) -> None:
     if name in _PLOTS and result.episodes:
         figure = Figure(figsize=(9, 3.4), layout="constrained")
         _PLOTS[name](figure, result)
-        figure.savefig(folder / f"{name}.png", dpi=90)
+        with atomic_write(folder / f"{name}.png", replace=True) as draft:
+            figure.savefig(draft, dpi=90)
 
 
 def _tracking(figure: Figure, result: Result) -> None:

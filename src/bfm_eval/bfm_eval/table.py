@@ -6,8 +6,9 @@ from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from bfm_core import BfmError, InputError
+from bfm_core import InputError
 from bfm_core.errors import UnsupportedPromptError
+from bfm_core.writing import check_destination, write_file
 from bfm_eval.bench import Bench, Settings
 from bfm_eval.generative import row as generative
 from bfm_eval.results import Record, Result, SkippedError, as_text
@@ -80,16 +81,20 @@ class Report:
         """The named rows, or all."""
         return "\n".join(as_text(name, self.rows[name]) for name in names or self.rows)
 
+    @staticmethod
+    def check_folder(folder: Path, replace: bool) -> None:
+        """Refuses a folder in which `save` would replace something, or could not write."""
+        for name in ("eval.json", "eval.txt", *(f"{row}.png" for row in ROWS)):
+            check_destination(folder / name, replace)
+
     def save(self, folder: Path, newest: str) -> None:
         """Writes eval.txt and eval.json, and the plot of the newest row."""
         from bfm_eval.plots import write_plot  # matplotlib is slow to import
 
-        try:
-            (folder / "eval.txt").write_text(f"model {self.model_hash}\n\n{self.as_text()}")
-            (folder / "eval.json").write_text(self.as_json() + "\n")
-            write_plot(newest, self.rows[newest], folder)
-        except OSError as error:
-            raise BfmError(f"cannot write the results to {folder}: {error.strerror}") from None
+        text = f"model {self.model_hash}\n\n{self.as_text()}"
+        write_file(folder / "eval.json", f"{self.as_json()}\n".encode(), replace=True)
+        write_file(folder / "eval.txt", text.encode(), replace=True)
+        write_plot(newest, self.rows[newest], folder)
 
     def as_json(self) -> str:
         content: Record = {"format_version": FORMAT_VERSION, **asdict(self)}

@@ -10,6 +10,7 @@ from bfm_core.motion.loading import read_motion
 from bfm_core.motion.options import ReadOptions
 from bfm_core.motion.rates import checked_fps
 from bfm_core.motion.writers import SUFFIXES, format_of, write_motion
+from bfm_core.writing import check_destination
 from bfm_motion.batch import find_motion_files
 from bfm_motion.defects import find_defects
 from bfm_motion.readers.raw import USUAL_FPS
@@ -27,6 +28,7 @@ class Conversion:
     end: float | None = None
     mirror: bool = False
     repair: bool = True
+    replace: bool = False
 
     def __post_init__(self) -> None:
         if self.out_fps is not None:
@@ -38,6 +40,7 @@ class Conversion:
         out_format = self.format or format_of(out)
         if out.resolve() == source.resolve():
             raise InputError(f"{out} is the source itself. Choose another name, to keep it.")
+        check_destination(out, self.replace)
         reading = read_motion(source, self.options)
         try:
             motion = reading.motion.trimmed(self.start, self.end)
@@ -53,7 +56,7 @@ class Conversion:
             left = find_defects(motion).names
             lines += _listing("repaired", [name for name in found.names if name not in left])
             lines += _listing("could not repair", left)
-        write_motion(motion.mirrored() if self.mirror else motion, out, out_format)
+        write_motion(motion.mirrored() if self.mirror else motion, out, out_format, self.replace)
         if out_format == "csv" and motion.fps != USUAL_FPS:
             lines.append(f"a CSV stores no rate: read it with --fps {motion.fps:g}")
         heading = f"{source} -> {out}: {motion.duration:.2f} s at {motion.fps:g} fps"

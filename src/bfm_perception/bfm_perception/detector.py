@@ -16,7 +16,7 @@ from bfm_core.arrays import Array
 from bfm_core.downloads import model_file
 from bfm_core.errors import BfmError
 from bfm_core.folders import cache_folder
-from bfm_core.motion.writers import write_whole
+from bfm_core.writing import write_file
 from bfm_perception.settings import DEFAULT_MODEL
 
 _GRAPH_VERSION = 1
@@ -51,8 +51,8 @@ def prepare(model: str) -> Path:
             text = text_graph(weights, config["text_config"])
         except Exception as error:  # the reader's errors have no narrower base
             raise BfmError(f"{source} holds no OWL-ViT detector: {error!r}") from None
-        write_whole(folder / "image.onnx", image)
-        write_whole(folder / "text.onnx", text)
+        write_file(folder / "image.onnx", image, replace=True)
+        write_file(folder / "text.onnx", text, replace=True)
     return folder
 
 

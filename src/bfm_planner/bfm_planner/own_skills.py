@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,8 @@ import yaml
 
 from bfm_core import Motion, robot, rotations
 from bfm_core.errors import BfmError, InputError
-from bfm_core.motion.writers import write_whole
 from bfm_core.prompts.joint_names import joint_index
+from bfm_core.writing import atomic_write, move_aside
 from bfm_planner.language import Grammar
 from bfm_planner.language.stops import is_stop
 from bfm_planner.plan import Perform
@@ -49,6 +49,7 @@ def add_skill(
         raise InputError(
             f"give at most {_MOST_PHRASES} phrases, of {_LONGEST_TEXT} characters each"
         )
+    text = yaml.safe_dump(entry, sort_keys=False, allow_unicode=True)
     with tempfile.TemporaryDirectory() as scratch:
         skill = read_skill(name, entry, Path(scratch))
         if not 0 < skill.seconds <= MAX_TIME:
@@ -59,10 +60,11 @@ def add_skill(
         for side in skill.sides or (None,):
             if failure := library.entry(skill, side).failure:
                 raise BfmError(f"{name} was not added: in simulation, {failure}")
-        for path in Path(scratch).iterdir():
-            write_whole(user_folder() / path.name, path.read_bytes())
-    text = yaml.safe_dump(entry, sort_keys=False, allow_unicode=True)
-    write_whole(user_folder() / f"{name}.yaml", text.encode())
+        Path(scratch, f"{name}.yaml").write_text(text, "utf-8")
+        with ExitStack() as writes:  # both files are whole before either is moved, the YAML last
+            for path in sorted(Path(scratch).iterdir(), reverse=True):
+                draft = writes.enter_context(atomic_write(user_folder() / path.name, replace))
+                shutil.copyfile(path, draft)
     return read_skill(name, entry, user_folder())
 
 
@@ -71,14 +73,11 @@ def remove_skill(name: str) -> Path:
     name, aside = _plain(name), user_folder() / "removed"
     if not (NAME.fullmatch(name) and (user_folder() / f"{name}.yaml").is_file()):
         raise InputError(f"you have added no skill {name[:60]!r}; only your own can be removed")
+    files = [user_folder() / f"{name}.{suffix}" for suffix in ("yaml", "bfm")]
     try:
-        aside.mkdir(exist_ok=True)
-        for path in (user_folder() / f"{name}.{suffix}" for suffix in ("yaml", "bfm")):
-            if path.exists():
-                shutil.move(path, aside / path.name)
+        return move_aside(filter(Path.exists, files), aside / name)
     except OSError as error:
         raise InputError(f"cannot move {name} to {aside}: {error.strerror}") from None
-    return aside
 
 
 def _plain(name: str) -> str:

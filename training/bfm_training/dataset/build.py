@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bfm_core.errors import BfmError, InputError
-from bfm_core.motion.writers import write_whole
+from bfm_core.writing import write_file
 from bfm_motion.batch import for_each
 from bfm_training.dataset.clips import MANIFEST, VERSION, Clip, balanced_weights
 from bfm_training.dataset.get_up import CATEGORY, get_up_motions
@@ -29,8 +29,13 @@ class Built:
     errors: list[BfmError]
 
 
-def build_dataset(folders: list[Path], out: Path, teacher: Path, jobs: int | None = None) -> Built:
-    """Write a data set into `out`. An earlier one there stays whole until this one is."""
+def build_dataset(
+    folders: list[Path], out: Path, teacher: Path, jobs: int | None = None, replace: bool = False
+) -> Built:
+    """Write a data set into `out`. An earlier one there stays whole until this one is.
+
+    It may gain clips, but loses none without `replace`.
+    """
     _check_destination(out, folders)
     sources = find_sources(folders)
     load_teacher(teacher)
@@ -55,7 +60,7 @@ def build_dataset(folders: list[Path], out: Path, teacher: Path, jobs: int | Non
             train += _followed_parts(source, result)
     train += [_mirrored(clip) for clip in train]
     built = Built({"train": _weighted(train), "held_out": _weighted(held_out)}, prepared, errors)
-    _write(built, out)
+    _write(built, out, replace)
     return built
 
 
@@ -85,7 +90,14 @@ def _weighted(clips: list[Clip]) -> list[Clip]:
     return [replace(c, weight=w) for c, w in zip(clips, balanced_weights(clips), strict=True)]
 
 
-def _write(built: Built, out: Path) -> None:
+def _write(built: Built, out: Path, replace: bool) -> None:
+    listed = {out / _file(clip) for clips in built.splits.values() for clip in clips}
+    stale = [file for file in (out / _CLIPS).glob("*.bfm") if file not in listed]
+    if stale and not replace:
+        raise InputError(
+            f"this build would delete {len(stale)} clips of {out}, such as {stale[0].name}: "
+            "choose another --out, or add --replace, which reuses the work just done"
+        )
     manifest: dict[str, Any] = {"version": VERSION}
     for split, clips in built.splits.items():
         manifest[split] = [_write_clip(clip, out) for clip in clips]
@@ -93,21 +105,23 @@ def _write(built: Built, out: Path) -> None:
         source.name: {"category": source.category, **asdict(prepared.verdict)}
         for source, prepared in built.prepared.items()
     }
-    write_whole(out / MANIFEST, json.dumps(manifest, indent=1).encode())
+    write_file(out / MANIFEST, json.dumps(manifest, indent=1).encode(), replace=True)
 
-    listed = {out / entry["file"] for split in built.splits for entry in manifest[split]}
     keys = {prepared.key for prepared in built.prepared.values()}
-    stale = [file for file in (out / _CLIPS).glob("*.bfm") if file not in listed]
     stale += [file for file in (out / _CACHE).glob("?" * 24 + ".*") if file.stem not in keys]
     for file in stale:
         file.unlink()
 
 
-def _write_clip(clip: Clip, out: Path) -> dict[str, Any]:
+def _file(clip: Clip) -> str:
     """A file is named by its content, so a rebuild never changes one that a manifest lists."""
     digest = hashlib.sha256(clip.motion.qpos.tobytes()).hexdigest()[:8]
-    file = f"{_CLIPS}/{clip.name}.{digest}.bfm"
-    clip.motion.save(out / file)
+    return f"{_CLIPS}/{clip.name}.{digest}.bfm"
+
+
+def _write_clip(clip: Clip, out: Path) -> dict[str, Any]:
+    file = _file(clip)
+    clip.motion.save(out / file, replace=True)
     return {
         "name": clip.name,
         "category": clip.category,

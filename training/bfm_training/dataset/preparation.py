@@ -13,7 +13,7 @@ from bfm_core.errors import InputError
 from bfm_core.motion import Motion
 from bfm_core.motion.loading import read_motion
 from bfm_core.motion.options import ReadOptions
-from bfm_core.motion.writers import write_whole
+from bfm_core.writing import write_file
 from bfm_motion.defects import find_defects
 from bfm_motion.repair import settle, without_spikes
 from bfm_training.dataset import physics
@@ -52,8 +52,8 @@ def prepare(source: Source, teacher: Path, cache_folder: Path) -> Prepared:
         return Prepared(key, Motion.load(motion_file), verdict)
     except (OSError, ValueError, TypeError):
         motion, verdict = _work_out(source, teacher)
-    motion.save(motion_file)
-    write_whole(verdict_file, json.dumps(asdict(verdict)).encode())
+    motion.save(motion_file, replace=True)
+    write_file(verdict_file, json.dumps(asdict(verdict)).encode(), replace=True)
     return Prepared(key, motion, verdict)
 
 

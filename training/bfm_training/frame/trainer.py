@@ -16,7 +16,7 @@ from torch import nn
 from tqdm import tqdm
 
 from bfm_core import BfmError, InputError, Model
-from bfm_core.motion.writers import write_whole
+from bfm_core.writing import write_file
 from bfm_training.algorithms import find_algorithm
 from bfm_training.frame import settings
 from bfm_training.frame.checkpoints import Checkpoints
@@ -48,7 +48,9 @@ class Trainer:
             torch.manual_seed(self.team.seed(config.seed + 1))
             if checkpoint:
                 self._restore(checkpoint)
-            write_whole(folder / settings.FILE_NAME, settings.to_json(config, name).encode())
+            write_file(
+                folder / settings.FILE_NAME, settings.to_json(config, name).encode(), replace=True
+            )
             self._held = held.pop_all()
 
     def close(self) -> None:

@@ -1,12 +1,12 @@
 """`bfm adapt`: searches in simulation for a prompt that suits a changed robot or floor."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bfm_cli.arguments import joint_angles
+from bfm_cli.arguments import add_replace_argument, joint_angles
 from bfm_core.errors import BfmError, InputError
+from bfm_core.writing import check_destination
 from bfm_motion.flags import add_reader_flags, load_with_flags
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     add("--rounds", type=int, metavar="N", help="of the search (default: 60)")
     add("--minutes", type=float, help="of CPU time after which to stop sooner (default: 4)")
     add("--seed", type=int, help="for noise and the search (default: 0)")
+    add_replace_argument(parser)
     add_reader_flags(parser)
     parser.set_defaults(run=run)
 
@@ -54,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
     posed = bool(args.joints) or args.height is not None
     if [posed, args.reward is not None, args.motion is not None].count(True) != 1:
         raise InputError("say what to adapt, with one of --joints or --height, --reward, --motion")
-    _check_output(args.out, args.motion)
+    _check_output(args.out, args.motion, args.replace)
     conditions = replace(REALISTIC, **_given(args, "payload", "friction", "delay", "noise"))
     search = Search(conditions, **_given(args, "rounds", "minutes", "seed"))
     model = Model.load(args.model)
@@ -71,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
     if not found.improved:
         raise BfmError("no better prompt was found, so none was saved: try more --rounds")
     task = args.reward or args.motion or _given(args, "joints", "height")
-    save_prompt(args.out, model, found.latents, f"adapted to {task} in {conditions}")
+    save_prompt(args.out, model, found.latents, f"adapted to {task} in {conditions}", args.replace)
     print(f"saved {args.out}")
     if found.after["falls"]:
         raise BfmError("the saved prompt still falls in simulation: do not use it on a robot")
@@ -82,13 +83,13 @@ def _given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names if getattr(args, name) not in (None, [])}
 
 
-def _check_output(out: Path, source: Path | None) -> None:
+def _check_output(out: Path, source: Path | None, replace: bool) -> None:
     """Before the search, so that minutes of it are not lost."""
-    folder = next((parent for parent in out.resolve().parents if parent.exists()), out)
-    if out.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"cannot write {out}: name a file in a folder that you may write to")
+    if out.is_dir():
+        raise InputError(f"cannot write {out}: it is a folder. Name a file")
     if source and out.resolve() == source.resolve():
         raise InputError(f"--out would replace the motion {source}: name another file")
+    check_destination(out, replace)
 
 
 def _adapt(model: "Model", args: argparse.Namespace, search: "Search") -> "Adaptation":

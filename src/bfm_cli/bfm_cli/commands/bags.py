@@ -7,7 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bfm_cli.arguments import add_replace_argument
 from bfm_core.errors import BfmError, InputError
+from bfm_core.writing import write_file
 
 if TYPE_CHECKING:
     from bfm_tools.replay.comparison import Comparison
@@ -29,6 +31,7 @@ def add_parser(commands: Any) -> None:
         parser.add_argument("--namespace", metavar="NAME", help="the robot's, if it holds several")
         parser.set_defaults(run=run)
     reporter.add_argument("--out", metavar="FILE", help=f"the page (default: BAG/{REPORT})")
+    add_replace_argument(reporter)
     replayer.add_argument(
         "--model", metavar="DIR", help="for the controller (default: as recorded)"
     )
@@ -45,13 +48,9 @@ def report(args: argparse.Namespace) -> int:
     if file.suffix.lower() not in (".html", ".htm"):  # so that no slip overwrites a recording
         raise InputError(f"--out must name an .html file, not {file}")
     made = Report(bag)
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(made.html(), "utf-8", errors="replace")
-    except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror}. Name another --out") from None
     for line in made.findings():
         print(_printable(line))
+    write_file(file, made.html().encode(errors="replace"), args.replace)
     print(f"wrote {file}")
     return 0
 

@@ -4,6 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from bfm_cli.arguments import add_replace_argument
+
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser(
@@ -22,6 +24,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         help="a `track` bundle, or the wbc tracker (ONNX)",
     )
     parser.add_argument("--jobs", type=int, help="processes to use (default: one a core)")
+    add_replace_argument(parser)
     parser.set_defaults(run=run)
 
 
@@ -29,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     from bfm_training.dataset.build import build_dataset
     from bfm_training.dataset.summary import summarise
 
-    built = build_dataset(args.sources, args.out, args.teacher, args.jobs)
+    built = build_dataset(args.sources, args.out, args.teacher, args.jobs, args.replace)
     print(summarise(built))
     for error in built.errors:
         print(f"left out {error}", file=sys.stderr)

@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from bfm_cli.arguments import add_replace_argument
 from bfm_core.errors import BfmError, InputError
 
 _ROWS = (
@@ -32,6 +33,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     add("--out", type=Path, metavar="DIR", help="write eval.txt, eval.json and plots here")
     add("--json", action="store_true", help="print JSON in place of text")
     add("--check", action="store_true", help="exit 1 if a target is missed")
+    add_replace_argument(parser)
     parser.set_defaults(run=run)
 
 
@@ -44,10 +46,7 @@ def run(args: argparse.Namespace) -> int:
     folders = (args.model, args.baselines, args.lafan, args.dataset)
     settings = Settings(*folders, args.quick, args.noisy, args.seed, min(args.jobs or cores, cores))
     if args.out:
-        try:
-            args.out.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot make the folder {args.out}: {error.strerror}") from None
+        Report.check_folder(args.out, args.replace)
 
     def after_row(name: str, report: Report) -> None:
         print(report.as_text(name), file=sys.stderr if args.json else sys.stdout, flush=True)

@@ -6,7 +6,9 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from bfm_cli.arguments import add_replace_argument
 from bfm_core.errors import InputError
+from bfm_core.writing import check_destination
 
 _HOME = Path("imported")
 
@@ -34,6 +36,7 @@ def add_parser(commands: Any) -> None:
         source.add_argument(
             "--out", type=Path, metavar="DIR", help=f"the bundle's folder (default: {_HOME}/NAME)"
         )
+        add_replace_argument(source)
 
 
 def import_bfm_zero(args: argparse.Namespace) -> int:
@@ -42,7 +45,7 @@ def import_bfm_zero(args: argparse.Namespace) -> int:
     checkpoint = download.find_checkpoint(args.folder, args.checkpoint or "", args.verify)
     print(f"weights: {checkpoint.path}")
     print(f"gains: those of the {checkpoint.release} checkpoint, by {checkpoint.basis}", flush=True)
-    folder = _destination(args.out, bfm_zero.bundle_name(checkpoint), checkpoint.path)
+    folder = _destination(args, bfm_zero.bundle_name(checkpoint), checkpoint.path)
     read = bfm_zero.import_bfm_zero(checkpoint, folder, args.history_lag)
     print(f"read: {read / 1e6:.0f} MB of tensors, of {checkpoint.path.stat().st_size / 1e6:.0f} MB")
     return _describe(folder)
@@ -59,16 +62,17 @@ def import_onnx(args: argparse.Namespace) -> int:
             f"docs/importing.md describes, or name an example: {', '.join(example_names())}"
         )
     contract = read_contract(args.contract)
-    folder = _destination(args.out, contract.name, path, Path(args.contract).expanduser())
+    folder = _destination(args, contract.name, path, Path(args.contract).expanduser())
     onnx_policy.import_onnx(path, contract, folder)
     return _describe(folder)
 
 
-def _destination(out: Path | None, name: str, *inputs: Path) -> Path:
-    folder = out.expanduser() if out else _HOME / re.sub(r"\W+", "-", name)[:100]
+def _destination(args: argparse.Namespace, name: str, *inputs: Path) -> Path:
+    folder = args.out.expanduser() if args.out else _HOME / re.sub(r"\W+", "-", name)[:100]
     for path in (*inputs, Path.cwd()):
         if path.exists() and path.resolve().is_relative_to(folder.resolve()):
             raise InputError(f"the bundle would replace {folder}, with {path} in it: change --out")
+    check_destination(folder, args.replace)
     return folder
 
 

@@ -5,6 +5,7 @@ import json
 import sys
 from pathlib import Path
 
+from bfm_cli.arguments import add_replace_argument
 from bfm_core.errors import BfmError, InputError
 from bfm_motion.flags import add_reader_flags, reader_options
 
@@ -21,6 +22,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--model", metavar="DIR", help="bundle to simulate (default: shipped)")
     parser.add_argument("--no-simulation", action="store_true", help="only measure the file")
     parser.add_argument("--strict", action="store_true", help="exit 1 on a defect or a fall")
+    add_replace_argument(parser)
     add_reader_flags(parser)
     parser.set_defaults(run=check)
 
@@ -36,6 +38,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--mirror", action="store_true", help="exchange left and right")
     parser.add_argument("--no-repair", action="store_true", help="keep any defects")
     parser.add_argument("--jobs", type=int, help="processes for a folder (default: one a core)")
+    add_replace_argument(parser)
     add_reader_flags(parser)
     parser.set_defaults(run=convert)
 
@@ -50,14 +53,14 @@ def check(args: argparse.Namespace) -> int:
     reading = read_motion(args.file, reader_options(args))
     for path, suffixes in ((args.sheet, (".png", ".jpg")), (args.video, (".mp4",))):
         if path:
-            pictures.check_picture_path(path, suffixes)
+            pictures.check_picture_path(path, suffixes, args.replace)
     attempt = None if args.no_simulation else perform(Model.load(args.model), reading.motion)
     report = Report(reading, find_defects(reading.motion), attempt)
     print(json.dumps(report.as_dict(), indent=2) if args.json else report.as_text(), flush=True)
     if args.sheet:
-        pictures.write_sheet(reading.motion, args.sheet)
+        pictures.write_sheet(reading.motion, args.sheet, args.replace)
     if args.video:
-        pictures.write_video(reading.motion, args.video)
+        pictures.write_video(reading.motion, args.video, args.replace)
     return 1 if args.strict and not report.ok else 0
 
 
@@ -76,6 +79,7 @@ def convert(args: argparse.Namespace) -> int:
         end=args.end,
         mirror=args.mirror,
         repair=not args.no_repair,
+        replace=args.replace,
     )
     if not args.file.is_dir() or is_bag(args.file) or is_bag(args.file / "bag"):
         print(conversion.convert(file_paths(args.file, args.out, args.format or "bfm")))

@@ -56,6 +56,7 @@ def add_parser(commands: Any) -> None:
     option("names", nargs="*", metavar="NAME", help="only these skills")
     option("--dataset", type=Path, metavar="DIR", help="cut the clips afresh from this data set")
     option("--sheets", type=Path, metavar="DIR", help="draw each skill as it was performed")
+    option("--replace", action="store_true", help="overwrite sheets that exist")
     option("--rounds", type=int, choices=range(1, 101), default=1, metavar="N", help="of 3 trials")
 
 
@@ -147,7 +148,7 @@ def build(args: argparse.Namespace) -> int:
     if clips and model.folder.resolve() == shipped_folder().resolve():
         building.save_recordings(skills, built)
     if args.sheets:
-        building.draw_sheets(built, args.sheets)
+        building.draw_sheets(built, args.sheets, args.replace)
     if failed:
         raise BfmError(f"plans with these will be refused: {', '.join(failed)}")
     return 0

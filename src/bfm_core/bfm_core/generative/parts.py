@@ -6,7 +6,6 @@ A part leaves that hash as it is, so adding one outdates no skill, prompt or rec
 import hashlib
 import io
 import json
-import shutil
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,6 +22,7 @@ from bfm_core.model.bundle import TOLERANCE
 from bfm_core.model.graphs import open_graph
 from bfm_core.model.manifest import FILE_NAME, read_json
 from bfm_core.model.packing import npz_bytes
+from bfm_core.writing import atomic_write
 
 if TYPE_CHECKING:
     from bfm_core.model import Model
@@ -79,13 +79,13 @@ def write_part(
         "files": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
         "settings": dict(settings),
     }
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
     lines = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in manifest.items()]
-    (folder / FILE_NAME).write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    _read(folder, model_hash)
+    with atomic_write(folder, replace=True) as draft:
+        draft.mkdir()
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        (draft / FILE_NAME).write_text("{\n" + ",\n".join(lines) + "\n}\n")
+        _read(draft, model_hash)
 
 
 def _read(folder: Path, model_hash: str) -> Part:

@@ -2,8 +2,6 @@
 
 import hashlib
 import io
-import os
-import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +15,7 @@ from bfm_core.model.bundle import SKILLS
 from bfm_core.model.graphs import run_rows
 from bfm_core.model.manifest import FILE_NAME, ContractManifest, Manifest, read_manifest
 from bfm_core.model.model import Model
+from bfm_core.writing import atomic_write
 
 CARD = "README.md"
 
@@ -27,28 +26,18 @@ def pack(
     """Fills in the manifest's hashes. An old bundle is replaced only once the new one loads."""
     digests = {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
     manifest = replace(manifest, files=digests)
-    folder = folder.expanduser().resolve()
-    staging, old = (folder.parent / f".{folder.name}.{os.getpid()}.{n}" for n in ("new", "old"))
-    try:
-        _check_replaceable(folder, manifest.name)
-        staging.mkdir(parents=True)
+    with atomic_write(folder, replace=True) as draft:
+        _check_replaceable(folder.expanduser(), manifest.name)
+        draft.mkdir()
         for name, content in {**files, CARD: card.encode()}.items():
-            (staging / name).write_bytes(content)
-        replace(manifest, hash=manifest.computed_hash()).save(staging)
-        Model.load(staging)
-        if folder.exists():
-            folder.rename(old)
-        staging.rename(folder)
-        shutil.rmtree(old, ignore_errors=True)
-    except OSError as error:
-        raise InputError(f"cannot write the bundle {folder}: {error.strerror}") from None
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+            (draft / name).write_bytes(content)
+        replace(manifest, hash=manifest.computed_hash()).save(draft)
+        Model.load(draft)
 
 
 def _check_replaceable(folder: Path, name: str) -> None:
     """It must be empty, or hold an earlier bundle of this name and nothing else."""
-    present = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    present = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
     if not present:
         return
     try:

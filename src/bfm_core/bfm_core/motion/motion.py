@@ -41,9 +41,9 @@ class Motion:
             logging.getLogger(__name__).log(level, "%s: %s", path, note)
         return reading.motion
 
-    def save(self, path: str | Path, format: str | None = None) -> None:
+    def save(self, path: str | Path, format: str | None = None, replace: bool = False) -> None:
         """Write "bfm", "csv" or "mjlab"; by default, as the name ends in .bfm, .csv or .npz."""
-        write_motion(self, path, format)
+        write_motion(self, path, format, replace)
 
     def __len__(self) -> int:
         return len(self.qpos)

@@ -2,8 +2,8 @@
 
 import gzip
 import lzma
-import os
 from collections.abc import Callable
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from bfm_core import robot, rotations
 from bfm_core.errors import InputError
 from bfm_core.motion.files import uncompressed_name
 from bfm_core.robot.kinematics import BODY_NAMES, body_velocity, forward_kinematics
+from bfm_core.writing import write_file
 
 if TYPE_CHECKING:
     from bfm_core.motion.motion import Motion
@@ -21,7 +22,10 @@ if TYPE_CHECKING:
 OWN_VERSION_KEY = "bfm_motion_version"
 OWN_VERSION = 1
 SUFFIXES = {"bfm": ".bfm", "csv": ".csv", "mjlab": ".npz"}
-_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.compress, ".xz": lzma.compress}
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": partial(gzip.compress, mtime=0),
+    ".xz": lzma.compress,
+}
 
 
 def format_of(path: Path) -> str:
@@ -36,28 +40,16 @@ def format_of(path: Path) -> str:
     )
 
 
-def write_motion(motion: "Motion", path: str | Path, format: str | None = None) -> None:
+def write_motion(
+    motion: "Motion", path: str | Path, format: str | None = None, replace: bool = False
+) -> None:
     """Write the whole file or nothing. A name ending in .gz or .xz is compressed."""
     path = Path(path)
     encoders = {"bfm": _own, "csv": _csv, "mjlab": _mjlab}
     if format not in (None, *encoders):
         raise InputError(f"the format is {format!r}; choose from {', '.join(encoders)}.")
     content = encoders[format or format_of(path)](motion)
-    write_whole(path, _COMPRESSORS.get(path.suffix.lower(), bytes)(content))
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace a file in one step, so that a failure leaves the old one intact."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}. Choose another place.") from None
+    write_file(path, _COMPRESSORS.get(path.suffix.lower(), bytes)(content), replace)
 
 
 def _own(motion: "Motion") -> bytes:

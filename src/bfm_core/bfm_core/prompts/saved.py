@@ -1,7 +1,6 @@
 """Prompts in files. A latent means something only to the model that made it, so a file names it."""
 
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.motion.files import decode_text
+from bfm_core.writing import write_file
 
 if TYPE_CHECKING:
     from bfm_core.model import Model
@@ -30,32 +30,29 @@ class SavedPrompt:
 
 
 def save_prompt(
-    path: str | Path, model: "Model", latents: ArrayLike, description: str = ""
+    path: str | Path,
+    model: "Model",
+    latents: ArrayLike,
+    description: str = "",
+    replace: bool = False,
 ) -> None:
-    """Writes one latent (D,) or a sequence (T, D) as JSON. An old file is replaced only whole."""
+    """Writes one latent (D,) or a sequence (T, D) as JSON."""
     content = {
         "model_hash": model.hash,
         "description": description,
         "latents": np.round(_checked_latents(latents, model), 6).tolist(),
     }
-    write_document(path, FORMAT, FORMAT_VERSION, content)
+    write_document(path, FORMAT, FORMAT_VERSION, content, replace)
 
 
-def write_document(path: str | Path, format: str, version: int, content: dict[str, Any]) -> None:
+def write_document(
+    path: str | Path, format: str, version: int, content: dict[str, Any], replace: bool
+) -> None:
     """JSON that names its format."""
-    path = Path(path).expanduser()
     text = json.dumps({"format": format, "format_version": version, **content}) + "\n"
     if len(text) > MAX_BYTES:
         raise InputError(f"the prompt would take over {MAX_BYTES // 2**20} MiB: save it in parts")
-    partial = path.parent / f".{path.name}.{os.getpid()}"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_text(text)
-        partial.replace(path)
-    except OSError as error:
-        if partial.exists():
-            partial.unlink()
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    write_file(path, text.encode(), replace)
 
 
 def load_prompt(path: str | Path, model: "Model") -> SavedPrompt:

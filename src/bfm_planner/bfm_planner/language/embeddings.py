@@ -12,7 +12,7 @@ from bfm_core.arrays import Array
 from bfm_core.downloads import model_file
 from bfm_core.errors import BfmError
 from bfm_core.folders import cache_folder
-from bfm_core.motion.writers import write_whole
+from bfm_core.writing import write_file
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _MAX_TOKENS = 64
@@ -52,7 +52,7 @@ class Embeddings:
         vectors = vectors[np.argsort(order)]
         with suppress(OSError, BfmError):
             np.save(content := io.BytesIO(), vectors)
-            write_whole(path, content.getvalue())
+            write_file(path, content.getvalue(), replace=True)
         return vectors
 
     def _embed(self, texts: Sequence[str]) -> Array:

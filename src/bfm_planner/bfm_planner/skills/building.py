@@ -11,8 +11,8 @@ from bfm_core import Model, Motion, rendering
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.model.bundle import SKILLS
-from bfm_core.motion.writers import write_whole
 from bfm_core.robot import CONTROL_RATE
+from bfm_core.writing import write_file
 from bfm_planner.skills.catalogue import Catalogue, Skill
 from bfm_planner.skills.library import make_entry
 from bfm_planner.skills.sources import RECORDING_FPS, RECORDINGS, fingerprint, recordings
@@ -60,7 +60,7 @@ def save_recordings(skills: Catalogue, built: list[Built]) -> None:
     stride = round(CONTROL_RATE / RECORDING_FPS)
     kept |= {e.skill.name: e.qpos[::stride].astype(np.float32) for e in cut if not e.entry.failure}
     np.savez_compressed(content := io.BytesIO(), format_version=FORMAT_VERSION, **kept)
-    write_whole(RECORDINGS, content.getvalue())
+    write_file(RECORDINGS, content.getvalue(), replace=True)
 
 
 def read_clips(dataset: Path, skills: Catalogue) -> dict[str, Motion]:
@@ -73,10 +73,9 @@ def read_clips(dataset: Path, skills: Catalogue) -> dict[str, Motion]:
     return clips
 
 
-def draw_sheets(built: list[Built], folder: Path) -> None:
+def draw_sheets(built: list[Built], folder: Path, replace: bool) -> None:
     """A row of poses for each skill, on its own side only."""
     shown = [each for each in built if each.side == each.skill.side]
-    folder.mkdir(parents=True, exist_ok=True)
     for number, start in enumerate(range(0, len(shown), _ROWS), 1):
         poses, labels = [], []
         for each in shown[start : start + _ROWS]:
@@ -84,5 +83,5 @@ def draw_sheets(built: list[Built], folder: Path) -> None:
             poses += list(each.qpos[frames])
             labels += [f"{each.label} {frame / CONTROL_RATE:.1f} s" for frame in frames]
         rendering.write_contact_sheet(
-            folder / f"skills-{number}.png", poses, labels, _COLUMNS, False
+            folder / f"skills-{number}.png", poses, labels, _COLUMNS, False, replace=replace
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bfm_core.motion.writers import write_whole
+from bfm_core.writing import write_file
 from bfm_planner.skills.takes import Take
 
 FORMAT_VERSION = 1
@@ -43,7 +43,7 @@ def write_entries(path: Path, entries: dict[str, Entry]) -> None:
     }
     content = io.BytesIO()
     np.savez_compressed(content, format_version=FORMAT_VERSION, facts=json.dumps(facts), **arrays)
-    write_whole(path, content.getvalue())
+    write_file(path, content.getvalue(), replace=True)
 
 
 def read_entries(path: Path) -> dict[str, Entry]:

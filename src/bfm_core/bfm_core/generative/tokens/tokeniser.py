@@ -68,10 +68,10 @@ class Tokeniser:
             raise InputError(f"a token must be a whole number from 0 to {VOCABULARY_SIZE - 1}")
         return values.reshape(-1, size).astype(np.uint8)
 
-    def save(self, path: str | Path, tokens: ArrayLike) -> None:
-        """As JSON. An old file is replaced only whole."""
+    def save(self, path: str | Path, tokens: ArrayLike, replace: bool = False) -> None:
+        """As JSON."""
         content = {"tokeniser_hash": self.hash, "tokens": self.checked(tokens).tolist()}
-        write_document(path, FORMAT, FORMAT_VERSION, content)
+        write_document(path, FORMAT, FORMAT_VERSION, content, replace)
 
     def load(self, path: str | Path) -> Array:
         try:
