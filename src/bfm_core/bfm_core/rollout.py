@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -10,12 +10,18 @@ from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.simulation import Sensors, SimulatedRobot
 
-if TYPE_CHECKING:
-    from bfm_core.model import Model
-
 FALLEN_HEIGHT = 0.3  # m of the pelvis
 FALLEN_TILT = 1.0  # rad
 HARDEST_LANDING, LANDING_HEIGHT = 1.6, 0.25  # m/s at which the pelvis may sink below this many m
+
+
+class Promptable(Protocol):
+    """What a rollout needs of a `Model`, which is built on this module."""
+
+    kp: Array
+    kd: Array
+
+    def policy(self) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ def steps_in(seconds: float) -> int:
     return round(seconds * robot.CONTROL_RATE)
 
 
-def prompted(model: "Model", latents: Array) -> Driver:
+def prompted(model: Promptable, latents: Array) -> Driver:
     """The model under one latent (D,), or one a step (T, D) of which the last is held."""
     policy, sequence = model.policy(), np.atleast_2d(latents)
 

@@ -11,7 +11,7 @@ import yaml
 
 from bfm_core import Motion, robot, rotations
 from bfm_core.errors import BfmError, InputError
-from bfm_core.prompts.joint_names import joint_index
+from bfm_core.robot.joint_names import joint_index
 from bfm_core.writing import atomic_write, move_aside
 from bfm_planner.language import Grammar
 from bfm_planner.language.stops import is_stop

@@ -9,7 +9,7 @@ from bfm_bridge.variants import BUTTON_BYTES
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
-from bfm_core.prompts.joint_names import joint_index
+from bfm_core.robot.joint_names import joint_index
 
 CLEAR = "none"
 # Each fault, whether it takes a joint, and the range of its value.

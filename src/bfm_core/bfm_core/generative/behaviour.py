@@ -2,17 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
+from bfm_core.model import Model
 from bfm_core.rollout import Driver
 from bfm_core.simulation import Sensors
-
-if TYPE_CHECKING:
-    from bfm_core.model import Model
 
 
 class Situation(NamedTuple):
@@ -46,7 +44,7 @@ class Behaviour(ABC):
 
 
 def behaving(
-    model: "Model", behaviour: Behaviour, locate: Callable[[Sensors], Array] | None = None
+    model: Model, behaviour: Behaviour, locate: Callable[[Sensors], Array] | None = None
 ) -> Driver:
     """For `roll_out`. `locate` is the odometry: it turns each step's readings into a place."""
     policy, z = model.policy(), model.stand

@@ -11,21 +11,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from onnxruntime import InferenceSession
 
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError, UnsupportedPromptError
+from bfm_core.model import Model
 from bfm_core.model.bundle import TOLERANCE
 from bfm_core.model.graphs import open_graph
 from bfm_core.model.manifest import FILE_NAME, read_json
 from bfm_core.model.packing import npz_bytes
 from bfm_core.writing import atomic_write
-
-if TYPE_CHECKING:
-    from bfm_core.model import Model
 
 FORMAT_VERSION = 1
 ARRAYS, ANSWERS = "arrays.npz", "answers.npz"
@@ -42,12 +40,12 @@ class Part:
     arrays: dict[str, Array]
 
 
-def has_part(model: "Model", name: str) -> bool:
+def has_part(model: Model, name: str) -> bool:
     return (model.folder / name).is_dir()
 
 
 @lru_cache(maxsize=32)
-def read_part(model: "Model", name: str) -> Part:
+def read_part(model: Model, name: str) -> Part:
     """`name` is its folder in the bundle, and its algorithm in `bfm train`."""
     if not has_part(model, name):
         raise UnsupportedPromptError(

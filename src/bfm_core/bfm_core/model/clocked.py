@@ -9,7 +9,7 @@ from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.model.bundle import ENCODER, PROMPTS, Bundle
 from bfm_core.model.features import state_features
-from bfm_core.model.manifest import Manifest
+from bfm_core.model.manifest import ARCHITECTURE, Manifest
 from bfm_core.model.model import Model, postures_of, window_means
 from bfm_core.model.policy import ClockedPolicy, Policy
 from bfm_core.model.velocity_map import VelocityMap
@@ -18,7 +18,7 @@ from bfm_core.motion import Motion
 _FITTED_STATES = 3000
 
 
-class ClockedModel(Model):
+class ClockedModel(Model, architecture=ARCHITECTURE):
     manifest: Manifest
 
     def __init__(self, bundle: Bundle) -> None:

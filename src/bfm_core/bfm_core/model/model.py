@@ -3,7 +3,6 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
@@ -18,19 +17,11 @@ from bfm_core.model.bundle import BANK, Bundle, bundle_folder
 from bfm_core.model.policy import Policy
 from bfm_core.motion import Motion
 from bfm_core.rewards import PoorMatchWarning, RewardFunction, infer
+from bfm_core.rewards.runs import Bank
 
 STANDSTILL = 0.01  # m/s and rad/s: a velocity with every part below this is the stand
 CHUNK = 1024  # states encoded at once, to stay in the CPU's cache
-
-
-@dataclass(frozen=True)
-class Bank:
-    """States that the model reached in simulation, (N, 36) and (N, 35), and their latents."""
-
-    qpos: Array
-    qvel: Array
-    z: Array
-    run: Array  # (N,): the rollout, of one steady latent, that each state came from
+_ARCHITECTURES: dict[str, type["Model"]] = {}
 
 
 def window_means(values: Array, horizon: int) -> Array:
@@ -57,6 +48,11 @@ class Model(ABC):
     velocity_limits: Array  # (3, 2): the lowest and highest vx, vy and yaw rate
     _stand: Array
 
+    def __init_subclass__(cls, architecture: str = "") -> None:
+        """A subclass names the manifests' architecture that it runs."""
+        if architecture:
+            _ARCHITECTURES[architecture] = cls
+
     def __init__(self, bundle: Bundle) -> None:
         self._bundle = bundle
         self.manifest = bundle.manifest
@@ -66,10 +62,8 @@ class Model(ABC):
     @staticmethod
     def load(folder: str | Path | None = None) -> "Model":
         """Opens and verifies a bundle; by default the shipped one."""
-        from bfm_core.model.architectures import ARCHITECTURES  # they import this module
-
         bundle = Bundle(bundle_folder(folder))
-        return ARCHITECTURES[bundle.manifest.architecture](bundle)
+        return _ARCHITECTURES[bundle.manifest.architecture](bundle)
 
     @abstractmethod
     def policy(self) -> Policy:

@@ -32,7 +32,7 @@ class ContractModel(Model):
         return ContractPolicy(self._actor, self.stand)
 
 
-class TrackerModel(ContractModel):
+class TrackerModel(ContractModel, architecture="tracker"):
     """Its latent ends with the reference's posture, which the graph may not be shown."""
 
     def __init__(self, bundle: Bundle) -> None:
@@ -57,7 +57,7 @@ class TrackerModel(ContractModel):
         return np.hstack([cues, postures_of(motion.qpos)])
 
 
-class VelocityModel(ContractModel):
+class VelocityModel(ContractModel, architecture="velocity"):
     def __init__(self, bundle: Bundle) -> None:
         super().__init__(bundle)
         self.latent_max_norm = max(float(np.linalg.norm(self.velocity_limits)), 1.0)

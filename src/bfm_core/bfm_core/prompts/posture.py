@@ -7,8 +7,8 @@ import numpy as np
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
-from bfm_core.prompts.joint_names import SHORT_NAMES, joint_index
 from bfm_core.robot.colliders import grounded
+from bfm_core.robot.joint_names import SHORT_NAMES, joint_index
 from bfm_core.robot.kinematics import FEET, forward_kinematics
 from bfm_core.robot.mass import centre_of_mass
 

@@ -3,18 +3,16 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
+from bfm_core.model import Model
 from bfm_core.motion.files import decode_text
 from bfm_core.writing import write_file
-
-if TYPE_CHECKING:
-    from bfm_core.model import Model
 
 FORMAT = "bfm-prompt"
 FORMAT_VERSION = 1
@@ -31,7 +29,7 @@ class SavedPrompt:
 
 def save_prompt(
     path: str | Path,
-    model: "Model",
+    model: Model,
     latents: ArrayLike,
     description: str = "",
     replace: bool = False,
@@ -55,7 +53,7 @@ def write_document(
     write_file(path, text.encode(), replace)
 
 
-def load_prompt(path: str | Path, model: "Model") -> SavedPrompt:
+def load_prompt(path: str | Path, model: Model) -> SavedPrompt:
     """Reads a prompt, and refuses one that was saved for another model."""
     try:
         content = read_document(path, FORMAT, FORMAT_VERSION, "`bfm adapt` or save_prompt")
@@ -93,7 +91,7 @@ def read_document(path: str | Path, format: str, version: int, maker: str) -> di
     return content
 
 
-def _checked_latents(values: Any, model: "Model") -> Array:
+def _checked_latents(values: Any, model: Model) -> Array:
     if not isinstance(values, list | tuple | np.ndarray) or len(values) == 0:
         raise InputError(f"the latents must be one or more rows of {model.latent_size} numbers")
     rows = [values] if np.isscalar(values[0]) else values

@@ -7,7 +7,6 @@ A forward-backward model looks ahead by itself, so in its bank every state is a 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,10 +15,7 @@ from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.rewards.expression import parse_reward
 from bfm_core.rewards.reward import Reward
-from bfm_core.rewards.runs import Runs, runs_of
-
-if TYPE_CHECKING:
-    from bfm_core.model import Model
+from bfm_core.rewards.runs import BankedModel, Runs, runs_of
 
 RewardFunction = Callable[[Array, Array], ArrayLike]
 
@@ -49,7 +45,7 @@ class Inference:
     note: str
 
 
-def infer(model: "Model", reward: str | RewardFunction) -> Inference:
+def infer(model: BankedModel, reward: str | RewardFunction) -> Inference:
     """The latent for a task name, an expression or a function f(qpos, qvel) -> (N,).
 
     Raises InputError when the bank holds nothing like the request.

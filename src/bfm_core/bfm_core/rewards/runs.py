@@ -1,7 +1,8 @@
 """A model's bank as runs: stretches of one steady behaviour each."""
 
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -9,11 +10,32 @@ from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.rewards.measures import measure
 
-if TYPE_CHECKING:
-    from bfm_core.model import Model
-
 _SAMPLES = 8  # states that stand for a run in a mix
 _SEATED = 0.24  # m: a pelvis below this rests on the floor or the heels
+
+
+@dataclass(frozen=True)
+class Bank:
+    """States that the model reached in simulation, (N, 36) and (N, 35), and their latents."""
+
+    qpos: Array
+    qvel: Array
+    z: Array
+    run: Array  # (N,): the rollout, of one steady latent, that each state came from
+
+
+class BankedModel(Protocol):
+    """What inference needs of a `Model`, which is built on this package."""
+
+    forward_backward: ClassVar[bool]
+
+    @property
+    def bank(self) -> Bank: ...
+    @property
+    def stand(self) -> Array: ...
+    def require(self, prompt: str) -> None: ...
+    def encode(self, qpos: Array, qvel: Array) -> Array: ...
+    def check_latent(self, z: Array) -> Array: ...
 
 
 class Runs:
@@ -22,7 +44,7 @@ class Runs:
     With both sides, a reward that favours neither gets a latent that veers to neither.
     """
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: BankedModel) -> None:
         bank = model.bank
         qpos, qvel = bank.qpos.copy(), bank.qvel.copy()
         unturn = rotations.from_yaw(-rotations.twist(qpos[:, 3:7]))

@@ -6,9 +6,9 @@ import numpy as np
 
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
-from bfm_core.prompts.joint_names import joint_index
 from bfm_core.rewards.measures import Measures
 from bfm_core.rewards.reward import Reward, bell
+from bfm_core.robot.joint_names import joint_index
 
 
 def _near(values: Array, target: float, half_width: float) -> Array:

@@ -10,8 +10,8 @@ from bfm_core import Motion, robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.prompts import pose_from_joints
-from bfm_core.prompts.joint_names import SHORT_NAMES, joint_index
 from bfm_core.robot.colliders import grounded
+from bfm_core.robot.joint_names import SHORT_NAMES, joint_index
 from bfm_planner.skills.catalogue import SHIPPED, read_yaml
 
 ARM_POSES: dict[str, list[float]] = read_yaml(SHIPPED.parent / "arm_poses.yaml")

@@ -1,7 +1,6 @@
 """The behaviour that meets a partial goal."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,11 +21,9 @@ from bfm_core.generative.inpainting.workspace import Workspace
 from bfm_core.generative.parts import read_part
 from bfm_core.generative.route import Route
 from bfm_core.generative.text import Vocabulary
+from bfm_core.model import Model
 from bfm_core.model.features import FEATURES
 from bfm_core.model.velocity_map import accelerate
-
-if TYPE_CHECKING:
-    from bfm_core.model import Model
 
 _LINGER = 0.5  # s for which the last timed target or keyframe is held
 _TEMPERATURE = 0.85  # of the prior, when there is only text to go by
@@ -40,7 +37,7 @@ _STILL = 0.3  # rad/s of the legs
 class Network:
     """A bundle's inpainting part. It holds no state, so one serves every behaviour."""
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: Model) -> None:
         part = read_part(model, PART)
         if not contract.assumptions().items() <= part.settings.items():
             raise InputError(f"{part.folder} expects other inputs: if it is newer, update bfm")
@@ -65,7 +62,7 @@ network_of = lru_cache(maxsize=2)(Network)
 class Inpainter(Behaviour):
     """It is done at the end of a path or of timed targets, and holds anything else for ever."""
 
-    def __init__(self, model: "Model", goal: PartialGoal | CheckedGoal) -> None:
+    def __init__(self, model: Model, goal: PartialGoal | CheckedGoal) -> None:
         self._model, self._network = model, network_of(model)
         self._goal = goal = checked(goal) if isinstance(goal, PartialGoal) else goal
         self._text = self._network.vocabulary.encode(goal.text)[None]

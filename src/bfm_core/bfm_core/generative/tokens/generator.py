@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterator
 from numbers import Integral
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,12 +17,10 @@ from bfm_core.generative.tokens.layout import DECODED_FRAMES, FRAME_STEPS
 from bfm_core.generative.tokens.task import Task, read_adapter
 from bfm_core.generative.tokens.tokeniser import Tokeniser, read_tokens_part
 from bfm_core.generative.tokens.whims import Whims
+from bfm_core.model import Model
 from bfm_core.motion import Motion
 from bfm_core.rollout import roll_out, steps_in
 from bfm_core.simulation import REALISTIC, SimulatedRobot
-
-if TYPE_CHECKING:
-    from bfm_core.model import Model
 
 TOP_P, TASK_TOP_P = 0.8, 0.5  # by default; a task wants precision more than variety
 GUIDANCE = 2.0  # times the difference that the text makes (Ho and Salimans, 2022)
@@ -32,7 +29,7 @@ _CONTINUED_FRAMES = round(10 * layout.FRAME_RATE)  # after a given motion, befor
 LONGEST = 3600.0  # s that `generate` simulates, and that a generator keeps the tokens of
 
 
-def vocabulary_of(model: "Model") -> Vocabulary:
+def vocabulary_of(model: Model) -> Vocabulary:
     return Vocabulary.from_json(read_tokens_part(model).settings.get("vocabulary"))
 
 
@@ -45,7 +42,7 @@ class Generator(Behaviour):
 
     def __init__(
         self,
-        model: "Model",
+        model: Model,
         text: str = "",
         *,
         seed: int = 0,
@@ -128,7 +125,7 @@ class Generator(Behaviour):
         return self._tokeniser.decode(self._codes)[0]
 
 
-def generate(model: "Model", generator: Behaviour, seconds: float) -> Motion:
+def generate(model: Model, generator: Behaviour, seconds: float) -> Motion:
     """What a simulated robot does, from the stand, with sensor noise and exact odometry.
 
     It ends early if the behaviour is done or the robot falls.

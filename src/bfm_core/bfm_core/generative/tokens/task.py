@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import lru_cache
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError, UnsupportedPromptError
@@ -10,9 +10,7 @@ from bfm_core.generative.behaviour import Situation
 from bfm_core.generative.parts import read_part
 from bfm_core.generative.tokens.layout import ADAPTERS, BRANCHES, TRANSFORMER
 from bfm_core.generative.tokens.tokeniser import read_tokens_part
-
-if TYPE_CHECKING:
-    from bfm_core.model import Model
+from bfm_core.model import Model
 
 
 class Task(ABC):
@@ -31,18 +29,18 @@ class Task(ABC):
 
 
 @lru_cache(maxsize=8)
-def adapter_names(model: "Model") -> list[str]:
+def adapter_names(model: Model) -> list[str]:
     return sorted(path.name for path in (model.folder / ADAPTERS).glob("*") if path.is_dir())
 
 
-def preload(model: "Model") -> None:
+def preload(model: Model) -> None:
     """Reads every file now, so that none is read between two control steps."""
     read_tokens_part(model)
     for name in adapter_names(model):
         read_part(model, f"{ADAPTERS}/{name}")
 
 
-def read_adapter(model: "Model", name: str, task: Task) -> dict[str, Array]:
+def read_adapter(model: Model, name: str, task: Task) -> dict[str, Array]:
     """Its weights, by the names of the transformer's inputs."""
     transformer = read_tokens_part(model).files[TRANSFORMER]
     if name not in (names := adapter_names(model)):

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,17 +12,15 @@ from bfm_core.errors import InputError
 from bfm_core.generative.parts import Part, read_part
 from bfm_core.generative.tokens import layout
 from bfm_core.generative.tokens.layout import DECODED_FRAMES, FRAME_STEPS, VOCABULARY_SIZE
+from bfm_core.model import Model
 from bfm_core.motion import Motion
 from bfm_core.prompts.saved import read_document, write_document
-
-if TYPE_CHECKING:
-    from bfm_core.model import Model
 
 FORMAT = "bfm-tokens"
 FORMAT_VERSION = 1
 
 
-def read_tokens_part(model: "Model") -> Part:
+def read_tokens_part(model: Model) -> Part:
     part = read_part(model, layout.PART)
     graphs = {layout.ENCODER, layout.DECODER, layout.TRANSFORMER}
     if part.settings.get("layout") != layout.LAYOUT or not graphs <= part.graphs.keys():
@@ -37,7 +34,7 @@ class Tokeniser:
     They mean something only to the tokeniser with the same `hash`.
     """
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: Model) -> None:
         self._model, part = model, read_tokens_part(model)
         self._encoder, self._decoder = part.graphs[layout.ENCODER], part.graphs[layout.DECODER]
         self.frame_size: int = self._decoder.get_inputs()[0].shape[-1] // 2

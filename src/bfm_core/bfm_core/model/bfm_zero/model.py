@@ -18,7 +18,7 @@ from bfm_core.robot.colliders import grounded
 _KNOWN_STATES, _LYING_STATES, _NEIGHBOURS = 600, 400, 5
 
 
-class BfmZeroModel(ContractModel):
+class BfmZeroModel(ContractModel, architecture="bfm-zero"):
     forward_backward = True
 
     def __init__(self, bundle: Bundle) -> None:

@@ -11,7 +11,7 @@ from bfm_core.errors import InputError
 from bfm_core.model.contract.terms import KINDS, Term, Terms, steps_of
 from bfm_core.model.contract.values import Value
 from bfm_core.motion.joint_orders import ORDERS
-from bfm_core.prompts.joint_names import joint_index
+from bfm_core.robot.joint_names import joint_index
 from bfm_core.robot.limiter import MAX_KD, MAX_KP, MIN_LEG_KP
 
 FORMAT = "bfm-policy-contract"
