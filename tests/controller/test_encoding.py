@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bfm_controller.encoding import encode
-from bfm_controller.performance import Request
+from bfm_controller.latent_trajectory import Request
 from bfm_controller.worker import Encoder
 from bfm_core import InputError, Motion, prompts, robot
 
@@ -33,9 +33,9 @@ def test_each_kind_gives_the_models_own_latents(model, tmp_path):
         (Request("latents", latents=walk, model_hash=model.hash), walk),
     ]
     for request, z in pairs:
-        performance = encode(model, request)
-        np.testing.assert_allclose(performance.latents, [z], atol=1e-5, err_msg=request.kind)
-        assert performance.duration == 0
+        trajectory = encode(model, request)
+        np.testing.assert_allclose(trajectory.latents, [z], atol=1e-5, err_msg=request.kind)
+        assert trajectory.duration == 0
 
 
 def test_a_motion_ends_and_can_be_shortened(model):
@@ -49,8 +49,8 @@ def test_a_motion_ends_and_can_be_shortened(model):
 def test_a_motion_that_starts_far_from_the_stand_is_led_into_slowly(model):
     far = STAND.copy()
     far[7 + robot.JOINT_NAMES.index("left_shoulder_pitch_joint")] = -2.5
-    performance = encode(model, Request("motion", qpos=np.concatenate([far, STAND]), fps=1.0))
-    assert performance.blend_in > 3 * performance.blend_out
+    trajectory = encode(model, Request("motion", qpos=np.concatenate([far, STAND]), fps=1.0))
+    assert trajectory.blend_in > 3 * trajectory.blend_out
 
 
 def test_a_velocity_past_the_limits_is_clamped_and_says_so(model):

@@ -1,13 +1,13 @@
-"""The prompts `tokens` and `generate`, from a request to the director's latents."""
+"""The prompts `tokens` and `generate`, from a request to the prompt mux's latents."""
 
 import pickle
 
 import numpy as np
 import pytest
 
-from bfm_controller.director import Director
 from bfm_controller.encoding import encode
-from bfm_controller.performance import Request
+from bfm_controller.latent_trajectory import Request
+from bfm_controller.prompt_mux import PromptMux
 from bfm_core import InputError, Motion, robot
 from bfm_core.generative import Situation
 from bfm_core.generative.tokens import Tokeniser
@@ -27,10 +27,10 @@ def test_tokens_replay_alike_from_the_message_and_from_a_file(model, tmp_path):
 
 def test_a_motion_to_continue_begins_once_it_has_blended_in(model):
     request = Request("generate", qpos=RAISING.ravel(), fps=1.0, duration=3.0)
-    director, z = Director(model), model.stand
-    director.play(pickle.loads(pickle.dumps(encode(model, request))))
+    mux, z = PromptMux(model), model.stand
+    mux.play(pickle.loads(pickle.dumps(encode(model, request))))
     readings = np.array([1.0, 0, 0, 0]), np.zeros(3), robot.STAND_POSE, np.zeros(29)
-    asked = [z := director.step(step / 50, Situation(*readings, z)) for step in range(140)]
+    asked = [z := mux.step(step / 50, Situation(*readings, z)) for step in range(140)]
     wanted = Motion(RAISING, 1).resampled(50).qpos[:90, 7:]
     assert np.abs(model.pose_reader()(np.array(asked))[50:] - wanted).max() < 0.3
 

@@ -7,15 +7,15 @@ import pytest
 from toy_policies import passive_policy, wrapped
 
 from bfm_controller.encoding import encode
-from bfm_controller.performance import Request
+from bfm_controller.latent_trajectory import Request
 from bfm_core import InputError, Model, Motion
 from bfm_eval import Settings as EvaluationSettings
 from bfm_eval import evaluate
 from bfm_eval.safety.loop import SELF_ARMING, Loop
-from bfm_planner.seeking.sight import Sight
+from bfm_planner.navigation.world_model import WorldModel
+from bfm_planner.planning import SentencePlanner
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
-from bfm_planner.thinking import Thinker
 from bfm_safety.faults import Fault
 from bfm_safety.machine import Mode
 
@@ -39,7 +39,7 @@ def test_an_example_walks_and_the_monitor_catches_it_when_the_controller_dies(
         request = Request("motion", qpos=clip.trimmed(3, 9).qpos, fps=30)
     loop = armed(model)
     loop.events.clear()
-    loop.controller.director.play(encode(model, request))
+    loop.controller.mux.play(encode(model, request))
     loop.run(4.0)
     assert loop.mode == Mode.ARMED and not loop.events
     assert np.linalg.norm(loop.g1.data.qpos[:2]) > 0.8
@@ -64,9 +64,9 @@ def test_a_model_for_another_type_arms_only_in_a_simulator(tmp_path, any_model, 
     [("tracker", "walk forward", "velocity"), ("velocity", "walk forward, then wave", "motion")],
 )
 def test_the_planner_refuses_a_plan_before_any_of_it_starts(tmp_path, kind, sentence, lacks):
-    thinker = Thinker(Settings(model=str(wrapped(tmp_path, *passive_policy(kind)).folder)))
+    planner = SentencePlanner(Settings(model=str(wrapped(tmp_path, *passive_policy(kind)).folder)))
     with pytest.raises(InputError, match=f"lacks {lacks} prompts"):
-        thinker.execution(sentence, Senses(1.0), Sight(print))
+        planner.execution(sentence, Senses(1.0), WorldModel(print))
 
 
 def test_a_benchmark_row_that_needs_another_prompt_is_skipped(tmp_path):

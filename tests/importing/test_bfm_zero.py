@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from bfm_controller.control import ControlLoop
 from bfm_controller.encoding import encode
 from bfm_controller.intent import Intent
-from bfm_controller.performance import Request
+from bfm_controller.latent_trajectory import Request
 from bfm_core import Model, Motion, rewards, robot, rotations
 from bfm_core.importing.bfm_zero import import_bfm_zero
 from bfm_core.importing.download import find_checkpoint
@@ -153,7 +153,7 @@ def test_a_velocity_asks_for_states_that_move_that_way(soft, axis):
 
 def test_every_kind_of_prompt_stays_on_the_sphere_in_the_controller(soft):
     model = soft[0]
-    director = ControlLoop(model).director
+    mux = ControlLoop(model).mux
     requests = [
         Request("motion", qpos=sway(30).qpos, fps=30),
         Request("goal", joints={"left_elbow": 0.0}),
@@ -161,8 +161,8 @@ def test_every_kind_of_prompt_stays_on_the_sphere_in_the_controller(soft):
         Request("velocity", velocity=(0.5, 0, 0.3), joints={"left_elbow": 0.0}),
     ]
     for number, request in enumerate(requests):
-        director.play(encode(model, request))
-        latents = np.array([director.step(number + step / 50) for step in range(50)])
+        mux.play(encode(model, request))
+        latents = np.array([mux.step(number + step / 50) for step in range(50)])
         np.testing.assert_allclose(np.linalg.norm(latents, axis=1), 16)
         assert np.abs(latents[-1] - model.stand).max() > 0.01
     np.testing.assert_allclose(model.check_latent(np.zeros(256)), model.stand)

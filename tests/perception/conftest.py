@@ -5,7 +5,7 @@ from bfm_core import robot, rotations
 from bfm_core.surroundings import CAMERA_MOUNT, OPTICAL_TURN
 from bfm_perception.links import joined, link_poses
 from bfm_perception.views import LIMB_LINKS, View, limb_axes
-from bfm_sim.camera import LENS, Camera
+from bfm_sim.camera import INTRINSICS, Camera
 from bfm_sim.scene import Scene
 
 
@@ -26,6 +26,6 @@ def photograph(graphics, tmp_path):
         qpos[7:] += robot.per_joint(0.0, waist_pitch=pitch_error)
         poses = link_poses(qpos, (CAMERA_MOUNT, *LIMB_LINKS))
         optical = joined(poses[CAMERA_MOUNT], (np.zeros(3), OPTICAL_TURN))
-        return View(0.0, depth * np.float32(0.001), LENS, optical, limb_axes(poses)), image
+        return View(0.0, depth * np.float32(0.001), INTRINSICS, optical, limb_axes(poses)), image
 
     return take

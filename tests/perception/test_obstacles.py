@@ -8,9 +8,9 @@ BRICK = "<geom type='box' size='0.1 0.1 0.04' pos='1.5 0.3 0.04'/>"
 TABLE_TOP = "<geom type='box' size='0.2 0.5 0.02' pos='2 0 0.7'/>"
 
 
-def cell(floor_map, x, y):
-    column, row = ((np.array([x, y]) - floor_map.corner) / floor_map.resolution).astype(int)
-    return floor_map.cells[row, column]
+def cell(occupancy, x, y):
+    column, row = ((np.array([x, y]) - occupancy.corner) / occupancy.resolution).astype(int)
+    return occupancy.cells[row, column]
 
 
 def test_a_low_thing_is_an_obstacle_until_it_is_seen_to_be_gone(photograph):
@@ -34,8 +34,8 @@ def test_the_floor_under_a_table_does_not_clear_the_table(photograph):
 @pytest.mark.parametrize("error", [-0.04, 0.04])
 def test_an_error_of_pitch_does_not_raise_the_floor(photograph, error):
     view, _ = photograph("floor", pitch_error=error, waist_pitch=-0.45)
-    floor_map = ObstacleMap().update(view)
-    assert cell(floor_map, 2.5, 0) == FREE == floor_map.cells.max()
+    occupancy = ObstacleMap().update(view)
+    assert cell(occupancy, 2.5, 0) == FREE == occupancy.cells.max()
 
 
 def test_the_robots_own_arms_are_no_obstacle(photograph):

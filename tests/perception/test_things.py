@@ -8,8 +8,8 @@ from bfm_core.surroundings import SURE
 from bfm_perception.colours import colour_shares, has_colours, split_name
 from bfm_perception.detector import Detector
 from bfm_perception.perceiver import Perceiver
+from bfm_perception.segmentation import segment_in
 from bfm_perception.shapes import SHAPES, shape_factors
-from bfm_perception.solids import solid_in
 from bfm_perception.walls import walls_in
 from bfm_sim.rooms import PAINTS
 from bfm_sim.scene import Scene
@@ -34,7 +34,7 @@ def sure_places(perceiver, view, name):
 def red_solid(view, image):
     rows, columns = np.nonzero(image[..., 0] > 3 * image[..., 1].astype(int))
     box = np.array([columns.min() - 4, rows.min() - 4, columns.max() + 4, rows.max() + 4], float)
-    return solid_in(box, view, image, walls_in(view))
+    return segment_in(box, view, image, walls_in(view))
 
 
 @pytest.mark.parametrize("colour", PAINTS)
@@ -72,9 +72,9 @@ def test_a_name_is_split_into_colours_and_kind(name, parts):
 )
 def test_a_solid_leaves_out_what_it_touches(photograph, surroundings, height):
     ball = f"<geom size='0.1' pos='1.2 0 {height}' rgba='1 0 0 1'/>"
-    solid = red_solid(*photograph(ball + surroundings))
-    assert np.linalg.norm(solid.points - [1.2, 0, height], axis=1).max() < 0.13
-    assert solid.base == pytest.approx(height - 0.1, abs=0.02)
+    segment = red_solid(*photograph(ball + surroundings))
+    assert np.linalg.norm(segment.points - [1.2, 0, height], axis=1).max() < 0.13
+    assert segment.base == pytest.approx(height - 0.1, abs=0.02)
 
 
 def test_a_solid_keeps_a_part_that_is_too_thin_for_depth(photograph):

@@ -13,8 +13,8 @@ from bfm_cli.cli import main
 from bfm_core import BfmError, InputError
 from bfm_planner.backends.llm import MAX_REPLY, LanguageServer
 from bfm_planner.plan import Perform, Stop, Turn, Walk
+from bfm_planner.planning import SentencePlanner
 from bfm_planner.settings import Settings
-from bfm_planner.thinking import Thinker
 
 WALK = {"do": "walk", "forward": 1, "left": 0}
 
@@ -95,7 +95,7 @@ def test_a_malformed_address_is_refused_when_it_is_set(url):
 
 def test_a_stop_never_waits_for_the_server():
     with language_server(None) as server:
-        assert Thinker(Settings(llm_url=server.url)).plan("stop!").steps == [Stop()]
+        assert SentencePlanner(Settings(llm_url=server.url)).plan("stop!").steps == [Stop()]
     assert not server.requests
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bfm_controller.director import Director
-from bfm_controller.performance import Performance
+from bfm_controller.latent_trajectory import LatentTrajectory
+from bfm_controller.prompt_mux import PromptMux
 from bfm_core import Model
 from bfm_core.rollout import has_fallen
 from bfm_core.simulation import REALISTIC, SimulatedRobot
@@ -22,7 +22,7 @@ def carry_out(library, skills, steps):
     """The true poses. They stand in for the odometry, and the policy gets noisy sensors."""
     model = library.model
     execution = Execution(steps, library.cues(steps, skills))
-    director, policy, body = Director(model), model.policy(), SimulatedRobot(REALISTIC)
+    mux, policy, body = PromptMux(model), model.policy(), SimulatedRobot(REALISTIC)
     cue, poses = None, []
     while not execution.done:
         now, qpos = 0.02 * len(poses), body.qpos
@@ -30,10 +30,10 @@ def carry_out(library, skills, steps):
             cue = execution.cue
             latents = model.stand[None] if cue.latents is None else cue.latents
             latents = latents - model.stand if cue.steered else latents
-            director.end()
-            director.play(Performance(latents, 0.0, cue.blend_in, steered=cue.steered))
-        director.steering.put(now, execution.update(now, qpos[:3], qpos[3:7], director.elapsed))
-        body.step(policy.step(*body.sense(), director.step(now)))
+            mux.end()
+            mux.play(LatentTrajectory(latents, 0.0, cue.blend_in, steered=cue.steered))
+        mux.steering.put(now, execution.update(now, qpos[:3], qpos[3:7], mux.elapsed))
+        body.step(policy.step(*body.sense(), mux.step(now)))
         poses.append(qpos)
     return np.array(poses)
 

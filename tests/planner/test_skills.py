@@ -9,8 +9,9 @@ from bfm_cli.cli import main
 from bfm_core import BfmError, InputError, Model, Motion, robot
 from bfm_core.model.bundle import SKILLS
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
+from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.plan import Perform, Walk
-from bfm_planner.seeking.sight import Sight
+from bfm_planner.planning import SentencePlanner
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
@@ -20,7 +21,6 @@ from bfm_planner.skills.library import Library, make_entry
 from bfm_planner.skills.proof import likeness, prove
 from bfm_planner.skills.sources import recordings
 from bfm_planner.skills.takes import Take
-from bfm_planner.thinking import Thinker
 
 
 @pytest.fixture
@@ -108,7 +108,7 @@ def test_a_skill_that_falls_is_refused_before_anything_moves(library, skills, ow
 
 
 def test_users_add_skills_and_a_running_planner_hears_of_them(own_folder, tmp_path, capsys):
-    thinker = Thinker(Settings(sentence_model="none"))
+    planner = SentencePlanner(Settings(sentence_model="none"))
     source = tmp_path / "clip.bfm"
     motion_through([{"in": 0.6, "left": "out"}, {"in": 0.6}, {"in": 2.0}]).save(source)
     add = ["skills", "add"]
@@ -121,14 +121,14 @@ def test_users_add_skills_and_a_running_planner_hears_of_them(own_folder, tmp_pa
     shutil.rmtree(tmp_path / "home")  # as after a change of model
 
     text = "turn signal right, low idle, then walk 1 m while you mind the gap"
-    execution = thinker.execution(text, Senses(1.0), Sight(print))
+    execution = planner.execution(text, Senses(1.0), WorldModel(print))
     steps = [
         Perform("turn_signal", "right"),
         Perform("low_idle"),
         Walk(1, 0, None, Perform("zorp")),
     ]
     assert execution.steps == steps
-    assert hand_heights(performed(thinker.library, thinker.skills, steps[0]))[:, 1].max() > 0.9
+    assert hand_heights(performed(planner.library, planner.skills, steps[0]))[:, 1].max() > 0.9
 
     assert main(["skills", "remove", "zorp"]) == 0
     capsys.readouterr()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bfm_eval.safety import episodes
-from bfm_eval.safety.activities import ACTIVITIES, performance
+from bfm_eval.safety.activities import ACTIVITIES, trajectory
 from bfm_eval.safety.loop import Loop
 from bfm_eval.safety.scenarios import SCENARIOS, Scenario
 from bfm_safety.faults import Fault, Response
@@ -16,7 +16,7 @@ from bfm_safety.faults import Fault, Response
 
 def run(model, name, activity="standing"):
     rng = np.random.default_rng(1)
-    return episodes.fault_episode(model, name, performance(activity, model, rng), seed=1)
+    return episodes.fault_episode(model, name, trajectory(activity, model, rng), seed=1)
 
 
 @pytest.mark.parametrize(("name", "activity"), list(zip(SCENARIOS, cycle(ACTIVITIES))))
@@ -43,7 +43,7 @@ def test_the_campaign_notices_a_monitor_that_misses_a_fault_or_a_limit(model, mo
     monkeypatch.setitem(episodes.MODES, Response.DAMP, episodes.Mode.HOLDING)
     assert run(model, "estop")["wrong"] == "stopped instead"
 
-    monkeypatch.setattr("bfm_safety.pilot.bounded", lambda command, _: (command, ""))
+    monkeypatch.setattr("bfm_safety.command_mux.bounded", lambda command, _: (command, ""))
     loop = Loop(model)
     loop.tamper = lambda command: command._replace(q=command.q + np.eye(29)[-1])
     loop.run(1.2)

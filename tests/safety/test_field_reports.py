@@ -15,7 +15,7 @@ from bfm_bridge.protocol import LOW_CMD, LOW_STATE, damping_command
 from bfm_bridge.switcher import CHECK, OK, RELEASE, SELECT, Switch
 from bfm_cli.cli import main
 from bfm_controller.encoding import encode
-from bfm_controller.performance import Performance, Request
+from bfm_controller.latent_trajectory import LatentTrajectory, Request
 from bfm_core import BfmError, InputError, Model, robot, rotations
 from bfm_core.model.manifest import Manifest, read_manifest
 from bfm_core.robot.kinematics import TORSO, forward_kinematics
@@ -101,7 +101,7 @@ def test_02_no_field_of_the_contract_has_a_default_and_the_shipped_model_walks(m
         with pytest.raises(InputError, match=field.name):
             read_manifest(tmp_path)
     loop = armed(model, 0)
-    loop.each_period = lambda: loop.controller.director.cmd_vel.put(loop.now, WALK)
+    loop.each_period = lambda: loop.controller.mux.cmd_vel.put(loop.now, WALK)
     loop.run(3.0)
     assert (loop.g1.data.qpos[0] > 0.8, loop.g1.fallen) == (True, False)
 
@@ -184,7 +184,7 @@ def test_09_a_change_of_prompt_neither_shakes_nor_moves_the_robot(model):
     loop.run(0.5)
     for shoulder in (-2.0, 0.5, -1.0):
         goal = Request("goal", joints={"left_shoulder_pitch": shoulder})
-        loop.controller.director.play(encode(model, goal))
+        loop.controller.mux.play(encode(model, goal))
         loop.run(1.0)
     assert largest_step(loop, 1.5) < 0.3
     assert np.linalg.norm(loop.g1.data.qpos[:2]) < 0.08
@@ -199,7 +199,7 @@ def test_10_any_start_order_works_and_an_old_prompt_has_expired(model, order):
     for node in order:
         getattr(loop, f"start_{node}")()
         if node == "controller":
-            loop.controller.director.cmd_vel.put(loop.now, WALK)
+            loop.controller.mux.cmd_vel.put(loop.now, WALK)
         loop.run(0.3)
     loop.run(2.0)
     assert (loop.mode, loop.g1.released, dict(present(loop))) == (Mode.ARMED, True, {})
@@ -210,10 +210,10 @@ def test_10_any_start_order_works_and_an_old_prompt_has_expired(model, order):
 def test_11_the_robot_balances_after_a_clip_however_it_ends(model, ending):
     loop = armed(model, 0)
     clip = Request("motion", qpos=arm_wave().ravel(), fps=50)
-    loop.controller.director.play(encode(model, clip))
+    loop.controller.mux.play(encode(model, clip))
     loop.run(4.0 if ending == "end" else 2.4)
     if ending == "cancel":
-        loop.controller.director.end()
+        loop.controller.mux.end()
     elif ending == "failure":
         loop.controller = None
     loop.run(2.0)
@@ -354,7 +354,7 @@ def test_21_the_control_path_knows_no_position_and_no_truth(model):
 def test_22_the_imu_is_the_pelviss_in_wxyz_also_with_a_bent_waist(model):
     loop = armed(model, 0)
     bow = encode(model, Request("goal", joints={"waist_pitch": 0.5}))
-    loop.controller.director.play(Performance(bow.latents, 0.0))
+    loop.controller.mux.play(LatentTrajectory(bow.latents, 0.0))
     loop.run(2.0)
     qpos = loop.g1.data.qpos
     sent = LOW_STATE.decode(loop.g1.lowstate())["imu_state"]["quaternion"]

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bfm_controller.intent import Intent
-from bfm_controller.performance import Performance
+from bfm_controller.latent_trajectory import LatentTrajectory
 from bfm_core import InputError, robot, rotations
 from bfm_core.robot.colliders import grounded, sole_heights
 from bfm_core.robot.kinematics import forward_kinematics
@@ -64,7 +64,7 @@ def test_a_latent_says_whether_it_is_for_the_floor(model):
 
 def test_lying_down_on_purpose_and_getting_up_after_it_is_no_fall(model):
     loop = armed(model, 0)
-    loop.controller.director.play(Performance(lying(model)[None], 2.0, 2.0, 1.0))
+    loop.controller.mux.play(LatentTrajectory(lying(model)[None], 2.0, 2.0, 1.0))
     assert loop.run(4.0, until=lambda: loop.g1.fallen)
     loop.run(12.0, until=lambda: loop.now > 7 and loop.g1.data.qpos[2] > 0.7)
     assert not loop.g1.fallen
@@ -77,7 +77,7 @@ def test_lying_down_on_purpose_and_getting_up_after_it_is_no_fall(model):
 
 def test_a_robot_that_lies_is_not_raised_by_a_takeover(model):
     loop = armed(model, 0)
-    loop.controller.director.play(Performance(lying(model)[None], 0.0, 2.0))
+    loop.controller.mux.play(LatentTrajectory(lying(model)[None], 0.0, 2.0))
     loop.run(4.5)
     loop.controller = None
     loop.run(0.4)

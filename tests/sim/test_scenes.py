@@ -4,7 +4,7 @@ import pytest
 
 from bfm_core import InputError, robot, rotations
 from bfm_sim import rooms
-from bfm_sim.camera import LENS, Camera
+from bfm_sim.camera import INTRINSICS, Camera
 from bfm_sim.g1 import SimulatedG1
 from bfm_sim.scene import Scene
 
@@ -101,7 +101,10 @@ def test_the_camera_sees_from_the_d435s_mount(graphics, tmp_path):
     mount = data.site("d435_link")
     ahead, left, up = (np.array([0.3, 1.5, 0.1]) - mount.xpos) @ mount.xmat.reshape(3, 3)
     rows, columns = np.nonzero(image[..., 0] > 3 * image[..., 1].astype(int))
-    expected = LENS.cx - LENS.fx * left / ahead, LENS.cy - LENS.fy * up / ahead
+    expected = (
+        INTRINSICS.cx - INTRINSICS.fx * left / ahead,
+        INTRINSICS.cy - INTRINSICS.fy * up / ahead,
+    )
     np.testing.assert_allclose([columns.mean(), rows.mean()], expected, atol=2)
     assert depth[180, 320] == pytest.approx(1000 * mount.xpos[2] / np.sin(0.8308), abs=8)
 

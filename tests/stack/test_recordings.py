@@ -141,7 +141,7 @@ def test_a_replay_starts_in_the_middle_of_a_walk_and_crosses_a_gap(bag, report, 
 
 
 def test_a_replay_shows_where_the_logic_now_differs(bag, report, monkeypatch, capsys):
-    monkeypatch.setattr("bfm_safety.pilot.POLICY_BLEND", 0.3)
+    monkeypatch.setattr("bfm_safety.command_mux.POLICY_BLEND", 0.3)
     assert main(["replay", str(bag), "--json"]) == 1
     result = json.loads(capsys.readouterr().out)
     assert not result["controller"]["stretches"]

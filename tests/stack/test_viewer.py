@@ -17,7 +17,7 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from bfm_core import robot
-from bfm_core.surroundings import FloorMap, Report, Thing
+from bfm_core.surroundings import DetectedObject, DetectionReport, OccupancyMap
 from bfm_interfaces.msg import SafetyStatus
 from bfm_ros import images, qos, surroundings
 from bfm_ros.messages import read_vector
@@ -110,7 +110,7 @@ def test_markup_in_a_command_shows_as_text(rig, page):
 
 def test_things_obstacles_and_the_camera_reach_the_page(rig, page, url):
     here = read_vector(rig.latest("odom").pose.pose.position)
-    report = Report(0.0, "", [Thing(1, MARKUP, here, np.ones(3), 1.0)])
+    report = DetectionReport(0.0, "", [DetectedObject(1, MARKUP, here, np.ones(3), 1.0)])
     objects = rig.node.create_publisher(MarkerArray, "objects", qos.LATCHED)
     objects.publish(surroundings.objects_message(report, []))
     expect(page.locator("#labels")).to_have_text(MARKUP)
@@ -123,7 +123,7 @@ def test_things_obstacles_and_the_camera_reach_the_page(rig, page, url):
         return json.loads(ask(url, "GET", "/api/obstacles")[1])["corners"]
 
     assert not corners()
-    floor = FloorMap(0.0, np.array([1.0, 2.0]), 0.5, np.int8([[0, 0, 100], [-1, 0, 0]]))
+    floor = OccupancyMap(0.0, np.array([1.0, 2.0]), 0.5, np.int8([[0, 0, 100], [-1, 0, 0]]))
     maps = rig.publisher(OccupancyGrid, "obstacles")
     rig.wait(lambda: maps.publish(surroundings.map_message(floor)) or corners() == [[2.0, 2.0]])
 

@@ -9,8 +9,8 @@ from devices import nothing_leaves_the_device
 from imitation import ImitationWatch
 from train_runs import read_log, run_train
 
-from bfm_controller.director import Director
-from bfm_controller.performance import Performance
+from bfm_controller.latent_trajectory import LatentTrajectory
+from bfm_controller.prompt_mux import PromptMux
 from bfm_core import InputError, Model, Motion, robot
 from bfm_core.model.bundle import shipped_folder
 from bfm_core.model.features import FEATURES
@@ -175,13 +175,13 @@ def test_the_controller_gives_the_bundle_what_training_gave_the_actor(exported, 
     """From the stand, through the blend, along the clip and back."""
     tracker, folder = exported
     model, playheads, first = Model.load(folder), Playheads(references, 1), torch.tensor([0])
-    director = Director(model)
+    mux = PromptMux(model)
     latents = model.track(motion)
-    director.play(Performance(latents, duration=(len(latents) - 1) / 50))
+    mux.play(LatentTrajectory(latents, duration=(len(latents) - 1) / 50))
     playheads.jump(first, first, first + 25, first + 25)
     for step in range(270):
         seen = playheads.features(tracker.ahead).flatten()
-        np.testing.assert_allclose(director.step(step / 50 + 1e-9)[: len(seen)], seen, atol=1e-3)
+        np.testing.assert_allclose(mux.step(step / 50 + 1e-9)[: len(seen)], seen, atol=1e-3)
         playheads.position += 1
 
     policy = model.policy()

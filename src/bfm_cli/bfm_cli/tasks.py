@@ -47,17 +47,17 @@ def _sendable(text: str) -> str:
 
 def _planned(task: Task, text: str) -> Task:
     from bfm_planner.plan import ObjectStep, Perform
+    from bfm_planner.planning import SentencePlanner
     from bfm_planner.settings import Settings
-    from bfm_planner.thinking import Thinker
 
     settings = Settings().with_variables()
-    thinker = Thinker(settings)
+    planner = SentencePlanner(settings)
     if settings.uses_server:  # it is asked once, by the planner
         return task
-    plan = thinker.plan(text)
+    plan = planner.plan(text)
     for note in plan.notes:
         print(f"note: {note}", file=sys.stderr)
-    skills = [thinker.skills[step.skill] for step in plan.steps if isinstance(step, Perform)]
+    skills = [planner.skills[step.skill] for step in plan.steps if isinstance(step, Perform)]
     upright = all(skill.uses != "floor" for skill in skills)
     return replace(task, upright=upright, seeks=any(isinstance(s, ObjectStep) for s in plan.steps))
 
@@ -65,7 +65,7 @@ def _planned(task: Task, text: str) -> Task:
 def motion_task(path: str, args: argparse.Namespace) -> Task:
     """Reads the file here, where the flags are and where the path means what the user meant."""
     from bfm_controller.encoding import stays_upright
-    from bfm_controller.performance import MAX_DURATION
+    from bfm_controller.latent_trajectory import MAX_DURATION
     from bfm_core.robot import CONTROL_RATE
     from bfm_motion.flags import load_with_flags
 

@@ -1,7 +1,7 @@
 """One control step: a state in, a command out. No I/O."""
 
-from bfm_controller.director import Director
 from bfm_controller.intent import intent_of
+from bfm_controller.prompt_mux import PromptMux
 from bfm_core import Model
 from bfm_core.arrays import Array
 from bfm_core.generative import Situation
@@ -11,7 +11,7 @@ from bfm_ros.control_path import PERIOD, Command, Control, State
 class ControlLoop:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.director = Director(model)
+        self.mux = PromptMux(model)
         self.policy = model.policy()
         self._intent = intent_of(model)
         self.z, self.floor_work = model.stand, False
@@ -33,6 +33,6 @@ class ControlLoop:
         `place` is x, y (m) and the heading (rad) in odometry.
         """
         situation = Situation(state.quat, state.gyro, state.q, state.dq, self.z, place)
-        z = self.director.step(state.time + PERIOD, situation)
+        z = self.mux.step(state.time + PERIOD, situation)
         if z is not self.z:
             self.z, self.floor_work = z, bool(self._intent.is_floor_work(z))

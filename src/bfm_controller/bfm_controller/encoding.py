@@ -4,6 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from bfm_controller.latent_trajectory import (
+    DEFAULT_BLEND,
+    LatentTrajectory,
+    Request,
+    motion_of,
+    rows_of,
+)
 from bfm_controller.motion_tokens import (
     GENERATE_FIELDS,
     TOKENS_FIELDS,
@@ -11,7 +18,6 @@ from bfm_controller.motion_tokens import (
     encode_tokens,
 )
 from bfm_controller.partial_goals import PARTIAL_FIELDS, encode_partial
-from bfm_controller.performance import DEFAULT_BLEND, Performance, Request, motion_of, rows_of
 from bfm_core import Model, Motion, prompts, rewards, robot
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
@@ -23,7 +29,7 @@ LONGEST_LEAD = 2.0  # s
 LEAD_SPEED = 1.0  # rad/s of the joint that has farthest to go
 
 
-def encode(model: Model, request: Request) -> Performance:
+def encode(model: Model, request: Request) -> LatentTrajectory:
     if request.kind not in _KINDS:
         raise InputError(f"unknown kind of prompt {request.kind!r}: use one of {', '.join(_KINDS)}")
     encoder, fields = _KINDS[request.kind]
@@ -51,21 +57,21 @@ def _lead_time(qpos: Array) -> float:
     return float(np.clip(farthest / LEAD_SPEED, DEFAULT_BLEND, LONGEST_LEAD))
 
 
-def _stand(model: Model, request: Request) -> Performance:
-    return Performance.of_latents(request, model.stand)
+def _stand(model: Model, request: Request) -> LatentTrajectory:
+    return LatentTrajectory.of_latents(request, model.stand)
 
 
-def _motion(model: Model, request: Request) -> Performance:
+def _motion(model: Model, request: Request) -> LatentTrajectory:
     motion = motion_of(request)
     latents = model.track(motion)
     if len(latents) == 1:  # a motion ends, however short it is
         latents = np.repeat(latents, 2, axis=0)
     first, last = motion.qpos[[0, -1]]
     leads = {"blend_in": _lead_time(first), "blend_out": _lead_time(last)}
-    return Performance.of_latents(request, latents, upright=stays_upright(motion), **leads)
+    return LatentTrajectory.of_latents(request, latents, upright=stays_upright(motion), **leads)
 
 
-def _goal(model: Model, request: Request) -> Performance:
+def _goal(model: Model, request: Request) -> LatentTrajectory:
     if bool(request.qpos.size) == bool(request.joints or request.height):
         raise InputError("a goal prompt needs either qpos, or joints and height")
     if request.qpos.size:
@@ -73,7 +79,7 @@ def _goal(model: Model, request: Request) -> Performance:
     else:
         pose = prompts.pose_from_joints(request.joints, request.height or None)
     lead = _lead_time(pose)
-    return Performance.of_latents(request, model.goal(pose), blend_in=lead, blend_out=lead)
+    return LatentTrajectory.of_latents(request, model.goal(pose), blend_in=lead, blend_out=lead)
 
 
 def _posture(model: Model, request: Request) -> Array:
@@ -82,37 +88,39 @@ def _posture(model: Model, request: Request) -> Array:
     return prompts.posture_offset(model, request.joints, request.height or None)
 
 
-def _velocity(model: Model, request: Request) -> Performance:
+def _velocity(model: Model, request: Request) -> LatentTrajectory:
     z = model.velocity(*request.velocity) + _posture(model, request)
     clamped = np.clip(request.velocity, *model.velocity_limits.T)
     note = "" if (clamped == request.velocity).all() else f"velocity limited to {clamped.tolist()}"
-    return Performance.of_latents(request, z, note=note, upright=True)
+    return LatentTrajectory.of_latents(request, z, note=note, upright=True)
 
 
-def _steer(model: Model, request: Request) -> Performance:
+def _steer(model: Model, request: Request) -> LatentTrajectory:
     offset = _posture(model, request)
     if request.path:
         offset = offset + prompts.load_prompt(request.path, model).latents - model.stand
-    return Performance.of_latents(request, offset, steered=True)
+    return LatentTrajectory.of_latents(request, offset, steered=True)
 
 
-def _reward(model: Model, request: Request) -> Performance:
+def _reward(model: Model, request: Request) -> LatentTrajectory:
     inference = rewards.infer(model, request.reward)
-    return Performance.of_latents(
+    return LatentTrajectory.of_latents(
         request, inference.z, note=inference.note, blend_in=1.0, blend_out=1.0
     )
 
 
-def _saved(model: Model, request: Request) -> Performance:
-    return Performance.of_latents(request, prompts.load_prompt(request.path, model).latents)
+def _saved(model: Model, request: Request) -> LatentTrajectory:
+    return LatentTrajectory.of_latents(request, prompts.load_prompt(request.path, model).latents)
 
 
-def _latents(model: Model, request: Request) -> Performance:
-    return Performance.of_latents(request, rows_of(request.latents, model.latent_size, "latents"))
+def _latents(model: Model, request: Request) -> LatentTrajectory:
+    return LatentTrajectory.of_latents(
+        request, rows_of(request.latents, model.latent_size, "latents")
+    )
 
 
 # Each kind's encoder, and the fields that it reads.
-_KINDS: dict[str, tuple[Callable[[Model, Request], Performance], set[str]]] = {
+_KINDS: dict[str, tuple[Callable[[Model, Request], LatentTrajectory], set[str]]] = {
     "stand": (_stand, set()),
     "motion": (_motion, {"path", "qpos", "fps"}),
     "goal": (_goal, {"qpos", "joints", "height"}),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bfm_controller.intent import intent_of
-from bfm_controller.performance import Performance, Request, check_length, motion_of
+from bfm_controller.latent_trajectory import LatentTrajectory, Request, check_length, motion_of
 from bfm_core import Model
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
@@ -23,7 +23,7 @@ _LEAD = 1.0  # s between the stand and a given motion
 _TAKE_OVER, _WIND_DOWN = 0.2, 0.8  # s; the generator makes its own way from the latent in use
 
 
-def encode_tokens(model: Model, request: Request) -> Performance:
+def encode_tokens(model: Model, request: Request) -> LatentTrajectory:
     tokeniser = Tokeniser(model)
     if bool(request.path) == bool(request.tokens.size):
         raise InputError("a tokens prompt needs either tokens, or the path of saved ones")
@@ -31,12 +31,12 @@ def encode_tokens(model: Model, request: Request) -> Performance:
     check_length(len(tokens) / FRAME_RATE)
     latents = tokeniser.latents(tokens)
     upright = _is_upright(model, latents)
-    return Performance.of_latents(
+    return LatentTrajectory.of_latents(
         request, latents, upright=upright, blend_in=_LEAD, blend_out=_LEAD
     )
 
 
-def encode_generate(model: Model, request: Request) -> Performance:
+def encode_generate(model: Model, request: Request) -> LatentTrajectory:
     tokeniser = Tokeniser(model)
     options: dict[str, Any] = {"text": request.text, "seed": request.seed}
     options |= {"top_p": request.top_p or None, "adapter": request.adapter}
@@ -46,9 +46,9 @@ def encode_generate(model: Model, request: Request) -> Performance:
         waiting = np.repeat(opening[:1], round(blend_in * FRAME_RATE), axis=0)
         options["after"] = np.vstack([waiting, opening])
     start = partial(_start, path=_path(request), **options)
-    performance = Performance.of_behaviour(model, request, start)
+    trajectory = LatentTrajectory.of_behaviour(model, request, start)
     blend_out = request.blend or _WIND_DOWN
-    return replace(performance, blend_in=blend_in, blend_out=blend_out, upright=upright)
+    return replace(trajectory, blend_in=blend_in, blend_out=blend_out, upright=upright)
 
 
 def _start(model: Model, path: tuple[Array, float, bool] | None, **options: Any) -> Generator:

@@ -13,11 +13,11 @@ from rclpy.subscription import Subscription
 from std_msgs.msg import Float32MultiArray
 from std_srvs.srv import Trigger
 
+from bfm_controller.cache_warmup import CacheWarmup
 from bfm_controller.control import ControlLoop
 from bfm_controller.poses import Locator, read_target
 from bfm_controller.prompt_goals import PromptGoals
 from bfm_controller.tracing import Tracer
-from bfm_controller.warmer import Warmer
 from bfm_controller.worker import Encoder
 from bfm_core import Model
 from bfm_core.arrays import Array, finite_array
@@ -40,7 +40,7 @@ from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
 
 SUCCESS = TransitionCallbackReturn.SUCCESS
-# Each topic's type, and the director's stream that it feeds.
+# Each topic's type, and the prompt mux's stream that it feeds.
 STREAMS = {
     "cmd_vel": (Twist, "cmd_vel"),
     "cmd_vel_stamped": (TwistStamped, "cmd_vel"),
@@ -71,14 +71,14 @@ class Loaded(ControlLoop):
             network_of(model)  # now, and not between two control steps
         if has_part(model, TOKENS):
             preload(model)
-        self.warmer = Warmer(node, self.policy.warm_up)
+        self.cache_warmup = CacheWarmup(node, self.policy.warm_up)
         self.tracer = Tracer(traces, self)
         self.encoder = Encoder(model)
-        self.goals = PromptGoals(self.director, self.encoder)
+        self.goals = PromptGoals(self.mux, self.encoder)
 
     def stop(self, reason: str, error_code: int = Prompt.Result.STOPPED) -> None:
         self.goals.end_all(error_code, reason)
-        self.director.stop()
+        self.mux.stop()
 
 
 class Controller(LifecycleNode):
@@ -150,7 +150,7 @@ class Controller(LifecycleNode):
     def _unload(self) -> None:
         if self._loaded:
             self._loaded.encoder.close()
-            self._loaded.warmer.close()
+            self._loaded.cache_warmup.close()
             self._loaded = None
 
     def _on_state(self, message: bytes) -> None:
@@ -168,15 +168,15 @@ class Controller(LifecycleNode):
         active.goals.update(state.time, tilt_of(state.quat))
         self._look_ahead(active, state)
         active.tracer.note(message, z, command, active.goals.begun)
-        active.warmer.plan(came)
+        active.cache_warmup.plan(came)
 
     def _look_ahead(self, active: Loaded, state: State) -> None:
-        director = active.director
-        if not (director.is_closed_loop or director.targets.are_coming(state.time)):
+        mux = active.mux
+        if not (mux.is_closed_loop or mux.targets.are_coming(state.time)):
             active.look_ahead(state)
             return
         active.look_ahead(state, self._locator.place(state.time))
-        if trouble := director.failure or director.note:
+        if trouble := mux.failure or mux.note:
             self._log.warning(trouble, subject="behaviour")
 
     def _read_streams(self, now: float) -> None:
@@ -184,7 +184,7 @@ class Controller(LifecycleNode):
             try:
                 message = mailbox.take()
                 if message is not None and self._active:
-                    stream = self._active.director.stream(STREAMS[topic][1])
+                    stream = self._active.mux.stream(STREAMS[topic][1])
                     stream.put(now, value := self._checked(self._active.model, message))
                     if stream.muted:
                         raise InputError("it was already running at a stop: pause it, or send zero")
@@ -194,7 +194,7 @@ class Controller(LifecycleNode):
                 self._log.warning(f"ignored {topic}: {error}", subject=topic)
         # A joystick that is held through a fault or the ramp must not move the robot after it.
         if self._active and self._safety.state not in (SafetyStatus.ARMED, SafetyStatus.DISARMED):
-            self._active.director.stop()
+            self._active.mux.stop()
 
     def _checked(self, model: Model, message: Any) -> Array:
         if isinstance(message, PoseStamped):

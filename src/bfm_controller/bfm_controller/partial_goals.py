@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from bfm_controller.performance import Performance, Request, rows_of
+from bfm_controller.latent_trajectory import LatentTrajectory, Request, rows_of
 from bfm_controller.streams import Stream
 from bfm_core import Model, robot
 from bfm_core.arrays import Array
@@ -17,7 +17,7 @@ PARTIAL_FIELDS |= {"frame_id", "text", "seed"}
 _BLEND_OUT = 1.0  # s, from as low as a squat
 
 
-def encode_partial(model: Model, request: Request) -> Performance:
+def encode_partial(model: Model, request: Request) -> LatentTrajectory:
     if not request.given() - {"speed", "frame_id", "seed"}:
         raise InputError("a partial prompt needs targets, keyframes, waypoints, a velocity or text")
     if request.speed and not request.waypoints.size:
@@ -37,8 +37,10 @@ def encode_partial(model: Model, request: Request) -> Performance:
         frame=request.frame_id or BASE,
         seed=request.seed,
     )
-    performance = Performance.of_behaviour(model, request, partial(Inpainter, goal=checked(goal)))
-    return replace(performance, blend_out=request.blend or _BLEND_OUT)
+    trajectory = LatentTrajectory.of_behaviour(
+        model, request, partial(Inpainter, goal=checked(goal))
+    )
+    return replace(trajectory, blend_out=request.blend or _BLEND_OUT)
 
 
 class LiveTargets:

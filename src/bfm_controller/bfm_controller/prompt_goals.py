@@ -5,8 +5,8 @@ from concurrent.futures import Future
 import numpy as np
 from geometry_msgs.msg import Point
 
-from bfm_controller.director import Director
-from bfm_controller.performance import Performance, Request
+from bfm_controller.latent_trajectory import LatentTrajectory, Request
+from bfm_controller.prompt_mux import PromptMux
 from bfm_controller.worker import Encoder
 from bfm_core.errors import InputError
 from bfm_interfaces.action import Prompt
@@ -57,10 +57,10 @@ def _xyz(point: Point) -> tuple[float, float, float]:
 class PromptGoals:
     """The running prompt goes on while the next is encoded, so a bad one disturbs nothing."""
 
-    def __init__(self, director: Director, encoder: Encoder) -> None:
-        self._director, self._encoder = director, encoder
-        self._waiting: list[tuple[Goal, Future[Performance]]] = []
-        self._playing: tuple[Goal, Performance] | None = None
+    def __init__(self, mux: PromptMux, encoder: Encoder) -> None:
+        self._mux, self._encoder = mux, encoder
+        self._waiting: list[tuple[Goal, Future[LatentTrajectory]]] = []
+        self._playing: tuple[Goal, LatentTrajectory] | None = None
         self._upright = False
         self.begun: Prompt.Goal | None = None  # in the last update
 
@@ -79,7 +79,7 @@ class PromptGoals:
         self.begun = None
         was_upright, self._upright = self._upright, tilt < FALLEN_TILT
         if was_upright and not self._upright and self._playing and self._playing[1].upright:
-            self._end_playing(Result.FAILED, f"the robot fell after {self._director.elapsed:.1f} s")
+            self._end_playing(Result.FAILED, f"the robot fell after {self._mux.elapsed:.1f} s")
         for entry in list(self._waiting):
             goal, encoded = entry
             if goal.cancel_requested:
@@ -95,7 +95,7 @@ class PromptGoals:
         if self._playing:
             self._follow(now, *self._playing)
 
-    def _start(self, goal: Goal, encoded: "Future[Performance]", older: int) -> None:
+    def _start(self, goal: Goal, encoded: "Future[LatentTrajectory]", older: int) -> None:
         if error := encoded.exception():
             refused = isinstance(error, InputError)
             goal.finish(Result.INVALID if refused else Result.FAILED, str(error))
@@ -104,19 +104,19 @@ class PromptGoals:
         self._end_playing(Result.PREEMPTED, "a newer prompt took over")
         self._playing = goal, encoded.result()
         self.begun = goal.request
-        self._director.play(encoded.result())
+        self._mux.play(encoded.result())
 
-    def _follow(self, now: float, goal: Goal, performance: Performance) -> None:
-        director, duration = self._director, performance.duration
+    def _follow(self, now: float, goal: Goal, trajectory: LatentTrajectory) -> None:
+        mux, duration = self._mux, trajectory.duration
         if goal.cancel_requested:
             self._end_playing(Result.CANCELLED, "cancelled")
-        elif director.failure:
-            self._end_playing(Result.FAILED, director.failure)
-        elif director.performance:
-            phase = Feedback.BLENDING_IN if director.blending else Feedback.RUNNING
-            note = director.note or performance.note
-            goal.report(now, phase=phase, elapsed=director.elapsed, duration=duration, note=note)
-        elif director.blending:
+        elif mux.failure:
+            self._end_playing(Result.FAILED, mux.failure)
+        elif mux.trajectory:
+            phase = Feedback.BLENDING_IN if mux.blending else Feedback.RUNNING
+            note = mux.note or trajectory.note
+            goal.report(now, phase=phase, elapsed=mux.elapsed, duration=duration, note=note)
+        elif mux.blending:
             goal.report(now, phase=Feedback.BLENDING_OUT, elapsed=duration, duration=duration)
         else:
             self._end_playing(Result.NONE, "done")
@@ -129,7 +129,7 @@ class PromptGoals:
 
     def _end_playing(self, error_code: int, message: str) -> None:
         if self._playing:
-            (goal, performance), self._playing = self._playing, None
-            self._director.end()
-            notes = [message, performance.note, self._director.note]
+            (goal, trajectory), self._playing = self._playing, None
+            self._mux.end()
+            notes = [message, trajectory.note, self._mux.note]
             goal.finish(error_code, "; ".join(filter(None, notes)))

@@ -29,16 +29,16 @@ class Tracer:
         if not self._publisher.get_subscription_count():
             self._sent = 0
             return
-        loop, director = self._loop, self._loop.director
+        loop, mux = self._loop, self._loop.mux
         trace = ControllerTrace(
             step=self._step,
             state=STATE.fingerprint(state),
             command=COMMAND.fingerprint(command),
             z=array("d", z.tolist()),
             floor_work=COMMAND.decode(command).floor_work,
-            velocity=NO_VELOCITY if director.asked is None else director.asked,
-            prompted=director.performance is not None,
-            streamed=director.following_latents or director.is_closed_loop,
+            velocity=NO_VELOCITY if mux.asked is None else mux.asked,
+            prompted=mux.trajectory is not None,
+            streamed=mux.following_latents or mux.is_closed_loop,
         )
         if self._read_pose:
             trace.target_pose = array("f", self._read_pose(z).tolist())

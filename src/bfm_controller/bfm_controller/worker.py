@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from bfm_controller.encoding import encode
-from bfm_controller.performance import Performance, Request
+from bfm_controller.latent_trajectory import LatentTrajectory, Request
 from bfm_core import Model
 from bfm_core.errors import BfmError
 from bfm_ros.processes import become_background_worker
@@ -18,7 +18,7 @@ class Encoder:
         self._model = model
         self._pool = self._start()
 
-    def submit(self, request: Request) -> "Future[Performance]":
+    def submit(self, request: Request) -> "Future[LatentTrajectory]":
         if request.is_quick:
             return _encode_now(self._model, request)
         job = (_encode, self._model.folder, self._model.hash, request)
@@ -41,8 +41,8 @@ class Encoder:
         return pool
 
 
-def _encode_now(model: Model, request: Request) -> "Future[Performance]":
-    future: Future[Performance] = Future()
+def _encode_now(model: Model, request: Request) -> "Future[LatentTrajectory]":
+    future: Future[LatentTrajectory] = Future()
     try:
         future.set_result(encode(model, request))
     except BfmError as error:
@@ -57,7 +57,7 @@ def _warm_up(folder: Path) -> None:
     _load(folder)
 
 
-def _encode(folder: Path, model_hash: str, request: Request) -> Performance:
+def _encode(folder: Path, model_hash: str, request: Request) -> LatentTrajectory:
     model = _load(folder)
     if model.hash != model_hash:
         raise BfmError(f"{folder} changed after the controller loaded it: restart the stack")

@@ -13,7 +13,7 @@ UNKNOWN, FREE, OCCUPIED = -1, 0, 100
 SURE = 0.5  # the confidence from which a thing counts as found; below, it is worth a closer look
 
 
-class Lens(NamedTuple):
+class CameraIntrinsics(NamedTuple):
     """A pinhole camera's focal lengths and centre, in pixels."""
 
     fx: float
@@ -22,7 +22,7 @@ class Lens(NamedTuple):
     cy: float
 
 
-class Thing(NamedTuple):
+class DetectedObject(NamedTuple):
     """An object that was seen. `size` is along the axes of `odom`; `confidence` is from 0 to 1."""
 
     id: int
@@ -32,16 +32,16 @@ class Thing(NamedTuple):
     confidence: float
 
 
-class Report(NamedTuple):
+class DetectionReport(NamedTuple):
     """All the things called `name` that are remembered, after a look at the image of `time`."""
 
     time: float
     name: str
-    things: list[Thing]
+    things: list[DetectedObject]
 
 
 @dataclass(frozen=True)
-class FloorMap:
+class OccupancyMap:
     """`cells[row, column]` is UNKNOWN, FREE or OCCUPIED. Columns run along x from `corner`."""
 
     time: float

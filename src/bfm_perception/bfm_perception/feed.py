@@ -79,8 +79,10 @@ class Feed:
             raise BfmError(f"no calibration comes on {images.INFO_TOPIC}")
         poses = self._frames.poses((message.header.frame_id, *LIMB_LINKS), time)
         depth = images.read_depth(message)
-        lens = images.read_lens(deserialize_message(self._info[0], CameraInfo), depth.shape)
-        return View(time, depth, lens, poses[message.header.frame_id], limb_axes(poses))
+        intrinsics = images.read_intrinsics(
+            deserialize_message(self._info[0], CameraInfo), depth.shape
+        )
+        return View(time, depth, intrinsics, poses[message.header.frame_id], limb_axes(poses))
 
 
 def _keep(kept: deque[bytes], message: bytes) -> None:

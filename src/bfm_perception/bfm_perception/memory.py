@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 
-from bfm_core.surroundings import SURE, Thing
+from bfm_core.surroundings import SURE, DetectedObject
 from bfm_perception.colours import COLOURS, has_colours, split_name
+from bfm_perception.detections import Detection
 from bfm_perception.naming import BACKGROUND, Namer, confidence
-from bfm_perception.sightings import Sighting
 from bfm_perception.tracks import Track
 from bfm_perception.views import View
 
@@ -26,11 +26,11 @@ class Memory:
         self._tracks: list[Track] = []
         self._ids = itertools.count(1)
 
-    def add(self, sightings: list[Sighting]) -> None:
+    def add(self, detections: list[Detection]) -> None:
         """Those of one image, which are therefore of different things."""
         earlier, seen = self._tracks, []
-        for sighting in sightings:
-            track, least = Track(next(self._ids), sighting), 0.0
+        for detection in detections:
+            track, least = Track(next(self._ids), detection), 0.0
             while (fits := [track.likeness(each) for each in earlier]) and max(fits) > least:
                 older = earlier.pop(int(np.argmax(fits)))
                 older.absorb(track)
@@ -41,12 +41,12 @@ class Memory:
     def forget_what_has_gone(self, view: View) -> None:
         if not self._tracks:
             return
-        samples = [track.sightings[0].points[::8] for track in self._tracks]
+        samples = [track.detections[0].points[::8] for track in self._tracks]
         counts = np.array([len(each) for each in samples])
         passed = np.add.reduceat(view.sees_through(np.vstack(samples)), counts.cumsum() - counts)
         self._tracks = list(itertools.compress(self._tracks, passed < GONE * counts))
 
-    def recall(self, name: str, namer: Namer) -> list[Thing]:
+    def recall(self, name: str, namer: Namer) -> list[DetectedObject]:
         """All that may be of this kind and have its colour, the likeliest first."""
         colours, noun = split_name(name)
         least = SURE_SCORE_WITH_COLOUR if colours else SURE_SCORE
@@ -59,7 +59,7 @@ class Memory:
         things = [part for part in things if not any(_covers(whole, part) for whole in things)]
         return sorted(things, key=lambda thing: -thing.confidence)
 
-    def everything(self, namer: Namer) -> list[Thing]:
+    def everything(self, namer: Namer) -> list[DetectedObject]:
         """What is sure, under its main colour and the everyday name that suits it best."""
         things = []
         for track in self._tracks:
@@ -71,7 +71,7 @@ class Memory:
                 )
         return things
 
-    def _thing(self, track: Track, name: str, trust: float) -> Thing:
+    def _thing(self, track: Track, name: str, trust: float) -> DetectedObject:
         """A table is without what stands on it, which the depth image joins to it."""
         centre, size = track.centre.copy(), track.size.copy()
         bottom, top = track.bottom, track.top
@@ -82,7 +82,7 @@ class Memory:
                 if (np.abs(above) < 0.04).sum() > (above >= 0.04).sum():  # a top, not a shelf
                     top = min(top, base)
         centre[2], size[2] = (bottom + top) / 2, top - bottom
-        return Thing(track.id, name, centre, size, trust)
+        return DetectedObject(track.id, name, centre, size, trust)
 
     def _trust(self, track: Track, noun: str, least: float, namer: Namer) -> float:
         """A part of something else, and a thing that was never seen whole, easily mislead."""
@@ -102,7 +102,7 @@ class Memory:
 
 def _shelf(track: Track) -> float:
     """The height of the surface that it was seen to stand on, or else 0."""
-    return max(each.base or 0.0 for each in track.sightings)
+    return max(each.base or 0.0 for each in track.detections)
 
 
 def _stands_on(track: Track, other: Track) -> bool:
@@ -113,7 +113,7 @@ def _stands_on(track: Track, other: Track) -> bool:
     return bool(_shelf(track) or is_atop)
 
 
-def _covers(whole: Thing, part: Thing) -> bool:
+def _covers(whole: DetectedObject, part: DetectedObject) -> bool:
     """Of two things of one name, as of a table and its top."""
     is_within = (np.abs(whole.centre - part.centre) < whole.size / 2).all()
     is_trusted = whole.confidence >= min(part.confidence, SURE)

@@ -33,7 +33,7 @@ MAX_NAME, MAX_WAITING = 100, 8  # characters, and names that wait for their look
 class Look:
     shot: "Shot"
     name: str
-    sightings: Future
+    detections: Future
 
 
 class Perception(Node):
@@ -84,7 +84,7 @@ class Perception(Node):
         if shot := self._feed.take():
             self._shot, self._shot_at = shot, time.monotonic()
             self._map.publish(surroundings.map_message(self._perceiver.observe(shot.view)))
-        if self._look and self._look.sightings.done():
+        if self._look and self._look.detections.done():
             look, self._look = self._look, None
             self._finish(look)
         if self._shot and not (self._look or self._is_blind()):
@@ -99,11 +99,11 @@ class Perception(Node):
         self._look = Look(shot, name, in_background(lambda: examine(shot.view, shot.image(), name)))
 
     def _finish(self, look: Look) -> None:
-        if error := look.sightings.exception():
+        if error := look.detections.exception():
             self.get_logger().error(f"cannot look for things: {error}", throttle_duration_sec=10.0)
             self._say(DiagnosticStatus.ERROR, f"the robot cannot look for things: {error}")
             return
-        report = self._perceiver.remember(look.shot.view, look.sightings.result(), look.name)
+        report = self._perceiver.remember(look.shot.view, look.detections.result(), look.name)
         self._objects.publish(surroundings.objects_message(report, self._perceiver.others(report)))
 
     def _is_blind(self) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bfm_core.arrays import Array
-from bfm_core.surroundings import FREE, OCCUPIED, UNKNOWN, FloorMap
+from bfm_core.surroundings import FREE, OCCUPIED, UNKNOWN, OccupancyMap
 from bfm_perception.views import View
 
 RESOLUTION, CELLS = 0.05, 320  # m, and along each side
@@ -22,7 +22,7 @@ class ObstacleMap:
         self._seen = np.zeros((CELLS, CELLS), bool)
         self._points = np.zeros((CELLS, CELLS, 3), np.float32)  # with z = 0 where there is none
 
-    def update(self, view: View) -> FloorMap:
+    def update(self, view: View) -> OccupancyMap:
         eye = view.frame[0]
         self._follow(eye)
         rows, columns = np.nonzero(self._points[..., 2])
@@ -40,7 +40,7 @@ class ObstacleMap:
         self._points[self._cells(raised)] = raised
 
         cells = np.where(self._points[..., 2] > 0, OCCUPIED, np.where(self._seen, FREE, UNKNOWN))
-        return FloorMap(view.time, RESOLUTION * self._corner, RESOLUTION, cells.astype(np.int8))
+        return OccupancyMap(view.time, RESOLUTION * self._corner, RESOLUTION, cells.astype(np.int8))
 
     def _cells(self, points: Array) -> tuple[Array, Array]:
         columns, rows = (np.floor(points[:, :2] / RESOLUTION).astype(int) - self._corner).T

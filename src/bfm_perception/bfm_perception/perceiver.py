@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from bfm_core.arrays import Array
-from bfm_core.surroundings import FloorMap, Report, Thing
+from bfm_core.surroundings import DetectedObject, DetectionReport, OccupancyMap
 from bfm_perception.colours import split_name
+from bfm_perception.detections import Detection, detections_in
 from bfm_perception.detector import Detector
 from bfm_perception.memory import Memory
 from bfm_perception.naming import Namer
 from bfm_perception.obstacles import ObstacleMap
-from bfm_perception.sightings import Sighting, sightings_in
 from bfm_perception.views import View
 
 NEW_PLACE, NEW_DIRECTION = 0.7, math.radians(30)  # m and rad by which a view is a new one
@@ -39,7 +39,7 @@ class Perceiver:
     def is_loaded(self) -> bool:
         return "_namer" in vars(self)
 
-    def observe(self, view: View) -> FloorMap:
+    def observe(self, view: View) -> OccupancyMap:
         if self._latest and view.time > self._latest.time:
             self._turn_rate = _angle(view, self._latest) / (view.time - self._latest.time)
         self._latest = view
@@ -55,17 +55,19 @@ class Perceiver:
         is_new |= _angle(view, last) > NEW_DIRECTION
         return abs(view.time - last.time) > self._glance_period * (1 if is_new else IDLE_PERIODS)
 
-    def examine(self, view: View, image: Array, name: str) -> list[Sighting]:
+    def examine(self, view: View, image: Array, name: str) -> list[Detection]:
         """Raises BfmError if the detector cannot be had."""
         namer, noun = self._namer, split_name(name)[1]
-        return sightings_in(self._detector.regions(image), view, image, namer, noun)
+        return detections_in(self._detector.regions(image), view, image, namer, noun)
 
-    def remember(self, view: View, sightings: list[Sighting], name: str) -> Report:
+    def remember(self, view: View, detections: list[Detection], name: str) -> DetectionReport:
         self._examined = view
-        self._memory.add(sightings)
-        return Report(view.time, name, self._memory.recall(name, self._namer) if name else [])
+        self._memory.add(detections)
+        return DetectionReport(
+            view.time, name, self._memory.recall(name, self._namer) if name else []
+        )
 
-    def others(self, report: Report) -> list[Thing]:
+    def others(self, report: DetectionReport) -> list[DetectedObject]:
         """All else that is remembered, under everyday names."""
         found = {thing.id for thing in report.things}
         return [thing for thing in self._memory.everything(self._namer) if thing.id not in found]

@@ -1,29 +1,29 @@
-"""One thing, as its best few sightings show it."""
+"""One thing, as its best few detections show it."""
 
 import numpy as np
 
 from bfm_core.arrays import Array
+from bfm_perception.detections import Detection
 from bfm_perception.naming import KINDS, kind_of, plausibility
 from bfm_perception.shapes import SHAPES
-from bfm_perception.sightings import Sighting
 
-DRIFT = 0.1  # m by which two sightings of one thing may differ
+DRIFT = 0.1  # m by which two detections of one thing may differ
 MOST_SIGHTINGS = 3  # that are kept for its place, and as many for its name
-FADING = 0.8  # older sightings count for less, since the odometry has drifted meanwhile
+FADING = 0.8  # older detections count for less, since the odometry has drifted meanwhile
 
 
 class Track:
     """A near view tells best where a thing is, but is from above, where a stool is only a disc.
     So its name and colours come from the views of which the detector was surest."""
 
-    def __init__(self, number: int, sighting: Sighting) -> None:
+    def __init__(self, number: int, detection: Detection) -> None:
         self.id = number
-        self._keep([sighting])
+        self._keep([detection])
 
     def absorb(self, newer: "Track") -> None:
         self.id = min(self.id, newer.id)
-        faded = [each._replace(weight=FADING * each.weight) for each in self.sightings]
-        self._keep(newer.sightings + faded)
+        faded = [each._replace(weight=FADING * each.weight) for each in self.detections]
+        self._keep(newer.detections + faded)
 
     def suits(self, noun: str) -> float:
         """What a score for the noun is worth, by its size and shape."""
@@ -51,27 +51,27 @@ class Track:
             return 0.0
         smaller = min(self, other, key=lambda track: (track.size + 2 * DRIFT).prod())
         is_part = (
-            self.kind == other.kind or not smaller.sightings[0].is_whole
+            self.kind == other.kind or not smaller.detections[0].is_whole
         ) and of_smaller > 0.25
         return of_both if of_both > 0.25 or is_part else 0.0
 
-    def _keep(self, sightings: list[Sighting]) -> None:
-        ranked = sorted(sightings, key=lambda each: -each.weight)
+    def _keep(self, detections: list[Detection]) -> None:
+        ranked = sorted(detections, key=lambda each: -each.weight)
         clarity = np.array([each.score * each.weight**0.5 for each in ranked])
         kept = sorted(
             {*range(len(ranked))[:MOST_SIGHTINGS], *np.argsort(-clarity)[:MOST_SIGHTINGS]}
         )
-        self.sightings = [ranked[index] for index in kept]  # the best for its place first
+        self.detections = [ranked[index] for index in kept]  # the best for its place first
         self.weights = clarity[kept] / clarity[kept].sum()
 
-        used = [each for each in self.sightings if each.weight > 0.15 * ranked[0].weight]
+        used = [each for each in self.detections if each.weight > 0.15 * ranked[0].weight]
         self.points = np.vstack([each.points for each in used])
         self.centre, self.size = _bounds(self.points, [s.base for s in used if s.base is not None])
         self.bottom, self.top = self.centre[2] + self.size[2] * np.array([-0.5, 0.5])
-        self.is_whole = any(each.is_whole for each in self.sightings)
-        self.features = np.array([each.features for each in self.sightings])
-        self.colours = self.weights @ np.array([each.colours for each in self.sightings])
-        scores = self.weights @ np.array([each.scores for each in self.sightings])
+        self.is_whole = any(each.is_whole for each in self.detections)
+        self.features = np.array([each.features for each in self.detections])
+        self.colours = self.weights @ np.array([each.colours for each in self.detections])
+        scores = self.weights @ np.array([each.scores for each in self.detections])
         shapes = np.average([s.shapes for s in used], axis=0, weights=[s.weight for s in used])
         self._shapes = dict(zip(SHAPES, shapes, strict=True))
         self.scores = scores * [self.suits(kind[0]) for kind in KINDS]

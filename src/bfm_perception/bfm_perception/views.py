@@ -9,7 +9,7 @@ from scipy import ndimage
 from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.robot.colliders import COLLIDERS
-from bfm_core.surroundings import Lens
+from bfm_core.surroundings import CameraIntrinsics
 from bfm_perception.links import Pose
 
 MAX_RANGE = 7.0  # m of depth
@@ -34,7 +34,7 @@ class View:
 
     time: float
     depth: Array
-    lens: Lens
+    intrinsics: CameraIntrinsics
     camera: Pose
     limbs: Array
 
@@ -79,11 +79,11 @@ class View:
 
     def sees_through(self, points: Array) -> Array:
         """Which points (N, 3) are in the picture, with all the depth around them well beyond."""
-        (position, turn), lens = self.frame, self.lens
+        (position, turn), intrinsics = self.frame, self.intrinsics
         x, y, z = ((points - position) @ turn).T
         ahead, nearest = np.maximum(z, 1e-3), self._nearest_around
-        columns = np.rint((lens.cx + lens.fx * x / ahead) / self.stride).astype(int)
-        rows = np.rint((lens.cy + lens.fy * y / ahead) / self.stride).astype(int)
+        columns = np.rint((intrinsics.cx + intrinsics.fx * x / ahead) / self.stride).astype(int)
+        rows = np.rint((intrinsics.cy + intrinsics.fy * y / ahead) / self.stride).astype(int)
         inside = (z > 0.3) & (rows >= 0) & (rows < len(nearest))
         inside &= (columns >= 0) & (columns < nearest.shape[1])
         return inside & (nearest[rows * inside, columns * inside] > z + 0.04 + 0.01 * z**2)
@@ -94,11 +94,14 @@ class View:
         return ndimage.minimum_filter(thinned, 5, mode="constant")
 
     def _rays(self, window: tuple[slice, slice]) -> Array:
-        depth, lens = self.depth[window], self.lens
+        depth, intrinsics = self.depth[window], self.intrinsics
         rows, columns = (
             np.arange(n, dtype="f4")[s] for n, s in zip(self.depth.shape, window, strict=True)
         )
-        right, down = (columns - lens.cx) / lens.fx, (rows[:, None] - lens.cy) / lens.fy
+        right, down = (
+            (columns - intrinsics.cx) / intrinsics.fx,
+            (rows[:, None] - intrinsics.cy) / intrinsics.fy,
+        )
         return np.stack([right * depth, down * depth, depth], axis=-1)
 
     def _on_limbs(self, points: Array) -> Array:

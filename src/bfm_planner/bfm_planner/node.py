@@ -16,14 +16,14 @@ from bfm_core.background import in_background
 from bfm_core.errors import BfmError, InputError
 from bfm_interfaces.action import Instruct, Prompt
 from bfm_planner.execution import Execution
-from bfm_planner.hold import Hold
 from bfm_planner.language.stops import is_stop
+from bfm_planner.navigation.link import WorldModelLink
 from bfm_planner.plan import ObjectStep
-from bfm_planner.seeking.link import SightLink
+from bfm_planner.planning import SentencePlanner
+from bfm_planner.prompt_client import PromptClient
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills.cues import Cue
-from bfm_planner.thinking import Thinker
 from bfm_ros import qos
 from bfm_ros.goals import Goal, serve_goals
 from bfm_ros.images import COLOUR_TOPIC
@@ -61,11 +61,11 @@ class Planner(Node):
         super().__init__("planner")
         self._settings = read_settings(self, Settings).with_variables()
         self._senses = Senses(self._settings.silence_timeout)
-        self._seeing = SightLink(self, self._settings.silence_timeout)
-        self._thinker = Thinker(self._settings)
+        self._seeing = WorldModelLink(self, self._settings.silence_timeout)
+        self._planner = SentencePlanner(self._settings)
         self._thoughts: list[Thought] = []
         self._job: Job | None = None
-        self._hold: Hold | None = None
+        self._hold: PromptClient | None = None
         self._last_odometry: float | None = None
         self._serving = False
         self._controller = ActionClient(self, Prompt, "prompt")
@@ -103,8 +103,8 @@ class Planner(Node):
             stopped.add_done_callback(lambda _: goal.finish(Result.NONE, "done", steps_done=1))
             return
         self._drop_thoughts(len(self._thoughts) - 3, Result.PREEMPTED, "a newer instruction came")
-        text, sight = goal.request.text, self._seeing.sight
-        outcome = in_background(lambda: self._thinker.execution(text, self._senses, sight))
+        text, world = goal.request.text, self._seeing.world
+        outcome = in_background(lambda: self._planner.execution(text, self._senses, world))
         self._thoughts.append(Thought(goal, outcome))
 
     def _collect_thoughts(self) -> None:
@@ -139,10 +139,12 @@ class Planner(Node):
 
     def _play(self, cue: Cue) -> None:
         if not self._hold:
-            self._hold = Hold(self._controller, lambda: self._thinker.library.model, self._on_lost)
+            self._hold = PromptClient(
+                self._controller, lambda: self._planner.library.model, self._on_lost
+            )
         self._hold.play(cue)
 
-    def _on_lost(self, hold: Hold, error_code: int, message: str) -> None:
+    def _on_lost(self, hold: PromptClient, error_code: int, message: str) -> None:
         if hold is self._hold:
             self._end_all(error_code, message)  # the two actions' codes are alike
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
-from bfm_core.surroundings import Lens
+from bfm_core.surroundings import CameraIntrinsics
 
 COLOUR_TOPIC, INFO_TOPIC = "camera/color/image_raw", "camera/color/camera_info"
 DEPTH_TOPIC = "camera/aligned_depth_to_color/image_raw"
@@ -35,13 +35,13 @@ def read_depth(image: Any) -> Array:
     return depth if code == "u2" else np.where((depth > 0) & (depth < 1000), depth, 0)
 
 
-def read_lens(info: Any, shape: tuple[int, ...]) -> Lens:
+def read_intrinsics(info: Any, shape: tuple[int, ...]) -> CameraIntrinsics:
     """For images of this shape, which may be scaled from those that `info` describes."""
     fx, _, cx, _, fy, cy, *_ = info.k.tolist()
     if not (np.isfinite(info.k).all() and min(fx, fy, info.width, info.height) > 0):
         raise BfmError(f"{INFO_TOPIC} holds no calibration")
     x, y = shape[1] / info.width, shape[0] / info.height
-    return Lens(fx * x, fy * y, (cx + 0.5) * x - 0.5, (cy + 0.5) * y - 0.5)
+    return CameraIntrinsics(fx * x, fy * y, (cx + 0.5) * x - 0.5, (cy + 0.5) * y - 0.5)
 
 
 def image_message(header: Any, pixels: Array) -> Any:
@@ -58,10 +58,12 @@ def image_message(header: Any, pixels: Array) -> Any:
     )
 
 
-def info_message(header: Any, lens: Lens, shape: tuple[int, ...]) -> Any:
+def info_message(header: Any, intrinsics: CameraIntrinsics, shape: tuple[int, ...]) -> Any:
     from sensor_msgs.msg import CameraInfo
 
-    matrix = np.array([[lens.fx, 0, lens.cx, 0], [0, lens.fy, lens.cy, 0], [0, 0, 1, 0]])
+    matrix = np.array(
+        [[intrinsics.fx, 0, intrinsics.cx, 0], [0, intrinsics.fy, intrinsics.cy, 0], [0, 0, 1, 0]]
+    )
     info = CameraInfo(header=header, height=shape[0], width=shape[1], d=[0.0] * 5)
     info.distortion_model = "plumb_bob"
     info.k, info.r, info.p = matrix[:, :3].ravel(), np.eye(3).ravel(), matrix.ravel()

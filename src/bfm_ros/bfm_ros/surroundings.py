@@ -9,7 +9,7 @@ from nav_msgs.msg import OccupancyGrid, Path
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from bfm_core.surroundings import FloorMap, Report, Thing
+from bfm_core.surroundings import DetectedObject, DetectionReport, OccupancyMap
 from bfm_ros.messages import from_stamp, read_vector, set_vector, to_stamp
 
 REQUEST_TOPIC, OBJECTS_TOPIC, STATUS_TOPIC = "look_for", "objects", "objects/status"
@@ -18,7 +18,7 @@ FOUND, SEEN, LABELS = "found", "seen", "labels"  # the markers' namespaces
 _LABEL_HEIGHT = 0.08  # m
 
 
-def objects_message(report: Report, others: list[Thing]) -> MarkerArray:
+def objects_message(report: DetectionReport, others: list[DetectedObject]) -> MarkerArray:
     """The first marker clears the old ones, and carries the image's time and the name asked for."""
     header = Header(stamp=to_stamp(report.time), frame_id="odom")
     markers = [Marker(header=header, action=Marker.DELETEALL, text=report.name)]
@@ -35,34 +35,36 @@ def objects_message(report: Report, others: list[Thing]) -> MarkerArray:
     return MarkerArray(markers=markers)
 
 
-def read_report(message: MarkerArray) -> Report | None:
+def read_report(message: MarkerArray) -> DetectionReport | None:
     if not message.markers:
         return None
     first, found = message.markers[0], [each for each in message.markers if each.ns == FOUND]
     things = [
-        Thing(box.id, box.text, read_vector(box.pose.position), read_vector(box.scale), box.color.a)
+        DetectedObject(
+            box.id, box.text, read_vector(box.pose.position), read_vector(box.scale), box.color.a
+        )
         for box in found
     ]
-    return Report(from_stamp(first.header.stamp), first.text, things)
+    return DetectionReport(from_stamp(first.header.stamp), first.text, things)
 
 
-def map_message(floor_map: FloorMap) -> OccupancyGrid:
-    grid = OccupancyGrid(header=Header(stamp=to_stamp(floor_map.time), frame_id="odom"))
-    grid.info.resolution = floor_map.resolution
-    grid.info.height, grid.info.width = floor_map.cells.shape
-    grid.info.origin.position.x, grid.info.origin.position.y = floor_map.corner.tolist()
-    grid.data = array.array("b", floor_map.cells.tobytes())
+def map_message(occupancy: OccupancyMap) -> OccupancyGrid:
+    grid = OccupancyGrid(header=Header(stamp=to_stamp(occupancy.time), frame_id="odom"))
+    grid.info.resolution = occupancy.resolution
+    grid.info.height, grid.info.width = occupancy.cells.shape
+    grid.info.origin.position.x, grid.info.origin.position.y = occupancy.corner.tolist()
+    grid.data = array.array("b", occupancy.cells.tobytes())
     return grid
 
 
-def read_map(grid: OccupancyGrid) -> FloorMap | None:
+def read_map(grid: OccupancyGrid) -> OccupancyMap | None:
     """None if it is empty, or its size and data disagree."""
     info = grid.info
     if not (info.height * info.width == len(grid.data) > 0 and info.resolution > 0):
         return None
     cells = np.frombuffer(grid.data, np.int8).reshape(info.height, info.width)
     corner = read_vector(info.origin.position)[:2]
-    return FloorMap(from_stamp(grid.header.stamp), corner, info.resolution, cells)
+    return OccupancyMap(from_stamp(grid.header.stamp), corner, info.resolution, cells)
 
 
 def path_message(time: float, places: list[list[float]]) -> Path:

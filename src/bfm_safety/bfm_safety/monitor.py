@@ -2,12 +2,12 @@
 
 from bfm_core import Model
 from bfm_ros.control_path import PERIOD, Command, Control, State
+from bfm_safety.command_mux import CommandMux
 from bfm_safety.commands import CommandWatch, invalidity
 from bfm_safety.faults import Fault, Findings
 from bfm_safety.health import Health
 from bfm_safety.links import Links
 from bfm_safety.machine import BALANCING, DRIVEN, RAMP_TIME, Event, Machine, Mode
-from bfm_safety.pilot import Pilot
 from bfm_safety.posture import Posture, start_pose_faults
 from bfm_safety.settings import Settings
 
@@ -33,8 +33,8 @@ class Monitor:
         self.commands = self.late_commands = 0  # that were due while armed
         self.latency = 0.0  # s from the bridge's state to the controller's command
         self._settings = settings
-        self._pilot = Pilot(standby)
-        self.standby = self._pilot.policy
+        self._mux = CommandMux(standby)
+        self.standby = self._mux.policy
         self._health, self._posture = Health(settings), Posture(settings.get_up)
         self._watch = CommandWatch()
         self._state_made = _NEVER  # wall
@@ -52,7 +52,7 @@ class Monitor:
         if not state.is_finite:
             return self.report(Fault.INVALID_STATE)
         late, self.state, self._state_made = self._owed, state, wall - age
-        self._pilot.observe(state)
+        self._mux.observe(state)
         self._note(self._find(state, wall, late))
         if self.machine.mode != Mode.STOPPED:  # the bridge is back, and a reset has been given
             self.links.orphaned = False
@@ -79,14 +79,14 @@ class Monitor:
         self.latency += LATENCY_WEIGHT * (wall - self._state_made - self.latency)
         mode = self.machine.mode
         in_play = state.control == Control.COMMANDED and (mode in BALANCING or mode == Mode.READY)
-        if found := self._watch.find(command, state, self._pilot.written if in_play else None):
+        if found := self._watch.find(command, state, self._mux.written if in_play else None):
             self._note(found)
         if self.machine.mode != Mode.ARMED or self._answered:
             return self._answer()
         if command.floor_work:
             self._posture.excuse(state.time)
         self._answered = True
-        return self._pilot.relay(state, command)
+        return self._mux.relay(state, command)
 
     def on_tick(self, wall: float) -> Command | None:
         """Call every `watchdog.tick`. While `links.orphaned`, damp the robot directly."""
@@ -103,7 +103,7 @@ class Monitor:
     def _find(self, state: State, wall: float, late: bool) -> Findings:
         mode, settings = self.machine.mode, self._settings
         found = self.links.on_state(state, wall, mode in DRIVEN)
-        found |= self._health.find(state, self._pilot.written, mode in BALANCING)
+        found |= self._health.find(state, self._mux.written, mode in BALANCING)
         found |= self._posture.find(state, mode)
         # From just before the ramp ends, so that no `arm` can come ahead of these checks.
         if mode == Mode.READY or (mode == Mode.RAMPING and self.machine.elapsed > RAMP_TIME - 0.1):
@@ -115,8 +115,8 @@ class Monitor:
             found[Fault.CONTROLLER_SILENT] = ""
         elif 0 < settings.max_latency < self.latency:
             found[Fault.SLOW_LOOP] = f"{1000 * self.latency:.1f} ms after their states"
-        if self._pilot.written and self._pilot.cut:
-            found[Fault.LIMITED_COMMAND] = self._pilot.cut
+        if self._mux.written and self._mux.cut:
+            found[Fault.LIMITED_COMMAND] = self._mux.cut
         return found
 
     def _note(self, found: Findings) -> None:
@@ -139,9 +139,9 @@ class Monitor:
             return None
         self._answered = True
         if mode in BALANCING:
-            return self._pilot.stand(state)
+            return self._mux.stand(state)
         if mode == Mode.LOWERING:
-            return self._pilot.lower(state, elapsed)
+            return self._mux.lower(state, elapsed)
         if mode in DRIVEN:
-            return self._pilot.ramp(state, elapsed if mode == Mode.RAMPING else RAMP_TIME)
-        return self._pilot.damp(state.time)
+            return self._mux.ramp(state, elapsed if mode == Mode.RAMPING else RAMP_TIME)
+        return self._mux.damp(state.time)

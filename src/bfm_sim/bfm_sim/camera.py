@@ -9,7 +9,7 @@ from bfm_core import rendering, rotations
 from bfm_core.arrays import Array
 from bfm_core.robot import mjcf
 from bfm_core.robot.urdf import links
-from bfm_core.surroundings import CAMERA_MOUNT, OPTICAL_TURN, Lens
+from bfm_core.surroundings import CAMERA_MOUNT, OPTICAL_TURN, CameraIntrinsics
 from bfm_sim.scene import Scene
 
 WIDTH, HEIGHT = 640, 360
@@ -17,7 +17,7 @@ VERTICAL_FIELD = 42.5  # degrees; 69 across
 NEAREST, FARTHEST = 0.2, 10.0  # m, outside which there is no depth
 DEPTH_NOISE = 0.002  # m of standard deviation at 1 m; it grows with the square of the distance
 _FOCAL = HEIGHT / 2 / math.tan(math.radians(VERTICAL_FIELD) / 2)
-LENS = Lens(_FOCAL, _FOCAL, (WIDTH - 1) / 2, (HEIGHT - 1) / 2)
+INTRINSICS = CameraIntrinsics(_FOCAL, _FOCAL, (WIDTH - 1) / 2, (HEIGHT - 1) / 2)
 
 
 class Camera:

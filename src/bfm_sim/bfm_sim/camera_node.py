@@ -69,7 +69,7 @@ class CameraNode(Node):
             self._poses = None
 
     def _on_pose(self, pose: JointState) -> None:
-        from bfm_sim.camera import LENS, Camera
+        from bfm_sim.camera import INTRINSICS, Camera
         from bfm_sim.scene import Scene
 
         period = math.floor(from_stamp(pose.header.stamp) * self._settings.rate)
@@ -84,7 +84,7 @@ class CameraNode(Node):
             return
         colour, depth = self._camera.capture(np.asarray(pose.position))
         header = Header(stamp=pose.header.stamp, frame_id=OPTICAL_FRAME)
-        self._info.publish(images.info_message(header, LENS, depth.shape))
+        self._info.publish(images.info_message(header, INTRINSICS, depth.shape))
         for topic, pixels in ((self._colour, colour), (self._depth, depth)):
             if topic.get_subscription_count():
                 topic.publish(images.image_message(header, pixels))

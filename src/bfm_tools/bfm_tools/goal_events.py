@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bfm_planner.hold import ENDLESS
+from bfm_planner.prompt_client import ENDLESS
 
 UNREMARKABLE = ("NONE", "CANCELLED", "PREEMPTED")  # outcomes
 

@@ -18,16 +18,16 @@ def add_parser(commands: Any) -> None:
 
 
 def plan(args: argparse.Namespace) -> int:
+    from bfm_planner.planning import SentencePlanner
     from bfm_planner.settings import Settings
-    from bfm_planner.thinking import Thinker
 
     settings = Settings(model=args.model).with_variables()
     if args.image and not settings.llm_url:
         raise InputError("--image is for a vision-language server: set BFM_LLM_URL")
     image = _read_image(args.image) if args.image else None
-    thinker = Thinker(settings)
-    found = thinker.plan(" ".join(args.text), image)
-    thinker.cues(found.steps)  # refuses what the model would fall in, as the planner would
+    planner = SentencePlanner(settings)
+    found = planner.plan(" ".join(args.text), image)
+    planner.cues(found.steps)  # refuses what the model would fall in, as the planner would
     if args.json:
         print(json.dumps(found.as_json()))
     else:

@@ -9,9 +9,9 @@ from collections.abc import Callable
 import numpy as np
 
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, position_command
-from bfm_controller.director import Director
 from bfm_controller.encoding import encode
-from bfm_controller.performance import Performance, Request
+from bfm_controller.latent_trajectory import LatentTrajectory, Request
+from bfm_controller.prompt_mux import PromptMux
 from bfm_core import Model, robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
@@ -26,11 +26,11 @@ from bfm_perception.perceiver import Perceiver
 from bfm_perception.settings import Settings
 from bfm_perception.views import LIMB_LINKS, View, limb_axes
 from bfm_planner.execution import Execution
+from bfm_planner.navigation.postures import Postures
+from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.plan import Step
-from bfm_planner.seeking.postures import Postures
-from bfm_planner.seeking.sight import Sight
 from bfm_planner.skills.cues import Cue
-from bfm_sim.camera import LENS, Camera
+from bfm_sim.camera import INTRINSICS, Camera
 from bfm_sim.g1 import TIMESTEP, SimulatedG1
 from bfm_sim.scene import Scene
 
@@ -48,12 +48,12 @@ class Outing:
         self.g1.release()
         self.odometry, self.path, self.fell = LegOdometry(), list[Array](), False
         self.looks = 0
-        self._model, self._policy, self._director = model, model.policy(), Director(model)
+        self._model, self._policy, self._mux = model, model.policy(), PromptMux(model)
         self._z = model.stand
         self._camera = Camera(scene, seed=seed)
         self._perceiver = Perceiver(lambda: detector, Settings().glance_period)
         self._asked: list[str] = []
-        self.sight = Sight(self._asked.append, patience=math.inf)
+        self.world = WorldModel(self._asked.append, patience=math.inf)
         self._on_the_way: list[tuple[float, str, object]] = []  # when, to which part of the sight
         self._name, self._busy_until = "", 0.0
 
@@ -63,7 +63,7 @@ class Outing:
 
     def carry_out(self, steps: list[Step], each_step: Callable[[], object] = lambda: None) -> str:
         """Returns why the plan failed, or nothing."""
-        execution = Execution(steps, None, (self.sight, Postures(self._model)))
+        execution = Execution(steps, None, (self.world, Postures(self._model)))
         cue, odometry = None, self.odometry
         while not execution.done:
             if execution.cue is not cue:
@@ -71,11 +71,11 @@ class Outing:
             self._step()
             each_step()
             try:
-                played = self._director.elapsed
+                played = self._mux.elapsed
                 velocity = execution.update(self.time, odometry.position, odometry.quat, played)
             except BfmError as error:
                 return str(error)
-            self._director.steering.put(self.time, velocity)
+            self._mux.steering.put(self.time, velocity)
         return ""
 
     def close(self) -> None:
@@ -84,12 +84,12 @@ class Outing:
     def _play(self, cue: Cue) -> None:
         latents = self._model.stand[None] if cue.latents is None else cue.latents
         latents = latents - self._model.stand if cue.steered else latents
-        self._director.end()
-        performance = Performance(latents, 0.0, cue.blend_in, steered=cue.steered)
+        self._mux.end()
+        trajectory = LatentTrajectory(latents, 0.0, cue.blend_in, steered=cue.steered)
         if cue.hand is not None:
             reach = Request("partial", targets=(("right_hand", tuple(cue.hand), 0.0),))
-            performance = encode(self._model, reach)
-        self._director.play(performance)
+            trajectory = encode(self._model, reach)
+        self._mux.play(trajectory)
 
     def _step(self) -> None:
         g1, model = self.g1, self._model
@@ -101,8 +101,8 @@ class Outing:
             self._see(q)
         for entry in [each for each in self._on_the_way if each[0] <= self.time]:
             self._on_the_way.remove(entry)
-            setattr(self.sight, *entry[1:])
-        self._z = self._director.step(self.time, Situation(quat, gyro, q, dq, self._z))
+            setattr(self.world, *entry[1:])
+        self._z = self._mux.step(self.time, Situation(quat, gyro, q, dq, self._z))
         targets = self._policy.step(quat, gyro, q, dq, self._z)
         targets = limit_targets(targets, q, dq, model.kp, model.kd)
         g1.command(LOW_CMD.encode(position_command(MODE_MACHINE, targets, model.kp, model.kd)))
@@ -117,9 +117,9 @@ class Outing:
         poses = link_poses(qpos, (CAMERA_MOUNT, *LIMB_LINKS))
         position, quat = poses[CAMERA_MOUNT]
         optical = position, rotations.multiply(quat, OPTICAL_TURN)
-        view = View(self.time, depth * np.float32(0.001), LENS, optical, limb_axes(poses))
+        view = View(self.time, depth * np.float32(0.001), INTRINSICS, optical, limb_axes(poses))
         perceiver = self._perceiver
-        self._on_the_way.append((self.time + MAP_DELAY, "floor_map", perceiver.observe(view)))
+        self._on_the_way.append((self.time + MAP_DELAY, "occupancy", perceiver.observe(view)))
         if self.time >= self._busy_until and (self._asked or perceiver.wants_glance()):
             self._name = self._asked.pop(0) if self._asked else self._name
             self._busy_until, self.looks = self.time + LOOK_DELAY, self.looks + 1

@@ -101,7 +101,7 @@ def go_to(outing: Outing, name: str, check: Callable[[], object] = lambda: None)
         failure = outing.carry_out([GoTo(name)], check)
     finally:
         outing.close()
-    g1, odometry, report = outing.g1, outing.odometry, outing.sight.report
+    g1, odometry, report = outing.g1, outing.odometry, outing.world.report
     truth = g1.scene.centres(g1.data.qpos).get(name, np.full(3, math.nan))
     x, y, _ = offset = _seen_from(g1.qpos[:3], g1.qpos[3:7], truth)
     sure = [each for each in (report.things if report else []) if each.confidence >= SURE]

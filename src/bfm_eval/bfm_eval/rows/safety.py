@@ -4,7 +4,7 @@ from itertools import product
 
 from bfm_eval.bench import Bench
 from bfm_eval.results import Check, Record, Result, grouped
-from bfm_eval.safety.activities import ACTIVITIES, performance
+from bfm_eval.safety.activities import ACTIVITIES, trajectory
 from bfm_eval.safety.episodes import ARMING_FAULTS, arming_episode, fault_episode
 from bfm_eval.safety.scenarios import SCENARIOS
 from bfm_safety.faults import Fault
@@ -55,5 +55,5 @@ def _episode(bench: Bench, name: str, activity: str, index: int) -> Record:
     if activity == "arming":
         record = arming_episode(bench.model, Fault[name], seed)
     else:
-        record = fault_episode(bench.model, name, performance(activity, bench.model, rng), seed)
+        record = fault_episode(bench.model, name, trajectory(activity, bench.model, rng), seed)
     return {"scenario": name.lower(), "activity": activity, "seed": seed, **record}

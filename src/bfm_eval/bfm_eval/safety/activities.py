@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bfm_controller.performance import Performance
+from bfm_controller.latent_trajectory import LatentTrajectory
 from bfm_core import Model, Motion, robot
 from bfm_core.arrays import Array
 
@@ -15,11 +15,11 @@ _RAISED = robot.per_joint(
 _STEPS = np.array([0.4, 0.3, 1.2])  # m/s, m/s and rad/s
 
 
-def performance(activity: str, model: Model, rng: np.random.Generator) -> Performance:
+def trajectory(activity: str, model: Model, rng: np.random.Generator) -> LatentTrajectory:
     if activity == "dancing":
-        return Performance(dance(model, rng), 0.0)
+        return LatentTrajectory(dance(model, rng), 0.0)
     velocity = (rng.uniform(0.4, 0.8), 0.0, rng.uniform(-0.4, 0.4))
-    return Performance(
+    return LatentTrajectory(
         (model.stand if activity == "standing" else model.velocity(*velocity))[None], 0.0
     )
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bfm_controller.performance import Performance
+from bfm_controller.latent_trajectory import LatentTrajectory
 from bfm_core import BfmError, Model, robot
 from bfm_eval.results import Record
 from bfm_eval.safety.loop import HALF_PERIOD, HARDWARE, SELF_ARMING, Loop, is_damping
@@ -36,12 +36,12 @@ def armed(model: Model, seed: int, get_up: bool = False) -> Loop:
     return loop
 
 
-def fault_episode(model: Model, name: str, activity: Performance, seed: int) -> Record:
+def fault_episode(model: Model, name: str, activity: LatentTrajectory, seed: int) -> Record:
     """`wrong` says how the response differed from the table's; it is empty if it did not."""
     scenario, rng = SCENARIOS[name], np.random.default_rng(seed)
     loop = armed(model, seed, scenario.get_up)
     assert loop.controller
-    loop.controller.director.play(activity)
+    loop.controller.mux.play(activity)
     loop.run(rng.uniform(1.0, 2.0))
     start, armed_at = loop.now, loop.modes[1][0]
     alarms = [e.fault.label for time, e in loop.events if e.present and time > armed_at]

@@ -114,7 +114,7 @@ class Loop:
             self._pass_on(self.monitor.on_state(state, self.now))
         if self.controller and to_controller:
             if self.mode not in (Mode.ARMED, Mode.DISARMED):
-                self.controller.director.stop()
+                self.controller.mux.stop()
             command = self.tamper(self.controller.answer(state))
             self.controller.look_ahead(state)
             if command and self.monitor:

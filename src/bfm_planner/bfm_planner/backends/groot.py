@@ -12,8 +12,8 @@ from bfm_core.robot import CONTROL_RATE
 from bfm_planner.backends import groot_chunks
 from bfm_planner.backends.groot_client import GrootClient
 from bfm_planner.execution import FALLEN_TILT
-from bfm_planner.pilot import STILL
 from bfm_planner.plan import Policy, Step
+from bfm_planner.pose_controller import STILL
 from bfm_planner.senses import Senses
 from bfm_planner.skills.cues import Cue
 

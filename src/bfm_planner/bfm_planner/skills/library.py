@@ -19,8 +19,8 @@ from bfm_core.generative.parts import has_part
 from bfm_core.generative.tokens import Generator, layout
 from bfm_core.model.bundle import SKILLS
 from bfm_core.robot import CONTROL_RATE
-from bfm_planner.pilot import cruising_velocity
 from bfm_planner.plan import Move, Perform, Step, move_time
+from bfm_planner.pose_controller import cruising_velocity
 from bfm_planner.skills.catalogue import Catalogue, Skill
 from bfm_planner.skills.cues import LEAD_OUT, Cue
 from bfm_planner.skills.proof import likeness, prove

@@ -7,7 +7,7 @@ import numpy as np
 from rclpy.serialization import deserialize_message
 
 from bfm_controller.control import ControlLoop
-from bfm_controller.encoding import Performance, encode
+from bfm_controller.encoding import LatentTrajectory, encode
 from bfm_controller.prompt_goals import read_request
 from bfm_controller.streams import Stream
 from bfm_core import Model
@@ -17,14 +17,14 @@ from bfm_ros.control_path import PERIOD, Command, State
 from bfm_tools.replay.comparison import Comparison
 from bfm_tools.replay.recent import Recent
 
-AGREEING_STEPS, SAME_LATENT = 25, 1e-6  # after which our director is where the recorded one was
+AGREEING_STEPS, SAME_LATENT = 25, 1e-6  # after which our prompt mux is where the recorded one was
 
 
 class ControllerReplay:
-    """Gives the recorded states, prompts and velocities to a director and a policy of its own.
+    """Gives the recorded states, prompts and velocities to a prompt mux and a policy of its own.
 
     Where it cannot give them again, the recorded model follows the recorded latents, until the
-    director agrees with those once more. Another model skips such steps.
+    mux agrees with those once more. Another model skips such steps.
     """
 
     def __init__(self, model: Model, recent: Recent, recorded_hash: str) -> None:
@@ -45,7 +45,7 @@ class ControllerReplay:
             return
         if trace.step != self._next_step:
             self._remembers, self._agreed = False, 0
-            self._loop.director.end()
+            self._loop.mux.end()
         self._next_step, state = trace.step + 1, record.decoded()
         if self._recorded_hash == self._model.hash:
             command = self._answer_as_recorded(trace, state)
@@ -73,30 +73,30 @@ class ControllerReplay:
         return command
 
     def _direct(self, trace: Any, state: State) -> None:
-        director = self._loop.director
+        mux = self._loop.mux
         if trace.streamed:
             self.comparison.note(
                 "raw and generated latents can be given only as they were recorded"
             )
-            director.end()
+            mux.end()
         elif len(trace.prompt):
-            director.end()
-            if performance := self._encoded(_goal(trace.prompt.tobytes())):
-                director.play(performance)
-        playing = director.performance
+            mux.end()
+            if trajectory := self._encoded(_goal(trace.prompt.tobytes())):
+                mux.play(trajectory)
+        playing = mux.trajectory
         if playing and not trace.prompted:
-            if 0 < playing.duration < director.elapsed + 1.5 * PERIOD:
+            if 0 < playing.duration < mux.elapsed + 1.5 * PERIOD:
                 # It ends by itself now, unless it was cancelled in its very last step.
                 self._agreed = min(self._agreed, AGREEING_STEPS - 1)
             else:
-                director.end()
+                mux.end()
         self._lacks_input = trace.streamed or (trace.prompted and not playing)
-        director.cmd_vel = director.steering = stream = Stream()
+        mux.cmd_vel = mux.steering = stream = Stream()
         if np.isfinite(trace.velocity).all() and "velocity" in self._model.prompts:
             stream.put(state.time, np.array(trace.velocity))
         self._loop.look_ahead(state)
 
-    def _encoded(self, goal: Prompt.Goal) -> Performance | None:
+    def _encoded(self, goal: Prompt.Goal) -> LatentTrajectory | None:
         if goal.kind == Prompt.Goal.LATENTS:
             goal.model_hash = self._recorded_hash
         try:

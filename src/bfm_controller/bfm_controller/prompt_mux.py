@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from bfm_controller.latent_trajectory import DEFAULT_BLEND, LatentTrajectory
 from bfm_controller.partial_goals import LiveTargets
-from bfm_controller.performance import DEFAULT_BLEND, Performance
 from bfm_controller.streams import Stream
 from bfm_core import Model
 from bfm_core.arrays import Array
@@ -13,8 +13,8 @@ from bfm_core.model.velocity_map import accelerate
 from bfm_core.robot import CONTROL_RATE
 
 
-class Director:
-    """Follows a performance, else `teleop`, else the latent stream, else `cmd_vel`, else stands.
+class PromptMux:
+    """Follows a trajectory, else `teleop`, else the latent stream, else `cmd_vel`, else stands.
 
     Live targets come after the latent stream, and walk at the velocity of `teleop` or `cmd_vel`.
     Every change between these blends from the latent that was in use. `note` is what the newest
@@ -24,7 +24,7 @@ class Director:
     def __init__(self, model: Model) -> None:
         self.cmd_vel, self.steering, self.latent = Stream(), Stream(), Stream()
         self.teleop, self.targets = Stream(), LiveTargets(model)
-        self.performance: Performance | None = None
+        self.trajectory: LatentTrajectory | None = None
         self.note = self.failure = ""
         self._behaviour: Behaviour | None = None
         self._model = model
@@ -47,25 +47,25 @@ class Director:
 
     @property
     def elapsed(self) -> float:
-        """Seconds of the performance played; it waits on its first latent while blending in."""
+        """Seconds of the trajectory played; it waits on its first latent while blending in."""
         return max(0.0, self._now - self._blend_start - self._blend_time)
 
     def stream(self, name: str) -> Stream:
         """By its attribute's name, or that of the body whose target it holds."""
         return self.targets.streams.get(name) or getattr(self, name)
 
-    def play(self, performance: Performance) -> None:
-        self.performance, self.note, self.failure = performance, "", ""
-        self._behaviour = performance.start(self._model) if performance.start else None
+    def play(self, trajectory: LatentTrajectory) -> None:
+        self.trajectory, self.note, self.failure = trajectory, "", ""
+        self._behaviour = trajectory.start(self._model) if trajectory.start else None
         self.targets.inpainter = None
         self.steering = Stream()  # an earlier caller's velocity is not this one's
-        self._begin_blend(performance.blend_in)
+        self._begin_blend(trajectory.blend_in)
 
     def end(self) -> None:
-        """Leave the performance, if there is one."""
-        if self.performance:
-            self._begin_blend(self.performance.blend_out)
-            self.performance = self._behaviour = None
+        """Leave the trajectory, if there is one."""
+        if self.trajectory:
+            self._begin_blend(self.trajectory.blend_out)
+            self.trajectory = self._behaviour = None
             self.velocity = np.zeros(3)
 
     def stop(self) -> None:
@@ -77,7 +77,7 @@ class Director:
     def step(self, now: float, situation: Situation | None = None) -> Array:
         """Behaviours and live targets need the `situation`."""
         self._now, self.asked = now, None
-        if self.performance and self._is_over(self.performance):
+        if self.trajectory and self._is_over(self.trajectory):
             self.end()
         try:
             wanted = self._choose(situation)
@@ -94,16 +94,16 @@ class Director:
     def _begin_blend(self, seconds: float) -> None:
         self._blend_from, self._blend_start, self._blend_time = self._z, self._now, seconds
 
-    def _is_over(self, performance: Performance) -> bool:
-        if performance.duration:
-            return performance.duration <= self.elapsed
+    def _is_over(self, trajectory: LatentTrajectory) -> bool:
+        if trajectory.duration:
+            return trajectory.duration <= self.elapsed
         return bool(self._behaviour and self._behaviour.done)
 
     def _choose(self, situation: Situation | None) -> Array:
-        if not self.performance:
+        if not self.trajectory:
             return self._follow_streams(situation)
         if not self._behaviour:
-            return self._perform(self.performance)
+            return self._perform(self.trajectory)
         assert situation
         self._behaviour.steer(self._asked(self.steering, self.cmd_vel))
         z, self.note = self._behaviour.step(situation), self._behaviour.note
@@ -114,10 +114,10 @@ class Director:
         values = (stream.get(self._now) for stream in streams)
         return next((value for value in values if value is not None), np.zeros(3))
 
-    def _perform(self, performance: Performance) -> Array:
-        index = min(round(self.elapsed * CONTROL_RATE), len(performance.latents) - 1)
-        z = performance.latents[index]
-        return z + self._walk(self.steering) if performance.steered else z
+    def _perform(self, trajectory: LatentTrajectory) -> Array:
+        index = min(round(self.elapsed * CONTROL_RATE), len(trajectory.latents) - 1)
+        z = trajectory.latents[index]
+        return z + self._walk(self.steering) if trajectory.steered else z
 
     def _follow_streams(self, situation: Situation | None) -> Array:
         by_hand = self.teleop.get(self._now) is not None

@@ -1,4 +1,4 @@
-"""Carries out the steps that name a thing. Like the pilot, it yields the velocities to ask for."""
+"""Carries out the steps that name an object, by yielding the velocities to ask for."""
 
 import math
 from collections.abc import Callable, Generator
@@ -9,12 +9,12 @@ from scipy.spatial import KDTree
 
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
-from bfm_core.surroundings import SURE, Thing
-from bfm_planner.pilot import STILL, Pilot, Velocities
+from bfm_core.surroundings import SURE, DetectedObject
+from bfm_planner.navigation.path_follower import PathFollower
+from bfm_planner.navigation.postures import Postures
+from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.plan import GoTo, ObjectStep, PointAt, ReachFor
-from bfm_planner.seeking.postures import Postures
-from bfm_planner.seeking.sight import Sight
-from bfm_planner.seeking.walker import Walker
+from bfm_planner.pose_controller import STILL, PoseController, Velocities
 from bfm_planner.skills.cues import Cue
 
 HEADINGS = 6  # of a sweep; the camera's 69 degrees overlap a little
@@ -31,14 +31,23 @@ Outcome = TypeVar("Outcome")
 Acting = Generator[Array, None, Outcome]
 
 
-class Seeker:
+class ObjectSearch:
     """`play(cue)` has the controller begin a cue, and yields until it has."""
 
     def __init__(
-        self, pilot: Pilot, sight: Sight, postures: Postures, play: Callable[[Cue], Velocities]
+        self,
+        controller: PoseController,
+        world: WorldModel,
+        postures: Postures,
+        play: Callable[[Cue], Velocities],
     ) -> None:
-        self._pilot, self._sight, self._postures, self._play = pilot, sight, postures, play
-        self._walker = Walker(pilot, sight)
+        self._controller, self._world, self._postures, self._play = (
+            controller,
+            world,
+            postures,
+            play,
+        )
+        self._follower = PathFollower(controller, world)
         self._is_leaning = False
         self._name = ""
         self._inspected: list[int] = []
@@ -51,13 +60,13 @@ class Seeker:
     def carry_out(self, step: ObjectStep) -> Acting[Cue | None]:
         """Ends facing the thing. Returns the cue that is still to be played, if there is one."""
         self._name, self._inspected = step.object, []
-        self._pilot.start_here()
+        self._controller.start_here()
         thing = yield from self._find(may_approach=isinstance(step, GoTo | ReachFor))
         yield from self._lean(False)
-        self._pilot.start_here()
+        self._controller.start_here()
         if isinstance(step, GoTo | ReachFor):
             yield from self._arrive(thing)
-        yield from self._walker.stand_facing(thing.centre)
+        yield from self._follower.stand_facing(thing.centre)
         if isinstance(step, PointAt):
             return self._postures.pointing(self._distance(thing), thing.centre[2])
         if isinstance(step, ReachFor):
@@ -65,7 +74,7 @@ class Seeker:
             return self._postures.reaching(near_side, thing.centre[2])
         return None
 
-    def _find(self, may_approach: bool) -> Acting[Thing]:
+    def _find(self, may_approach: bool) -> Acting[DetectedObject]:
         """What is remembered or in view comes first. A doubtful thing gets a closer look."""
         yield from self._look()
         vantages: list[Array] = []
@@ -81,13 +90,13 @@ class Seeker:
             if not vantages:  # on the way to a later vantage it sees the floor nearby
                 yield from self._sweep(leaning=False)
             if not self._candidate(SURE):
-                vantages.append(self._pilot.pose[:2].copy())
+                vantages.append(self._controller.pose[:2].copy())
 
-    def _things(self) -> list[Thing]:
-        report = self._sight.report
+    def _things(self) -> list[DetectedObject]:
+        report = self._world.report
         return report.things if report and report.name == self._name else []
 
-    def _candidate(self, least: float) -> Thing | None:
+    def _candidate(self, least: float) -> DetectedObject | None:
         """The nearest of those that are about as likely as the likeliest."""
         things = [each for each in self._things() if self._is_worth_a_look(each)]
         best = max((each.confidence for each in things), default=-1.0)
@@ -96,21 +105,23 @@ class Seeker:
         likely = [each for each in things if each.confidence >= max(least, 0.85 * best)]
         return min(likely, key=self._distance)
 
-    def _is_worth_a_look(self, thing: Thing) -> bool:
+    def _is_worth_a_look(self, thing: DetectedObject) -> bool:
         """One that was doubtful when inspected may since have been seen better from elsewhere."""
         if thing.confidence >= SURE:
             return len(self._inspected) < 2 * MOST_INSPECTIONS
         return thing.id not in self._inspected and len(self._inspected) < MOST_INSPECTIONS
 
-    def _inspect(self, thing: Thing, approach: bool) -> Acting[Thing | None]:
+    def _inspect(self, thing: DetectedObject, approach: bool) -> Acting[DetectedObject | None]:
         """The same thing after a fresh look at it; None if it has gone, or was something else."""
         self._inspected.append(thing.id)
         wanted = INSPECTING + thing.size[:2].max() / 3
         excess = self._distance(thing) - wanted
         if approach and (excess if thing.confidence >= SURE else abs(excess)) > 0.4:
             yield from self._lean(False)
-            yield from self._walker.walk(thing.centre[:2], lambda away: 8 * np.abs(away - wanted))
-        yield from self._walker.turn(self._pilot.pose[2] + self._walker.bearing(thing.centre))
+            yield from self._follower.walk(thing.centre[:2], lambda away: 8 * np.abs(away - wanted))
+        yield from self._follower.turn(
+            self._controller.pose[2] + self._follower.bearing(thing.centre)
+        )
         top, middle = EYE_HEIGHT - thing.centre[2] - np.array([thing.size[2] / 2, 0])
         away = self._distance(thing)
         is_high = math.atan2(top, away) < UPRIGHT_VIEW and math.atan2(middle, away) < LEANING_VIEW
@@ -123,17 +134,17 @@ class Seeker:
 
     def _sweep(self, leaning: bool) -> Velocities:
         """A whole turn with a look every so often, until something is seen for sure."""
-        start = self._pilot.pose[2]
+        start = self._controller.pose[2]
         for number in range(HEADINGS):
             if self._candidate(SURE):
                 return
             yield from self._lean(leaning)
-            yield from self._walker.turn(start + number * math.tau / HEADINGS)
+            yield from self._follower.turn(start + number * math.tau / HEADINGS)
             yield from self._look()
 
     def _move_on(self, vantages: list[Array]) -> Acting[bool]:
         """To where most comes into range that was far from every vantage, if that is worth it."""
-        routes = self._walker.routes()
+        routes = self._follower.routes()
         if len(vantages) >= MOST_VANTAGES or not len(routes.obstacles):
             return False
         unchecked = routes.obstacles[KDTree(vantages).query(routes.obstacles)[0] > CLEAR_RANGE]
@@ -147,21 +158,21 @@ class Seeker:
             return False
         place = routes.places[options[(gains / (6 + routes.cost[options])).argmax()]]
         yield from self._lean(False)
-        yield from self._walker.walk(place, lambda away: 8 * away)
+        yield from self._follower.walk(place, lambda away: 8 * away)
         return True
 
-    def _arrive(self, thing: Thing) -> Velocities:
+    def _arrive(self, thing: DetectedObject) -> Velocities:
         def penalty(away: Array) -> Array:
             return 8 * np.abs(away - ARRIVING) + 40 * np.maximum(away - NEAR_ENOUGH, 0)
 
-        yield from self._walker.walk(thing.centre[:2], penalty)
-        beside = np.abs(self._pilot.target[:2] - thing.centre[:2]) - thing.size[:2] / 2
+        yield from self._follower.walk(thing.centre[:2], penalty)
+        beside = np.abs(self._controller.target[:2] - thing.centre[:2]) - thing.size[:2] / 2
         if (gap := math.hypot(*np.maximum(beside, 0))) > NEAR_ENOUGH:
             raise BfmError(f"there is no clear way to the {self._name}, which is {gap:.1f} m away")
 
     def _look(self) -> Velocities:
-        yield from self._pilot.stand(STEADY_TIME)
-        for _ in self._sight.await_look(self._name, self._pilot.time):
+        yield from self._controller.stand(STEADY_TIME)
+        for _ in self._world.await_look(self._name, self._controller.time):
             yield STILL
 
     def _lean(self, wanted: bool) -> Velocities:
@@ -169,7 +180,7 @@ class Seeker:
         if lean and wanted != self._is_leaning:
             self._is_leaning = wanted
             yield from self._play(lean if wanted else Cue(blend_in=lean.blend_out))
-            yield from self._pilot.stand(lean.blend_in)
+            yield from self._controller.stand(lean.blend_in)
 
-    def _distance(self, thing: Thing) -> float:
-        return math.dist(thing.centre[:2], self._pilot.pose[:2])
+    def _distance(self, thing: DetectedObject) -> float:
+        return math.dist(thing.centre[:2], self._controller.pose[:2])

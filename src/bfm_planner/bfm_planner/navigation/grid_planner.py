@@ -5,7 +5,7 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
 from bfm_core.arrays import Array
-from bfm_core.surroundings import OCCUPIED, UNKNOWN, FloorMap
+from bfm_core.surroundings import OCCUPIED, UNKNOWN, OccupancyMap
 
 SPACING = 0.1  # m between the places that a route joins
 PASSING, COMFORTABLE = 0.33, 0.75  # m from the pelvis to an obstacle: the least, and enough
@@ -15,21 +15,21 @@ _BORDER = 1.5  # m of unseen floor, around all that is known, that a route may u
 _ESCAPE = 0.5  # m in which a robot that is already too near may stay as near
 
 
-class Routes:
+class GridPlanner:
     """Unseen floor counts as free, at a cost: the robot looks where it walks, and plans again.
 
     `places` (N, 2) have a `cost` (infinite where no route leads) and a `clearance`.
     """
 
-    def __init__(self, floor_map: FloorMap, start: Array, *also_cover: Array) -> None:
-        cells, corner = _cropped(floor_map, np.array([start, *also_cover]))
-        is_occupied, step = cells == OCCUPIED, max(round(SPACING / floor_map.resolution), 1)
+    def __init__(self, occupancy: OccupancyMap, start: Array, *also_cover: Array) -> None:
+        cells, corner = _cropped(occupancy, np.array([start, *also_cover]))
+        is_occupied, step = cells == OCCUPIED, max(round(SPACING / occupancy.resolution), 1)
         clearance = np.full(cells.shape, np.inf)
         if is_occupied.any():
-            clearance = floor_map.resolution * (ndimage.distance_transform_edt(~is_occupied) - 0.5)
+            clearance = occupancy.resolution * (ndimage.distance_transform_edt(~is_occupied) - 0.5)
         rows, columns = np.mgrid[: cells.shape[0] : step, : cells.shape[1] : step]
-        self.places = corner + floor_map.resolution * (np.c_[columns.ravel(), rows.ravel()] + 0.5)
-        self.obstacles = corner + floor_map.resolution * (np.argwhere(is_occupied)[:, ::-1] + 0.5)
+        self.places = corner + occupancy.resolution * (np.c_[columns.ravel(), rows.ravel()] + 0.5)
+        self.obstacles = corner + occupancy.resolution * (np.argwhere(is_occupied)[:, ::-1] + 0.5)
         self.clearance = clearance[rows, columns].ravel()
         self.is_seen = cells[rows, columns].ravel() != UNKNOWN
 
@@ -38,7 +38,7 @@ class Routes:
         least = np.where(away < _ESCAPE, min(PASSING, self.clearance[first] - 0.03), PASSING)
         cramped = np.maximum(COMFORTABLE - self.clearance, 0) / (COMFORTABLE - PASSING)
         toll = 1 + CRAMPED_COST * cramped**2 + UNSEEN_COST * ~self.is_seen
-        toll = np.where(self.clearance >= least, step * floor_map.resolution * toll, np.inf)
+        toll = np.where(self.clearance >= least, step * occupancy.resolution * toll, np.inf)
         graph = _neighbours(toll.reshape(rows.shape))
         self.cost, self._before = dijkstra(graph, False, first, return_predecessors=True)
 
@@ -56,17 +56,17 @@ class Routes:
         return self.places[route[::-1]]
 
 
-def _cropped(floor_map: FloorMap, places: Array) -> tuple[Array, Array]:
+def _cropped(occupancy: OccupancyMap, places: Array) -> tuple[Array, Array]:
     """The cells around all that is known and the places, and the corner of the first one."""
-    resolution = floor_map.resolution
-    wanted = np.clip((places - floor_map.corner) / resolution, 0, floor_map.cells.shape[::-1])
-    known = np.vstack([np.argwhere(floor_map.cells != UNKNOWN)[:, ::-1], wanted])
+    resolution = occupancy.resolution
+    wanted = np.clip((places - occupancy.corner) / resolution, 0, occupancy.cells.shape[::-1])
+    known = np.vstack([np.argwhere(occupancy.cells != UNKNOWN)[:, ::-1], wanted])
     step = max(round(SPACING / resolution), 1)
     # On a fixed lattice, so that a goal does not jump as the map grows.
     start = np.maximum(known.min(axis=0) - _BORDER / resolution, 0).astype(int) // step * step
     end = (known.max(axis=0) + _BORDER / resolution).astype(int)
-    cells = floor_map.cells[start[1] : end[1], start[0] : end[0]]
-    return cells, floor_map.corner + resolution * start
+    cells = occupancy.cells[start[1] : end[1], start[0] : end[0]]
+    return cells, occupancy.corner + resolution * start
 
 
 def _neighbours(toll: Array) -> sparse.csr_array:

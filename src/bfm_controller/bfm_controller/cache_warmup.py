@@ -12,7 +12,7 @@ LONGEST = 0.0015  # s; a policy that takes longer would still be warming up then
 WEIGHT = 0.05  # of each warm-up in the mean of their durations
 
 
-class Warmer:
+class CacheWarmup:
     """After a period of idleness a step takes several times as long as it does in a loop."""
 
     def __init__(self, node: Node, warm_up: Callable[[], None]) -> None:

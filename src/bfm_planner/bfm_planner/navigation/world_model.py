@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator
 
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
-from bfm_core.surroundings import FloorMap, Report
+from bfm_core.surroundings import DetectionReport, OccupancyMap
 
 NO_PERCEPTION = "no object perception is running, so the robot cannot look for things"
 MAP_PATIENCE, LOOK_PATIENCE = 2, 4  # multiples of `patience`; the first map wakes the camera
 
 
-class Sight:
+class WorldModel:
     """Its owner keeps all the attributes but `route` up to date. `ask(name)` makes perception look.
 
     `patience` is in seconds of the wall's clock, which a simulator in lockstep can outrun.
     """
 
     def __init__(self, ask: Callable[[str], None], patience: float = 15.0) -> None:
-        self.floor_map: FloorMap | None = None
-        self.report: Report | None = None
+        self.occupancy: OccupancyMap | None = None
+        self.report: DetectionReport | None = None
         self.trouble = NO_PERCEPTION  # why no map comes, if none does
         self.failure = ""  # why the last look failed
         self.is_loading = False  # the detector, which may take a long download
@@ -29,7 +29,7 @@ class Sight:
     def await_map(self, since: float) -> Iterator[None]:
         """Yields until the map holds an image that was taken at that time or later."""
         deadline = time.monotonic() + MAP_PATIENCE * self._patience
-        while not (self.floor_map and self.floor_map.time >= since):
+        while not (self.occupancy and self.occupancy.time >= since):
             if time.monotonic() > deadline:
                 raise BfmError(self.trouble or "the obstacle map has stopped")
             yield

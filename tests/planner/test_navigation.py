@@ -1,4 +1,4 @@
-"""Steps that name a thing, on a toy robot with a toy sight, whose world is known exactly."""
+"""Steps that name a thing, on a toy robot with a toy world model, which is known exactly."""
 
 import math
 
@@ -11,11 +11,11 @@ from bfm_core.generative.behaviour import behaving
 from bfm_core.robot.kinematics import BODY_NAMES, HANDS, forward_kinematics
 from bfm_core.rollout import roll_out
 from bfm_core.simulation import REALISTIC, SimulatedRobot
-from bfm_core.surroundings import FREE, OCCUPIED, FloorMap, Report, Thing
+from bfm_core.surroundings import FREE, OCCUPIED, DetectedObject, DetectionReport, OccupancyMap
 from bfm_planner.execution import Execution
+from bfm_planner.navigation.postures import Postures
+from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.plan import Face, Find, GoTo, PointAt, Walk
-from bfm_planner.seeking.postures import Postures
-from bfm_planner.seeking.sight import Sight
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +31,7 @@ class World:
         self.ball, self.blocks, self.confidence = ball, blocks, confidence
         self.map_stops_at = math.inf
         self._postures, self._known, self._cue = postures, [], None
-        self._sight = Sight(self._look, patience=0.2)
+        self._world = WorldModel(self._look, patience=0.2)
         y, x = np.mgrid[-5:5:0.05, -5:5:0.05] + 0.025
         self._cells = np.where(self.gap(x, y) == 0, OCCUPIED, FREE)
 
@@ -45,12 +45,12 @@ class World:
         return math.hypot(x, y), float(rotations.wrap_angle(math.atan2(y, x) - self.pose[2]))
 
     def run(self, *steps):
-        execution = Execution(list(steps), None, (self._sight, self._postures))
+        execution = Execution(list(steps), None, (self._world, self._postures))
         velocity, played = np.zeros(3), 0.0
         while not execution.done:
             time, quat = 0.02 * len(self.path), rotations.from_yaw(self.pose[2])
             if time < self.map_stops_at:
-                self._sight.floor_map = FloorMap(time, np.full(2, -5.0), 0.05, self._cells)
+                self._world.occupancy = OccupancyMap(time, np.full(2, -5.0), 0.05, self._cells)
             asked = execution.update(time, np.r_[self.pose[:2], 0.78], quat, played)
             played, self._cue = (played + 0.02) * (execution.cue is self._cue), execution.cue
             velocity += 0.1 * (asked - velocity)
@@ -67,8 +67,8 @@ class World:
             )
             if in_range and abs(bearing) < 0.6:
                 centre, size = np.r_[self.ball, 0.1], np.full(3, 0.2)
-                self._known = [Thing(1, name, centre, size, self.confidence(distance))]
-        self._sight.report = Report(0.02 * len(self.path), name, self._known)
+                self._known = [DetectedObject(1, name, centre, size, self.confidence(distance))]
+        self._world.report = DetectionReport(0.02 * len(self.path), name, self._known)
 
 
 @pytest.mark.parametrize("ball", [(-3.5, 1.0), (0.2, -1.0)], ids=["far behind", "at its feet"])

@@ -19,14 +19,14 @@ _LEAST_THIN = 0.2  # of a thing's points; fewer that lie flat beside it are only
 _LEAST_WITHIN = 0.6  # of a group that is in and around the box; with less, the box is a part of it
 
 
-class Solid(NamedTuple):
+class Segment(NamedTuple):
     points: Array  # (N, 3)
     pixels: Array  # (N, 3), their colours
     base: float | None  # the height of the surface that it stands on, if it reaches down to one
     is_whole: bool  # and not cut by the image's edge
 
 
-def solid_in(box: Array, view: View, image: Array, walls: list[Wall]) -> Solid | None:
+def segment_in(box: Array, view: View, image: Array, walls: list[Wall]) -> Segment | None:
     """None if there is too little depth, or nothing that stands out from its surroundings."""
     size, limits = box[2:] - box[:2], np.array(view.depth.shape[::-1])
     step = int(size.max() / _SAMPLES) + 1
@@ -43,7 +43,7 @@ def solid_in(box: Array, view: View, image: Array, walls: list[Wall]) -> Solid |
     is_free = is_valid & ~on_walls(points, walls, view)
     base = _support(points[is_free & ~inside], points[is_free & inside])
     is_raised = is_free & (heights > base + _LEVEL + 0.004 * distance)
-    gap = max(0.03, 2.5 * step * distance / view.lens.fx, 0.004 * distance**2)
+    gap = max(0.03, 2.5 * step * distance / view.intrinsics.fx, 0.004 * distance**2)
     chosen = np.zeros_like(inside)
     is_whole = bool((box[:2] > 4).all() and (box[2:] < limits - 4).all())
     if (is_raised & inside).sum() >= max(_LEAST_POINTS, 0.05 * inside.sum()):
@@ -57,7 +57,7 @@ def solid_in(box: Array, view: View, image: Array, walls: list[Wall]) -> Solid |
     stands = heights[chosen].min() < base + _STOREY
     if not (stands or base):
         stands = _has_a_stem(points[chosen], view, np.s_[int(box[1]) :: 4, left:right:2])
-    return Solid(points[chosen], image[window][chosen], base if stands else None, is_whole)
+    return Segment(points[chosen], image[window][chosen], base if stands else None, is_whole)
 
 
 def _support(around: Array, within: Array) -> float:

@@ -8,16 +8,16 @@ from bfm_core.arrays import Array
 from bfm_perception.colours import colour_shares
 from bfm_perception.detector import Regions
 from bfm_perception.naming import Namer
+from bfm_perception.segmentation import Segment, segment_in
 from bfm_perception.shapes import SHAPES, shape_factors
-from bfm_perception.solids import Solid, solid_in
 from bfm_perception.views import View
 from bfm_perception.walls import walls_in
 
 LEAST_SCORE, MOST_REGIONS = 0.025, 16  # of the regions that are taken from one image
-_POINTS = 300  # that a sighting keeps
+_POINTS = 300  # that a detection keeps
 
 
-class Sighting(NamedTuple):
+class Detection(NamedTuple):
     features: Array
     scores: Array  # for each of KINDS
     colours: Array
@@ -29,39 +29,39 @@ class Sighting(NamedTuple):
     score: float  # the detector's, for the name that suited it best
 
 
-def sightings_in(
+def detections_in(
     regions: Regions, view: View, image: Array, namer: Namer, noun: str
-) -> list[Sighting]:
+) -> list[Detection]:
     """The regions that look like an everyday thing or like `noun`, and hold something solid."""
     everyday = namer.everyday_scores(regions.features)
     scores = everyday.max(axis=1)
     if noun:
         scores = np.maximum(scores, namer.scores(regions.features, noun))
-    solids, walls = dict[int, Solid](), walls_in(view)
+    segments, walls = dict[int, Segment](), walls_in(view)
     for index in _distinct(regions.boxes, scores):
-        solid = solid_in(regions.boxes[index], view, image, walls)
-        if solid and not any(_is_same(solid, other) for other in solids.values()):
-            solids[index] = solid
-    sightings = []
-    for index, solid in solids.items():
-        points = solid.points[:: len(solid.points) // _POINTS + 1]
+        segment = segment_in(regions.boxes[index], view, image, walls)
+        if segment and not any(_is_same(segment, other) for other in segments.values()):
+            segments[index] = segment
+    detections = []
+    for index, segment in segments.items():
+        points = segment.points[:: len(segment.points) // _POINTS + 1]
         distance = float(np.linalg.norm(points.mean(axis=0) - view.frame[0]))
-        weight = (1.0 if solid.is_whole else 0.2) / max(distance, 1.5) ** 2
-        shapes = shape_factors(points, view.frame[0]) if solid.is_whole else np.ones(len(SHAPES))
-        sightings.append(
-            Sighting(
+        weight = (1.0 if segment.is_whole else 0.2) / max(distance, 1.5) ** 2
+        shapes = shape_factors(points, view.frame[0]) if segment.is_whole else np.ones(len(SHAPES))
+        detections.append(
+            Detection(
                 features=regions.features[index].copy(),
                 scores=everyday[index],
-                colours=colour_shares(solid.pixels),
+                colours=colour_shares(segment.pixels),
                 shapes=shapes,
                 points=points,
-                base=solid.base,
-                is_whole=solid.is_whole,
+                base=segment.base,
+                is_whole=segment.is_whole,
                 weight=weight,
                 score=float(scores[index]),
             )
         )
-    return sightings
+    return detections
 
 
 def _distinct(boxes: Array, scores: Array) -> list[int]:
@@ -79,7 +79,7 @@ def _distinct(boxes: Array, scores: Array) -> list[int]:
     return kept
 
 
-def _is_same(first: Solid, second: Solid) -> bool:
+def _is_same(first: Segment, second: Segment) -> bool:
     """A loose box holds the same solid as a tight one."""
     ends = np.array([(s.points.min(axis=0), s.points.max(axis=0)) for s in (first, second)])
     return bool(np.abs(ends[0] - ends[1]).max() < 0.25 * (ends[:, 1] - ends[:, 0]).max())

@@ -44,7 +44,7 @@ def cruising_velocity(step: Move) -> Array:
     return heading * (step.speed or (min(usual, WALK_SPEED) if step.during else usual))
 
 
-class Pilot:
+class PoseController:
     """Each target follows from the one before, not from where the robot ended, so that errors
     do not add up. Headings are not wrapped: a full turn is 2 pi."""
 

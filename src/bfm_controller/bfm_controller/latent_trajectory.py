@@ -68,7 +68,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Performance:
+class LatentTrajectory:
     """Latents (T, D), one per control period; the last is held. Times are in seconds.
 
     A duration of 0 has no end. A steered one's latent is an offset to that of the live velocity.
@@ -86,7 +86,7 @@ class Performance:
     start: Callable[[Model], Behaviour] | None = None
 
     @classmethod
-    def of_latents(cls, request: Request, latents: Array, **options: Any) -> "Performance":
+    def of_latents(cls, request: Request, latents: Array, **options: Any) -> "LatentTrajectory":
         """A single latent is held; a sequence ends with its last entry."""
         latents = np.atleast_2d(latents)
         length = len(latents) / robot.CONTROL_RATE if len(latents) > 1 else 0.0
@@ -98,7 +98,7 @@ class Performance:
     @classmethod
     def of_behaviour(
         cls, model: Model, request: Request, start: Callable[[Model], Behaviour]
-    ) -> "Performance":
+    ) -> "LatentTrajectory":
         start(model)  # whatever it refuses is refused now, while the last prompt plays on
         blend = request.blend or DEFAULT_BLEND
         return cls(model.stand[None], request.duration, blend, blend, upright=True, start=start)

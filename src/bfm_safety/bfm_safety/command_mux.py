@@ -24,7 +24,7 @@ class Source(Enum):
     RAMP = auto()
 
 
-class Pilot:
+class CommandMux:
     """The standby policy sees every state and every command, so it can take over at any step.
 
     At a change of source, the new one acts at once, but starts from the old one's targets and

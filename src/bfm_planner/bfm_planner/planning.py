@@ -11,8 +11,8 @@ from bfm_planner.execution import Execution
 from bfm_planner.language import Grammar
 from bfm_planner.language.stops import is_stop
 from bfm_planner.limits import check_length, check_plan
+from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.plan import Move, ObjectStep, Perform, Plan, Policy, Step, Stop
-from bfm_planner.seeking.sight import Sight
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
@@ -22,11 +22,11 @@ from bfm_planner.skills.cues import Cue
 if TYPE_CHECKING:
     from bfm_core.model.manifest import ContractManifest, Manifest
     from bfm_planner.backends.groot import PolicyRun
-    from bfm_planner.seeking.postures import Postures
+    from bfm_planner.navigation.postures import Postures
     from bfm_planner.skills.library import Library
 
 
-class Thinker:
+class SentencePlanner:
     """Safe to call from several threads. It notices skills that the user adds meanwhile."""
 
     def __init__(self, settings: Settings) -> None:
@@ -63,7 +63,7 @@ class Thinker:
                 return self._grammar.plan(text)
         return self._ask(text, self.skills, image)
 
-    def execution(self, text: str, senses: Senses, sight: Sight) -> "Execution | PolicyRun":
+    def execution(self, text: str, senses: Senses, world: WorldModel) -> "Execution | PolicyRun":
         sees = self._settings.llm_url and self._settings.llm_camera
         steps = self.plan(text, senses.image() if sees else None).steps
         cues = self.cues(steps)
@@ -72,7 +72,7 @@ class Thinker:
         if not any(isinstance(step, ObjectStep) for step in steps):
             return Execution(steps, cues)
         with self._lock:
-            return Execution(steps, cues, (sight, self._postures))
+            return Execution(steps, cues, (world, self._postures))
 
     def cues(self, steps: list[Step]) -> list[Cue | None] | None:
         """None for a plan with no skill. Raises InputError if the model cannot do a step."""
@@ -100,7 +100,7 @@ class Thinker:
 
     @cached_property
     def _postures(self) -> "Postures":
-        from bfm_planner.seeking.postures import Postures
+        from bfm_planner.navigation.postures import Postures
 
         return Postures(self.library.model)
 

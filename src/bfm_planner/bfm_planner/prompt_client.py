@@ -21,14 +21,14 @@ if TYPE_CHECKING:
 ENDLESS = 1e9  # s; a prompt with a sequence would otherwise end with it, and leave a gap
 
 
-class Hold:
+class PromptClient:
     """`on_lost(error_code, message)` is called once, if anything but `release` ends the hold."""
 
     def __init__(
         self,
         controller: ActionClient,
         model: Callable[[], "Model"],
-        on_lost: Callable[["Hold", int, str], None],
+        on_lost: Callable[["PromptClient", int, str], None],
     ) -> None:
         self.cue: Cue | None = None
         self.played: float | None = None  # s of the cue; None until the controller begins it

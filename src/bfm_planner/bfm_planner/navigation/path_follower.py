@@ -1,0 +1,78 @@
+"""Walks a route around obstacles, facing where it goes so that the camera sees the way."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from bfm_core import rotations
+from bfm_core.arrays import Array
+from bfm_planner.navigation.grid_planner import GridPlanner
+from bfm_planner.navigation.world_model import WorldModel
+from bfm_planner.pose_controller import SPARE_TIME, STILL, PoseController, Velocities
+
+SPEED, TURN_RATE = 0.55, 1.0  # m/s and rad/s
+LOOK_AHEAD = 0.45  # m along the route
+NEARLY_THERE = 0.2  # m
+AHEAD = math.radians(35)  # it turns on the spot until the way is this near to straight on
+REPLAN_PERIOD, OLDEST_MAP = 0.5, 1.0  # s
+LONGEST_WALK = 90.0  # s
+FACING = math.radians(6)
+
+
+class PathFollower:
+    def __init__(self, controller: PoseController, world: WorldModel) -> None:
+        self._controller, self._world = controller, world
+
+    def routes(self, *also_cover: Array) -> GridPlanner:
+        assert self._world.occupancy
+        return GridPlanner(self._world.occupancy, self._controller.pose[:2], *also_cover)
+
+    def walk(self, near: Array, penalty: Callable[[Array], Array]) -> Velocities:
+        """To the best place by `penalty(distance from near)`, which becomes the target.
+
+        A robot that is shut in, or out of time, stays where it is.
+        """
+        controller, world = self._controller, self._world
+        deadline, planned = controller.time + LONGEST_WALK, -math.inf
+        while controller.time < deadline:
+            for _ in world.await_map(controller.time - OLDEST_MAP):
+                deadline += controller.period
+                yield STILL
+            if controller.time - planned >= REPLAN_PERIOD:
+                routes, planned = self.routes(near), controller.time
+                world.route = route = routes.best(penalty(routes.distances(near)))
+            if route is None:
+                break
+            away = np.hypot(*(route - controller.pose[:2]).T)
+            if away[-1] < NEARLY_THERE:
+                controller.target = np.array([*route[-1], controller.pose[2]])
+                world.route = None
+                return
+            onward = np.flatnonzero((away >= LOOK_AHEAD) & (np.arange(len(route)) > away.argmin()))
+            off = self.bearing(route[onward[0] if len(onward) else -1])
+            speed = min(SPEED, 0.15 + 0.8 * away[-1]) * max(1 - (off / AHEAD) ** 2, 0.0)
+            yield np.array([speed, 0.0, np.clip(2.5 * off, -TURN_RATE, TURN_RATE)])
+        world.route = None
+        controller.start_here()
+
+    def bearing(self, place: Array) -> float:
+        """How far to the left it lies, in rad."""
+        x, y, heading = self._controller.pose
+        return float(rotations.wrap_angle(math.atan2(place[1] - y, place[0] - x) - heading))
+
+    def turn(self, heading: float) -> Velocities:
+        """Roughly, and without settling. The heading is unwrapped, like the pose controller's."""
+        controller = self._controller
+        controller.target[2], deadline = heading, controller.time + SPARE_TIME
+        while abs(off := heading - controller.pose[2]) > FACING and controller.time < deadline:
+            yield np.array([0.0, 0.0, math.copysign(min(0.4 + 2 * abs(off), TURN_RATE), off)])
+
+    def stand_facing(self, place: Array) -> Velocities:
+        """Exactly at the pose controller's target."""
+        controller = self._controller
+        x, y = place[:2] - controller.target[:2]
+        controller.target[2] = controller.pose[2] + rotations.wrap_angle(
+            math.atan2(y, x) - controller.pose[2]
+        )
+        yield from controller.reach(controller.time + 2 * SPARE_TIME)
