@@ -7,8 +7,8 @@ import copy
 
 import torch
 
-from bfm_training.student.algorithm import imitation_losses
-from bfm_training.student.distill import Distill
+from bfm_training.algorithms.student.algorithm import imitation_losses
+from bfm_training.algorithms.student.distill import Distill
 
 LAST_ROLLOUTS = 3
 

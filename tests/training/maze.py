@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import torch
 
-from bfm_training.fb.agent import Agent, Transitions
-from bfm_training.fb.behaviour import Behaviour, Spaces
-from bfm_training.fb.networks import project
-from bfm_training.fb.settings import Learning, Sizes
-from bfm_training.frame.team import Team
+from bfm_training.algorithms.fb_cpr.agent import Agent, Transitions
+from bfm_training.algorithms.fb_cpr.behaviour import Behaviour, Spaces
+from bfm_training.algorithms.fb_cpr.networks import project
+from bfm_training.algorithms.fb_cpr.settings import Learning, Sizes
+from bfm_training.runner.distributed import DistributedContext
 
 PLAN = [
     ".#.",
@@ -101,7 +101,7 @@ def trained_agent(updates, seed=0, penalties=None, shown=range(STATES), **change
     penalties = torch.zeros(STATES) if penalties is None else penalties
     learning, shown = replace(LEARNING, **changes), torch.tensor(shown)
     behaviour = Behaviour.untrained(Spaces(STATES, STATES, STATES, 2, remembered=range(0)), SIZES)
-    agent = Agent(behaviour, SIZES, learning, Team())
+    agent = Agent(behaviour, SIZES, learning, DistributedContext())
     for update in range(updates):
         agent.pace = min(1.0, 2 * (1 - update / updates))
         cells = shown[torch.randint(len(shown), (learning.batch, 1))].expand(-1, 2)

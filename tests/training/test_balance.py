@@ -7,8 +7,8 @@ from bfm_core import robot
 from bfm_core.prompts import pose_from_joints
 from bfm_core.rollout import Driver, roll_out
 from bfm_core.simulation import REALISTIC, SimulatedRobot
-from bfm_training.student.balance.one_leg import on_one_leg
-from bfm_training.student.balance.two_legs import on_two_legs
+from bfm_training.algorithms.student.balance.one_leg import on_one_leg
+from bfm_training.algorithms.student.balance.two_legs import on_two_legs
 
 
 def ask(controller, body, pose):

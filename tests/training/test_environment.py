@@ -9,20 +9,20 @@ from devices import nothing_leaves_the_device
 
 from bfm_core import Motion, robot
 from bfm_core.model.bundle import shipped_folder
+from bfm_training.algorithms.student.distill import Distill
+from bfm_training.algorithms.student.refine import Refine
+from bfm_training.algorithms.student.task.environment import Environment
+from bfm_training.algorithms.student.task.frames import Frames
+from bfm_training.algorithms.student.task.regimen import Regimen
+from bfm_training.algorithms.track.bundles import write_tracker
+from bfm_training.algorithms.track.networks import Tracker
 from bfm_training.env.robots import Robots
 from bfm_training.export.graphs import load_networks
-from bfm_training.frame.team import Team
-from bfm_training.references.floor import fall
-from bfm_training.references.gaits import GaitStyles, strides
-from bfm_training.references.library import Kind, Library, Reference
-from bfm_training.references.variety import random_sprawls, random_stances
-from bfm_training.student.distill import Distill
-from bfm_training.student.refine import Refine
-from bfm_training.student.task.environment import Environment
-from bfm_training.student.task.frames import Frames
-from bfm_training.student.task.regimen import Regimen
-from bfm_training.track.bundles import write_tracker
-from bfm_training.track.networks import Tracker
+from bfm_training.motion_lib.floor import fall
+from bfm_training.motion_lib.gaits import GaitStyles, strides
+from bfm_training.motion_lib.library import Kind, Library, Reference
+from bfm_training.motion_lib.variety import random_sprawls, random_stances
+from bfm_training.runner.distributed import DistributedContext
 
 EVENTFUL = Regimen(shares=(1, 1, 1, 1), prompt_steps=(3, 9), push_steps=4, calm_share=0.2)
 
@@ -97,7 +97,7 @@ def test_collecting_and_learning_keep_to_the_device(method, tmp_path):
     write_tracker(tmp_path, Tracker((16,), 1, (1, 4)), "# An untrained teacher\n")
     sizes = {"robots": 4, "rollout_steps": 3, "batch_size": 12, "gaits": 6, "poses": 6}
     config = method.CONFIG(teacher=str(tmp_path), start_from=str(shipped_folder()), **sizes)
-    student = method(config, Team(), {})
+    student = method(config, DistributedContext(), {})
     with nothing_leaves_the_device():
         rollout, _ = student.collect(student.actor, 0)
         figures = student.learn(rollout, config.steps // 2)

@@ -1,4 +1,4 @@
-"""What every algorithm promises: exact resume, both simulators, one set of weights in a team."""
+"""What every algorithm promises: exact resume, both simulators, the same weights everywhere."""
 
 import json
 import socket
@@ -16,9 +16,9 @@ from bfm_core import Model, Motion, robot
 from bfm_core.model.bundle import shipped_folder
 from bfm_ros.control_path import State
 from bfm_training.algorithms import ALGORITHMS
-from bfm_training.frame.trainer import Trainer
-from bfm_training.track.bundles import write_tracker
-from bfm_training.track.networks import Tracker
+from bfm_training.algorithms.track.bundles import write_tracker
+from bfm_training.algorithms.track.networks import Tracker
+from bfm_training.runner.trainer import Trainer
 
 
 @pytest.fixture(scope="module")

@@ -5,14 +5,14 @@ import pytest
 import torch
 from maze import ONE_HOT, STATES
 
-from bfm_training.fb import losses
-from bfm_training.fb.agent import Networks
-from bfm_training.fb.behaviour import Behaviour, Spaces
-from bfm_training.fb.config import FbConfig
-from bfm_training.fb.networks import project
-from bfm_training.fb.replay import Replay
-from bfm_training.fb.wiring import BfmZeroWiring
-from bfm_training.frame.settings import with_preset
+from bfm_training.algorithms.fb_cpr import losses
+from bfm_training.algorithms.fb_cpr.agent import Networks
+from bfm_training.algorithms.fb_cpr.behaviour import Behaviour, Spaces
+from bfm_training.algorithms.fb_cpr.config import FbConfig
+from bfm_training.algorithms.fb_cpr.networks import project
+from bfm_training.algorithms.fb_cpr.replay import Replay
+from bfm_training.algorithms.fb_cpr.wiring import BfmZeroWiring
+from bfm_training.runner.settings import with_preset
 
 
 def test_it_recovers_the_successor_measure_and_near_optimal_policies():

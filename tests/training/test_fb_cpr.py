@@ -9,17 +9,17 @@ from bfm_core import InputError, Model, Motion, robot
 from bfm_core.model.bundle import shipped_folder
 from bfm_core.rollout import prompted, roll_out
 from bfm_core.simulation import SimulatedRobot
+from bfm_training.algorithms.fb_cpr.algorithm import FbCpr
+from bfm_training.algorithms.fb_cpr.config import FbConfig
+from bfm_training.algorithms.fb_cpr.motions import Motions
+from bfm_training.algorithms.fb_cpr.penalties import Penalties
+from bfm_training.algorithms.fb_cpr.tracking import Score
+from bfm_training.algorithms.fb_cpr.wiring import CompactWiring
 from bfm_training.env.randomisation import EXACT
 from bfm_training.env.robots import Robots
 from bfm_training.env.state import State
-from bfm_training.fb.algorithm import FbCpr
-from bfm_training.fb.config import FbConfig
-from bfm_training.fb.motions import Motions
-from bfm_training.fb.penalties import Penalties
-from bfm_training.fb.tracking import Score
-from bfm_training.fb.wiring import CompactWiring
-from bfm_training.frame.settings import changed, with_preset
-from bfm_training.frame.team import Team
+from bfm_training.runner.distributed import DistributedContext
+from bfm_training.runner.settings import changed, with_preset
 
 STAND = robot.stand_qpos()
 JOINT = {name.removesuffix("_joint"): 7 + i for i, name in enumerate(robot.JOINT_NAMES)}
@@ -28,7 +28,7 @@ JOINT = {name.removesuffix("_joint"): 7 + i for i, name in enumerate(robot.JOINT
 def small_run(preset="laptop", **changes):
     torch.manual_seed(0)
     config = changed(with_preset(with_preset(FbConfig(), preset), "smoke"), changes)
-    return closing(FbCpr(config, Team(), {}))
+    return closing(FbCpr(config, DistributedContext(), {}))
 
 
 @pytest.mark.filterwarnings("ignore::bfm_core.rewards.PoorMatchWarning")

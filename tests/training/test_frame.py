@@ -10,10 +10,10 @@ from train_runs import TOY, ToyConfig, assert_identical, read_checkpoint, read_l
 
 from bfm_core import BfmError, InputError, Model
 from bfm_training.algorithms import ALGORITHMS, find_algorithm
-from bfm_training.frame import settings
-from bfm_training.frame.checkpoints import Checkpoints
-from bfm_training.frame.team import Team
-from bfm_training.frame.trainer import Trainer
+from bfm_training.runner import settings
+from bfm_training.runner.checkpoints import Checkpoints
+from bfm_training.runner.distributed import DistributedContext
+from bfm_training.runner.trainer import Trainer
 
 
 @pytest.fixture(autouse=True)
@@ -146,8 +146,8 @@ def test_a_process_resumes_from_the_newest_step_that_all_have(
 ):
     for name, steps in (("checkpoint.pt", 10), ("checkpoint.pt.next", 20)):
         torch.save({"format_version": 2, "processes": 2, "steps": steps}, tmp_path / name)
-    monkeypatch.setattr(Team, "gather", lambda team, *own: [list(own), others])
-    checkpoints = Checkpoints(tmp_path, Team(size=2))
+    monkeypatch.setattr(DistributedContext, "gather", lambda dist, *own: [list(own), others])
+    checkpoints = Checkpoints(tmp_path, DistributedContext(size=2))
     if resumed is None:
         with pytest.raises(InputError, match=r"no checkpoint .* in common"):
             checkpoints.load()

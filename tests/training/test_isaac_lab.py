@@ -16,10 +16,10 @@ from bfm_eval import Settings, evaluate
 from bfm_training.env.history import History
 from bfm_training.env.randomisation import Randomisation
 from bfm_training.env.robots import Robots
-from bfm_training.env.tables import as_tensor
 from bfm_training.export.graphs import load_networks
+from bfm_training.motion_lib.variety import random_sprawls
 from bfm_training.networks.actor import OBSERVATION
-from bfm_training.references.variety import random_sprawls
+from bfm_training.sim.tables import as_tensor
 
 pytestmark = pytest.mark.isaaclab
 COUNT = 8
@@ -46,14 +46,14 @@ class TestSameRobots:
         random, seen = torch.Generator().manual_seed(0), ([], [])
         histories = [History(COUNT, (0, 1), 0.2) for _ in pair]
         for step in range(25):
-            which = torch.randperm(COUNT, generator=random)[: COUNT - step % COUNT]
-            qpos, qvel = (torch.randn(len(which), size, generator=random) for size in (36, 35))
+            env_ids = torch.randperm(COUNT, generator=random)[: COUNT - step % COUNT]
+            qpos, qvel = (torch.randn(len(env_ids), size, generator=random) for size in (36, 35))
             qpos[:, 3:7] /= qpos[:, 3:7].norm(dim=1, keepdim=True)
             for robots, history, record in zip(pair, histories, seen, strict=True):
-                robots.reset(which, qpos, 2 * qvel)
-                robots.shove(which[:2], speed=(0, 1), spin=1.0)
+                robots.reset(env_ids, qpos, 2 * qvel)
+                robots.shove(env_ids[:2], speed=(0, 1), spin=1.0)
                 state = robots.state
-                parts = history.observe(*robots.sense()), state.features, robots.hidden
+                parts = history.observe(*robots.sense()), state.features, robots.privileged_obs
                 parts += state.positions, state.rotations, state.touching
                 parts += state.linear_velocities, state.angular_velocities
                 record.append(torch.cat([part.flatten(1) for part in parts], dim=1))
@@ -75,7 +75,7 @@ class TestSameRobots:
         commands = as_tensor(rng.normal(qpos[:, 7:], 0.02, (10, COUNT, robot.NUM_JOINTS)), "cpu")
         strained = np.zeros(COUNT, bool)
         for robots in pair:
-            robots.reset(robots.everyone, as_tensor(qpos, "cpu"), as_tensor(qvel, "cpu"))
+            robots.reset(robots.all_env_ids, as_tensor(qpos, "cpu"), as_tensor(qvel, "cpu"))
             for targets in commands:
                 robots.step(targets)
                 strained |= (robots.torque.abs().numpy() > 0.9 * robot.TORQUE_LIMIT).any(axis=1)
@@ -87,8 +87,8 @@ class TestSameRobots:
         robots = pair[0]
         with nothing_leaves_the_device():
             robots.step(robots.sense().q)
-            robots.shove(robots.everyone[:3], speed=(1, 1))
-            robots.reset(robots.everyone[:1], robots.state.qpos[-1:], robots.state.qvel[-1:])
+            robots.shove(robots.all_env_ids[:3], speed=(1, 1))
+            robots.reset(robots.all_env_ids[:1], robots.state.qpos[-1:], robots.state.qvel[-1:])
         assert robots.state.qvel[1, :2].norm() > 0.8
 
     def test_a_robot_whose_physics_blows_up_stands_afresh(self, pair):

@@ -8,10 +8,10 @@ from bfm_core.model.features import state_features
 from bfm_training import mirror
 from bfm_training.baselines import Teacher
 from bfm_training.export.graphs import load_networks
-from bfm_training.frame.advantages import advantages
-from bfm_training.frame.soap import Soap
 from bfm_training.networks.actor import OBSERVATION
 from bfm_training.networks.encoder import LATENT
+from bfm_training.runner.advantages import advantages
+from bfm_training.runner.soap import Soap
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +57,7 @@ def test_soap_beats_adam_on_an_ill_conditioned_regression():
     ours, theirs = (torch.zeros(12, 3, requires_grad=True) for _ in range(2))
     soap, adam = Soap([ours], 0.05), torch.optim.Adam([theirs], 0.05)
     for _ in range(300):
-        soap.descend((inputs @ (ours - truth)).square().mean())
+        soap.step((inputs @ (ours - truth)).square().mean())
         adam.zero_grad()
         (inputs @ (theirs - truth)).square().mean().backward()
         adam.step()

@@ -7,17 +7,17 @@ from bfm_core.robot.colliders import collider_heights, sole_heights
 from bfm_core.robot.kinematics import FEET, body_velocity, forward_kinematics
 from bfm_core.robot.mass import centre_of_mass
 from bfm_core.simulation import SimulatedRobot
+from bfm_training.algorithms.student.task.frames import Frames
+from bfm_training.algorithms.student.task.sampler import FrameSampler
 from bfm_training.baselines import Teacher
 from bfm_training.env.draws import Draws
+from bfm_training.motion_lib.augmentation import varied
+from bfm_training.motion_lib.floor import fall, resting_poses
+from bfm_training.motion_lib.gaits import PHASES, GaitStyles, strides
+from bfm_training.motion_lib.library import Kind, Library, Reference
+from bfm_training.motion_lib.rising import ways_up
+from bfm_training.motion_lib.variety import random_sprawls, random_stances
 from bfm_training.networks.actor import VELOCITY_FEATURES
-from bfm_training.references.augmentation import varied
-from bfm_training.references.floor import fall, resting_poses
-from bfm_training.references.gaits import PHASES, GaitStyles, strides
-from bfm_training.references.library import Kind, Library, Reference
-from bfm_training.references.rising import ways_up
-from bfm_training.references.variety import random_sprawls, random_stances
-from bfm_training.student.task.frames import Frames
-from bfm_training.student.task.sampler import FrameSampler
 
 VELOCITIES = np.array([[0.3, 0, 0], [1.0, 0, 0.8], [-0.5, 0.3, 0], [0, 0, -3.0]])
 

@@ -108,7 +108,7 @@ def test_sensor_noise_has_the_size_of_evaluations():
 def test_contacts_are_those_that_mujoco_finds():
     robots = Robots(8)
     assert robots.state.foot_contact.all() and robots.state.touching.sum() == 16
-    robots.shove(robots.everyone, speed=(2, 3), spin=1.0)
+    robots.shove(robots.all_env_ids, speed=(2, 3), spin=1.0)
     for _ in range(100):
         robots.step(robots.targets)
     for model, qpos, touching in zip(

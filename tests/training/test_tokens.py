@@ -10,11 +10,11 @@ from bfm_core.generative.tokens import FollowPath, Generator, generate
 from bfm_core.generative.tokens.layout import BRANCHES, LEVELS, SENSES, TRANSFORMER
 from bfm_core.generative.tokens.task import adapter_names, read_adapter
 from bfm_core.generative.tokens.tokeniser import read_tokens_part
-from bfm_training.frame.trainer import Trainer
-from bfm_training.generative.tokens.adapter import Branches
-from bfm_training.generative.tokens.export import load_networks
-from bfm_training.generative.tokens.head import Head
-from bfm_training.generative.tokens.transformer import DOUBT, Inputs
+from bfm_training.algorithms.tokens.adapter import LoRAWeights
+from bfm_training.algorithms.tokens.export import load_networks
+from bfm_training.algorithms.tokens.head import Head
+from bfm_training.algorithms.tokens.transformer import INPUT_NOISE, Inputs
+from bfm_training.runner.trainer import Trainer
 
 
 @torch.no_grad()
@@ -25,7 +25,7 @@ def test_the_graph_frame_by_frame_samples_what_torch_does_from_the_whole_sequenc
     torch.manual_seed(0)
     ports = {
         "recent": torch.randint(6, 10, (1, frames, 2, 48)).float(),
-        "senses": transformer.sense_centre + 0.1 * torch.randn(1, frames, SENSES),
+        "senses": transformer.proprio_mean + 0.1 * torch.randn(1, frames, SENSES),
         "caption": (torch.rand(1, frames, 26) < 0.1).float(),
         "condition": 0.5 * torch.randn(1, frames, FollowPath.SIZE),
         "draws": torch.rand(1, frames, 24),
@@ -38,9 +38,9 @@ def test_the_graph_frame_by_frame_samples_what_torch_does_from_the_whole_sequenc
         codes, memory = graph.run(None, feed | adapter)
         stepped.append(codes[0])
 
-    doubt, age = torch.full((1, frames, 1), DOUBT), torch.arange(frames)[None]
-    inputs = Inputs(ports["recent"], ports["senses"], ports["caption"], doubt, age)
-    branches = Branches(*(torch.tensor(adapter[name]) for name in BRANCHES))
+    input_noise, age = torch.full((1, frames, 1), INPUT_NOISE), torch.arange(frames)[None]
+    inputs = Inputs(ports["recent"], ports["senses"], ports["caption"], input_noise, age)
+    branches = LoRAWeights(*(torch.tensor(adapter[name]) for name in BRANCHES))
     context, guess, _ = transformer(
         inputs, transformer.blank_memory(1), branches, ports["condition"]
     )
@@ -56,7 +56,7 @@ def test_the_head_samples_by_its_own_chances_and_within_the_nucleus():
     head.to_shape.normal_(0, 0.05)
     context, guess = torch.randn(1, 4), torch.full((1, 4), 7.0)
     every = torch.cartesian_prod(*[torch.arange(float(LEVELS))] * 4)
-    chances = head.log_chances(context, guess.expand_as(every), every).exp()
+    chances = head.log_prob(context, guess.expand_as(every), every).exp()
     assert chances.sum() == pytest.approx(1, abs=1e-3)
 
     def sampled(top_p):

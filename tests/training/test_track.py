@@ -16,26 +16,26 @@ from bfm_core.model.bundle import shipped_folder
 from bfm_core.model.features import FEATURES
 from bfm_core.model.observation import FRAME
 from bfm_training import mirror
+from bfm_training.algorithms.track.algorithm import Track
+from bfm_training.algorithms.track.bundles import load_tracker, write_tracker
+from bfm_training.algorithms.track.config import PpoConfig, TaskConfig, TrackConfig
+from bfm_training.algorithms.track.evaluation import evaluate
+from bfm_training.algorithms.track.networks import CRITIC_EXTRAS, Critic, Mixture, Tracker
+from bfm_training.algorithms.track.ppo import Ppo
+from bfm_training.algorithms.track.references import Playheads, References
+from bfm_training.algorithms.track.rewards import TERMS, Tolerances
+from bfm_training.algorithms.track.sampler import STRETCH, Sampler
+from bfm_training.algorithms.track.style import Style
+from bfm_training.algorithms.track.task import TrackingTask, sense
 from bfm_training.dataset import Clip
 from bfm_training.dataset.build import build_dataset
 from bfm_training.dataset.loading import load_motions
 from bfm_training.env.draws import Draws
 from bfm_training.env.randomisation import EXACT
 from bfm_training.env.robots import Robots
-from bfm_training.frame import settings
-from bfm_training.frame.team import Team
+from bfm_training.runner import settings
+from bfm_training.runner.distributed import DistributedContext
 from bfm_training.teachers import TrackerTeacher
-from bfm_training.track.algorithm import Track
-from bfm_training.track.bundles import load_tracker, write_tracker
-from bfm_training.track.config import PpoConfig, TaskConfig, TrackConfig
-from bfm_training.track.evaluation import evaluate
-from bfm_training.track.networks import CRITIC_EXTRAS, Critic, Mixture, Tracker
-from bfm_training.track.ppo import Ppo
-from bfm_training.track.references import Playheads, References
-from bfm_training.track.rewards import TERMS, Tolerances
-from bfm_training.track.sampler import STRETCH, Sampler
-from bfm_training.track.style import Style
-from bfm_training.track.task import TrackingTask, sense
 
 
 @pytest.fixture(autouse=True)
@@ -62,7 +62,10 @@ def starts_by_stretch(sampler):
 
 @pytest.mark.parametrize("adaptive", [True, False])
 def test_episodes_start_before_falls_and_then_where_tracking_is_worst(references, adaptive):
-    sampler, frames = Sampler(references, adaptive, Team()), torch.arange(200).repeat(40)
+    sampler, frames = (
+        Sampler(references, adaptive, DistributedContext()),
+        torch.arange(200).repeat(40),
+    )
     error = torch.where(frames // STRETCH == 3, 0.2, 0.03)
     for _ in range(10):
         sampler.learn(frames, frames == 2 * STRETCH + 5, error)
@@ -78,7 +81,10 @@ def test_episodes_start_before_falls_and_then_where_tracking_is_worst(references
 
 
 def test_tolerances_follow_the_errors_down_but_never_up():
-    fixed, adaptive = Tolerances(False, Team()), Tolerances(True, Team())
+    fixed, adaptive = (
+        Tolerances(False, DistributedContext()),
+        Tolerances(True, DistributedContext()),
+    )
     first = fixed.values.clone()
 
     def after(share):
@@ -122,7 +128,7 @@ def test_a_mixture_mirrors_its_targets_with_its_inputs():
 
 
 def test_style_pays_for_moving_as_the_reference_does(references):
-    style, features = Style(references, Team()), references.features
+    style, features = Style(references, DistributedContext()), references.features
     trembling = features[1:].clone()
     trembling[:, FEATURES["leg_speeds"]] += 3.0
     for _ in range(15):
@@ -133,18 +139,20 @@ def test_style_pays_for_moving_as_the_reference_does(references):
 
 
 def test_ppo_moves_toward_what_pays_and_keeps_to_its_kl():
-    actor, critic, spread = Tracker((16,), 1, (1,)), Critic((16,)), torch.full((29,), 0.2)
-    ppo = Ppo(actor, critic, PpoConfig(epochs=2, minibatches=1, target_kl=0.05), Team())
+    actor, critic, std = Tracker((16,), 1, (1,)), Critic((16,)), torch.full((29,), 0.2)
+    ppo = Ppo(
+        actor, critic, PpoConfig(epochs=2, minibatches=1, target_kl=0.05), DistributedContext()
+    )
     steps = {"senses": torch.zeros(1, 256, FRAME.size), "reference": torch.zeros(1, 256, 77)}
     steps["privileged"] = torch.zeros(2, 256, 3 * FEATURES.size + len(CRITIC_EXTRAS))
     steps["fell"] = torch.ones(1, 256, dtype=torch.bool)
     steps["cut"], misses, kls = ~steps["fell"], [], []
     for _ in range(30):
         mean = actor(steps["senses"][0], steps["reference"][0]).detach()[None]
-        action = mean + spread * torch.randn_like(mean)
+        action = mean + std * torch.randn_like(mean)
         reward = -30 * (action[..., [3, 9]] - 0.6).abs().mean(dim=-1)  # both knees
         rollout = steps | {"mean": mean, "action": action, "reward": reward}
-        kls.append(ppo.learn(rollout, spread, 1.0)["kl"])
+        kls.append(ppo.learn(rollout, std, 1.0)["kl"])
         misses.append((mean[0, 0, 3] - 0.6).abs())
     assert misses[-1] < 0.3 * misses[0]
     assert 0.015 < np.median(kls[15:]) < 0.15
@@ -152,7 +160,7 @@ def test_ppo_moves_toward_what_pays_and_keeps_to_its_kl():
 
 def test_episodes_start_on_the_clip_or_the_stand_and_a_limp_policy_falls(references):
     with closing(Robots(32, randomisation=EXACT)) as robots:
-        sampler = Sampler(references, False, Team())
+        sampler = Sampler(references, False, DistributedContext())
         task = TrackingTask(robots, references, sampler, TaskConfig(stand_share=0.5))
         wanted = task.playheads.features((0,))[:, 0, FEATURES["joint_angles"]]
         assert (robots.state.q - wanted).abs().mean(dim=1).max() < 0.04
@@ -217,7 +225,7 @@ def test_a_run_from_a_bundle_keeps_to_its_device_and_warms_up_the_critic(
     motion.save(tmp_path / "swing.bfm")
     config = TrackConfig(motions=str(tmp_path), start_from=str(exported[1]), style_weight=0.5)
     config = settings.changed(settings.with_preset(config, "smoke"), {"adaptive_tolerance": True})
-    with closing(Track(config, Team(), {})) as track:
+    with closing(Track(config, DistributedContext(), {})) as track:
         track.iterate(1)
         torch.testing.assert_close(track.actor.state_dict(), exported[0].state_dict())
         with nothing_leaves_the_device():

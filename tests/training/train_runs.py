@@ -17,9 +17,9 @@ import torch
 from bfm_cli.commands import train
 from bfm_core.model.bundle import shipped_folder
 from bfm_training.algorithms import ALGORITHMS
-from bfm_training.frame.algorithm import Algorithm
-from bfm_training.frame.checkpoints import checkpoint_path
-from bfm_training.frame.config import RunConfig
+from bfm_training.runner.algorithm import Algorithm
+from bfm_training.runner.checkpoints import checkpoint_path
+from bfm_training.runner.config import RunConfig
 
 TOY = {"toy": ("train_runs:Toy", "fit noise")}
 
@@ -42,8 +42,8 @@ class ToyConfig(RunConfig):
 class Toy(Algorithm):
     CONFIG = ToyConfig
 
-    def __init__(self, config, team, resumed):
-        super().__init__(config, team, resumed)
+    def __init__(self, config, dist, resumed):
+        super().__init__(config, dist, resumed)
         self.net = torch.nn.Linear(config.width, 1)
         self.optimiser = torch.optim.Adam(self.net.parameters(), config.optimiser.rate)
         self.saved |= {"net": self.net, "optimiser": self.optimiser}
@@ -54,7 +54,7 @@ class Toy(Algorithm):
         self.optimiser.zero_grad()
         loss = (self.net(torch.randn(self.config.robots, self.config.width)) - 1).square().mean()
         loss.backward()
-        self.team.average_gradients(self.net.parameters())
+        self.dist.average_gradients(self.net.parameters())
         self.optimiser.step()
         return self.config.robots, {"reward": -loss.item()}
 
@@ -90,7 +90,7 @@ def assert_identical(first, second):
 
 
 if __name__ == "__main__":
-    from bfm_training.frame.trainer import Trainer
+    from bfm_training.runner.trainer import Trainer
 
     ALGORITHMS.update(TOY)
     Trainer.export = lambda trainer: None  # slow, and the same with any number of processes

@@ -1,3 +1,1 @@
 """Simulated robots for training, in batched torch, in either simulator."""
-
-SIMULATORS = ("mujoco", "isaaclab")

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from bfm_core import robot
 from bfm_core.model.observation import FRAME
-from bfm_training.env import quaternions
 from bfm_training.env.saving import Saveable
+from bfm_training.sim import quaternions
 
 
 class History(Saveable):
@@ -26,10 +26,10 @@ class History(Saveable):
         self.previous_targets = torch.zeros(count, robot.NUM_JOINTS, device=device)
         self.phase = torch.zeros(count, device=device)  # strides, from 0 to 1
 
-    def reset(self, which: Tensor) -> None:
+    def reset(self, env_ids: Tensor) -> None:
         """Forgets the past: the next frame will stand for all earlier ones."""
-        self._fresh[which] = True
-        self.phase[which] = 0.0
+        self._fresh[env_ids] = True
+        self.phase[env_ids] = 0.0
 
     def observe(self, quat: Tensor, gyro: Tensor, q: Tensor, dq: Tensor) -> Tensor:
         """Takes in new readings, each (count, width), and returns the observations."""

@@ -10,13 +10,13 @@ from torch import Tensor
 from bfm_core import robot, simulation
 from bfm_core.robot import limiter
 from bfm_core.simulation import SUBSTEPS
-from bfm_training.env import quaternions
 from bfm_training.env.draws import Draws
 from bfm_training.env.randomisation import Randomisation, random_bodies
 from bfm_training.env.saving import Saveable
-from bfm_training.env.simulator import Opener, opener
 from bfm_training.env.state import State
-from bfm_training.env.tables import KD, KP, STAND_QPOS, TORQUE_LIMIT, Table, as_array, as_tensor
+from bfm_training.sim import quaternions
+from bfm_training.sim.simulator import Opener, opener
+from bfm_training.sim.tables import KD, KP, STAND_QPOS, TORQUE_LIMIT, Table, as_array, as_tensor
 
 _TARGET_LOWER, _TARGET_UPPER = Table(limiter.TARGET_LOWER), Table(limiter.TARGET_UPPER)
 _NOISE_SIZES = (3, 3, robot.NUM_JOINTS, robot.NUM_JOINTS)
@@ -58,7 +58,7 @@ def limit_targets(targets: Tensor, q: Tensor, dq: Tensor) -> Tensor:
 class Robots(Saveable):
     """They start standing, and have no task: nothing resets or pushes them but the caller.
 
-    `which` is a tensor of indices. After a step, `previous_state` is where it began, `targets`
+    `env_ids` is a tensor of indices. After a step, `previous_state` is where it began, `targets`
     what the limiter let through, `target_change` how far that moved (rad), and `torque` what
     nominal motors would give (N m).
     """
@@ -77,8 +77,8 @@ class Robots(Saveable):
         randomisation: Randomisation = _TRAINING,
         seed: int = 0,
     ) -> None:
-        self.everyone = torch.arange(count, device=device)
-        self.count, self.device, self._ranges = count, self.everyone.device, randomisation
+        self.all_env_ids = torch.arange(count, device=device)
+        self.count, self.device, self._ranges = count, self.all_env_ids.device, randomisation
         self.random = Draws(seed, self.device)
         self.bodies = random_bodies(randomisation, count, seed)
         self.simulator = (opener(sim) if isinstance(sim, str) else sim)(self.bodies, self.device)
@@ -94,19 +94,19 @@ class Robots(Saveable):
         self._delays = torch.zeros(count, dtype=torch.long, device=device)
         self._noise = torch.zeros(count, device=device)
         standing = STAND_QPOS.on(self.device).expand(count, -1)
-        self.reset(self.everyone, standing, standing.new_zeros(count, robot.QVEL_SIZE))
+        self.reset(self.all_env_ids, standing, standing.new_zeros(count, robot.QVEL_SIZE))
 
     @property
-    def hidden(self) -> Tensor:
+    def privileged_obs(self) -> Tensor:
         """(N, 3): friction, mass and delay, each of about unit size, for a critic."""
         return torch.cat([self._builds, self._delays[:, None] / 2], dim=1)
 
-    def reset(self, which: Tensor, qpos: Tensor, qvel: Tensor) -> None:
+    def reset(self, env_ids: Tensor, qpos: Tensor, qvel: Tensor) -> None:
         """Starts new episodes in the given states, with the motors holding those poses."""
-        count, ranges, random = len(which), self._ranges, self.random
+        count, ranges, random = len(env_ids), self._ranges, self.random
         if not count:
             return
-        self._write(which, qpos, qvel)
+        self._write(env_ids, qpos, qvel)
         offsets = ranges.joint_offset * random.uniform(-1, 1, count, robot.NUM_JOINTS)
         shortest, longest = ranges.delay_steps
         fresh = {
@@ -118,7 +118,7 @@ class Robots(Saveable):
             "targets": qpos[:, 7:] + offsets,
         }
         for name, rows in fresh.items():  # as copies, since callers may hold the old tensors
-            setattr(self, name, getattr(self, name).index_copy(0, which, rows))
+            setattr(self, name, getattr(self, name).index_copy(0, env_ids, rows))
 
     def sense(self) -> Sensors:
         """New readings, with noise. The next step's limiter goes by them, as the robot's does."""
@@ -158,21 +158,21 @@ class Robots(Saveable):
         torque = KP.on(self.device) * (self._last_command - q) - KD.on(self.device) * dq
         self.torque = torque.clamp(-most, most)
 
-    def push(self, which: Tensor, linear: Tensor, angular: Tensor | None = None) -> None:
+    def push(self, env_ids: Tensor, linear: Tensor, angular: Tensor | None = None) -> None:
         """Adds a world velocity (K, 2) in m/s, and a spin (K, 3) in rad/s in the pelvis frame."""
-        if not len(which):
+        if not len(env_ids):
             return
-        qvel = self.state.qvel[which]
+        qvel = self.state.qvel[env_ids]
         qvel[:, :2] += linear
         if angular is not None:
             qvel[:, 3:6] += angular
-        self._write(which, self.state.qpos[which], qvel)
+        self._write(env_ids, self.state.qpos[env_ids], qvel)
 
-    def shove(self, which: Tensor, speed: tuple[float, float], spin: float = 0.0) -> None:
+    def shove(self, env_ids: Tensor, speed: tuple[float, float], spin: float = 0.0) -> None:
         """Pushes in random directions, with up to `spin` rad/s about each axis."""
-        count = len(which)
+        count = len(env_ids)
         linear = self.random.uniform(*speed, count, 1) * self.directions(count)
-        self.push(which, linear, spin * self.random.uniform(-1, 1, count, 3))
+        self.push(env_ids, linear, spin * self.random.uniform(-1, 1, count, 3))
 
     def directions(self, count: int) -> Tensor:
         """Random unit vectors (count, 2) along the floor."""
@@ -188,11 +188,11 @@ class Robots(Saveable):
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
-        self._write(self.everyone, state["qpos"].to(self.device), state["qvel"].to(self.device))
+        self._write(self.all_env_ids, state["qpos"].to(self.device), state["qvel"].to(self.device))
 
     def close(self) -> None:
         self.simulator.close()
 
-    def _write(self, which: Tensor, qpos: Tensor, qvel: Tensor) -> None:
-        self.simulator.write(which, qpos, qvel)
+    def _write(self, env_ids: Tensor, qpos: Tensor, qvel: Tensor) -> None:
+        self.simulator.write(env_ids, qpos, qvel)
         self.state = State(*self.simulator.read())

@@ -10,8 +10,8 @@ from bfm_core import robot
 from bfm_core.model.features import CONTACT_HEIGHT
 from bfm_core.robot import colliders, kinematics
 from bfm_core.robot.kinematics import BODY_NAMES, FEET, HANDS, PARENTS, TORSO
-from bfm_training.env import quaternions
-from bfm_training.env.tables import Table
+from bfm_training.sim import quaternions
+from bfm_training.sim.tables import Table
 
 # A collider touches the floor within this share of its radius, as randomised ones are thicker.
 _TOUCH = 0.35

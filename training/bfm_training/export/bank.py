@@ -7,11 +7,11 @@ from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES, WRIST_HEIGHTS, state_features
 from bfm_core.rollout import FALLEN_TILT
 from bfm_training.export.rollouts import hold_latents
+from bfm_training.motion_lib.gaits import strides
+from bfm_training.motion_lib.library import Kind, Library
+from bfm_training.motion_lib.variety import plain_gaits
 from bfm_training.networks.actor import VELOCITY_FEATURES, Actor
 from bfm_training.networks.encoder import Encoder
-from bfm_training.references.gaits import strides
-from bfm_training.references.library import Kind, Library
-from bfm_training.references.variety import plain_gaits
 
 _WATCHED_STEPS, _KEPT_STATES = range(10, 170, 5), 16
 _OVERSHOOT = 0.05  # m below where the pelvis settles

@@ -9,9 +9,9 @@ from scipy.spatial.distance import cdist
 from bfm_core.arrays import Array
 from bfm_core.model.features import state_features
 from bfm_training.export.rollouts import hold_latents
+from bfm_training.motion_lib.gaits import PHASES, GaitStyles, strides
 from bfm_training.networks.actor import VELOCITY_FEATURES, Actor
 from bfm_training.networks.encoder import Encoder
-from bfm_training.references.gaits import PHASES, GaitStyles, strides
 
 VELOCITY_LIMITS = np.array([[-0.8, 1.6], [-0.5, 0.5], [-1.5, 1.5]])  # m/s, m/s, rad/s
 _GRID = (13, 9, 7)

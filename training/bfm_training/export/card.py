@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bfm_training.frame.config import RunConfig
+from bfm_training.runner.config import RunConfig
 
 
 def model_card(algorithm: str, config: RunConfig, *notices: str) -> str:

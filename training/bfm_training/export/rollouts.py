@@ -9,8 +9,8 @@ from bfm_core.arrays import Array
 from bfm_training.env.history import History
 from bfm_training.env.randomisation import NOMINAL
 from bfm_training.env.robots import Robots
-from bfm_training.env.tables import as_array, as_tensor
 from bfm_training.networks.actor import HISTORY_FADING, HISTORY_LAGS, Actor
+from bfm_training.sim.tables import as_array, as_tensor
 
 
 @torch.no_grad()

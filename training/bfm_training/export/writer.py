@@ -18,9 +18,9 @@ from bfm_core.simulation import read_sensors
 from bfm_training.export.bank import collect_bank
 from bfm_training.export.calibration import VELOCITY_LIMITS, calibrate
 from bfm_training.export.graphs import to_onnx
+from bfm_training.motion_lib.library import TRACKING_HORIZON, Library
 from bfm_training.networks.actor import HISTORY_FADING, HISTORY_LAGS, Actor
 from bfm_training.networks.encoder import Encoder
-from bfm_training.references.library import TRACKING_HORIZON, Library
 
 MODE_MACHINES = [5]  # 29 joints, revision 1.0: the motors of the robot definition
 _LATENT_MAX_NORM = 45.0  # lying down is about 25, and a violent fall up to 40

@@ -1,1 +1,1 @@
-"""Training of the models that emit latents: motion inpainting and motion tokens."""
+"""What the generative models are told: captions, their vocabulary, and users' lessons."""

@@ -11,9 +11,9 @@ from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES
 from bfm_core.model.observation import CLOCK_SIZE
 from bfm_training import mirror
+from bfm_training.motion_lib import gaits
 from bfm_training.networks.encoder import LATENT, LATENT_BOUND, Encoder
 from bfm_training.networks.symmetric import SymmetricMlp, constant
-from bfm_training.references import gaits
 
 HISTORY_LAGS, HISTORY_FADING = (0, 1), 0.17
 _FRAMES = len(HISTORY_LAGS) + 1
@@ -45,8 +45,8 @@ class Actor(nn.Module):
         self.feature_scale = nn.Buffer(torch.ones(FEATURES.size))
 
         centre = _for_every_frame(0.0, np.array([0, 0, -1.0]), robot.STAND_POSE, 0.0, 0.0)
-        spread = _for_every_frame(1.0, np.full(3, 0.2), robot.per_joint(0.4), 3.0, 0.4)
-        self.observation_centre, self.observation_spread = constant(centre), constant(spread)
+        std = _for_every_frame(1.0, np.full(3, 0.2), robot.per_joint(0.4), 3.0, 0.4)
+        self.observation_mean, self.observation_std = constant(centre), constant(std)
         self.action_scale = constant(ACTION_SCALE)
         cadence_gains = np.zeros((FEATURES.size, 1))
         cadence_gains[VELOCITY_FEATURES, 0] = gaits.CADENCE_GAINS
@@ -61,7 +61,7 @@ class Actor(nn.Module):
 
     def corrections(self, observation: Tensor, z: Tensor) -> Tensor:
         """(N, 29), in units of ACTION_SCALE."""
-        senses = (observation - self.observation_centre) / self.observation_spread
+        senses = (observation - self.observation_mean) / self.observation_std
         return self.net(torch.cat([senses, z], dim=1).clamp(-LATENT_BOUND, LATENT_BOUND))
 
     def commands(self, z: Tensor, corrections: Tensor) -> tuple[Tensor, Tensor]:

@@ -54,7 +54,7 @@ class SymmetricMlp(nn.Module):
 
     def __init__(self, inputs: Mirror, widths: Sequence[int], outputs: Mirror) -> None:
         super().__init__()
-        self.coarse_gradients = False
+        self.bf16 = False
         self.even_part, self.odd_part = _Part(inputs, 1), _Part(inputs, -1)
         halves = [width // 2 for width in widths]
         self.even = nn.ModuleList(nn.Linear(*s) for s in pairwise([self.even_part.size, *halves]))
@@ -71,14 +71,14 @@ class SymmetricMlp(nn.Module):
         if len(odd_basis):
             self.odd_head = _head(halves[-1] + self.odd_part.size, len(odd_basis), bias=False)
 
-    def hasten(self) -> None:
+    def enable_bf16(self) -> None:
         """Trains the hidden layers in bfloat16, on CPUs where that halves the time."""
-        self.coarse_gradients = torch.cpu._is_avx512_bf16_supported()
+        self.bf16 = torch.cpu._is_avx512_bf16_supported()
 
     def forward(self, values: Tensor) -> Tensor:
         even = even_input = self.even_part(values)
         odd = odd_input = self.odd_part(values)
-        with torch.autocast("cpu", enabled=self.coarse_gradients and torch.is_grad_enabled()):
+        with torch.autocast("cpu", enabled=self.bf16 and torch.is_grad_enabled()):
             for even_layer, odd_layer in zip(self.even, self.odd, strict=True):
                 even, odd = even_layer(even), odd_layer(odd)
                 left, right = silu(even + odd), silu(even - odd)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from bfm_core.errors import InputError
 
 if TYPE_CHECKING:
-    from bfm_training.frame.config import RunConfig
+    from bfm_training.runner.config import RunConfig
 
 # The flags that stand for a setting of the same name.
 _SETTINGS = ("sim", "device", "motions", "teacher", "walker", "start_from", "steps", "seed")
@@ -51,7 +51,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from bfm_training.frame import settings
+    from bfm_training.runner import settings
 
     config = _config(args)
     if args.print_config:
@@ -62,13 +62,13 @@ def run(args: argparse.Namespace) -> int:
     if args.processes > 1 and "RANK" not in os.environ:
         return _under_torchrun(args.processes)
 
-    from bfm_training.frame.trainer import Trainer
+    from bfm_training.runner.trainer import Trainer
 
     with closing(Trainer(args.algorithm, config, args.out)) as trainer:
         finished = trainer.train(args.minutes)
-        if trainer.team.rank == 0 and not finished:
+        if trainer.dist.rank == 0 and not finished:
             print(f"Saved at step {trainer.steps}. Run the same command to resume.")
-        elif trainer.team.rank == 0:
+        elif trainer.dist.rank == 0:
             bundle, minutes = trainer.export(), trainer.cpu_seconds / 60
             print(f"{trainer.steps} steps in {minutes:.1f} CPU-minutes. Bundle: {bundle}")
     return 0 if finished else 1
@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
 def _config(args: argparse.Namespace) -> "RunConfig":
     """The defaults, the run's saved settings, presets, a file, --set and flags: the later wins."""
     from bfm_training.algorithms import find_algorithm
-    from bfm_training.frame import settings
+    from bfm_training.runner import settings
 
     config = find_algorithm(args.algorithm).CONFIG()
     if args.out and (args.out / settings.FILE_NAME).exists():

@@ -64,8 +64,8 @@ def of_targets(bench: Bench) -> Result:
 
 def reachable_targets(count: int, rng: np.random.Generator) -> Array:
     """Where the left wrist is in random balanced poses: evenly from knee to head height."""
-    from bfm_training.generative.inpainting.upper_body import collides
-    from bfm_training.references.variety import random_stances
+    from bfm_training.motion_lib.upper_body import collides
+    from bfm_training.motion_lib.variety import random_stances
 
     poses = random_stances(40 * count, rng)
     wrists = body_points(poses[~collides(poses)])[:, LEFT_HAND]

@@ -17,12 +17,12 @@ from bfm_eval import metrics
 from bfm_eval.bench import Bench
 from bfm_eval.clips import held_out_clips
 from bfm_eval.results import Check, Record, Result, SkippedError, grouped, mean
-from bfm_training.env import SIMULATORS
 from bfm_training.env.randomisation import Randomisation
 from bfm_training.env.robots import Robots
-from bfm_training.env.simulator import opener
-from bfm_training.env.tables import as_tensor
-from bfm_training.references.variety import random_stances
+from bfm_training.motion_lib.variety import random_stances
+from bfm_training.sim import SIMULATORS
+from bfm_training.sim.simulator import opener
+from bfm_training.sim.tables import as_tensor
 
 _SETTLE = steps_in(1)  # before a walk's speed counts
 _COMMAND_RANGE = (-0.5, -0.3, -0.8), (1.0, 0.3, 0.8)  # m/s forward and left, rad/s
@@ -84,7 +84,7 @@ def drive(model: Model, trials: list[Trial], sim: str, seed: int) -> Array:
     policies = [model.policy() for _ in trials]
     starts = [trial.poses[0] for trial in trials], [trial.start_velocity for trial in trials]
     with closing(Robots(len(trials), sim, "cpu", Randomisation(), seed)) as robots:
-        robots.reset(robots.everyone, *(as_tensor(np.array(part), "cpu") for part in starts))
+        robots.reset(robots.all_env_ids, *(as_tensor(np.array(part), "cpu") for part in starts))
         poses = [robots.state.qpos]
         for step in range(len(trials[0].poses) - 1):
             senses = zip(*robots.sense().on_host(), strict=True)

@@ -17,11 +17,11 @@ def register() -> None:
     )
     gymnasium.register(
         id=PROMPTED_ID,
-        entry_point="bfm_training.student.isaac_env:G1PromptedEnv",
+        entry_point="bfm_training.algorithms.student.isaac_env:G1PromptedEnv",
         disable_env_checker=True,
         kwargs={
-            "env_cfg_entry_point": "bfm_training.student.isaac_env:G1PromptedEnvCfg",
-            "rsl_rl_cfg_entry_point": "bfm_training.student.rsl_rl_cfg:G1PromptedPpoCfg",
+            "env_cfg_entry_point": "bfm_training.algorithms.student.isaac_env:G1PromptedEnvCfg",
+            "rsl_rl_cfg_entry_point": "bfm_training.algorithms.student.rsl_rl_cfg:G1PromptedPpoCfg",
             "default_agent": "rsl_rl",
         },
     )

@@ -13,7 +13,7 @@ from bfm_core import InputError
 from bfm_core.arrays import Array
 from bfm_training.env.isaac.assets import ROOM
 from bfm_training.env.randomisation import EXACT, random_bodies
-from bfm_training.env.tables import as_tensor
+from bfm_training.sim.tables import as_tensor
 
 
 def adopt_bodies(env: DirectRLEnv, bodies: Sequence[mujoco.MjModel]) -> None:

@@ -18,11 +18,11 @@ from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.robot.kinematics import BODY_NAMES
 from bfm_core.simulation import SUBSTEPS, TIMESTEP
-from bfm_training.env import quaternions
 from bfm_training.env.isaac import assets
 from bfm_training.env.isaac.bodies import adopt_bodies
 from bfm_training.env.randomisation import EXACT, random_bodies
-from bfm_training.env.tables import STAND_QPOS
+from bfm_training.sim import quaternions
+from bfm_training.sim.tables import STAND_QPOS
 
 
 def _by_joint(values: Array) -> dict[str, float]:
@@ -101,8 +101,12 @@ class G1MotorsEnv(DirectRLEnv):
             torch.cat([velocity[:, :3], spin, data.joint_vel.torch], dim=1),
         )
 
-    def write(self, which: Tensor, qpos: Tensor, qvel: Tensor) -> None:
-        place, quat, ids = qpos[:, :3] + self.scene.env_origins[which], qpos[:, 3:7], which.int()
+    def write(self, env_ids: Tensor, qpos: Tensor, qvel: Tensor) -> None:
+        place, quat, ids = (
+            qpos[:, :3] + self.scene.env_origins[env_ids],
+            qpos[:, 3:7],
+            env_ids.int(),
+        )
         spin = (quaternions.to_matrix(quat) @ qvel[:, 3:6, None])[..., 0]
         self._g1.write_root_link_pose_to_sim_index(
             root_pose=torch.cat([place, quat.roll(-1, dims=1)], dim=1), env_ids=ids
@@ -114,9 +118,9 @@ class G1MotorsEnv(DirectRLEnv):
             position=qpos[:, 7:].contiguous(), velocity=qvel[:, 6:].contiguous(), env_ids=ids
         )
 
-    def stand(self, which: Tensor) -> None:
-        standing = STAND_QPOS.on(which.device).expand(len(which), -1)
-        self.write(which, standing, standing.new_zeros(len(which), robot.QVEL_SIZE))
+    def stand(self, env_ids: Tensor) -> None:
+        standing = STAND_QPOS.on(env_ids.device).expand(len(env_ids), -1)
+        self.write(env_ids, standing, standing.new_zeros(len(env_ids), robot.QVEL_SIZE))
 
     def close(self) -> None:
         super().close()

@@ -56,8 +56,8 @@ class IsaacLabSimulator:
         self.env.stand(broken)
         return self.env.read()
 
-    def write(self, which: Tensor, qpos: Tensor, qvel: Tensor) -> None:
-        self.env.write(which, qpos, qvel)
+    def write(self, env_ids: Tensor, qpos: Tensor, qvel: Tensor) -> None:
+        self.env.write(env_ids, qpos, qvel)
 
     def step(self, targets: Tensor) -> None:
         self.env.step(targets.flatten(1))

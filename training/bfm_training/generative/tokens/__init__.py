@@ -1,1 +1,1 @@
-"""Training of the motion tokeniser, the transformer over its tokens, and its adapters."""
+"""Where users add the tasks of their own adapters."""

@@ -1,0 +1,142 @@
+"""Between behaviours and bundles: the one that a run starts from, and the one that it leaves."""
+
+import copy
+import math
+import shutil
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from bfm_core import InputError, Model, robot
+from bfm_core.arrays import Array
+from bfm_core.model import bfm_zero, bundle
+from bfm_core.model.features import state_features
+from bfm_training.algorithms.fb_cpr import graphs
+from bfm_training.algorithms.fb_cpr.behaviour import Behaviour
+from bfm_training.algorithms.fb_cpr.clocked import ClockedBehaviour
+from bfm_training.algorithms.fb_cpr.config import FbConfig
+from bfm_training.algorithms.fb_cpr.motions import Motions
+from bfm_training.algorithms.fb_cpr.wiring import (
+    BfmZeroWiring,
+    ClockedWiring,
+    CompactWiring,
+    Wiring,
+)
+from bfm_training.export import writer
+from bfm_training.export.calibration import VELOCITY_LIMITS, gait_latents, velocity_grid
+from bfm_training.export.card import model_card
+from bfm_training.export.graphs import graph_weights, load_networks, to_onnx
+from bfm_training.motion_lib.gaits import PHASES, strides
+from bfm_training.motion_lib.variety import plain_gaits, random_stances
+
+_WIRINGS: dict[str, type[Wiring]] = {"compact": CompactWiring, "bfm-zero": BfmZeroWiring}
+_RUN_STATES = 16  # spread over a stride, or over as many frames of a motion
+
+
+def first_behaviour(config: FbConfig) -> tuple[Behaviour, type[Wiring]]:
+    wiring = _WIRINGS[config.inputs]
+    if not config.start_from:
+        return Behaviour.untrained(wiring.SPACES, config.sizes), wiring
+    folder = Path(config.start_from)
+    files = [name for name in Model.load(folder).manifest.files if name.endswith(".onnx")]
+    weights = {
+        name.removeprefix(graphs.PREFIX): weight
+        for file in files
+        for name, weight in graph_weights(folder / file).items()
+        if name.startswith(graphs.PREFIX)
+    }
+    if not weights:
+        return ClockedBehaviour(*load_networks(folder)), ClockedWiring
+    behaviour = Behaviour.untrained(wiring.SPACES, config.sizes)
+    try:
+        behaviour.load_state_dict(weights)
+    except RuntimeError:
+        raise InputError(
+            f"the networks in {folder} have other inputs or sizes than these settings: pass the "
+            "--preset or the --config that it was trained with"
+        ) from None
+    return behaviour, wiring
+
+
+def write(folder: Path, behaviour: Behaviour, motions: Motions, config: FbConfig) -> None:
+    """Fills an empty folder."""
+    behaviour, card = copy.deepcopy(behaviour).cpu(), model_card("fb-cpr", config)
+    if isinstance(behaviour, ClockedBehaviour):
+        for name in (bundle.PROMPTS, bundle.BANK):  # they depend on the encoder, which is the same
+            shutil.copyfile(Path(str(config.start_from), name), folder / name)
+        writer.seal(folder, behaviour.actor, behaviour.encoder, card)
+    elif config.inputs == "compact":
+        _write_compact(folder, behaviour, _bank(motions, config), config.learning.window, card)
+    else:
+        _write_bfm_zero(folder, behaviour, _bank(motions, config), config.learning.window, card)
+
+
+def _bank(motions: Motions, config: FbConfig) -> tuple[Array, Array]:
+    """Runs of states, (R, 16, 36) and (R, 16, 35): of the motions, of gaits and of stances."""
+    rng, quarter = np.random.default_rng(config.seed), config.bank_runs // 4 + 1
+    every = PHASES // _RUN_STATES
+    first = rng.integers(len(motions.last), size=(2 * quarter, 1))
+    frames = np.minimum(first + np.arange(0, PHASES, every), motions.last.cpu().numpy()[first])
+    gait_qpos, gait_qvel = (part[:, ::every] for part in strides(plain_gaits(quarter, rng)))
+    stances = np.array([robot.stand_qpos(), *random_stances(quarter, rng)])
+    held = np.repeat(stances[:, None], _RUN_STATES, axis=1)
+    still = np.zeros((*held.shape[:2], robot.QVEL_SIZE))
+    qpos = np.concatenate([motions.qpos.cpu().numpy()[frames], gait_qpos, held])
+    qpos[..., :2] = 0.0
+    return qpos, np.concatenate([motions.qvel.cpu().numpy()[frames], gait_qvel, still])
+
+
+def _write_compact(
+    folder: Path, behaviour: Behaviour, bank: tuple[Array, Array], window: int, card: str
+) -> None:
+    encoder = graphs.EncoderGraph(behaviour)
+    standing = state_features(robot.stand_qpos()[None], np.zeros((1, robot.QVEL_SIZE)))
+    grid = velocity_grid()[::2, ::2, ::2]
+    walks = gait_latents(encoder.encode, grid.reshape(-1, 3))
+    np.savez(
+        folder / bundle.PROMPTS,
+        stand=encoder.encode(standing)[0],
+        velocity_limits=VELOCITY_LIMITS,
+        velocity_latents=walks.reshape(*grid.shape[:3], -1),
+    )
+    qpos, qvel = (np.concatenate(part).astype(np.float16) for part in bank)
+    run = np.arange(len(qpos)) // _RUN_STATES
+    np.savez_compressed(folder / bundle.BANK, qpos=qpos, qvel=qvel, run=run)
+    writer.seal(
+        folder,
+        graphs.CompactPolicyGraph(behaviour),
+        encoder,
+        card,
+        lags=CompactWiring.LAGS,
+        horizon=window,
+        longest_latent=2 * math.sqrt(behaviour.latent_size),
+    )
+
+
+def _write_bfm_zero(
+    folder: Path, behaviour: Behaviour, bank: tuple[Array, Array], window: int, card: str
+) -> None:
+    spaces = behaviour.spaces
+    inputs = {"inputs": torch.zeros(1, spaces.observation + behaviour.latent_size)}
+    features = {"features": torch.zeros(1, spaces.features)}
+    bfm_zero.write_bundle(
+        folder,
+        to_onnx(graphs.BfmZeroActorGraph(behaviour), inputs, ["action"]),
+        to_onnx(graphs.EncoderGraph(behaviour), features, ["z"]),
+        bfm_zero.Conventions(
+            default_pose=robot.STAND_POSE,
+            action_scale=BfmZeroWiring.ACTION_SCALE,
+            kp=robot.KP,
+            kd=robot.KD,
+            mode_machines=writer.MODE_MACHINES,
+            history_lag=1,
+            clip_to_range=False,
+            released_references=False,
+            tracking_weights=[1.0] * window,
+        ),
+        name="bfm-g1",
+        licence="That of the motions that it learned from",
+        card=card,
+        bank=(np.concatenate(bank[0]), np.concatenate(bank[1])),
+    )

@@ -1,0 +1,36 @@
+"""The clips that a run learns from and is measured on, each with the chance of drawing it."""
+
+from pathlib import Path
+
+import numpy as np
+
+from bfm_core import Motion, robot
+from bfm_training.algorithms.fb_cpr.config import FbConfig
+from bfm_training.dataset.clips import MANIFEST, load_dataset
+from bfm_training.dataset.loading import load_motions
+from bfm_training.motion_lib.gaits import PHASES, cadence, strides
+from bfm_training.motion_lib.variety import plain_gaits
+
+_STAND_SHARE = 0.02  # the controller asks for the stand whenever it has no other prompt
+_STAND_FRAMES = 50
+_WALKS_SHARE = 0.2
+
+
+def training_clips(config: FbConfig) -> list[tuple[Motion, float]]:
+    given = load_motions(config.motions) if config.motions else []
+    clips = [(clip.motion, clip.weight) for clip in given]
+    if count := config.generated_walks:
+        styles = plain_gaits(count, np.random.default_rng(config.seed))
+        for stride, rate in zip(strides(styles)[0], cadence(styles.velocity), strict=True):
+            walk = Motion(stride, float(PHASES * rate)).resampled(robot.CONTROL_RATE)
+            clips.append((walk, (_WALKS_SHARE if given else 1.0) / count))
+    stand = Motion(np.tile(robot.stand_qpos(), (_STAND_FRAMES, 1)), robot.CONTROL_RATE)
+    return [*clips, (stand, _STAND_SHARE)]
+
+
+def held_out_clips(config: FbConfig) -> list[tuple[Motion, float]]:
+    """Only a built data set has any."""
+    if not config.motions or not (Path(config.motions) / MANIFEST).is_file():
+        return []
+    clips = load_dataset(config.motions, "held_out")
+    return [(clip.motion, clip.weight) for clip in clips if not clip.mirrored]

@@ -1,0 +1,1 @@
+"""Training of the motion tokeniser, the transformer over its tokens, and its adapters."""

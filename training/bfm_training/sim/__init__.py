@@ -1,0 +1,3 @@
+"""The physics engines, behind one interface."""
+
+SIMULATORS = ("mujoco", "isaaclab")
