@@ -6,7 +6,7 @@ import pytest
 from bfm_core import BfmError, rotations
 from bfm_planner.execution import Execution
 from bfm_planner.plan import Arc, Perform, Turn, Wait, Walk
-from bfm_planner.skills.cues import Cue
+from bfm_planner.skills.step_prompt import StepPrompt
 
 UPRIGHT, LYING = rotations.from_rpy(np.array([[0, 0, 0], [0, 1.5, 0]]))
 STANDING_AT, SITTING_AT = np.array([0, 0, 0.78]), np.array([0, 0, 0.12])
@@ -14,26 +14,26 @@ LATENTS = np.zeros((1, 4))
 
 
 class Run:
-    """`path` holds x, y and the unwrapped heading; `cues` the cue of each control step."""
+    """`path` holds x, y and the unwrapped heading; `prompts` the prompt of each control step."""
 
-    def __init__(self, steps, cues=None, respond=lambda velocity: velocity, heading=0.0):
-        execution = Execution(steps, cues)
+    def __init__(self, steps, prompts=None, respond=lambda velocity: velocity, heading=0.0):
+        execution = Execution(steps, prompts)
         pose, velocity, played = np.array([0.0, 0.0, heading]), np.zeros(3), 0.0
-        path, self.cues = [], [execution.cue]
+        path, self.prompts = [], [execution.prompt]
         while not execution.done:
             quat = rotations.from_yaw(pose[2])
             asked = execution.update(0.02 * len(path), np.r_[pose[:2], 0.78], quat, played)
-            played = played + 0.02 if execution.cue is self.cues[-1] else 0.0
+            played = played + 0.02 if execution.prompt is self.prompts[-1] else 0.0
             velocity += 0.08 * (respond(asked) - velocity)
             pose[:2] += 0.02 * rotations.rotate(quat, np.array([*velocity[:2], 0.0]))[:2]
             pose[2] += 0.02 * velocity[2]
             path.append(pose.copy())
-            self.cues.append(execution.cue)
+            self.prompts.append(execution.prompt)
         self.path, self.pose, self.time = np.array(path), pose, 0.02 * len(path)
 
     @property
     def time_in_skills(self):
-        return 0.02 * sum(cue.latents is not None for cue in self.cues)
+        return 0.02 * sum(prompt.latents is not None for prompt in self.prompts)
 
 
 def clumsy(velocity):
@@ -85,16 +85,16 @@ def test_a_wait_stands_for_its_time():
 
 @pytest.mark.parametrize(("held", "seconds"), [(True, 7), (False, 3)])
 def test_only_a_held_skill_lasts_through_a_wait(held, seconds):
-    run = Run([Perform("any"), Wait(4)], [Cue(LATENTS, 3.0, steered=False, held=held), None])
+    run = Run([Perform("any"), Wait(4)], [StepPrompt(LATENTS, 3.0, steered=False, held=held), None])
     assert run.time_in_skills == pytest.approx(seconds, abs=0.1)
-    assert run.cues[-1].latents is None
+    assert run.prompts[-1].latents is None
 
 
 def test_a_repeated_skill_is_played_anew_and_a_seated_robot_stays_seated():
-    wave, sit = Cue(LATENTS, 2.0), Cue(LATENTS, 1.0, held=True, on_floor=True)
+    wave, sit = StepPrompt(LATENTS, 2.0), StepPrompt(LATENTS, 1.0, held=True, on_floor=True)
     run = Run([Perform("any")] * 3, [wave, wave, sit])
     assert run.time_in_skills == pytest.approx(5, abs=0.2)
-    assert run.cues[-1].on_floor
+    assert run.prompts[-1].on_floor
 
 
 def test_a_blocked_robot_gives_up_and_says_how_far_off_it_is():

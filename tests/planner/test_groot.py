@@ -37,14 +37,14 @@ def step(run, now):
     run.update(now, np.zeros(3), rotations.IDENTITY, 0.0)
 
 
-def next_cue(run, asked_at, latency):
+def next_prompt(run, asked_at, latency):
     """The robot's clock stands still while the server answers."""
     step(run, asked_at)
-    before, deadline = run.cue, time.monotonic() + 60
-    while run.cue is before and time.monotonic() < deadline:
+    before, deadline = run.prompt, time.monotonic() + 60
+    while run.prompt is before and time.monotonic() < deadline:
         time.sleep(0.005)
         step(run, asked_at + latency)
-    return run.cue
+    return run.prompt
 
 
 @pytest.mark.parametrize("old", [True, False])
@@ -52,7 +52,7 @@ def test_the_observation_is_sent_and_the_late_rows_are_skipped(library, senses, 
     monkeypatch.setenv("BFM_GROOT_TOKEN", "test-token")
     speeding_up = chunk(navigate_command=np.linspace([0, 0, 0], [0.6, 0, 0], 50))
     with GrootServer(lambda _: speeding_up, old) as server:
-        cue = next_cue(begin(server, library, senses), 10.0, latency=0.3)
+        prompt = next_prompt(begin(server, library, senses), 10.0, latency=0.3)
     assert [r["endpoint"] for r in server.requests] == [
         "get_modality_config",
         "reset",
@@ -68,8 +68,8 @@ def test_the_observation_is_sent_and_the_late_rows_are_skipped(library, senses, 
 
     whole = chunk_latents(library.model, [speeding_up, {}], 50.0)
     skipped = round((0.3 + BLEND) * 50)
-    np.testing.assert_allclose(cue.latents[: 50 - skipped], whole[skipped:])
-    np.testing.assert_allclose(cue.latents[-1], library.model.stand)
+    np.testing.assert_allclose(prompt.latents[: 50 - skipped], whole[skipped:])
+    np.testing.assert_allclose(prompt.latents[-1], library.model.stand)
 
 
 def test_slower_actions_are_spread_over_their_time_and_speeds_are_limited(library):
@@ -101,12 +101,12 @@ def packed_array(**facts):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_nonsense_fails_the_step_and_gives_no_cue(library, senses, reply, cause):
+def test_nonsense_fails_the_step_and_gives_no_prompt(library, senses, reply, cause):
     with GrootServer(lambda _: reply) as server:
         run = begin(server, library, senses)
         with pytest.raises(BfmError, match=cause):
-            next_cue(run, 0.0, 0.1)
-    assert run.cue.latents is None
+            next_prompt(run, 0.0, 0.1)
+    assert run.prompt.latents is None
 
 
 def test_a_server_that_is_slower_than_its_chunks_or_silent_is_given_up(library, senses):
@@ -116,7 +116,7 @@ def test_a_server_that_is_slower_than_its_chunks_or_silent_is_given_up(library, 
             for now in range(0, 20_000, 2):
                 step(run, float(now))
                 time.sleep(0.005)
-        assert run.cue.latents is None
+        assert run.prompt.latents is None
         server.act = lambda _: None
         with pytest.raises(BfmError, match="did not answer"):
             GrootClient(server.address, 0.2).call("get_action", observation={})

@@ -21,17 +21,17 @@ ROUND = (
 def carry_out(library, skills, steps):
     """The true poses. They stand in for the odometry, and the policy gets noisy sensors."""
     model = library.model
-    execution = Execution(steps, library.cues(steps, skills))
+    execution = Execution(steps, library.prompts(steps, skills))
     mux, policy, body = PromptMux(model), model.policy(), SimulatedRobot(REALISTIC)
-    cue, poses = None, []
+    prompt, poses = None, []
     while not execution.done:
         now, qpos = 0.02 * len(poses), body.qpos
-        if execution.cue is not cue:
-            cue = execution.cue
-            latents = model.stand[None] if cue.latents is None else cue.latents
-            latents = latents - model.stand if cue.steered else latents
+        if execution.prompt is not prompt:
+            prompt = execution.prompt
+            latents = model.stand[None] if prompt.latents is None else prompt.latents
+            latents = latents - model.stand if prompt.steered else latents
             mux.end()
-            mux.play(LatentTrajectory(latents, 0.0, cue.blend_in, steered=cue.steered))
+            mux.play(LatentTrajectory(latents, 0.0, prompt.blend_in, steered=prompt.steered))
         mux.steering.put(now, execution.update(now, qpos[:3], qpos[3:7], mux.elapsed))
         body.step(policy.step(*body.sense(), mux.step(now)))
         poses.append(qpos)

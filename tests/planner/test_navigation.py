@@ -30,7 +30,7 @@ class World:
         self.pose, self.path, self.looks = np.zeros(3), [], 0
         self.ball, self.blocks, self.confidence = ball, blocks, confidence
         self.map_stops_at = math.inf
-        self._postures, self._known, self._cue = postures, [], None
+        self._postures, self._known, self._prompt = postures, [], None
         self._world = WorldModel(self._look, patience=0.2)
         y, x = np.mgrid[-5:5:0.05, -5:5:0.05] + 0.025
         self._cells = np.where(self.gap(x, y) == 0, OCCUPIED, FREE)
@@ -52,7 +52,10 @@ class World:
             if time < self.map_stops_at:
                 self._world.occupancy = OccupancyMap(time, np.full(2, -5.0), 0.05, self._cells)
             asked = execution.update(time, np.r_[self.pose[:2], 0.78], quat, played)
-            played, self._cue = (played + 0.02) * (execution.cue is self._cue), execution.cue
+            played, self._prompt = (
+                (played + 0.02) * (execution.prompt is self._prompt),
+                execution.prompt,
+            )
             velocity += 0.1 * (asked - velocity)
             self.pose += 0.02 * rotations.rotate(quat, velocity)
             self.path.append(self.pose.copy())
@@ -63,7 +66,9 @@ class World:
         if self.ball:
             distance, bearing = self.where()
             in_range = (
-                distance < 2.5 if self._cue is None or self._cue.latents is None else distance > 1.4
+                distance < 2.5
+                if self._prompt is None or self._prompt.latents is None
+                else distance > 1.4
             )
             if in_range and abs(bearing) < 0.6:
                 centre, size = np.r_[self.ball, 0.1], np.full(3, 0.2)

@@ -15,12 +15,12 @@ from bfm_planner.planning import SentencePlanner
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
-from bfm_planner.skills.cues import Cue
+from bfm_planner.skills.compiled_skill import CompiledSkill
 from bfm_planner.skills.keyframes import motion_through, pose_of
 from bfm_planner.skills.library import Library, make_entry
-from bfm_planner.skills.proof import likeness, prove
 from bfm_planner.skills.sources import recordings
-from bfm_planner.skills.takes import Take
+from bfm_planner.skills.step_prompt import StepPrompt
+from bfm_planner.skills.validation import likeness, validate
 
 
 @pytest.fixture
@@ -31,8 +31,8 @@ def own_folder(tmp_path, monkeypatch):
 
 
 def performed(library, skills, step, velocity=None):
-    (cue,) = library.cues([step], skills)
-    return prove(library.model, cue, max(cue.seconds, 6.0), velocity).qpos
+    (prompt,) = library.prompts([step], skills)
+    return validate(library.model, prompt, max(prompt.seconds, 6.0), velocity).qpos
 
 
 def hand_heights(qpos):
@@ -75,15 +75,19 @@ def test_a_skill_of_the_arms_is_laid_over_one_of_the_legs(library, skills):
 
 
 @pytest.mark.parametrize(("loop", "seconds"), [((20, 50), 9.0), (None, 9.0), (None, 0.6)])
-def test_a_take_is_kept_up_for_about_its_time_without_a_jump(loop, seconds):
-    take = Take(np.sin(np.arange(80) * np.pi / 15)[:, None], 0.2, loop).lasting(seconds)
-    assert take.seconds == pytest.approx(seconds, abs=0.95 if seconds > 1 else 0.01)
-    assert np.abs(np.diff(take.latents, axis=0)).max() < 0.25
+def test_a_skill_is_kept_up_for_about_its_time_without_a_jump(loop, seconds):
+    compiled = CompiledSkill(np.sin(np.arange(80) * np.pi / 15)[:, None], 0.2, loop).lasting(
+        seconds
+    )
+    assert compiled.seconds == pytest.approx(seconds, abs=0.95 if seconds > 1 else 0.01)
+    assert np.abs(np.diff(compiled.latents, axis=0)).max() < 0.25
 
 
-def test_the_proof_fails_a_fall_and_a_foot_that_stays_down(library):
+def test_the_validation_fails_a_fall_and_a_foot_that_stays_down(library):
     lying = pose_of({"pelvis_pitch": -1.55})
-    assert "fell" in prove(library.model, Cue(library.model.goal(lying)[None]), 4.0).failure
+    assert (
+        "fell" in validate(library.model, StepPrompt(library.model.goal(lying)[None]), 4.0).failure
+    )
     one_leg = np.tile(pose_of({"left_hip_pitch": -0.7, "left_knee": 1.4}), (50, 1))
     assert "raised foot" in likeness(one_leg, np.tile(robot.stand_qpos(), (50, 1)))[0]
 
@@ -93,9 +97,9 @@ def test_a_bundle_without_a_library_proves_skills_when_asked(library, skills, ow
     (tmp_path / "bundle" / SKILLS).write_bytes(b"PK damaged")
     model = Model.load(tmp_path / "bundle")
     assert not Library(model).stored(skills["nod"], None)
-    (cue,) = Library(model).cues([Perform("nod")], skills)
+    (prompt,) = Library(model).prompts([Perform("nod")], skills)
     np.testing.assert_array_equal(
-        Library(model).stored(skills["nod"], None).take.latents, cue.latents
+        Library(model).stored(skills["nod"], None).compiled.latents, prompt.latents
     )
     model.hash = "another model"
     assert not Library(model).stored(skills["nod"], None)
@@ -104,7 +108,7 @@ def test_a_bundle_without_a_library_proves_skills_when_asked(library, skills, ow
 def test_a_skill_that_falls_is_refused_before_anything_moves(library, skills, own_folder):
     topple = replace(skills["t_pose"], name="topple", source={"pose": {"pelvis_pitch": -1.55}})
     with pytest.raises(BfmError, match=r"cannot do topple.*fell"):
-        library.cues([Walk(1, 0), Perform("topple")], Catalogue([topple]))
+        library.prompts([Walk(1, 0), Perform("topple")], Catalogue([topple]))
 
 
 def test_users_add_skills_and_a_running_planner_hears_of_them(own_folder, tmp_path, capsys):
@@ -190,7 +194,7 @@ def test_a_file_from_any_editor_is_read(own_folder, encoding):
 
 
 def test_a_long_dance_is_improvised_anew_each_time_and_a_short_one_is_the_clip(library, skills):
-    short, first, second = library.cues(
+    short, first, second = library.prompts(
         [Perform("dance"), *[Perform("dance", seconds=60)] * 2], skills
     )
     assert short.text is None and short.latents is not None
@@ -200,6 +204,6 @@ def test_a_long_dance_is_improvised_anew_each_time_and_a_short_one_is_the_clip(l
 def test_without_tokens_a_long_dance_repeats_and_improvising_is_refused(library, skills, tmp_path):
     shutil.copytree(library.model.folder, tmp_path / "m", ignore=shutil.ignore_patterns("tokens"))
     plain = Library(Model.load(tmp_path / "m"))
-    assert plain.cues([Perform("dance", seconds=9)], skills)[0].latents is not None
+    assert plain.prompts([Perform("dance", seconds=9)], skills)[0].latents is not None
     with pytest.raises(InputError, match="cannot use motion tokens"):
-        plain.cues([Perform("improvise")], skills)
+        plain.prompts([Perform("improvise")], skills)

@@ -23,7 +23,7 @@ from bfm_planner.planning import SentencePlanner
 from bfm_planner.prompt_client import PromptClient
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
-from bfm_planner.skills.cues import Cue
+from bfm_planner.skills.step_prompt import StepPrompt
 from bfm_ros import qos
 from bfm_ros.goals import Goal, serve_goals
 from bfm_ros.images import COLOUR_TOPIC
@@ -122,7 +122,7 @@ class Planner(Node):
                 self._drop_thoughts(position, Result.PREEMPTED, "a newer instruction took over")
                 self._start(Job(thought.goal, thought.outcome.result()))
         if any(map(Thought.is_slow, self._thoughts)) and not self._hold:
-            self._play(Cue())
+            self._play(StepPrompt())
         elif not (self._thoughts or self._job):
             self._release()
 
@@ -135,14 +135,14 @@ class Planner(Node):
         self._job = job
         if any(isinstance(step, ObjectStep) for step in job.execution.steps):
             self._seeing.open()
-        self._play(job.execution.cue)
+        self._play(job.execution.prompt)
 
-    def _play(self, cue: Cue) -> None:
+    def _play(self, prompt: StepPrompt) -> None:
         if not self._hold:
             self._hold = PromptClient(
                 self._controller, lambda: self._planner.library.model, self._on_lost
             )
-        self._hold.play(cue)
+        self._hold.play(prompt)
 
     def _on_lost(self, hold: PromptClient, error_code: int, message: str) -> None:
         if hold is self._hold:
@@ -165,12 +165,12 @@ class Planner(Node):
         position, quat = read_vector(pose.position), read_quaternion(pose.orientation)
         try:
             self._steer(*execution.update(now, position, quat, hold.played))
-            hold.play(execution.cue)
+            hold.play(execution.prompt)
             self._seeing.show_route()
         except BfmError as error:
             self._finish(Result.FAILED, f"step {number} ({step}) failed: {error}")
         if execution.done:
-            self._release(keep_playing=execution.cue.on_floor)
+            self._release(keep_playing=execution.prompt.on_floor)
             self._finish(Result.NONE, "done")
 
     def _steer(self, forward: float, left: float, yaw_rate: float) -> None:

@@ -17,7 +17,7 @@ from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
 from bfm_planner.skills.catalogue import user_files
-from bfm_planner.skills.cues import Cue
+from bfm_planner.skills.step_prompt import StepPrompt
 
 if TYPE_CHECKING:
     from bfm_core.model.manifest import ContractManifest, Manifest
@@ -66,22 +66,22 @@ class SentencePlanner:
     def execution(self, text: str, senses: Senses, world: WorldModel) -> "Execution | PolicyRun":
         sees = self._settings.llm_url and self._settings.llm_camera
         steps = self.plan(text, senses.image() if sees else None).steps
-        cues = self.cues(steps)
+        prompts = self.prompts(steps)
         if isinstance(steps[0], Policy):
             return self._policy_run(steps[0], senses)
         if not any(isinstance(step, ObjectStep) for step in steps):
-            return Execution(steps, cues)
+            return Execution(steps, prompts)
         with self._lock:
-            return Execution(steps, cues, (world, self._postures))
+            return Execution(steps, prompts, (world, self._postures))
 
-    def cues(self, steps: list[Step]) -> list[Cue | None] | None:
+    def prompts(self, steps: list[Step]) -> list[StepPrompt | None] | None:
         """None for a plan with no skill. Raises InputError if the model cannot do a step."""
         if self._settings.model and any(isinstance(s, Move | ObjectStep | Policy) for s in steps):
             self._manifest.require("velocity")
         if not any(isinstance(s, Perform) or (isinstance(s, Move) and s.during) for s in steps):
             return None
         with self._lock:
-            return self.library.cues(steps, self.skills)
+            return self.library.prompts(steps, self.skills)
 
     def _policy_run(self, step: Policy, senses: Senses) -> "PolicyRun":
         from bfm_planner.backends.groot import PolicyRun

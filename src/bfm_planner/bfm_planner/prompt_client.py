@@ -12,7 +12,7 @@ from rclpy.task import Future
 
 from bfm_interfaces.action import Prompt
 from bfm_interfaces.msg import BodyTarget
-from bfm_planner.skills.cues import Cue
+from bfm_planner.skills.step_prompt import StepPrompt
 from bfm_ros.messages import set_vector
 
 if TYPE_CHECKING:
@@ -30,40 +30,40 @@ class PromptClient:
         model: Callable[[], "Model"],
         on_lost: Callable[["PromptClient", int, str], None],
     ) -> None:
-        self.cue: Cue | None = None
-        self.played: float | None = None  # s of the cue; None until the controller begins it
+        self.prompt: StepPrompt | None = None
+        self.played: float | None = None  # s of the prompt; None until the controller begins it
         self._controller, self._model, self._on_lost = controller, model, on_lost
-        self._prompts: list[ClientGoalHandle] = []
+        self._goals: list[ClientGoalHandle] = []
         self._released = False
         self._folder = tempfile.TemporaryDirectory(prefix="bfm-plan-")
         self._sent = 0
 
-    def play(self, cue: Cue) -> None:
-        """Replaces the running prompt, unless that is this cue's."""
-        if cue is self.cue:
+    def play(self, prompt: StepPrompt) -> None:
+        """Replaces the running prompt, unless it is this one."""
+        if prompt is self.prompt:
             return
-        self.cue, self.played = cue, None
+        self.prompt, self.played = prompt, None
         self._sent += 1
-        kind = Prompt.Goal.STEER if cue.steered else Prompt.Goal.SAVED
-        goal = Prompt.Goal(kind=kind, blend=cue.blend_in, duration=ENDLESS)
-        if cue.hand is not None:
+        kind = Prompt.Goal.STEER if prompt.steered else Prompt.Goal.SAVED
+        goal = Prompt.Goal(kind=kind, blend=prompt.blend_in, duration=ENDLESS)
+        if prompt.hand is not None:
             goal.kind, goal.targets = goal.PARTIAL, [BodyTarget(body=BodyTarget.RIGHT_HAND)]
-            set_vector(goal.targets[0].position, cue.hand)
-        elif cue.text is not None:
-            goal.kind, goal.text, goal.seed = Prompt.Goal.GENERATE, cue.text, cue.seed
-        elif cue.latents is not None:
+            set_vector(goal.targets[0].position, prompt.hand)
+        elif prompt.text is not None:
+            goal.kind, goal.text, goal.seed = Prompt.Goal.GENERATE, prompt.text, prompt.seed
+        elif prompt.latents is not None:
             from bfm_core.prompts import save_prompt
 
             goal.path = str(Path(self._folder.name, f"{self._sent}.json"))
-            save_prompt(goal.path, self._model(), cue.latents)
+            save_prompt(goal.path, self._model(), prompt.latents)
         sent = self._controller.send_goal_async(goal, partial(self._on_feedback, self._sent))
         sent.add_done_callback(partial(self._on_accepted, self._sent))
 
     def release(self, keep_playing: bool = False) -> None:
-        """The robot goes back to the stand, or keeps the cue until any other prompt comes."""
+        """The robot goes back to the stand, or keeps the prompt until any other prompt comes."""
         self._released = True
-        for prompt in () if keep_playing else self._prompts:
-            prompt.cancel_goal_async()
+        for handle in () if keep_playing else self._goals:
+            handle.cancel_goal_async()
         self._folder.cleanup()
 
     def _on_feedback(self, number: int, message: Any) -> None:
@@ -71,14 +71,14 @@ class PromptClient:
             self.played = message.feedback.elapsed
 
     def _on_accepted(self, number: int, sent: Future) -> None:
-        prompt = sent.result()
-        self._prompts.append(prompt)
-        prompt.get_result_async().add_done_callback(partial(self._on_ended, number, prompt))
+        handle = sent.result()
+        self._goals.append(handle)
+        handle.get_result_async().add_done_callback(partial(self._on_ended, number, handle))
         if self._released:
-            prompt.cancel_goal_async()
+            handle.cancel_goal_async()
 
-    def _on_ended(self, number: int, prompt: ClientGoalHandle, ended: Future) -> None:
-        self._prompts.remove(prompt)
+    def _on_ended(self, number: int, handle: ClientGoalHandle, ended: Future) -> None:
+        self._goals.remove(handle)
         Path(self._folder.name, f"{number}.json").unlink(missing_ok=True)
         result = ended.result().result
         is_replaced = number < self._sent and result.error_code == result.PREEMPTED

@@ -27,7 +27,7 @@ def plan(args: argparse.Namespace) -> int:
     image = _read_image(args.image) if args.image else None
     planner = SentencePlanner(settings)
     found = planner.plan(" ".join(args.text), image)
-    planner.cues(found.steps)  # refuses what the model would fall in, as the planner would
+    planner.prompts(found.steps)  # refuses what the model would fall in, as the planner would
     if args.json:
         print(json.dumps(found.as_json()))
     else:

@@ -29,7 +29,7 @@ from bfm_planner.execution import Execution
 from bfm_planner.navigation.postures import Postures
 from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.plan import Step
-from bfm_planner.skills.cues import Cue
+from bfm_planner.skills.step_prompt import StepPrompt
 from bfm_sim.camera import INTRINSICS, Camera
 from bfm_sim.g1 import TIMESTEP, SimulatedG1
 from bfm_sim.scene import Scene
@@ -64,10 +64,10 @@ class Outing:
     def carry_out(self, steps: list[Step], each_step: Callable[[], object] = lambda: None) -> str:
         """Returns why the plan failed, or nothing."""
         execution = Execution(steps, None, (self.world, Postures(self._model)))
-        cue, odometry = None, self.odometry
+        prompt, odometry = None, self.odometry
         while not execution.done:
-            if execution.cue is not cue:
-                self._play(cue := execution.cue)
+            if execution.prompt is not prompt:
+                self._play(prompt := execution.prompt)
             self._step()
             each_step()
             try:
@@ -81,13 +81,13 @@ class Outing:
     def close(self) -> None:
         self._camera.close()
 
-    def _play(self, cue: Cue) -> None:
-        latents = self._model.stand[None] if cue.latents is None else cue.latents
-        latents = latents - self._model.stand if cue.steered else latents
+    def _play(self, prompt: StepPrompt) -> None:
+        latents = self._model.stand[None] if prompt.latents is None else prompt.latents
+        latents = latents - self._model.stand if prompt.steered else latents
         self._mux.end()
-        trajectory = LatentTrajectory(latents, 0.0, cue.blend_in, steered=cue.steered)
-        if cue.hand is not None:
-            reach = Request("partial", targets=(("right_hand", tuple(cue.hand), 0.0),))
+        trajectory = LatentTrajectory(latents, 0.0, prompt.blend_in, steered=prompt.steered)
+        if prompt.hand is not None:
+            reach = Request("partial", targets=(("right_hand", tuple(prompt.hand), 0.0),))
             trajectory = encode(self._model, reach)
         self._mux.play(trajectory)
 

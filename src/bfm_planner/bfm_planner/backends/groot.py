@@ -15,7 +15,7 @@ from bfm_planner.execution import FALLEN_TILT
 from bfm_planner.plan import Policy, Step
 from bfm_planner.pose_controller import STILL
 from bfm_planner.senses import Senses
-from bfm_planner.skills.cues import Cue
+from bfm_planner.skills.step_prompt import StepPrompt
 
 PERIOD = 0.4  # s between two requests, at least
 BLEND = 0.2  # s from one chunk into the next; the controller waits on the first row meanwhile
@@ -33,7 +33,7 @@ class PolicyRun:
         self.steps: list[Step] = [step]
         self.index = 0
         self.has_begun = self.done = False
-        self.cue = Cue()
+        self.prompt = StepPrompt()
         self._step, self._client, self._model, self._senses = step, client, model, senses
         self._rate = rate
         self._modalities = client.modalities()
@@ -78,4 +78,4 @@ class PolicyRun:
             raise BfmError(f"the GR00T server takes {latency:.1f} s, longer than its actions last")
         if len(rest):
             fade = np.linspace(rest[-1], self._model.stand, round(FADE * CONTROL_RATE))
-            self.cue = Cue(np.vstack([rest, fade]), blend_in=BLEND, steered=False)
+            self.prompt = StepPrompt(np.vstack([rest, fade]), blend_in=BLEND, steered=False)

@@ -15,7 +15,7 @@ from bfm_planner.navigation.postures import Postures
 from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.plan import GoTo, ObjectStep, PointAt, ReachFor
 from bfm_planner.pose_controller import STILL, PoseController, Velocities
-from bfm_planner.skills.cues import Cue
+from bfm_planner.skills.step_prompt import StepPrompt
 
 HEADINGS = 6  # of a sweep; the camera's 69 degrees overlap a little
 STEADY_TIME = 0.4  # s of standing before a look
@@ -32,14 +32,14 @@ Acting = Generator[Array, None, Outcome]
 
 
 class ObjectSearch:
-    """`play(cue)` has the controller begin a cue, and yields until it has."""
+    """`play(prompt)` has the controller begin a prompt, and yields until it has."""
 
     def __init__(
         self,
         controller: PoseController,
         world: WorldModel,
         postures: Postures,
-        play: Callable[[Cue], Velocities],
+        play: Callable[[StepPrompt], Velocities],
     ) -> None:
         self._controller, self._world, self._postures, self._play = (
             controller,
@@ -57,8 +57,8 @@ class ObjectSearch:
         self._name = step.object
         yield from self._look()
 
-    def carry_out(self, step: ObjectStep) -> Acting[Cue | None]:
-        """Ends facing the thing. Returns the cue that is still to be played, if there is one."""
+    def carry_out(self, step: ObjectStep) -> Acting[StepPrompt | None]:
+        """Ends facing the thing. Returns the prompt that is still to be played, if there is one."""
         self._name, self._inspected = step.object, []
         self._controller.start_here()
         thing = yield from self._find(may_approach=isinstance(step, GoTo | ReachFor))
@@ -179,7 +179,7 @@ class ObjectSearch:
         lean = self._postures.lean
         if lean and wanted != self._is_leaning:
             self._is_leaning = wanted
-            yield from self._play(lean if wanted else Cue(blend_in=lean.blend_out))
+            yield from self._play(lean if wanted else StepPrompt(blend_in=lean.blend_out))
             yield from self._controller.stand(lean.blend_in)
 
     def _distance(self, thing: DetectedObject) -> float:

@@ -9,7 +9,7 @@ from bfm_core.generative.inpainting.contract import PART as INPAINTING
 from bfm_core.generative.parts import has_part
 from bfm_core.prompts import joint_goal
 from bfm_core.robot.kinematics import BODY_NAMES, HANDS, forward_kinematics
-from bfm_planner.skills.cues import Cue
+from bfm_planner.skills.step_prompt import StepPrompt
 
 WAIST_LEAN, HIP_LEAN = 0.5, 0.15  # rad; the camera's upper edge then lies on the horizon
 LEANING_TIME = 0.8  # s
@@ -29,13 +29,13 @@ class Postures:
     def __init__(self, model: Model) -> None:
         self._model = model
         try:
-            self.lean: Cue | None = Cue(
+            self.lean: StepPrompt | None = StepPrompt(
                 model.goal(_leaning())[None], 0.0, LEANING_TIME, LEANING_TIME
             )
         except InputError:
             self.lean = None
 
-    def pointing(self, forward: float, height: float) -> Cue:
+    def pointing(self, forward: float, height: float) -> StepPrompt:
         """The right arm, straight, at a point so many metres ahead of the pelvis and so high."""
         target = np.array([forward, 0.0, height])
         if has_part(self._model, INPAINTING):
@@ -44,9 +44,9 @@ class Postures:
             return self._with_hand_at(shoulder + ARM_LENGTH * line, POINTING_TIME)
         joints = dict(zip(_ARM, pointing_angles(target), strict=True))
         latents = joint_goal(self._model, joints)[None]
-        return Cue(latents, POINTING_TIME, 1.0, 1.0, steered=False, held=True)
+        return StepPrompt(latents, POINTING_TIME, 1.0, 1.0, steered=False, held=True)
 
-    def reaching(self, forward: float, height: float) -> Cue:
+    def reaching(self, forward: float, height: float) -> StepPrompt:
         """Likewise toward a thing's side, with the whole body. Without inpainting it points."""
         if not has_part(self._model, INPAINTING):
             return self.pointing(forward, height)
@@ -54,8 +54,10 @@ class Postures:
         hand = np.array([ahead, -0.08, np.clip(height, *REACHED_HEIGHTS)])
         return self._with_hand_at(hand, REACHING_TIME)
 
-    def _with_hand_at(self, hand: Array, seconds: float) -> Cue:
-        return Cue(self._model.stand[None], seconds, 0.3, 1.2, steered=False, held=True, hand=hand)
+    def _with_hand_at(self, hand: Array, seconds: float) -> StepPrompt:
+        return StepPrompt(
+            self._model.stand[None], seconds, 0.3, 1.2, steered=False, held=True, hand=hand
+        )
 
 
 def _leaning() -> Array:

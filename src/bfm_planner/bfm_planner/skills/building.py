@@ -1,4 +1,4 @@
-"""Makes and proves every shipped skill for a model, and draws what it did."""
+"""Makes and validates every shipped skill for a model, and draws what it did."""
 
 import io
 from collections.abc import Iterable, Iterator, Mapping
@@ -44,7 +44,7 @@ def build(
 
 
 def save_library(model: Model, skills: Catalogue, built: list[Built]) -> Path:
-    """Keeps the other skills' takes, if they are still good for this model."""
+    """Keeps the other skills' latents, if they are still good for this model."""
     current = {fingerprint(model, s, side) for s in skills for side in s.sides or (None,)}
     entries = {k: entry for k, entry in read_entries(model.folder / SKILLS).items() if k in current}
     entries |= {fingerprint(model, each.skill, each.side): each.entry for each in built}
@@ -53,7 +53,7 @@ def save_library(model: Model, skills: Catalogue, built: list[Built]) -> Path:
 
 
 def save_recordings(skills: Catalogue, built: list[Built]) -> None:
-    """Replaces the recording of each clip's skill that passed its proof."""
+    """Replaces the recording of each clip's skill that passed its validation."""
     wanted = {skill.name for skill in skills if skill.kind == "clip"}
     kept: dict = {name: qpos for name, qpos in recordings().items() if name in wanted}
     cut = [each for each in built if each.skill.kind == "clip" and each.side == each.skill.side]

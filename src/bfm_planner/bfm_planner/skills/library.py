@@ -1,7 +1,7 @@
-"""One model's proven latents for the skills, and the cues that a plan needs from them.
+"""One model's validated latents for the skills, and the prompts that a plan needs from them.
 
-A take is looked for in the bundle's skills.npz, then in the cache. One that is in neither, as
-after a change of model, is made and proven on the spot.
+Each is looked for in the bundle's skills.npz, then in the cache. One that is in neither, as
+after a change of model, is made and validated on the spot.
 """
 
 from collections.abc import Mapping
@@ -22,11 +22,11 @@ from bfm_core.robot import CONTROL_RATE
 from bfm_planner.plan import Move, Perform, Step, move_time
 from bfm_planner.pose_controller import cruising_velocity
 from bfm_planner.skills.catalogue import Catalogue, Skill
-from bfm_planner.skills.cues import LEAD_OUT, Cue
-from bfm_planner.skills.proof import likeness, prove
-from bfm_planner.skills.sources import fingerprint, make_take, reference
+from bfm_planner.skills.compiled_skill import CompiledSkill
+from bfm_planner.skills.sources import compile_skill, fingerprint, reference
+from bfm_planner.skills.step_prompt import LEAD_OUT, StepPrompt
 from bfm_planner.skills.store import Entry, as_stored, read_entries, write_entries
-from bfm_planner.skills.takes import Take
+from bfm_planner.skills.validation import likeness, validate
 
 _LONGEST_TRIAL, _WALKING_TRIAL = 20.0, 5.0  # s of a lengthened skill, and of one laid over a walk
 _WIND_DOWN = 0.8  # s from wherever an improvisation has got to
@@ -53,80 +53,86 @@ class Library:
                 write_entries(cache_folder() / "skills" / f"{key}.npz", {key: entry})
         return entry
 
-    def cues(self, steps: list[Step], skills: Catalogue) -> list[Cue | None]:
+    def prompts(self, steps: list[Step], skills: Catalogue) -> list[StepPrompt | None]:
         """One for each step that has a skill. Raises InputError if any would fall."""
-        made = {step: self._cue(step, skills) for step in dict.fromkeys(steps)}
-        cues = (made[step] for step in steps)
+        made = {step: self._prompt(step, skills) for step in dict.fromkeys(steps)}
+        prompts = (made[step] for step in steps)
         return [
-            replace(cue, seed=next(self._seeds)) if cue and cue.text is not None else cue
-            for cue in cues
+            replace(prompt, seed=next(self._seeds))
+            if prompt and prompt.text is not None
+            else prompt
+            for prompt in prompts
         ]
 
-    def _cue(self, step: Step, skills: Catalogue) -> Cue | None:
+    def _prompt(self, step: Step, skills: Catalogue) -> StepPrompt | None:
         if isinstance(step, Move) and step.during:
             wanted = step.during.seconds or 0.0
-            take = self._take(step.during, skills)
-            take = take.lasting(wanted or max(_WALK_MARGIN * move_time(step), take.seconds))
-            blend = max(take.blend, LEAD_OUT)
-            cue = Cue(take.latents, wanted or take.seconds, blend, blend)
-            return self._proven(step, cue, _WALKING_TRIAL, cruising_velocity(step))
+            compiled = self._compiled(step.during, skills)
+            compiled = compiled.lasting(
+                wanted or max(_WALK_MARGIN * move_time(step), compiled.seconds)
+            )
+            blend = max(compiled.blend, LEAD_OUT)
+            prompt = StepPrompt(compiled.latents, wanted or compiled.seconds, blend, blend)
+            return self._validated(step, prompt, _WALKING_TRIAL, cruising_velocity(step))
         if not isinstance(step, Perform):
             return None
         if improvised := self._improvised(step, skills[step.skill]):
             return improvised
-        cue = cue_for(skills[step.skill], self._take(step, skills), step.seconds)
+        prompt = prompt_for(skills[step.skill], self._compiled(step, skills), step.seconds)
         if step.during:
-            assert cue.latents is not None
-            arms = self._take(step.during, skills)
-            seconds = max(cue.seconds, step.during.seconds or arms.seconds)
+            assert prompt.latents is not None
+            arms = self._compiled(step.during, skills)
+            seconds = max(prompt.seconds, step.during.seconds or arms.seconds)
             both = arms.lasting(step.during.seconds or seconds).laid_over(
-                Take(cue.latents, cue.blend_in), self.model.stand
+                CompiledSkill(prompt.latents, prompt.blend_in), self.model.stand
             )
-            blend_out = max(both.blend, cue.blend_out)
-            cue = replace(cue, latents=both.latents, blend_in=both.blend, blend_out=blend_out)
-            cue = replace(cue, seconds=max(seconds, both.seconds))
+            blend_out = max(both.blend, prompt.blend_out)
+            prompt = replace(prompt, latents=both.latents, blend_in=both.blend, blend_out=blend_out)
+            prompt = replace(prompt, seconds=max(seconds, both.seconds))
         if step.during or step.seconds:
-            return self._proven(step, cue, min(cue.seconds, _LONGEST_TRIAL))
-        return cue
+            return self._validated(step, prompt, min(prompt.seconds, _LONGEST_TRIAL))
+        return prompt
 
-    def _improvised(self, step: Perform, skill: Skill) -> Cue | None:
-        """It answers to the robot's state, so there is no one performance to prove."""
+    def _improvised(self, step: Perform, skill: Skill) -> StepPrompt | None:
+        """It answers to the robot's state, so there is no one performance to validate."""
         seconds = step.seconds or skill.seconds
         if skill.generate is None or step.during:
             return None
         if skill.source and (seconds <= skill.seconds or not has_part(self.model, layout.PART)):
             return None
         Generator(self.model, skill.generate)  # refuses what this model lacks or does not know
-        return Cue(None, seconds, blend_out=_WIND_DOWN, steered=False, text=skill.generate)
+        return StepPrompt(None, seconds, blend_out=_WIND_DOWN, steered=False, text=skill.generate)
 
-    def _take(self, step: Perform, skills: Catalogue) -> Take:
+    def _compiled(self, step: Perform, skills: Catalogue) -> CompiledSkill:
         skill = skills[step.skill]
         if not skill.source:
             raise InputError(f"{skill.name} is improvised, so it goes with nothing else")
         entry = self.entry(skill, step.side or skill.side)
         if entry.failure:
             raise InputError(f"this model cannot do {step.skill}: in simulation, {entry.failure}")
-        return entry.take
+        return entry.compiled
 
-    def _proven(self, step: Step, cue: Cue, seconds: float, velocity: Array | None = None) -> Cue:
-        if failure := prove(self.model, cue, seconds, velocity).failure:
+    def _validated(
+        self, step: Step, prompt: StepPrompt, seconds: float, velocity: Array | None = None
+    ) -> StepPrompt:
+        if failure := validate(self.model, prompt, seconds, velocity).failure:
             raise InputError(f"this model cannot {step}: in simulation, {failure}")
-        return cue
+        return prompt
 
 
-def cue_for(skill: Skill, take: Take, seconds: float | None = None) -> Cue:
-    if len(take.latents) == 1:
+def prompt_for(skill: Skill, compiled: CompiledSkill, seconds: float | None = None) -> StepPrompt:
+    if len(compiled.latents) == 1:
         length = seconds or skill.seconds
     elif skill.held:
-        length = take.seconds + (seconds or 0.0)
+        length = compiled.seconds + (seconds or 0.0)
     else:
-        take = take.lasting(seconds) if seconds else take
-        length = take.seconds
-    return Cue(
-        take.latents,
+        compiled = compiled.lasting(seconds) if seconds else compiled
+        length = compiled.seconds
+    return StepPrompt(
+        compiled.latents,
         length,
-        take.blend,
-        max(take.blend, LEAD_OUT),
+        compiled.blend,
+        max(compiled.blend, LEAD_OUT),
         steered=False,
         held=skill.held and not seconds,
         on_floor=skill.uses == "floor",
@@ -140,12 +146,12 @@ def make_entry(
     clips: Mapping[str, Motion] | None = None,
     rounds: int = 1,
 ) -> tuple[Entry, Array]:
-    """A take with its proof, and the poses of one simulated performance."""
+    """A compiled skill with its validation, and the poses of one simulated performance."""
     motion = reference(skill, side, clips or {})
-    take = as_stored(make_take(model, skill, motion))
-    cue = cue_for(skill, take)
-    proof = prove(model, cue, cue.seconds, rounds=rounds)
-    if proof.failure or not motion:
-        return Entry(take, proof.failure, None), proof.qpos
-    wanted = motion.at(np.arange(len(proof.qpos)) / CONTROL_RATE)
-    return Entry(take, *likeness(wanted, proof.qpos)), proof.qpos
+    compiled = as_stored(compile_skill(model, skill, motion))
+    prompt = prompt_for(skill, compiled)
+    validation = validate(model, prompt, prompt.seconds, rounds=rounds)
+    if validation.failure or not motion:
+        return Entry(compiled, validation.failure, None), validation.qpos
+    wanted = motion.at(np.arange(len(validation.qpos)) / CONTROL_RATE)
+    return Entry(compiled, *likeness(wanted, validation.qpos)), validation.qpos

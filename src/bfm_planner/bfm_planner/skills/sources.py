@@ -11,14 +11,14 @@ from bfm_core import Model, Motion, rewards, robot
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_planner.skills.catalogue import MAX_TIME, SHIPPED, Skill
+from bfm_planner.skills.compiled_skill import CompiledSkill
 from bfm_planner.skills.keyframes import ARM_POSES, motion_through, pose_of
-from bfm_planner.skills.takes import Take
 
 # Simulated performances of the skills that were cut from captured clips. They stand in for the
 # clips, which bfm does not ship, when the library is built for another model.
 RECORDINGS = SHIPPED.parent / "recordings.npz"
 RECORDING_FPS = 25.0
-_RECIPE_VERSION = 1  # of how takes are made and proven; a change outdates every stored one
+_RECIPE_VERSION = 1  # of how skills are made and validated; a change outdates every stored one
 _SHORT_BLEND, _MOTION_BLEND, _LONG_BLEND = 0.2, 0.7, 1.5  # s
 _BLEND_SPEED = 1.8  # rad/s of the joint that has farthest to go
 
@@ -49,23 +49,23 @@ def _reference(skill: Skill, clips: Mapping[str, Motion]) -> Motion | None:
     return Motion(recordings()[skill.name], RECORDING_FPS)
 
 
-def make_take(model: Model, skill: Skill, motion: Motion | None) -> Take:
+def compile_skill(model: Model, skill: Skill, motion: Motion | None) -> CompiledSkill:
     if motion is None:
         z = rewards.infer(model, str(skill.source["reward"])).z
-        return Take(z[None], _LONG_BLEND)
+        return CompiledSkill(z[None], _LONG_BLEND)
     farthest = np.abs(motion.qpos[[0, -1], 7:] - robot.STAND_POSE).max()
     blend = float(np.clip(farthest / _BLEND_SPEED, _MOTION_BLEND, _LONG_BLEND))
     if len(motion) == 1:
         is_stand = np.allclose(motion.qpos[0], robot.stand_qpos())
-        return Take((model.stand if is_stand else model.goal(motion.qpos[0]))[None], blend)
+        return CompiledSkill((model.stand if is_stand else model.goal(motion.qpos[0]))[None], blend)
     if skill.kind != "keyframes":
-        return Take(model.track(motion), _MOTION_BLEND)
+        return CompiledSkill(model.track(motion), _MOTION_BLEND)
     start, end = (round(time * robot.CONTROL_RATE) for time in skill.source.get("loop", (0, 0)))
-    return Take(model.track(motion), _SHORT_BLEND, (start, end) if end > start else None)
+    return CompiledSkill(model.track(motion), _SHORT_BLEND, (start, end) if end > start else None)
 
 
 def fingerprint(model: Model, skill: Skill, side: str | None) -> str:
-    """Changes with anything that a stored take depends on."""
+    """Changes with anything that a stored skill depends on."""
     text = json.dumps(skill.source, default=str)
     arms = {name: angles for name, angles in ARM_POSES.items() if f'"{name}"' in text}
     facts = [_RECIPE_VERSION, model.hash, text, arms, skill.uses, skill.held, skill.side, side]

@@ -1,4 +1,4 @@
-"""Proven takes in an npz file, each under the fingerprint of its model and its source."""
+"""Validated skills in an npz file, each under the fingerprint of its model and its source."""
 
 import io
 import json
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from bfm_core.writing import write_file
-from bfm_planner.skills.takes import Take
+from bfm_planner.skills.compiled_skill import CompiledSkill
 
 FORMAT_VERSION = 1
 _STEPS = 256.0  # to a unit of a stored latent
@@ -19,26 +19,30 @@ _DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZip
 
 @dataclass(frozen=True)
 class Entry:
-    """`failure` is empty for a take that passed its proof. `error` is the mean joint error, rad."""
+    """`failure` is empty if it passed validation. `error` is the mean joint error, rad."""
 
-    take: Take
+    compiled: CompiledSkill
     failure: str
     error: float | None
 
 
-def as_stored(take: Take) -> Take:
-    """Rounded as the file will round it, so that what is proven is what is played."""
-    return Take(np.round(take.latents * _STEPS) / _STEPS, take.blend, take.loop)
+def as_stored(compiled: CompiledSkill) -> CompiledSkill:
+    """Rounded as the file will round it, so that what is validated is what is played."""
+    return CompiledSkill(
+        np.round(compiled.latents * _STEPS) / _STEPS, compiled.blend, compiled.loop
+    )
 
 
 def write_entries(path: Path, entries: dict[str, Entry]) -> None:
     facts = {
-        key: [entry.take.blend, entry.take.loop, entry.failure, entry.error]
+        key: [entry.compiled.blend, entry.compiled.loop, entry.failure, entry.error]
         for key, entry in entries.items()
     }
     # Differences in time are small numbers, which compress well.
     arrays: dict = {
-        key: np.diff(np.round(entry.take.latents * _STEPS), axis=0, prepend=0).astype(np.int16).T
+        key: np.diff(np.round(entry.compiled.latents * _STEPS), axis=0, prepend=0)
+        .astype(np.int16)
+        .T
         for key, entry in entries.items()
     }
     content = io.BytesIO()
@@ -54,7 +58,9 @@ def read_entries(path: Path) -> dict[str, Entry]:
                 return {}
             return {
                 key: Entry(
-                    Take(np.cumsum(archive[key].T, axis=0) / _STEPS, blend, loop and tuple(loop)),
+                    CompiledSkill(
+                        np.cumsum(archive[key].T, axis=0) / _STEPS, blend, loop and tuple(loop)
+                    ),
                     failure,
                     error,
                 )

@@ -13,10 +13,10 @@ from bfm_core.errors import BfmError, InputError
 from bfm_core.generative.behaviour import Behaviour, Situation, behaving
 from bfm_core.generative.text import Vocabulary
 from bfm_core.generative.tokens import layout
+from bfm_core.generative.tokens.exemplar_guidance import ExemplarGuidance
 from bfm_core.generative.tokens.layout import DECODED_FRAMES, FRAME_STEPS
 from bfm_core.generative.tokens.task import Task, read_adapter
 from bfm_core.generative.tokens.tokeniser import Tokeniser, read_tokens_part
-from bfm_core.generative.tokens.whims import Whims
 from bfm_core.model import Model
 from bfm_core.motion import Motion
 from bfm_core.rollout import roll_out, steps_in
@@ -25,7 +25,7 @@ from bfm_core.simulation import REALISTIC, SimulatedRobot
 TOP_P, TASK_TOP_P = 0.8, 0.5  # by default; a task wants precision more than variety
 GUIDANCE = 2.0  # times the difference that the text makes (Ho and Salimans, 2022)
 _DIRECTIONS, _TRAVEL_GUIDANCE = {"forward", "backward", "sideways"}, 4.0  # or it may never set off
-_CONTINUED_FRAMES = round(10 * layout.FRAME_RATE)  # after a given motion, before any whim
+_CONTINUED_FRAMES = round(10 * layout.FRAME_RATE)  # after a given motion, before any exemplar
 LONGEST = 3600.0  # s that `generate` simulates, and that a generator keeps the tokens of
 
 
@@ -83,7 +83,7 @@ class Generator(Behaviour):
         self._rng: np.random.Generator = np.random.default_rng(int(seed))
         asked = self._inputs["caption"][0] = vocabulary.encode(task.TEXT if task else text)
         wait = len(given) + _CONTINUED_FRAMES if len(given) else 0
-        self._whims: Whims | None = None if task else Whims(asked, part.arrays, self._rng, wait)
+        self._guidance = None if task else ExemplarGuidance(asked, part.arrays, self._rng, wait)
         self._codes: Array | None = None
         self._due: deque[Array] = deque()
         self._played: deque[bytes] = deque(maxlen=round(LONGEST * layout.FRAME_RATE))
@@ -109,9 +109,9 @@ class Generator(Behaviour):
         if self._task and given is None:
             inputs["condition"] = self._task.condition(situation)[None].astype(np.float32)
             self.done = self._task.done
-        if self._whims:
-            inputs["recent"] += self._whims.advance(self._codes[0, -1])
-            inputs["caption"][0] = self._whims.caption
+        if self._guidance:
+            inputs["recent"] += self._guidance.advance(self._codes[0, -1])
+            inputs["caption"][0] = self._guidance.caption
         inputs["senses"][:] = layout.senses_of(*situation[:4])
         inputs["draws"][:] = self._rng.random(inputs["draws"].shape)
         if not np.isfinite(inputs["senses"]).all():

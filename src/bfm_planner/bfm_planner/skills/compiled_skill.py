@@ -1,4 +1,4 @@
-"""A take is one model's latents for one side of a skill."""
+"""A compiled skill is one model's latents for one side of a skill."""
 
 from dataclasses import dataclass, replace
 
@@ -7,12 +7,12 @@ import numpy as np
 from bfm_core.arrays import Array
 from bfm_core.robot import CONTROL_RATE
 
-_SEAM = 15  # control steps in which a repeated take leads from its end back to its start
+_SEAM = 15  # control steps in which a repeated skill leads from its end back to its start
 _LONG_ROUND = 3.0  # s; a longer round is broken off on time, and a shorter one is finished
 
 
 @dataclass(frozen=True)
-class Take:
+class CompiledSkill:
     """`latents` (T, D) has a row for every 20 ms. `blend` is the seconds to lead in and out.
 
     `loop` gives the rows that can be repeated without a seam.
@@ -26,7 +26,7 @@ class Take:
     def seconds(self) -> float:
         return len(self.latents) / CONTROL_RATE
 
-    def lasting(self, seconds: float) -> "Take":
+    def lasting(self, seconds: float) -> "CompiledSkill":
         """Repeated, or cut short, to about this time. A single row needs neither."""
         rows, wanted = self.latents, max(round(seconds * CONTROL_RATE), 2)
         if len(rows) == 1:
@@ -43,11 +43,11 @@ class Take:
         longer = np.vstack([rows[:end], *[cycle] * count, rows[end:]])
         return replace(self, latents=longer[:wanted] if is_cut else longer, loop=None)
 
-    def laid_over(self, other: "Take", stand: Array) -> "Take":
+    def laid_over(self, other: "CompiledSkill", stand: Array) -> "CompiledSkill":
         """Both at once: latents are means of a state's features, so their differences add."""
         length = max(len(self.latents), len(other.latents))
         mine, theirs = (
-            take.latents[np.minimum(np.arange(length), len(take.latents) - 1)]
-            for take in (self, other)
+            compiled.latents[np.minimum(np.arange(length), len(compiled.latents) - 1)]
+            for compiled in (self, other)
         )
-        return Take(theirs + mine - stand, max(self.blend, other.blend))
+        return CompiledSkill(theirs + mine - stand, max(self.blend, other.blend))

@@ -1,4 +1,4 @@
-"""Plays a cue in simulation as the controller would, from the stand and back to it."""
+"""Plays a prompt in simulation as the controller would, from the stand and back to it."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ from bfm_core.rollout import (
     steps_in,
 )
 from bfm_core.simulation import Conditions, SimulatedRobot
-from bfm_planner.skills.cues import Cue
+from bfm_planner.skills.step_prompt import StepPrompt
 
 # Each has the standard sensor noise.
 WORLDS = (
@@ -33,35 +33,37 @@ _RAISED, _DOWN, _LEAST_UP = 0.05, 0.005, 0.6  # m, m, and a share of the time
 
 
 @dataclass(frozen=True)
-class Proof:
-    """`failure` is empty if every trial passed. `qpos` is the cue's part of the last trial run."""
+class Validation:
+    """`failure` is empty if every trial passed. `qpos` is the prompt's part of the last trial."""
 
     failure: str
     qpos: Array
 
 
-def prove(
-    model: Model, cue: Cue, seconds: float, velocity: Array | None = None, rounds: int = 1
-) -> Proof:
-    """Plays `seconds` of the cue in each of WORLDS, `rounds` times; a steered one at `velocity`."""
-    assert cue.latents is not None
-    rows = cue.latents[np.minimum(np.arange(max(steps_in(seconds), 1)), len(cue.latents) - 1)]
+def validate(
+    model: Model, prompt: StepPrompt, seconds: float, velocity: Array | None = None, rounds: int = 1
+) -> Validation:
+    """Plays `seconds` of it in each of WORLDS, `rounds` times; a steered one at `velocity`."""
+    assert prompt.latents is not None
+    rows = prompt.latents[np.minimum(np.arange(max(steps_in(seconds), 1)), len(prompt.latents) - 1)]
     if velocity is not None:
         rows = rows + model.velocity(*velocity) - model.stand
     before = [
         np.tile(model.stand, (steps_in(_LEAD_IN), 1)),
-        _eased(model.stand, rows[0], cue.blend_in),
+        _eased(model.stand, rows[0], prompt.blend_in),
     ]
-    latents = np.vstack([*before, rows, _eased(rows[-1], model.stand, cue.blend_out), model.stand])
+    latents = np.vstack(
+        [*before, rows, _eased(rows[-1], model.stand, prompt.blend_out), model.stand]
+    )
     latents = np.array([model.check_latent(z) for z in latents])
-    steps = len(latents) + steps_in(_GETTING_UP if cue.on_floor else _SETTLING)
+    steps = len(latents) + steps_in(_GETTING_UP if prompt.on_floor else _SETTLING)
     first = sum(map(len, before))
     for seed, world in reversed(list(enumerate(WORLDS * rounds))):
         body = SimulatedRobot(world, seed, model.kp, model.kd)
-        trace = roll_out(body, prompted(model, latents), steps, until_fall=not cue.on_floor)
-        if failure := _failure(trace.qpos, trace.qvel, cue.on_floor):
+        trace = roll_out(body, prompted(model, latents), steps, until_fall=not prompt.on_floor)
+        if failure := _failure(trace.qpos, trace.qvel, prompt.on_floor):
             break
-    return Proof(failure, trace.qpos[min(first, len(trace) - 1) : first + len(rows)])
+    return Validation(failure, trace.qpos[min(first, len(trace) - 1) : first + len(rows)])
 
 
 def likeness(wanted: Array, performed: Array) -> tuple[str, float]:

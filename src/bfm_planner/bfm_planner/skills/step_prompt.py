@@ -1,4 +1,4 @@
-"""A cue is what the controller is given for a step: latents, and how to play them."""
+"""A prompt is what the controller is given for a step: latents, and how to play them."""
 
 from dataclasses import dataclass
 
@@ -8,10 +8,10 @@ LEAD_OUT = 0.6  # s to blend back to the stand
 
 
 @dataclass(frozen=True, eq=False)
-class Cue:
+class StepPrompt:
     """`latents` (T, D) are played for `seconds`, and the last is held. Times are in seconds.
 
-    A steered cue is laid over the velocities of a walk; with no latents it is the plain walk or
+    A steered prompt is laid over the velocities of a walk; with no latents it is the plain walk or
     stand. A `held` one lasts through the waits after it. One with a `hand` is a partial goal for
     the right hand, in metres in the base frame, and its latents are not used. With `text`, the
     controller generates the motion as it goes.
