@@ -6,6 +6,7 @@
   <maintainer email="maintainers@bfm.example">bfm maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-ruamel.yaml</exec_depend>

@@ -6,6 +6,7 @@ setup(
     license="Apache-2.0",
     packages=find_packages(),
     install_requires=[
+        "beautifulsoup4",
         "example-robot-data",
         "huggingface-hub",
         "imageio-ffmpeg",
@@ -14,6 +15,7 @@ setup(
         "onnx",
         "onnxruntime",
         "pillow",
+        "pydantic",
         "ruamel-yaml",
         "safetensors",
         "scipy",

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from rclpy.serialization import deserialize_message, serialize_message
 
+from bfm_bridge.bits import BUTTONS
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, damping_command
 from bfm_bridge.relay import Relay, Settings
-from bfm_bridge.variants import BUTTONS
 from bfm_core import BfmError
 from bfm_interfaces.msg import JointCommand, RobotState
 from bfm_ros.control_path import COMMAND, STATE, Command, Control

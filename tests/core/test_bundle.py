@@ -38,7 +38,7 @@ def test_a_truncated_or_missing_file_is_named(bundle, name):
 
 def test_no_field_has_a_default_or_takes_another_type(bundle):
     whole = (bundle / "manifest.json").read_text()
-    for name in (field.name for field in fields(Manifest)):
+    for name in (field.name for field in fields(Manifest) if field.name != "robots"):
         for change in (lambda m, n=name: m.pop(n), lambda m, n=name: m.update({n: [None]})):
             (bundle / "manifest.json").write_text(whole)
             edit_manifest(bundle, change)
@@ -55,8 +55,9 @@ def test_no_field_has_a_default_or_takes_another_type(bundle):
         (lambda m: m.update(control_rate=100.0), "control_rate"),
         (lambda m: m.update(latent_size=3), "latent_size"),
         (lambda m: m.update(format_version=99), "update bfm"),
-        (lambda m: m.update(action_scale=0.25), "unknown fields: action_scale"),
+        (lambda m: m.update(action_scale=0.25), "`action_scale` is an unknown key"),
         (lambda m: m["known_answers"]["targets"][0].reverse(), "misses .* known answers"),
+        (lambda m: m.update(robots=[{"hands": "claw"}]), r"robots\[0\].hands.*dex3.*claw"),
         (lambda m: m["known_answers"].clear(), "known answers"),
     ],
 )

@@ -11,7 +11,7 @@ from bfm_sim.g1 import SimulatedG1
 def walk(velocity, seconds):
     """The odometry, and the true pose, after a walk on noisy sensors."""
     model, odometry = Model.load(), LegOdometry()
-    policy, g1 = model.policy(), SimulatedG1(seed=1, noise=1.0, delay=0.01, mode_machine=5)
+    policy, g1 = model.policy(), SimulatedG1(seed=1, noise=1.0, delay=0.01)
     g1.release()
     for step in range(50 * seconds):
         state, truth = LOW_STATE.decode(g1.lowstate()), g1.data.qpos.copy()

@@ -13,6 +13,7 @@ PACKAGES = sorted(path.parent for path in ROOT.glob("src/*/setup.py"))
 LIBRARIES = {
     "PIL": ("pillow", "python3-pil"),
     "backports": ("backports-zstd", None),
+    "bs4": ("beautifulsoup4", "python3-bs4"),
     "huggingface_hub": ("huggingface-hub", None),
     "imageio_ffmpeg": ("imageio-ffmpeg", None),
     "lz4": ("lz4", None),
@@ -21,6 +22,7 @@ LIBRARIES = {
     "numpy": ("numpy", "python3-numpy"),
     "onnx": ("onnx", None),
     "onnxruntime": ("onnxruntime", None),
+    "pydantic": ("pydantic", None),  # Ubuntu's is version 1
     "rosbags": ("rosbags", None),
     "ruamel": ("ruamel-yaml", "python3-ruamel.yaml"),
     "safetensors": ("safetensors", None),

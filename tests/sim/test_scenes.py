@@ -33,7 +33,7 @@ def scene_of(folder, world):
 
 
 def simulated(scene, seconds):
-    g1 = SimulatedG1(seed=0, noise=1.0, delay=0.01, mode_machine=5, scene=scene)
+    g1 = SimulatedG1(seed=0, noise=1.0, delay=0.01, scene=scene)
     for _ in range(round(500 * seconds)):
         g1.step()
     return g1

@@ -11,7 +11,7 @@ ELBOW = robot.JOINT_NAMES.index("left_elbow_joint")
 
 
 def make(seed=0, noise=0.0, delay=0.0):
-    return SimulatedG1(seed, noise, delay, mode_machine=5)
+    return SimulatedG1(seed, noise, delay)
 
 
 def run(g1, seconds):
@@ -127,7 +127,7 @@ def test_the_gantry_hoists_the_robot_and_a_slack_rope_pulls_nothing():
 
 
 def test_motors_heat_with_their_torque_and_the_battery_drains():
-    g1, command = SimulatedG1(0, 0.0, 0.0, 5, Wear(50.0, minutes=1.0)), stiff_stand()
+    g1, command = SimulatedG1(0, 0.0, 0.0, wear=Wear(50.0, minutes=1.0)), stiff_stand()
     command["motor_cmd"]["q"][-7] = 3.0  # the last wrist, into its stop
     g1.release()
     g1.command(LOW_CMD.encode(command))

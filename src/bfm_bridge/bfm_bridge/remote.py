@@ -5,7 +5,7 @@ import struct
 from rclpy.node import Node
 from sensor_msgs.msg import Joy
 
-from bfm_bridge.variants import BUTTONS
+from bfm_bridge.bits import BUTTONS
 from bfm_ros import qos
 
 # The buttons; then the left stick's x, the right one's x and y, and the left one's y.

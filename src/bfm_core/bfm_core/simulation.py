@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
-from bfm_core.robot import mjcf
+from bfm_core.robot import G1, RobotSpec, mjcf
 from bfm_core.robot.limiter import limit_targets
 
 TIMESTEP = 0.005  # s
@@ -63,14 +63,14 @@ def read_sensors(qpos: Array, qvel: Array, noise: ArrayLike, rng: np.random.Gene
 
 
 @cache
-def _standard_model() -> mujoco.MjModel:
-    return mjcf.build_model(TIMESTEP)
+def _standard_model(robot_spec: RobotSpec) -> mujoco.MjModel:
+    return mjcf.build_model(TIMESTEP, robot_spec=robot_spec)
 
 
 class SimulatedRobot:
     """A G1 on a flat floor, moved by its motors through the limiter. It starts standing.
 
-    `world` is a `mjcf.build_spec` with other ground, compiled.
+    `world` is a `mjcf.build_spec` of `robot_spec` with other ground, compiled.
     """
 
     def __init__(
@@ -80,9 +80,10 @@ class SimulatedRobot:
         kp: Array = robot.KP,
         kd: Array = robot.KD,
         world: mujoco.MjModel | None = None,
+        robot_spec: RobotSpec = G1,
     ) -> None:
-        self.conditions = conditions
-        self.model = copy.copy(world or _standard_model())
+        self.conditions, self.robot_spec = conditions, robot_spec
+        self.model = copy.copy(world or _standard_model(robot_spec))
         self.model.geom("floor").friction[0] = conditions.friction
         self.model.body("torso_link").mass += conditions.payload
         mjcf.set_gains(self.model, kp, kd)
@@ -112,6 +113,8 @@ class SimulatedRobot:
         mujoco.mj_resetData(self.model, self.data)
         self.data.qpos[:] = qpos
         self.data.qvel[:] = 0.0 if qvel is None else qvel
+        absent = ~self.robot_spec.active
+        self.data.qpos[7:][absent] = self.data.qvel[6:][absent] = 0.0
         self.data.ctrl[:] = qpos[7:]
         mujoco.mj_forward(self.model, self.data)
 

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from bfm_core import InputError, Model
 from bfm_core.arrays import Array
+from bfm_core.robot.spec import MACHINE_TYPES, Hands, RobotSpec
 from bfm_core.rollout import Driver, prompted
 from bfm_core.simulation import IDEAL, REALISTIC, Conditions, SimulatedRobot
 from bfm_eval.drivers import MODEL, Baselines
@@ -31,6 +32,8 @@ class Settings:
     noisy: bool = False  # noise and delay also where baselines are compared
     seed: int = 0
     jobs: int = 1
+    mode_machine: int | None = None  # these two are by default those of the bundle's robot
+    hands: Hands | None = None
 
 
 class Bench:
@@ -42,6 +45,13 @@ class Bench:
                 raise InputError(f"there is no folder {folder}: check the path")
         self.settings = settings
         self.model = Model.load(settings.model)
+        if settings.mode_machine not in (None, *MACHINE_TYPES):
+            raise InputError(f"the machine types are {', '.join(map(str, MACHINE_TYPES))}")
+        own = self.model.robot_spec
+        self.robot_spec = RobotSpec(
+            settings.mode_machine or own.mode_machine, settings.hands or own.hands
+        )
+        self.model.robot_spec = self.robot_spec  # for the searches that a row starts
         self.baselines = Baselines(settings.baselines) if settings.baselines else None
         self.comparison = REALISTIC if settings.noisy else IDEAL
         self._pool: ProcessPoolExecutor | None = None
@@ -58,7 +68,7 @@ class Bench:
     ) -> SimulatedRobot:
         """A standing robot with the driver's gains."""
         seed = int(self.rng(episode).integers(2**32))
-        return SimulatedRobot(conditions, seed, driver.kp, driver.kd)
+        return SimulatedRobot(conditions, seed, driver.kp, driver.kd, robot_spec=self.robot_spec)
 
     def walker(self, policy: str, command: Array) -> Driver:
         """The model or the velocity baseline, under a command of vx, vy and yaw rate."""

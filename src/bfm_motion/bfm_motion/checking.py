@@ -21,7 +21,7 @@ def perform(model: "Model", motion: Motion) -> Attempt:
     """Simulate a model on a motion, from its first state, with sensor noise and delay."""
     motion = motion.resampled(robot.CONTROL_RATE)
     latents, policy = model.track(motion), model.policy()
-    simulated = SimulatedRobot(REALISTIC, kp=model.kp, kd=model.kd)
+    simulated = SimulatedRobot(REALISTIC, kp=model.kp, kd=model.kd, robot_spec=model.robot_spec)
     # The model is prompted with the motion as it is, but a wrong floor must not count as a fall.
     reference = on_floor(motion)
     return follow(reference, lambda frame, sensed: policy.step(*sensed, latents[frame]), simulated)

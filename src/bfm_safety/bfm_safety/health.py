@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfm_bridge.variants import BUTTONS, PASSING_MOTOR_BITS, motor_fault_names
+from bfm_bridge.bits import BUTTONS, PASSING_MOTOR_BITS, motor_fault_names
 from bfm_core import robot
 from bfm_ros.control_path import PERIOD, Command, Control, State
 from bfm_safety.conditions import Spell, worst_joint

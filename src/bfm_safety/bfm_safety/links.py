@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from bfm_bridge.variants import machine_refusal
+from bfm_core.robot.spec import machine_refusal
 from bfm_ros import watchdog
 from bfm_ros.control_path import Control, State
 from bfm_ros.watchdog import Watchdog

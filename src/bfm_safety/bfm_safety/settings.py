@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bfm_bridge.variants import BUTTONS
+from bfm_bridge.bits import BUTTONS
 from bfm_core.errors import InputError
 from bfm_ros.settings import setting
 

@@ -43,7 +43,7 @@ class SimulatedG1:
         seed: int,
         noise: float,
         delay: float,
-        mode_machine: int,
+        robot_spec: robot.RobotSpec = robot.G1,
         wear: Wear | None = None,
         scene: Scene | None = None,
     ) -> None:
@@ -52,12 +52,13 @@ class SimulatedG1:
         self.wear, self.injection = wear or Wear(100.0, 0.0), Injection()
         rng = np.random.default_rng(seed)
         self._sensors = NoisySensors(noise, rng)
+        mode_machine, self._active = robot_spec.mode_machine, robot_spec.active
         self._delay_ms, self._mode_machine = round(1000 * delay), mode_machine
         self._on_the_way: deque[tuple[int, Array]] = deque()
         self._push_end = 0
 
         self.scene = scene or Scene()
-        spec = self.scene.with_robot(TIMESTEP)
+        spec = self.scene.with_robot(TIMESTEP, robot_spec=robot_spec)
         spec.geom("floor").friction[0] = rng.uniform(*FRICTION_RANGE)
         spec.add_sensor(
             type=mujoco.mjtSensor.mjSENS_ACCELEROMETER,
@@ -79,7 +80,7 @@ class SimulatedG1:
         self._state = LOW_STATE.blank()
         self._state["mode_machine"] = mode_machine
         self._motors = self._state["motor_state"][: robot.NUM_JOINTS]
-        self._motors["mode"] = 1
+        self._motors["mode"] = self._active
         self._motors["vol"] = MOTOR_VOLTAGE
         self._state["wireless_remote"][:2] = REMOTE_HEADER
         self._wear_out(0.0)
@@ -155,7 +156,7 @@ class SimulatedG1:
         imu["quaternion"], imu["rpy"] = sensors.quat, rotations.to_rpy(sensors.quat)
         imu["gyroscope"] = sensors.gyro
         imu["accelerometer"] = self._sensors.accelerometer(self.data.sensordata)
-        self._motors["q"], self._motors["dq"] = sensors.q, sensors.dq
+        self._motors["q"], self._motors["dq"] = sensors.q * self._active, sensors.dq * self._active
         self._motors["tau_est"] = self.data.actuator_force
         message = LOW_STATE.encode(self.injection.distort(self._state))
         if "bad_crc" in self.injection.present:

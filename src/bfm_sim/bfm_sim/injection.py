@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bfm_bridge.variants import BUTTON_BYTES
+from bfm_bridge.bits import BUTTON_BYTES
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError

@@ -4,6 +4,7 @@ import json
 import math
 import time
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from rclpy.node import Node
@@ -17,6 +18,7 @@ from bfm_bridge import switcher
 from bfm_bridge.protocol import ProtocolError
 from bfm_core.errors import InputError
 from bfm_core.robot import CONTROL_RATE
+from bfm_core.robot.spec import Hands, RobotSpec
 from bfm_core.simulation import REALISTIC
 from bfm_interfaces.msg import GroundTruth
 from bfm_interfaces.srv import Gantry, Inject, Push
@@ -45,7 +47,8 @@ class Settings:
     seed: int = setting(0, "Chooses the sensor noise, floor friction, IMU heading and random room")
     noise: float = setting(REALISTIC.noise, "Multiple of the standard sensor noise")
     delay: float = setting(REALISTIC.delay, "Seconds from a command's arrival to its effect")
-    mode_machine: int = setting(5, "Unitree's number for the machine type")
+    mode_machine: int = setting(5, "Unitree's number for the machine type, which is simulated")
+    hands: str = setting("rubber", "rubber or dex3")
     state_period_ms: int = setting(2, "Time between two lowstate messages: 2, 4, 10 or 20")
     lockstep: bool = setting(False, "Publish clock, and wait for a command every control period")
     speed: float = setting(1.0, "Upper limit on the real-time factor; 0 in lockstep for none")
@@ -58,8 +61,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.state_period_ms not in (2, 4, 10, 20):
             raise InputError("sim: state_period_ms must be 2, 4, 10 or 20")
-        if self.battery > 100 or self.mode_machine > 255:
-            raise InputError("sim: battery must be at most 100, and mode_machine at most 255")
+        if self.battery > 100:
+            raise InputError("sim: battery must be at most 100")
 
 
 class Simulator(Node):
@@ -69,8 +72,9 @@ class Simulator(Node):
         wear = Wear(settings.battery, settings.battery_minutes)
         scene = Scene(settings.scene, settings.seed)
         scene.check_start()
+        robot_spec = RobotSpec(settings.mode_machine, cast(Hands, settings.hands))
         self._g1 = SimulatedG1(
-            settings.seed, settings.noise, settings.delay, settings.mode_machine, wear, scene
+            settings.seed, settings.noise, settings.delay, robot_spec, wear, scene
         )
         if settings.gantry:
             self._g1.gantry.attach(START_LIFT)

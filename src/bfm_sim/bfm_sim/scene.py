@@ -62,9 +62,11 @@ class Scene:
     def is_bare(self) -> bool:
         return self.source == FLOOR
 
-    def with_robot(self, timestep: float = 0.005, meshes: bool = False) -> mujoco.MjSpec:
+    def with_robot(
+        self, timestep: float = 0.005, meshes: bool = False, robot_spec: robot.RobotSpec = robot.G1
+    ) -> mujoco.MjSpec:
         """The robot's joints come first in qpos, and the scene's own after them."""
-        spec = mjcf.build_spec(timestep, meshes)
+        spec = mjcf.build_spec(timestep, meshes, robot_spec)
         if not self.is_bare:
             spec.compile()  # fuses the robot's fixed links; fusing the scene's too crashes MuJoCo
             spec.compiler.fusestatic = False

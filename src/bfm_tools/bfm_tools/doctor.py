@@ -10,9 +10,9 @@ from unitree_hg.msg import LowCmd, LowState
 
 from bfm_bridge import switcher
 from bfm_bridge.protocol import LOW_STATE, ProtocolError
-from bfm_bridge.variants import machine_name, machine_refusal
 from bfm_core import Model, robot, rotations
 from bfm_core.arrays import Array
+from bfm_core.robot.spec import machine_name, machine_refusal
 from bfm_interfaces.msg import SafetyStatus
 from bfm_ros import qos
 from bfm_ros.graph import other_publishers

@@ -10,7 +10,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
-from bfm_bridge.variants import BUTTONS
+from bfm_bridge.bits import BUTTONS
 from bfm_ros import qos
 from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node

@@ -26,6 +26,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     add("--baselines", type=Path, metavar="FOLDER", help="the baseline policies' ONNX files")
     add("--lafan", type=Path, metavar="FOLDER", help="LAFAN1 clips on the G1, as CSV")
     add("--dataset", type=Path, metavar="FOLDER", help="a data set built by `bfm dataset`")
+    add("--mode-machine", type=int, metavar="N", help="the G1's type (default: the bundle's)")
+    add("--hands", choices=("rubber", "dex3"), help="its hands (default: the bundle's)")
     add("--quick", action="store_true", help="a small sample of each row")
     add("--noisy", action="store_true", help="noise and delay also where baselines are compared")
     add("--seed", type=int, default=0, help="for noise and every random choice (default: 0)")
@@ -44,7 +46,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--seed and --jobs must not be negative")
     cores = os.cpu_count() or 1
     folders = (args.model, args.baselines, args.lafan, args.dataset)
-    settings = Settings(*folders, args.quick, args.noisy, args.seed, min(args.jobs or cores, cores))
+    jobs, robot = min(args.jobs or cores, cores), (args.mode_machine, args.hands)
+    settings = Settings(*folders, args.quick, args.noisy, args.seed, jobs, *robot)
     if args.out:
         Report.check_folder(args.out, args.replace)
 

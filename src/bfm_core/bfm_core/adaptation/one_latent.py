@@ -104,7 +104,9 @@ def _adapt(model: Model, task: _Task, search: Search) -> Adaptation:
 
     def run(z: Array, seed: int, steps: int, to_the_end: bool = False) -> tuple[float, Trace]:
         blend = np.array([model.blend(model.stand, z, t**2 * (3 - 2 * t)) for t in fractions])
-        body = SimulatedRobot(search.conditions, seed, model.kp, model.kd)
+        body = SimulatedRobot(
+            search.conditions, seed, model.kp, model.kd, robot_spec=model.robot_spec
+        )
         stop = None if to_the_end else task.stop
         trace = roll_out(body, prompted(model, blend), steps, upright, stop)
         return 1 - float(task.payoff(trace).sum()) / steps, trace

@@ -50,7 +50,9 @@ def adapt_motion(model: Model, motion: Motion, search: Search | None = None) -> 
         return model.track(Motion(qpos, robot.CONTROL_RATE))
 
     def trial(latents: Array, seed: int) -> tuple[Figures, Array]:
-        body = SimulatedRobot(search.conditions, seed, model.kp, model.kd)
+        body = SimulatedRobot(
+            search.conditions, seed, model.kp, model.kd, robot_spec=model.robot_spec
+        )
         run = follow(reference, prompted(model, latents).act, body)
         share = len(run.qpos) / frames
         figures = {

@@ -23,12 +23,20 @@ from bfm_core.model.bundle import TOLERANCE
 from bfm_core.model.graphs import open_graph
 from bfm_core.model.manifest import FILE_NAME, read_json
 from bfm_core.model.packing import npz_bytes
+from bfm_core.validation import validated
 from bfm_core.writing import atomic_write
 
 FORMAT_VERSION = 1
 ARRAYS, ANSWERS = "arrays.npz", "answers.npz"
-_FIELDS = {"format_version": int, "model_hash": str, "files": dict, "settings": dict}
 _ABILITIES = {"inpainting": "fill in partial goals", "tokens": "use motion tokens"}
+
+
+@dataclass(frozen=True)
+class _Manifest:
+    format_version: int
+    model_hash: str
+    files: dict[str, str]
+    settings: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -93,8 +101,10 @@ def _read(folder: Path, model_hash: str) -> Part:
             f"{folder} has format_version {manifest.get('format_version')!r}; this bfm reads "
             f"version {FORMAT_VERSION}. If the bundle is newer, update bfm"
         )
-    if {name: type(value) for name, value in manifest.items()} != _FIELDS:
-        raise InputError(f"{folder / FILE_NAME} must hold exactly {', '.join(_FIELDS)}")
+    try:
+        validated(_Manifest, manifest)
+    except InputError as error:
+        raise InputError(f"{folder / FILE_NAME}: {error}") from None
     if manifest["model_hash"] != model_hash:
         raise InputError(f"{folder} was trained for another policy: remove it, or train it again")
     try:

@@ -1,25 +1,29 @@
-"""A bundle's manifest: everything that its weights assume. No field has a default."""
+"""A bundle's manifest: everything that its weights assume."""
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Annotated, Any
 
-import numpy as np
+from pydantic import Field
 
 from bfm_core import robot
 from bfm_core.errors import InputError, UnsupportedPromptError
 from bfm_core.model.contract import PROMPT_KINDS, Contract
 from bfm_core.model.features import FEATURES
 from bfm_core.model.observation import FRAME
+from bfm_core.robot import RobotSpec
+from bfm_core.validation import validated
 
 FILE_NAME = "manifest.json"
 FORMAT_VERSION, CONTRACT_FORMAT_VERSION = 1, 2
 ARCHITECTURE = "bfm-clocked-mlp"
 _MAX_BYTES = 2**22
 _MAX_STEPS = 100  # of history and of look-ahead
+Number = Annotated[float, Field(gt=-3.4e38, lt=3.4e38)]  # finite, in float32 too
+_PER_JOINT = Field(min_length=robot.NUM_JOINTS, max_length=robot.NUM_JOINTS)
 _ABILITIES = {
     "motion": "follow a motion",
     "goal": "hold a pose",
@@ -33,8 +37,9 @@ class _Common:
     format_version: int
     architecture: str
     files: dict[str, str]  # name: SHA-256
-    known_answers: dict[str, list[list[float]]]  # graph inputs and outputs, checked at load
+    known_answers: dict[str, list[list[Number]]]  # graph inputs and outputs, checked at load
     hash: str
+    robots: list[RobotSpec] = field(default_factory=list, kw_only=True)  # that it was trained on
 
     def computed_hash(self) -> str:
         """Identifies the behaviour: the weights, with the gains and the history they expect."""
@@ -57,16 +62,16 @@ class Manifest(_Common):
     name: str
     joint_names: list[str]
     control_rate: float  # Hz
-    kp: list[float]
-    kd: list[float]
-    mode_machines: list[int]  # the G1 variants that the gains and limits fit
+    kp: Annotated[list[Annotated[Number, Field(gt=0)]], _PER_JOINT]
+    kd: Annotated[list[Annotated[Number, Field(ge=0)]], _PER_JOINT]
+    mode_machines: list[Annotated[int, Field(ge=0, le=255)]]  # the types that it may drive
     observation_frame: dict[str, int]  # SI units; all scaling is inside the graphs
-    history_lags: list[int]
-    history_fading: float  # the newest frame's share of the running mean
+    history_lags: Annotated[list[Annotated[int, Field(ge=0, le=_MAX_STEPS)]], Field(min_length=1)]
+    history_fading: Annotated[float, Field(gt=0, le=1)]  # the newest frame's share of the mean
     encoder_features: dict[str, int]
     latent_size: int
-    latent_max_norm: float
-    tracking_horizon: int  # frames averaged into each latent of a motion
+    latent_max_norm: Annotated[Number, Field(gt=0)]
+    tracking_horizon: Annotated[int, Field(ge=1, le=_MAX_STEPS)]  # frames in a motion's latent
 
     @property
     def prompts(self) -> tuple[str, ...]:
@@ -89,18 +94,6 @@ class Manifest(_Common):
         for name, value in supported.items():
             if json.dumps(getattr(self, name)) != json.dumps(value):
                 raise InputError(f"{name!r} must be {value}")
-        sound = {
-            "kp": len(self.kp) == robot.NUM_JOINTS and min(self.kp) > 0,
-            "kd": len(self.kd) == robot.NUM_JOINTS and min(self.kd) >= 0,
-            "history_lags": self.history_lags
-            and all(0 <= lag <= _MAX_STEPS for lag in self.history_lags),
-            "history_fading": 0 < self.history_fading <= 1,
-            "tracking_horizon": 1 <= self.tracking_horizon <= _MAX_STEPS,
-            "latent_max_norm": self.latent_max_norm > 0,
-        }
-        for name, holds in sound.items():
-            if not holds:
-                raise InputError(f"{name!r} has the wrong length or is out of range")
 
 
 @dataclass(frozen=True)
@@ -158,16 +151,11 @@ def read_manifest(folder: Path) -> Manifest | ContractManifest:
             f"{path} has format_version {version!r}; this bfm reads versions up to "
             f"{max(_VERSIONS)}. If the bundle is newer, update bfm"
         )
-    types = get_type_hints(_VERSIONS[version])
-    for name, expected in types.items():
-        if name not in content:
-            raise InputError(f"{path} lacks the field {name!r}")
-        if not _has_type(content[name], expected):
-            raise InputError(f"{path}: {name!r} must be a finite {expected}")
-    if unknown := sorted(content.keys() - types.keys()):
-        raise InputError(f"{path} has unknown fields: {', '.join(unknown)}")
-    manifest = _VERSIONS[version](**content)
     try:
+        manifest = validated(_VERSIONS[version], content)
+        # The hash is of the numbers as they were written, and 1 is not 1.0 to it.
+        content["robots"] = manifest.robots
+        manifest = replace(manifest, **content)
         manifest.check()
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
@@ -191,15 +179,3 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold a JSON object")
     return content
-
-
-def _has_type(value: Any, expected: Any) -> bool:
-    container = get_origin(expected)
-    if container is None:
-        if expected is float:
-            return type(value) in (int, float) and abs(value) < float(np.finfo(np.float32).max)
-        return type(value) is expected
-    if not isinstance(value, container):
-        return False
-    items = value.values() if isinstance(value, dict) else value
-    return all(_has_type(item, get_args(expected)[-1]) for item in items)

@@ -58,6 +58,9 @@ class Model(ABC):
         self.manifest = bundle.manifest
         self.folder, self.name, self.hash = bundle.folder, self.manifest.name, self.manifest.hash
         self.prompts, self.mode_machines = self.manifest.prompts, tuple(self.manifest.mode_machines)
+        # The robot to simulate it on. Where none was recorded, type 5 if it fits that.
+        fitting = sorted(self.mode_machines, key=lambda machine: machine != robot.G1.mode_machine)
+        self.robot_spec = [*self.manifest.robots, *map(robot.RobotSpec, fitting), robot.G1][0]
 
     @staticmethod
     def load(folder: str | Path | None = None) -> "Model":

@@ -1,6 +1,5 @@
 """Reading a user's file, plain or compressed, within a size limit."""
 
-import codecs
 import gzip
 import lzma
 import os
@@ -58,14 +57,11 @@ def check_size(unpacked_bytes: int) -> None:
 
 def decode_text(content: bytes) -> str:
     """Text as editors and spreadsheets save it: UTF-8, UTF-16 or a Windows code page."""
+    from bs4 import UnicodeDammit  # slow to import, and no node needs it to start
+
     if max(content.count(b"\n"), content.count(b"\r")) > MAX_ROWS:
         raise InputError(f"it is over the limit of {MAX_ROWS:,} rows. Split it into shorter clips.")
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
+    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def _unpack(stream: BufferedIOBase) -> bytes:

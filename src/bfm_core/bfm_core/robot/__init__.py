@@ -1,4 +1,4 @@
-"""The one definition of the G1 that simulation, training, safety and the bridge share."""
+"""The G1. The constants are those of machine type 5; `RobotSpec` says how the others differ."""
 
 from bfm_core.robot.colliders import stand_qpos
 from bfm_core.robot.joints import (
@@ -28,11 +28,13 @@ from bfm_core.robot.joints import (
     per_joint,
 )
 from bfm_core.robot.mass import GRAVITY
+from bfm_core.robot.spec import G1, RobotSpec
 
 __all__ = [
     "ARMATURE",
     "ARMS",
     "CONTROL_RATE",
+    "G1",
     "GRAVITY",
     "JOINT_NAMES",
     "KD",
@@ -51,6 +53,7 @@ __all__ = [
     "TORQUE_LIMIT",
     "UPPER",
     "WAIST",
+    "RobotSpec",
     "mirror_joints",
     "mirror_qpos",
     "mirror_qvel",

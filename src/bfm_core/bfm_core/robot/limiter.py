@@ -1,4 +1,4 @@
-"""The one limiter on joint targets, shared by training, evaluation and the safety monitor."""
+"""Limits joint targets for the policy, the monitor and evaluation, by type 5's motors."""
 
 import numpy as np
 

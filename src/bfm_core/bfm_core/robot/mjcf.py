@@ -6,13 +6,17 @@ import numpy as np
 from bfm_core.arrays import Array
 from bfm_core.robot import joints
 from bfm_core.robot.colliders import COLLIDERS, SELF_COLLISION_PAIRS, Collider, stand_qpos
-from bfm_core.robot.urdf import Link, links
+from bfm_core.robot.spec import G1, RobotSpec
+from bfm_core.robot.urdf import Link
 
 FLOOR_FRICTION = 0.8
 MESH_GROUP, COLLIDER_GROUP = 2, 3
+_PLAY = 1e-4  # rad, of a joint that is absent or locked
 
 
-def build_spec(timestep: float = 0.005, meshes: bool = False) -> mujoco.MjSpec:
+def build_spec(
+    timestep: float = 0.005, meshes: bool = False, robot_spec: RobotSpec = G1
+) -> mujoco.MjSpec:
     """The G1 on a floor, ready to extend with a scene.
 
     Controls are the 29 joint targets, for the default gains. The bodies are the world and
@@ -31,20 +35,26 @@ def build_spec(timestep: float = 0.005, meshes: bool = False) -> mujoco.MjSpec:
     _add_floor(spec)
 
     bodies: dict[str | None, mujoco.MjsBody] = {None: spec.worldbody}
-    for link in links().values():
+    for link in robot_spec.links().values():
         bodies[link.name] = _add_link(spec, bodies[link.parent], link, meshes)
     for collider in COLLIDERS:
         _add_collider(bodies[collider.body], collider)
     for first, second in SELF_COLLISION_PAIRS:
         spec.add_pair(geomname1=first, geomname2=second, condim=1)
-    for name, limit in zip(joints.JOINT_NAMES, joints.TORQUE_LIMIT, strict=True):
-        _add_motor(spec, name, limit)
+    motors = robot_spec.torque_limit, robot_spec.armature, robot_spec.active
+    for name, limit, armature, active in zip(joints.JOINT_NAMES, *motors, strict=True):
+        spec.joint(name).armature = armature
+        if not active:  # a range survives the way to Isaac Lab, which a constraint would not
+            spec.joint(name).range = [-_PLAY, _PLAY]
+        _add_motor(spec, name, limit or 1e-9)  # to MuJoCo, zero is no limit
     return spec
 
 
-def build_model(timestep: float = 0.005, meshes: bool = False) -> mujoco.MjModel:
+def build_model(
+    timestep: float = 0.005, meshes: bool = False, robot_spec: RobotSpec = G1
+) -> mujoco.MjModel:
     """The compiled `build_spec`."""
-    return build_spec(timestep, meshes).compile()
+    return build_spec(timestep, meshes, robot_spec).compile()
 
 
 def set_gains(model: mujoco.MjModel, kp: Array, kd: Array) -> None:
@@ -78,7 +88,6 @@ def _add_link(
             name=link.joint.name,
             axis=link.joint.axis,
             range=[link.joint.lower, link.joint.upper],
-            armature=joints.ARMATURE[joints.JOINT_NAMES.index(link.joint.name)],
         )
     if link.inertial:
         body.explicitinertial = True

@@ -14,6 +14,7 @@ from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 
 _URDF_IN_PREFIX = "share/example-robot-data/robots/g1_description/urdf/g1_29dof_rev_1_0.urdf"
+_DEX3 = "g1_29dof_with_hand_rev_1_0.urdf"
 _INERTIA_KEYS = ("ixx", "iyy", "izz", "ixy", "ixz", "iyz")
 
 
@@ -66,9 +67,9 @@ def urdf_path() -> Path:
 
 
 @cache
-def links() -> dict[str, Link]:
-    """Every link by name, parents before their children."""
-    robot = ElementTree.parse(urdf_path()).getroot()
+def links(dex3: bool = False) -> dict[str, Link]:
+    """Every link by name, parents before their children. A Dex3 hand's fingers are fixed."""
+    robot = ElementTree.parse(urdf_path().with_name(_DEX3) if dex3 else urdf_path()).getroot()
     joints = {_child(joint, "child").get("link"): joint for joint in robot.findall("joint")}
     waiting = [_link(link, joints.get(link.get("name"))) for link in robot.findall("link")]
     ordered: dict[str, Link] = {}
@@ -89,11 +90,15 @@ def _link(link: ElementTree.Element, joint: ElementTree.Element | None) -> Link:
         parent=None if joint is None else _child(joint, "parent").get("link"),
         position=_vector(origin, "xyz"),
         quat=rotations.from_rpy(_vector(origin, "rpy")),
-        joint=_joint(joint) if joint is not None and joint.get("type") == "revolute" else None,
+        joint=_joint(joint) if joint is not None and _moves(joint) else None,
         inertial=None if inertial is None else _inertial(inertial),
         mesh=None if mesh is None else meshes / Path(mesh.attrib["filename"]).name,
         dark=link.find("visual/material[@name='dark']") is not None,
     )
+
+
+def _moves(joint: ElementTree.Element) -> bool:
+    return joint.get("type") == "revolute" and "_hand_" not in joint.attrib["name"]
 
 
 def _joint(joint: ElementTree.Element) -> Joint:

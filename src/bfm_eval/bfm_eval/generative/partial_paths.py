@@ -42,7 +42,8 @@ def _follow(bench: Bench, path: int, terrain: Terrain, held: bool) -> Record:
     waypoints, height = random_waypoints(rng, _LENGTH), rng.uniform(*_HAND_HEIGHTS)
     hands = [Target(f"{side}_hand", (np.nan, np.nan, height)) for side in ("left", "right")]
     goal = PartialGoal(hands if held else (), waypoints=waypoints, frame="odom")
-    behaviour, body = Inpainter(bench.model, goal), terrain.body(int(rng.integers(2**32)))
+    behaviour = Inpainter(bench.model, goal)
+    body = terrain.body(int(rng.integers(2**32)), bench.robot_spec)
     odometry, places, poses = locator(body, path), list[Array](), list[Array]()
 
     def locate(sensors: Sensors) -> Array:

@@ -25,14 +25,15 @@ class Terrain:
             return f"{abs(self.slope):g} degree slope"
         return f"{100 * self.bumps:g} cm bumps" if self.bumps else "flat"
 
-    def body(self, seed: int) -> SimulatedRobot:
+    def body(self, seed: int, robot_spec: robot.RobotSpec) -> SimulatedRobot:
         """A robot that stands at the origin."""
-        spec, tilt = mjcf.build_spec(TIMESTEP), -np.radians(self.slope)
+        spec, tilt = mjcf.build_spec(TIMESTEP, robot_spec=robot_spec), -np.radians(self.slope)
         floor = spec.geom("floor")
         floor.quat = rotations.from_rotvec(np.array([0, tilt, 0]))
         if self.bumps:
             _add_bumps(spec, self.bumps, np.random.default_rng(seed))
-        body, qpos = SimulatedRobot(REALISTIC, seed, world=spec.compile()), robot.stand_qpos()
+        body = SimulatedRobot(REALISTIC, seed, world=spec.compile(), robot_spec=robot_spec)
+        qpos = robot.stand_qpos()
         qpos[7:] += robot.per_joint(0.0, ankle_pitch=tilt)
         body.reset(qpos)
         return body

@@ -44,7 +44,7 @@ class Outing:
     """`path` holds the true position of each control step."""
 
     def __init__(self, model: Model, detector: Detector, scene: Scene, seed: int) -> None:
-        self.g1 = SimulatedG1(seed, REALISTIC.noise, REALISTIC.delay, MODE_MACHINE, scene=scene)
+        self.g1 = SimulatedG1(seed, REALISTIC.noise, REALISTIC.delay, scene=scene)
         self.g1.release()
         self.odometry, self.path, self.fell = LegOdometry(), list[Array](), False
         self.looks = 0

@@ -40,7 +40,7 @@ class Loop:
     def __init__(
         self, model: Model, seed: int = 0, settings: Settings = SELF_ARMING, mode_machine: int = 5
     ) -> None:
-        self.g1 = SimulatedG1(seed, REALISTIC.noise, REALISTIC.delay, mode_machine)
+        self.g1 = SimulatedG1(seed, REALISTIC.noise, REALISTIC.delay, robot.RobotSpec(mode_machine))
         self.model, self.settings = model, settings
         self.tamper: Callable[[Command], Command | None] = lambda command: command
         self.each_period: Callable[[], object] = lambda: None

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from bfm_bridge.bits import BUTTONS
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, position_command
-from bfm_bridge.variants import BUTTONS
 from bfm_core import robot
 from bfm_eval.safety.loop import Loop
 from bfm_ros.control_path import STATE, Command

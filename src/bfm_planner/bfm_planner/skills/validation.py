@@ -59,7 +59,7 @@ def validate(
     steps = len(latents) + steps_in(_GETTING_UP if prompt.on_floor else _SETTLING)
     first = sum(map(len, before))
     for seed, world in reversed(list(enumerate(WORLDS * rounds))):
-        body = SimulatedRobot(world, seed, model.kp, model.kd)
+        body = SimulatedRobot(world, seed, model.kp, model.kd, robot_spec=model.robot_spec)
         trace = roll_out(body, prompted(model, latents), steps, until_fall=not prompt.on_floor)
         if failure := _failure(trace.qpos, trace.qvel, prompt.on_floor):
             break

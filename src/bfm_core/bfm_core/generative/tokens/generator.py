@@ -132,7 +132,7 @@ def generate(model: Model, generator: Behaviour, seconds: float) -> Motion:
     """
     if not 0.1 <= finite_array(seconds, (), "the duration") <= LONGEST:
         raise InputError(f"the duration must be from 0.1 to {LONGEST:g} s, not {seconds}")
-    body = SimulatedRobot(REALISTIC, kp=model.kp, kd=model.kd)
+    body = SimulatedRobot(REALISTIC, kp=model.kp, kd=model.kd, robot_spec=model.robot_spec)
     driver = behaving(
         model, generator, lambda _: np.r_[body.qpos[:2], rotations.yaw(body.qpos[3:7])]
     )
