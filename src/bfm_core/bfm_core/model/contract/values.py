@@ -2,21 +2,34 @@
 
 from collections.abc import Collection, Sequence
 from difflib import get_close_matches
+from functools import cache
 from reprlib import repr as brief
-from typing import Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import numpy as np
+from pydantic import Field, TypeAdapter, ValidationError
 
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 
 _LARGEST = 1e6
-_MOST_ITEMS = 256
+_SIZE = Field(min_length=1, max_length=256)
+_MAPPING, _LIST = (TypeAdapter(Annotated[kind, _SIZE]) for kind in (dict[str, Any], list))
+_TEXT = TypeAdapter(Annotated[str, Field(pattern=r"\S")])
+_FLAG = TypeAdapter(bool)
+
+
+@cache
+def _number(lowest: float, highest: float) -> TypeAdapter:
+    return TypeAdapter(Annotated[float, Field(ge=lowest, le=highest, allow_inf_nan=False)])
 
 
 class Value:
-    """One value of a contract, and where it stands, such as `inputs.obs[2].scale`."""
+    """One value of a contract, and where it stands, such as `inputs.obs[2].scale`.
+
+    It is checked as it is taken, since what a key may hold depends on the keys beside it.
+    """
 
     def __init__(self, content: Any, place: str = "") -> None:
         self.content, self._place = content, place
@@ -28,6 +41,12 @@ class Value:
         found = "empty" if self.content is None else brief(self.content)
         self.refuse(f"must be {wanted}, not {found}")
 
+    def _checked(self, kind: TypeAdapter, wanted: str) -> Any:
+        try:
+            return kind.validate_python(self.content, strict=True)
+        except ValidationError:
+            self.expect(wanted)
+
     def __contains__(self, key: str) -> bool:
         return key in self.names()
 
@@ -37,11 +56,8 @@ class Value:
         return Value(self.content[key], f"{self._place}.{key}".removeprefix("."))
 
     def names(self) -> list[str]:
-        if not isinstance(self.content, dict) or not all(isinstance(k, str) for k in self.content):
-            self.expect("a mapping of names to values")
-        if not 0 < len(self.content) <= _MOST_ITEMS:
-            self.refuse(f"must have from 1 to {_MOST_ITEMS} keys")
-        return sorted(self.content)  # tools reorder keys, so their order must not matter
+        # Tools reorder keys, so their order must not matter.
+        return sorted(self._checked(_MAPPING, "a mapping of 1 to 256 names to values"))
 
     def allow(self, *keys: str) -> None:
         """Refuses any other key, which would be ignored otherwise."""
@@ -50,14 +66,11 @@ class Value:
                 self.refuse(f"has no use for {brief(key)}: {_advice(key, keys)}")
 
     def items(self) -> list["Value"]:
-        if not isinstance(self.content, list) or not 0 < len(self.content) <= _MOST_ITEMS:
-            self.expect(f"a list of 1 to {_MOST_ITEMS} items")
-        return [Value(item, f"{self._place}[{at}]") for at, item in enumerate(self.content)]
+        items = self._checked(_LIST, "a list of 1 to 256 items")
+        return [Value(item, f"{self._place}[{at}]") for at, item in enumerate(items)]
 
     def text(self) -> str:
-        if not isinstance(self.content, str) or not self.content.strip():
-            self.expect("text")
-        return self.content
+        return self._checked(_TEXT, "text")
 
     def choice(self, choices: Collection[str]) -> str:
         if self.text() not in choices:
@@ -65,16 +78,10 @@ class Value:
         return self.content
 
     def flag(self) -> bool:
-        if not isinstance(self.content, bool):
-            self.expect("true or false")
-        return self.content
+        return self._checked(_FLAG, "true or false")
 
     def number(self, lowest: float = -_LARGEST, highest: float = _LARGEST) -> float:
-        if isinstance(self.content, bool) or not isinstance(self.content, int | float):
-            self.expect("a number")
-        if not lowest <= self.content <= highest:
-            self.expect(f"from {lowest:g} to {highest:g}")
-        return float(self.content)
+        return self._checked(_number(lowest, highest), f"a number from {lowest:g} to {highest:g}")
 
     def integer(self, lowest: int, highest: int) -> int:
         if not self.number(lowest, highest).is_integer():
