@@ -54,7 +54,7 @@ def test_a_plan_is_asked_for_with_the_schema_the_key_and_the_image(skills, monke
         (steps(WALK | {"up": 2}), "does not exist"),
         (steps(WALK | {"forward": "far"}), "does not exist"),
         (steps(WALK | {"forward": True}), "does not exist"),
-        (steps(WALK | {"forward": float("nan")}), "does not exist"),
+        (steps(WALK | {"forward": float("nan")}), "walks nan m"),
         (steps(WALK | {"during": WALK}), "does not exist"),
         (steps({"do": "turn"}), "does not exist"),
         (steps({"do": "perform", "skill": "backflip"}), "no skill 'backflip'"),

@@ -18,6 +18,7 @@ from bfm_controller.motion_tokens import (
     encode_tokens,
 )
 from bfm_controller.partial_goals import PARTIAL_FIELDS, encode_partial
+from bfm_controller.plugin_prompts import expanded
 from bfm_core import Model, Motion, prompts, rewards, robot
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
@@ -31,7 +32,7 @@ LEAD_SPEED = 1.0  # rad/s of the joint that has farthest to go
 
 def encode(model: Model, request: Request) -> LatentTrajectory:
     if request.kind not in _KINDS:
-        raise InputError(f"unknown kind of prompt {request.kind!r}: use one of {', '.join(_KINDS)}")
+        request = expanded(model, request, _KINDS)
     encoder, fields = _KINDS[request.kind]
     if unused := request.given() - fields:
         raise InputError(f"a {request.kind} prompt does not take {', '.join(sorted(unused))}")

@@ -72,7 +72,7 @@ class Planner(Node):
         self._stop = self.create_client(Trigger, "stop")
         self._steering = self.create_publisher(Twist, "steering", qos.RELIABLE)
         self.create_subscription(Odometry, "odom", self._on_odometry, qos.ANY_NEWEST)
-        if self._settings.groot_server or (self._settings.llm_url and self._settings.llm_camera):
+        if self._settings.groot_server or self._settings.sends_image:
             self.create_subscription(Image, COLOUR_TOPIC, self._senses.on_image, qos.ANY_NEWEST)
         if self._settings.groot_server:
             self.create_subscription(

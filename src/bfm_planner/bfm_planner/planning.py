@@ -36,8 +36,12 @@ class SentencePlanner:
         self.skills = Catalogue.load()
         self._grammar = Grammar(self.skills, settings.sentence_model)
         self._ask: Callable[[str, Catalogue, Array | None], Plan] | None = None
-        if settings.llm_url and settings.groot_server:
-            raise InputError("name a language server or a GR00T server, not both")
+        if sum(map(bool, (settings.llm_url, settings.groot_server, settings.backend))) > 1:
+            raise InputError("name only one of a language server, a GR00T server and a backend")
+        if settings.backend:
+            from bfm_planner.backends.plugin import PluginBackend
+
+            self._ask = PluginBackend(settings.backend).plan
         if settings.llm_url:
             from bfm_planner.backends.llm import LanguageServer
 
@@ -64,7 +68,7 @@ class SentencePlanner:
         return self._ask(text, self.skills, image)
 
     def execution(self, text: str, senses: Senses, world: WorldModel) -> "Execution | PolicyRun":
-        sees = self._settings.llm_url and self._settings.llm_camera
+        sees = self._settings.sends_image
         steps = self.plan(text, senses.image() if sees else None).steps
         prompts = self.prompts(steps)
         if isinstance(steps[0], Policy):

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from bfm_core.errors import InputError
 
-_FROM_VARIABLES = ("sentence_", "llm_", "groot_")
+_FROM_VARIABLES = ("sentence_", "backend", "llm_", "groot_")
 _FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
@@ -19,6 +19,7 @@ class Settings:
     model: str = _setting("", "Folder of the controller's model bundle; empty for the shipped one")
     silence_timeout: float = _setting(15.0, "Fail a plan after this many seconds without odometry")
     sentence_model: str = _setting("", 'Hub name or folder of the sentence model, or "none"')
+    backend: str = _setting("", "Name of a planner backend from another package, to plan with that")
     llm_url: str = _setting("", "Base URL of an OpenAI-compatible server, to plan with that")
     llm_model: str = _setting("", "The model to ask that server for")
     llm_timeout: float = _setting(30.0, "Seconds to wait for its plan")
@@ -30,7 +31,11 @@ class Settings:
 
     @property
     def uses_server(self) -> bool:
-        return bool(self.llm_url or self.groot_server)
+        return bool(self.llm_url or self.groot_server or self.backend)
+
+    @property
+    def sends_image(self) -> bool:
+        return self.llm_camera and bool(self.llm_url or self.backend)
 
     def with_variables(self) -> Self:
         """A backend's setting that is at its default is taken from BFM_NAME, if that is set."""

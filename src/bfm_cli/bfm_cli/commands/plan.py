@@ -22,7 +22,7 @@ def plan(args: argparse.Namespace) -> int:
     from bfm_planner.settings import Settings
 
     settings = Settings(model=args.model).with_variables()
-    if args.image and not settings.llm_url:
+    if args.image and not (settings.llm_url or settings.backend):
         raise InputError("--image is for a vision-language server: set BFM_LLM_URL")
     image = _read_image(args.image) if args.image else None
     planner = SentencePlanner(settings)

@@ -1,11 +1,11 @@
 """The JSON that a language model must write, and its reading into steps."""
 
 import json
-import math
 from dataclasses import MISSING, fields
 from typing import Any
 
 from bfm_core.errors import BfmError, InputError
+from bfm_core.validation import validated
 from bfm_planner.limits import MAX_STEPS, check_count
 from bfm_planner.plan import (
     Arc,
@@ -27,7 +27,6 @@ KINDS: dict[str, Any] = {
     kind.kind: kind
     for kind in (Walk, Turn, Arc, Wait, Perform, GoTo, Find, Face, PointAt, ReachFor)
 }
-_TEXT_KEYS = ("skill", "side", "object")
 
 
 def schema(skills: Catalogue) -> dict[str, Any]:
@@ -61,30 +60,20 @@ def read_plan(text: str) -> Plan:
     if not (isinstance(reply, dict) and isinstance(reply.get("steps"), list) and reply["steps"]):
         raise BfmError("the language model's reply holds no steps")
     check_count(len(reply["steps"]))
-    return Plan([_step(step) for step in reply["steps"]])
+    return Plan([read_step(step) for step in reply["steps"]])
 
 
-def _step(written: Any, is_during: bool = False) -> Step:
+def read_step(written: Any) -> Step:
     """A key that the step has no use for may be the part that matters, so it refuses the plan."""
-    values = (
-        {k: v for k, v in written.items() if v is not None} if isinstance(written, dict) else {}
-    )
-    kind = KINDS.get(str(values.pop("do", "perform" if is_during else "")))
-    sound = all(key == "during" or _is_plain(key, value) for key, value in values.items())
-    if kind and sound and not (is_during and (kind is not Perform or "during" in values)):
-        if "during" in values:
-            values["during"] = _step(values["during"], is_during=True)
-        try:
-            return kind(**values)
-        except TypeError:
-            pass
-    raise BfmError(f"the language model wrote a step that does not exist: {ascii(written)[:200]}")
-
-
-def _is_plain(key: str, value: Any) -> bool:
-    if key in _TEXT_KEYS:
-        return isinstance(value, str)
-    return isinstance(value, float) and math.isfinite(value)
+    try:
+        values = {key: value for key, value in dict(written).items() if value is not None}
+        if isinstance(values.get("during"), dict) and values["during"].get("do") == Perform.kind:
+            del values["during"]["do"]
+        kind = KINDS[values.pop("do")]
+        return validated(kind, values)
+    except (KeyError, TypeError, ValueError) as error:
+        cause = str(error) if isinstance(error, InputError) else ascii(written)
+        raise BfmError(f"the plan has a step that does not exist: {cause[:200]}") from None
 
 
 def _record(keys: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Adds a kind of prompt, a planner backend and a training task to bfm."""
