@@ -11,7 +11,7 @@ from bfm_planner.language.tokens import Token
 
 AMOUNTS = {"length", "steps", "angle", "number", "time", "little", "while", "clock"}
 EMPTY = {"article", "glue", "to", "helper", "unit", "first", "together"}  # never change a step
-_DETAILS = AMOUNTS | {"way", "pace", "speed", "rate", "count", "in place", "straight", "around"}
+DETAILS = AMOUNTS | {"way", "pace", "speed", "rate", "count", "in place", "straight", "around"}
 # They cannot change a step that has its direction, as in "step off to the left, away from me".
 _IDLE_BESIDE_A_DIRECTION = word_set(
     "you you're are is be off out current present new general same way just get "
@@ -129,7 +129,7 @@ def join_details(clauses: list[Clause]) -> list[Clause]:
 
 def _completes(before: Clause, clause: Clause) -> bool:
     roles = clause.roles - EMPTY - {"with"} - ({"pronoun"} if clause.has("pace") else set())
-    if clause.link or not roles <= _DETAILS or clause.joiners - {",", "and"}:
+    if clause.link or not roles <= DETAILS or clause.joiners - {",", "and"}:
         return False
     if before.has("diagonal") and len(before.every("way")) == 1:
         return True
@@ -148,7 +148,7 @@ def _introduces(before: Clause, clause: Clause) -> bool:
     if roles == {"verb"} and before.get("verb") != "wait" and len(before.tokens) == 1:
         # "turn and face the other way", "get moving, two metres forward"
         is_same = clause.every("verb") == ["turn"] == before.every("verb") and clause.has("face")
-        is_rest = before.get("verb") == "walk" and clause.roles - EMPTY <= _DETAILS
+        is_rest = before.get("verb") == "walk" and clause.roles - EMPTY <= DETAILS
         return (is_same or is_rest) and clause.joiners <= {",", "and"} and not before.link
     if "verb" in roles and roles <= {"verb", "standing", "hold", "in place", "still"}:
         verbs = {*before.every("verb"), *clause.every("verb")}
@@ -198,7 +198,7 @@ def _tail(head: Clause, rest: list[Token], is_skill_name: Callable[[Token], bool
     if "way" in head.tokens[-1].roles and first.words[0] in ("arm", "hand", "leg", "foot", "knee"):
         return None
     # A bare verb may be half of a name that we do not know, such as "spin kick".
-    if not (head.link or head.has(*_DETAILS)):
+    if not (head.link or head.has(*DETAILS)):
         return None
     is_closed = head.has(*AMOUNTS, "count") or not (
         head.has("helper", "spin") or head.link == "while"

@@ -1,7 +1,7 @@
 """Words that ask for nothing: the opening of a request, and small talk."""
 
 from bfm_planner.language.numbers import word_at
-from bfm_planner.language.patterns import expand, word_set
+from bfm_planner.language.patterns import expand, phrase_set, word_set
 
 _OPENING = word_set(
     "i i'd i'm i'll we we'd you you'll you'd you're robot the your can could would will should "
@@ -16,20 +16,21 @@ _NO_REQUEST = [
     list(phrase) for phrase in expand("if|as|how|that|to|next to|what (is|can)|you know|is the|was")
 ]
 
-SMALL_TALK = frozenset(
-    " ".join(phrase)
-    for phrase in expand(
-        "(hi|hello|greetings|howdy) [there|again|everyone]|good (morning|afternoon|evening|day)|"
-        "(good|nice|fine|excellent|awesome|amazing|wonderful|lovely|brilliant) [job|work|one|boy]|"
-        "(nice|pleased|good) to (meet|see) you|soldier|captain|sir|champ|man|bro|my|big guy|"
-        "listen [up|to me|carefully]|attention|ready|get ready|go on|get going|here we go|"
-        "go for it|"
-        "that's (it|all|good)|that is all|done|you're done|got it|sound good|one more thing|"
-        "to (start|finish) off|last but not least|for the (finale|grand finale|end)|and you|go|"
-        "(good|great|nice|smart|clever) (boy|girl)|no (more|less|further)|that will do|alrighty|"
-        "(that's|that is) an order|(i'm|we're) (ready|watching)|"
-        "here's the plan|sure|see|get moving|quick|chop chop|watch this|for starters|good luck"
-    )
+CORRECTIONS = phrase_set(
+    "[i'm] sorry|excuse me|pardon [me]|actually|oops|whoops|my (bad|mistake)|correction|"
+    "i (mean|meant)|make (it|that)|or rather|on second (thought|thoughts)"
+)
+SMALL_TALK = phrase_set(
+    "(hi|hello|greetings|howdy) [there|again|everyone]|good (morning|afternoon|evening|day)|"
+    "(good|nice|fine|excellent|awesome|amazing|wonderful|lovely|brilliant) [job|work|one|boy]|"
+    "(nice|pleased|good) to (meet|see) you|soldier|captain|sir|champ|man|bro|my|big guy|"
+    "listen [up|to me|carefully]|attention|ready|get ready|go on|get going|here we go|"
+    "go for it|"
+    "that's (it|all|good)|that is all|done|you're done|got it|sound good|one more thing|"
+    "to (start|finish) off|last but not least|for the (finale|grand finale|end)|and you|go|"
+    "(good|great|nice|smart|clever) (boy|girl)|no (more|less|further)|that will do|alrighty|"
+    "(that's|that is) an order|(i'm|we're) (ready|watching)|"
+    "here's the plan|sure|see|get moving|quick|chop chop|watch this|for starters|good luck"
 )
 
 

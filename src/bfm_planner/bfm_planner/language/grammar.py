@@ -8,13 +8,14 @@ from bfm_core.errors import BfmError, InputError
 from bfm_planner.language import clauses as cutting
 from bfm_planner.language.clauses import AMOUNTS, Clause, PlainRefusal, Refusal
 from bfm_planner.language.context import Context, tidy
+from bfm_planner.language.corrections import check_fragments, check_restated, corrected
 from bfm_planner.language.embeddings import DEFAULT_MODEL, Embeddings
 from bfm_planner.language.moves import kind_of_move, read_move
 from bfm_planner.language.objects import read_object_step, split_at_thing
 from bfm_planner.language.repeats import Repeats, whole_count
 from bfm_planner.language.skill_matching import Request, SkillMatcher
 from bfm_planner.language.stops import is_stop, without_stop
-from bfm_planner.language.tokens import KNOWN, read_tokens
+from bfm_planner.language.tokens import KNOWN, read_spoken, read_tokens
 from bfm_planner.limits import FASTEST_WITH_SKILL, check_count, check_length, check_plan
 from bfm_planner.plan import (
     Arc,
@@ -33,6 +34,12 @@ from bfm_planner.skills import Catalogue, Skill
 
 ABILITIES = "I can walk, turn, wait, go to things, and perform what `bfm skills` lists"
 GREETINGS = ("wave", "wave_both", "bow", "nod", "salute", "beckon", "blow_kiss")
+_REFUSED = {
+    "negation": 'I do not act on a negation ("{}"): say only what to do',
+    "condition": 'I do not follow questions, conditions or choices ("{}"): say what to do, '
+    "and how far, how long or how often",
+    "speaker's side": 'I do not know where "{}" is: give the robot\'s own left or right',
+}
 
 
 class Grammar:
@@ -50,7 +57,7 @@ class Grammar:
         if is_stop(text):
             return Plan([Stop()])
         context, repeats = Context(), Repeats()
-        clauses = self._clauses(text)
+        clauses = self._clauses(text, context)
         for index, clause in enumerate(clauses):
             if not repeats.read(clause, clauses[index + 1 :], context.steps):
                 self._add(clause, context)
@@ -66,17 +73,12 @@ class Grammar:
         tokens = read_tokens(text)
         return len(tokens) < 2 and not (tokens and "word" in tokens[0].roles)
 
-    def _clauses(self, text: str) -> list[Clause]:
-        tokens = read_tokens(text, self._matcher.names)
-        for token in tokens:
-            said = " ".join(token.words)
-            if "negation" in token.roles:
-                raise InputError(f'I do not act on a negation ("{said}"): say only what to do')
-            if "condition" in token.roles:
-                raise InputError(
-                    f'I do not follow questions, conditions or choices ("{said}"): say what to do, '
-                    "and how far, how long or how often"
-                )
+    def _clauses(self, text: str, context: Context) -> list[Clause]:
+        spoken = read_spoken(text, self._matcher.names)
+        for token in spoken:
+            for role in token.roles.keys() & _REFUSED:
+                raise InputError(_REFUSED[role].format(token))
+        tokens, context.notes = corrected(spoken)
         joined = cutting.join_details(cutting.without_small_talk(cutting.cut(tokens)))
         check_count(len(joined) // 3)
         parts = [
@@ -84,6 +86,7 @@ class Grammar:
             for clause in joined
             for part in cutting.split_run_ons(clause, self._is_whole, self._matcher.may_begin)
         ]
+        check_fragments(parts)
         return cutting.in_order(cutting.pair_up(parts))
 
     def _is_whole(self, clause: Clause) -> bool:
@@ -110,6 +113,8 @@ class Grammar:
                 context.steps += [Perform("get_up")] * isinstance(steps[0], Wait)
         if self._says_it_again(clause, steps * count, context):
             return
+        if len(steps) == 1:
+            check_restated(clause, steps[0], context)
         is_found = steps and isinstance(steps[0], ObjectStep) and latest == Find(steps[0].object)
         if is_found:  # every such step begins by finding its object
             context.steps.pop()

@@ -66,9 +66,24 @@ def read_move(kind: str, clause: Clause, context: Context) -> list[Step]:
         stays = clause.has("hold") and not clause.has("time", "while", "little", "number")
         wait = _wait(clause)
         return [] if stays and context.steps else [wait]
+    _check_relative(clause)
     if isinstance(context.latest, Turn if kind == "turn" else Walk):
         _check_shared_amount(clause, context.before)
     return read_turn(clause, context) if kind == "turn" else read_walk(clause, context)
+
+
+def _check_relative(clause: Clause) -> None:
+    """A plan has no frame for "turn to 0 degrees" or "walk to 3 m", and no speaker's place."""
+    is_aimed = False
+    for at, token in enumerate(clause.tokens):
+        is_amount = token.roles.keys() & {"angle", "length", "number"}
+        if is_aimed and is_amount and not Clause(clause.tokens[at:]).has("way", "around"):
+            reason = 'I know no fixed headings or places: say how far, as in "turn left 90 degrees"'
+            raise clause.refusal(reason, is_plain=True)
+        if token.words[-2:] in (("from", "me"), ("from", "us")) and not clause.has("way", "around"):
+            raise clause.refusal("I do not know where you are: say which way to go", is_plain=True)
+        aims = token.roles.keys() & {"to", "face"} or "heading" in token.words[:1]
+        is_aimed = bool(aims) or (is_aimed and token.roles.keys() <= {"article", "glue"})
 
 
 def _runs_on(clause: Clause) -> bool:

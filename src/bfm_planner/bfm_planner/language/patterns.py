@@ -24,6 +24,10 @@ def _choices(stack: list[str]) -> list[Phrase]:
     return finished + growing
 
 
+def phrase_set(pattern: str) -> frozenset[str]:
+    return frozenset(" ".join(phrase) for phrase in expand(pattern))
+
+
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 

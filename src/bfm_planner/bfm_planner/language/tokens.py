@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 from bfm_planner.language import numbers
@@ -56,24 +56,33 @@ class Token:
     after_filler: bool = False  # as "waving" in "would you mind waving"
     names_a_thing: bool = False  # whatever else the word can mean
 
+    def __str__(self) -> str:
+        return " ".join(self.words)
+
     @property
     def is_participle(self) -> bool:
         return self.words[0].endswith("ing") and len(self.words[0]) > 5 and not self.after_filler
 
 
-def read_tokens(text: str, names: Sequence[Phrase] = ()) -> list[Token]:
-    """Politeness and other phrases with no role are left out. Each of `names` becomes one word."""
+def read_tokens(text: str) -> list[Token]:
+    """Without the filler."""
+    return [token for token in read_spoken(text) if token.roles]
+
+
+def read_spoken(text: str, names: Sequence[Phrase] = ()) -> list[Token]:
+    """Politeness and other filler are tokens with no role. Each of `names` becomes one word."""
     words = split_words(text, KNOWN)
     for name in sorted(names, key=len, reverse=True):
         for start in range(len(words)):
             if tuple(words[start : start + len(name)]) == name:
                 words[start : start + len(name)] = ["_".join(name)]
     plain = [base_form(word, VERB_WORDS) for word in words]
-    tokens: list[Token] = []
+    spoken: list[Token] = []
     position, after_filler = 0, False
     while position < len(words):
+        tokens = list(islice((t for t in reversed(spoken) if t.roles), 2))[::-1]
         if thing := _thing(tokens, words[position : position + _LONGEST_THING]):
-            tokens += [Token((word,), {"word": True}, names_a_thing=True) for word in thing]
+            spoken += [Token((word,), {"word": True}, names_a_thing=True) for word in thing]
             position, after_filler = position + len(thing), False
             continue
         opens = not tokens or bool(tokens[-1].roles.keys() & {"joiner", "first"})
@@ -91,11 +100,10 @@ def read_tokens(text: str, names: Sequence[Phrase] = ()) -> list[Token]:
             roles, end = {"word": True}, position + 1  # "walk off the edge"
         if words[position] == "if" and words[end - 1] in _IF_ENDS and word_at(words, end).isalpha():
             roles = {"condition": True}  # "if you can jump, wave"
-        if roles:
-            tokens.append(Token(tuple(words[position:end]), roles, after_filler))
+        spoken.append(Token(tuple(words[position:end]), roles, after_filler))
         after_filler = not roles or words[position] == "followed"
         position = end
-    return tokens
+    return spoken
 
 
 def _thing(before: list[Token], words: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
+from bfm_planner.language.courtesy import CORRECTIONS
 from bfm_planner.language.patterns import Phrase, expand, table
 
 
@@ -222,8 +223,8 @@ _SMALL_WORDS: dict[str, dict[str, Any]] = {
     ", no (more|less|further) [and no less]|"
     "please|kindly|[right] now|just|simply|only|very|really|real|super|extremely|pretty|also|too|"
     "robot|bot|buddy|mate|pal|friend|dude|(hey|hi|hello) [there] (robot|buddy)|hey [there]|yo|ok|"
-    "okay|alright|all right|so|well|um|uh|oh|yes|yeah|great|cool|perfect|good job|well done|"
-    "thanks [a lot]|thank you [very much]|cheers|sorry|excuse me|right away|immediately|"
+    "okay|alright|all right|so|well|um|uh|er|hmm|oh|yes|yeah|great|cool|perfect|good job|well done|"
+    "thanks [a lot]|thank you [very much]|cheers|right away|immediately|"
     "straight away|real quick|asap|as well|for now|this time|for (me|us)|"
     "(can|could|would|will) you [possibly|perhaps|be so kind as to|be able to]|"
     "(would|do) you mind|do you think you (can|could)|(i wonder|i was wondering) if you could|"
@@ -240,19 +241,20 @@ _SMALL_WORDS: dict[str, dict[str, Any]] = {
     "is there any chance (of|you could)|any chance of|"
     "care to|what about|remember to|don't forget to|don't be shy|no (rush|hurry)|"
     "if you (like|want|will|wouldn't mind)|whenever you're ready|when ready|for fun|"
-    "please and thank you|many thanks|thank you so much|actually|basically|quite|"
+    "please and thank you|many thanks|thank you so much|basically|quite|"
     "(follow|top) (it|that) [up|off] with|(wrap|round) [it] (up|off) (with|by)|"
     "(finish|end) [off|up|it|things|the show|the routine] (by|with)|"
     "to finish|at the end": {},
+    "|".join(sorted(CORRECTIONS)): {},
 }
 
 _LINKS: dict[str, dict[str, Any]] = {
-    ",": {"joiner": ","},
-    "and|&|+|plus|but": {"joiner": "and"},
+    ",|\u2013|but": {"joiner": ","},
+    "and|&|+|plus": {"joiner": "and"},
     ":": {"joiner": ":"},
     ".|!|?": {"joiner": "."},
-    "at which point|whereupon|thereafter|"
-    ";|then|next|finally|lastly|last|later|afterwards|afterward|subsequently|secondly|thirdly|"
+    "at which point|whereupon|thereafter|(,|.|;|and|then) later|"
+    ";|then|next|finally|lastly|last|afterwards|afterward|subsequently|secondly|thirdly|"
     "after (that|which|this)|following (that|this)|followed by|from there|"
     f"(when|once|after|as soon as) [you're|you are|you have|you've|that's|that is] {_DONE}|"
     "(when|once|after|as soon as) you (get there|arrive|finish)|"
@@ -269,15 +271,16 @@ _LINKS: dict[str, dict[str, Any]] = {
     "[in] between [each [one|of them]|them|reps|each time]": {"between": True},
     "at the same time|simultaneously|at once|meanwhile|together|the (whole|entire) (time|way)|"
     "as you go|along the way|on the way|(while|as) (you do|doing) (it|so|that)": {"together": True},
-    "no (more|less|further) than|keep [yourself] from|hold off|"
+    "no (more|less|further) than|keep [yourself] from|hold off|too (fast|slow|quickly|slowly)|"
     "not|no|never|don't|doesn't|without|cannot|can't|cant|won't|wont|shouldn't|mustn't|avoid|nor|"
     "neither|refrain|except|instead|rather|forbidden|nothing|didn't|isn't|aren't|skip the": {
         "negation": True
     },
     "no (idea|clue)|(don't|do not) know|(the|a) robot|robot (dance|dancing)": {"word": True},
+    "(my|our) (left|right)": {"speaker's side": True},
     "over there": {"yonder": True},
     "if|unless|until|whenever|when|or|either|forever|indefinitely|always|every|each|"
-    "how|what|why|where|who|which|whether|yesterday|tomorrow": {"condition": True},
+    "how|what|why|where|who|which|whether|later|yesterday|tomorrow": {"condition": True},
     "(put|bring) both down|up and down|hands and knees|in and out|your (head|face)|"
     "(your head|head) no": {"word": True},
 }

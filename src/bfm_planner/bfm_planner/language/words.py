@@ -7,10 +7,15 @@ from collections.abc import Container
 from bfm_planner.language.numbers import DIGITS
 
 _WORD = re.compile(rf"\d+,\d{{3,}}|{DIGITS}|[^\W\d_]+(?:'[a-z]+)?|\S")
+_DASHES = [letter for letter in map(chr, range(0x11000)) if unicodedata.category(letter) == "Pd"]
+_DASHES.remove("-")
 _MARKS = str.maketrans(
     dict.fromkeys('_"\u201c\u201d*`\u200b\ufeff\ufe0f', " ")
-    | dict.fromkeys("\u2013\u2014()", " , ")
-    | {"\u2019": "'", "\u2018": "'", "\u2212": "-", "\u00d7": " x ", "\u2192": " then "}
+    | dict.fromkeys("()", " , ")
+    | dict.fromkeys(_DASHES, "\u2013")
+    | dict.fromkeys("\u2010\u2011\ufe63\uff0d", "-")
+    | dict.fromkeys("\u02d7\u2052\u207b\u208b\u2796", "\u2212")
+    | {"\u2019": "'", "\u2018": "'", "\u00d7": " x ", "\u2192": " then "}
     | {"º": "°", "½": " 1/2", "¼": " 1/4", "¾": " 3/4"}
 )
 _REWRITES = [
@@ -21,7 +26,8 @@ _REWRITES = [
         (r"\bu ey\b", "uey"),
         (r"\b(left|right) (?:handed|footed)\b", r"\1"),
         (r"\s*[-=]+>\s*", " then "),
-        (r"(?:^| )-+ ", " , "),
+        (r"(?:^| )-+ ", " \u2013 "),  # a pause, or a minus that stands loose
+        (r"\u2013(?=\.?\d)|\u2212", "-"),
         (r"(?<=[a-z.])\.(?=\d)", ". "),  # a full stop, not a decimal point
         (r"(?<=\d) ?'(?![a-z])", " ft "),
         (r"(?<![a-z])'|'(?![a-z])", " "),
@@ -60,6 +66,7 @@ def split_words(text: str, known: Container[str]) -> list[str]:
     """Lower-case words, numbers and marks. Slips in words that are not `known` are mended."""
     text = _without_list_numbers(" ; ".join(text.lower().splitlines()))
     text = re.sub(r"[:;]-?\)", " ", text)
+    text = re.sub(r"^([^*]+)\*([^*]+)$", r"\1 i mean \2", text)  # as chats mark a correction
     text = " ".join(unicodedata.normalize("NFKC", text.translate(_MARKS)).split())
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
