@@ -65,7 +65,7 @@ def add_scene_argument(parser: argparse.ArgumentParser, default: str) -> None:
         "--scene",
         default="",
         metavar="SCENE",
-        help=f"floor, room, random, random:N, or an MJCF file (default: {default})",
+        help=f"floor, room, random, random:N, stairs, box, or an MJCF file (default: {default})",
     )
 
 

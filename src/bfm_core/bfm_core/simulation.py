@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import mujoco
@@ -13,6 +13,7 @@ from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.robot import G1, RobotSpec, mjcf
 from bfm_core.robot.limiter import limit_targets
+from bfm_core.world import FLAT, World
 
 TIMESTEP = 0.005  # s
 SUBSTEPS = round(1 / (robot.CONTROL_RATE * TIMESTEP))
@@ -62,16 +63,13 @@ def read_sensors(qpos: Array, qvel: Array, noise: ArrayLike, rng: np.random.Gene
     )
 
 
-@cache
-def _standard_model(robot_spec: RobotSpec) -> mujoco.MjModel:
-    return mjcf.build_model(TIMESTEP, robot_spec=robot_spec)
+@lru_cache(maxsize=32)
+def _compiled(world: World, robot_spec: RobotSpec) -> mujoco.MjModel:
+    return world.build(mjcf.build_spec(TIMESTEP, robot_spec=robot_spec)).compile()
 
 
 class SimulatedRobot:
-    """A G1 on a flat floor, moved by its motors through the limiter. It starts standing.
-
-    `world` is a `mjcf.build_spec` of `robot_spec` with other ground, compiled.
-    """
+    """A G1 in a world, moved by its motors through the limiter. It starts standing."""
 
     def __init__(
         self,
@@ -79,12 +77,12 @@ class SimulatedRobot:
         seed: int = 0,
         kp: Array = robot.KP,
         kd: Array = robot.KD,
-        world: mujoco.MjModel | None = None,
+        world: World = FLAT,
         robot_spec: RobotSpec = G1,
     ) -> None:
         self.conditions, self.robot_spec = conditions, robot_spec
-        self.model = copy.copy(world or _standard_model(robot_spec))
-        self.model.geom("floor").friction[0] = conditions.friction
+        self.model = copy.copy(_compiled(world, robot_spec))
+        world.set_friction(self.model, conditions.friction)
         self.model.body("torso_link").mass += conditions.payload
         mjcf.set_gains(self.model, kp, kd)
         self.data = mujoco.MjData(self.model)
@@ -96,12 +94,25 @@ class SimulatedRobot:
         self.reset(robot.stand_qpos())
 
     @property
+    def _qpos(self) -> Array:
+        return self.data.qpos[: robot.QPOS_SIZE]
+
+    @property
+    def _qvel(self) -> Array:
+        return self.data.qvel[: robot.QVEL_SIZE]
+
+    @property
     def qpos(self) -> Array:
-        return self.data.qpos.copy()
+        return self._qpos.copy()
 
     @property
     def qvel(self) -> Array:
-        return self.data.qvel.copy()
+        return self._qvel.copy()
+
+    @property
+    def object_poses(self) -> Array:
+        """(objects, 7): position, then quaternion."""
+        return self.data.qpos[robot.QPOS_SIZE :].reshape(-1, 7).copy()
 
     @property
     def torque(self) -> Array:
@@ -111,20 +122,20 @@ class SimulatedRobot:
     def reset(self, qpos: Array, qvel: Array | None = None) -> None:
         """Starts a new episode in the given state, with the motors holding that pose."""
         mujoco.mj_resetData(self.model, self.data)
-        self.data.qpos[:] = qpos
-        self.data.qvel[:] = 0.0 if qvel is None else qvel
+        self._qpos[:] = qpos
+        self._qvel[:] = 0.0 if qvel is None else qvel
         absent = ~self.robot_spec.active
-        self.data.qpos[7:][absent] = self.data.qvel[6:][absent] = 0.0
+        self._qpos[7:][absent] = self._qvel[6:][absent] = 0.0
         self.data.ctrl[:] = qpos[7:]
         mujoco.mj_forward(self.model, self.data)
 
     def sense(self) -> Sensors:
-        return read_sensors(self.data.qpos, self.data.qvel, self.conditions.noise, self._rng)
+        return read_sensors(self._qpos, self._qvel, self.conditions.noise, self._rng)
 
     def step(self, targets: Array) -> None:
         """Advances 20 ms. The previous targets hold until the delay has passed."""
         data = self.data
-        limited = limit_targets(targets, data.qpos[7:], data.qvel[6:], self._kp, self._kd)
+        limited = limit_targets(targets, self._qpos[7:], self._qvel[6:], self._kp, self._kd)
         if self._delay_steps:
             mujoco.mj_step(self.model, data, self._delay_steps)
         data.ctrl[:] = limited
@@ -136,7 +147,7 @@ class SimulatedRobot:
         self.data.qvel[:2] += np.asarray(velocity)
 
     def foot_contacts(self) -> Array:
-        """Whether the left and the right foot touch the floor."""
+        """Whether the left and the right foot touch the ground."""
         bodies = self.model.geom_bodyid[self.data.contact.geom]
         on_floor = bodies[bodies.min(axis=1) == 0].max(axis=1)
         return np.array([foot in on_floor for foot in self._feet])

@@ -12,6 +12,7 @@ from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.robot import mjcf
+from bfm_core.world import WORLDS
 from bfm_sim import rooms
 
 FLOOR, ROOM, RANDOM = "floor", "room", "random"
@@ -23,14 +24,14 @@ _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 
 
 class Scene:
-    """`source` is FLOOR, ROOM, "random:N", RANDOM for the room of `seed`, or an MJCF file.
+    """`source` is FLOOR, ROOM, one of WORLDS, "random:N", RANDOM (by `seed`), or an MJCF file.
 
     Its things are the world's children: bodies with all that they hold, and single geoms.
     """
 
     def __init__(self, source: str = FLOOR, seed: int = 0) -> None:
         source = f"{RANDOM}:{seed}" if source == RANDOM else source
-        is_ours = source in (FLOOR, ROOM) or _NUMBERED.fullmatch(source)
+        is_ours = source in (FLOOR, ROOM, *WORLDS) or _NUMBERED.fullmatch(source)
         self.source = source = source if is_ours else os.path.abspath(os.path.expanduser(source))
         try:
             self._spec = _read(source)
@@ -142,6 +143,8 @@ class Touches:
 def _read(source: str) -> mujoco.MjSpec:
     if source == FLOOR:
         return mujoco.MjSpec()
+    if source in WORLDS:
+        return WORLDS[source].build(mujoco.MjSpec())
     if source == ROOM:
         return mujoco.MjSpec.from_string(rooms.fixed_room())
     if numbered := _NUMBERED.fullmatch(source):

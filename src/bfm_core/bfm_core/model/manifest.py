@@ -13,7 +13,7 @@ from bfm_core import robot
 from bfm_core.errors import InputError, UnsupportedPromptError
 from bfm_core.model.contract import PROMPT_KINDS, Contract
 from bfm_core.model.features import FEATURES
-from bfm_core.model.observation import FRAME
+from bfm_core.model.observation import CLOCK_SIZE, FRAME, further_inputs
 from bfm_core.robot import RobotSpec
 from bfm_core.validation import validated
 
@@ -81,19 +81,25 @@ class Manifest(_Common):
         """This architecture takes every kind of prompt."""
 
     def _assumptions(self) -> list[Any]:
-        return [self.kp, self.kd, self.history_lags, self.history_fading]
+        further = list(further_inputs(self.observation_frame).items())
+        return [self.kp, self.kd, self.history_lags, self.history_fading, *further]
 
     def check(self) -> None:
         supported = {
             "architecture": ARCHITECTURE,
             "joint_names": list(robot.JOINT_NAMES),
             "control_rate": robot.CONTROL_RATE,
-            "observation_frame": FRAME.sizes,
+            "observation_frame": FRAME.sizes | further_inputs(self.observation_frame),
             "encoder_features": FEATURES.sizes,
         }
         for name, value in supported.items():
             if json.dumps(getattr(self, name)) != json.dumps(value):
                 raise InputError(f"{name!r} must be {value}")
+        widths = further_inputs(self.observation_frame).values()
+        width = (len(self.history_lags) + 1) * FRAME.size + CLOCK_SIZE + sum(widths)
+        rows = self.known_answers.get("observation", [])
+        if min(widths, default=1) < 1 or any(len(row) != width for row in rows):
+            raise InputError("'observation_frame' and 'history_lags' do not fit the known answers")
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,16 @@
-"""What the policy sees: recent frames of its own senses, their fading mean, and a clock."""
+"""The observation contract, which training writes into a bundle and the runtime follows.
 
-from collections.abc import Sequence
+An observation is recent FRAMEs of proprioception, their running mean, a clock, and then the
+bundle's further inputs, such as a height scan. Each of those is zero when nothing is known.
+"""
+
+from collections.abc import Mapping, Sequence
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 
 from bfm_core import robot
-from bfm_core.arrays import Array
 from bfm_core.model.features import Layout
 
 FRAME = Layout(
@@ -20,55 +25,58 @@ _GRAVITY[[1, 11], 1] = -2, -2  # wx, yz
 _GRAVITY[[0, 5, 10, 15], 2] = -1, 1, 1, -1  # ww, xx, yy, zz
 
 
+def further_inputs(observation_frame: Mapping[str, int]) -> dict[str, int]:
+    """The widths of the terms that a manifest lists after the FRAME's."""
+    return dict(list(observation_frame.items())[len(FRAME.sizes) :])
+
+
 class History:
-    """The memory of a batch of policies. Training and deployment share it.
+    """The memory of a batch of policies: in numpy on the robot, and with `xp=torch` in training.
 
     `lags` are the ages, in control steps, of the frames in an observation. After them comes a
     running mean, of which each new frame makes up the share `fading`. The phase is in strides,
     from 0 to 1; it times the steps when a prompt does not, as with a velocity.
     """
 
-    def __init__(self, count: int, lags: Sequence[int], fading: float) -> None:
-        self._seen = np.array([*lags, -1])  # the mean is kept after the oldest frame
-        self._fading = fading
-        self._frames = np.zeros((count, max(lags) + 2, FRAME.size), np.float32)
-        self._fresh = np.ones(count, bool)
-        self.previous_targets = np.zeros((count, robot.NUM_JOINTS))
-        self.phase = np.zeros(count)
+    STATE = ("frames", "fresh", "previous_targets", "phase")
 
-    def reset(self, which: Array | slice = slice(None)) -> None:
+    def __init__(
+        self,
+        count: int,
+        lags: Sequence[int],
+        fading: float,
+        device: Any = None,
+        xp: ModuleType = np,
+    ) -> None:
+        self._fading, self._xp = fading, xp
+        self._seen = xp.asarray([*lags, -1], device=device)  # the mean is after the oldest frame
+        shape = (count, max(lags) + 2, FRAME.size)
+        self.frames = xp.zeros(shape, dtype=xp.float32, device=device)
+        self.fresh = xp.ones(count, dtype=xp.bool, device=device)
+        self.previous_targets = xp.zeros((count, robot.NUM_JOINTS), device=device)
+        self.phase = xp.zeros(count, device=device)
+        self._gravity = xp.asarray(_GRAVITY, dtype=self.phase.dtype, device=device)
+
+    def reset(self, env_ids: Any = slice(None)) -> None:
         """Forgets the past: the next frame will stand for all earlier ones."""
-        self._fresh[which] = True
-        self.phase[which] = 0.0
+        self.fresh[env_ids] = True
+        self.phase[env_ids] = 0.0
 
-    def arrays(self) -> dict[str, Array]:
-        """All that changes, by name; writing into them changes this history."""
-        return {
-            "frames": self._frames,
-            "fresh": self._fresh,
-            "previous_targets": self.previous_targets,
-            "phase": self.phase,
-        }
-
-    def observe(self, quat: Array, gyro: Array, q: Array, dq: Array) -> Array:
-        """Takes in new readings, each (count, width), and returns the observations."""
-        restarted = self._fresh.any()
-        if restarted:
-            self.previous_targets[self._fresh] = q[self._fresh]
-        gravity = (quat[:, :, None] * quat[:, None]).reshape(-1, 16) @ _GRAVITY
-        frames = self._frames
-        frames[:, 1:-1] = frames[:, :-2]
-        np.concatenate([gyro, gravity, q, dq, self.previous_targets], axis=1, out=frames[:, 0])
-        mean = frames[:, -1]
-        mean += self._fading * (frames[:, 0] - mean)
-        if restarted:
-            frames[self._fresh] = frames[self._fresh, :1]
-            self._fresh[:] = False
+    def observe(self, quat: Any, gyro: Any, q: Any, dq: Any) -> Any:
+        """Takes in new readings, each (count, width). Returns observations up to the clock."""
+        xp, fresh, mean = self._xp, self.fresh[:, None], self.frames[:, -1:]
+        self.previous_targets = xp.where(fresh, q, self.previous_targets)
+        gravity = (quat[:, :, None] * quat[:, None]).reshape(-1, 16) @ self._gravity
+        frame = xp.concatenate([gyro, gravity, q, dq, self.previous_targets], 1)[:, None]
+        frame = xp.asarray(frame, dtype=xp.float32, device=frame.device)
+        later = [frame, self.frames[:, :-2], mean + self._fading * (frame - mean)]
+        self.frames = xp.where(fresh[:, None], frame, xp.concatenate(later, 1))
+        self.fresh = self.fresh & False
         angle = 2 * np.pi * self.phase[:, None]
-        past = frames.take(self._seen, axis=1).reshape(len(frames), -1)
-        return np.concatenate([past, np.sin(angle), np.cos(angle)], axis=1, dtype=np.float32)
+        parts = [self.frames[:, self._seen].reshape(len(q), -1), xp.sin(angle), xp.cos(angle)]
+        return xp.asarray(xp.concatenate(parts, 1), dtype=xp.float32, device=frame.device)
 
-    def advance(self, targets: Array, cadence: Array) -> None:
+    def advance(self, targets: Any, cadence: Any) -> None:
         """Records what was commanded, and runs the clock at `cadence` strides a second."""
         self.previous_targets[:] = targets
         self.phase = (self.phase + cadence / robot.CONTROL_RATE) % 1.0

@@ -1,6 +1,8 @@
 """The running policy: sensor readings and a latent in, joint targets out."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -9,9 +11,10 @@ from onnxruntime import InferenceSession
 
 from bfm_core import robot
 from bfm_core.arrays import Array, finite_array
+from bfm_core.errors import InputError
 from bfm_core.model.contract import Actor, Memory
 from bfm_core.model.manifest import Manifest
-from bfm_core.model.observation import History
+from bfm_core.model.observation import History, further_inputs
 from bfm_core.robot.limiter import limit_targets
 
 _SAME_TARGET = 1e-4  # rad; targets travel as float32
@@ -22,6 +25,15 @@ class Policy(ABC):
     """Holds one robot's history. Call `step` every 20 ms."""
 
     _latent_size: int
+    inputs: Mapping[str, Array] = MappingProxyType({})  # the bundle's further ones, by name
+
+    def set_input(self, name: str, values: ArrayLike | None) -> None:
+        """Holds a further input, such as a height scan, until it is set again. None is zeros."""
+        if name not in self.inputs:
+            known = ", ".join(self.inputs) or "none"
+            raise InputError(f"this model has no input {name!r}. It has: {known}")
+        held = self.inputs[name]
+        held[:] = 0.0 if values is None else finite_array(values, held.shape, name)
 
     @abstractmethod
     def reset(self) -> None:
@@ -75,10 +87,14 @@ class ClockedPolicy(Policy):
         self._latent_size = manifest.latent_size
         self._kp, self._kd = np.array(manifest.kp), np.array(manifest.kd)
         self._history = History(1, manifest.history_lags, manifest.history_fading)
-        self._inputs: dict[str, Array] = {}
+        widths = further_inputs(manifest.observation_frame)
+        self.inputs = {name: np.zeros(width, np.float32) for name, width in widths.items()}
+        self._feed: dict[str, Array] = {}
 
     def reset(self) -> None:
         self._history.reset()
+        for values in self.inputs.values():
+            values[:] = 0.0
 
     def follow(self, targets: Array) -> None:
         self._history.previous_targets[:] = targets
@@ -88,22 +104,28 @@ class ClockedPolicy(Policy):
 
     def act(self, z: Array) -> Array:
         observation, q, dq = self._seen
-        self._inputs = {"observation": observation, "z": z[None].astype(np.float32)}
-        wanted, cadence = self._graph.run(None, self._inputs)
+        if self.inputs:
+            observation = np.concatenate([observation[0], *self.inputs.values()])[None]
+        self._feed = {"observation": observation, "z": z[None].astype(np.float32)}
+        wanted, cadence = self._graph.run(None, self._feed)
         targets = limit_targets(wanted[0], q, dq, self._kp, self._kd)
         self._history.advance(targets, cadence[0])
         return targets
 
     def memory(self) -> dict[str, Any]:
-        return {name: values.tolist() for name, values in self._history.arrays().items()}
+        return {name: values.tolist() for name, values in self._arrays().items()}
 
     def restore(self, memory: dict[str, Any]) -> None:
-        for name, values in self._history.arrays().items():
+        for name, values in self._arrays().items():
             values[:] = memory[name]
 
     def warm_up(self) -> None:
-        if self._inputs:
-            self._graph.run(None, self._inputs)
+        if self._feed:
+            self._graph.run(None, self._feed)
+
+    def _arrays(self) -> dict[str, Array]:
+        further = {f"input {name}": values for name, values in self.inputs.items()}
+        return {name: getattr(self._history, name) for name in History.STATE} | further
 
 
 class ContractPolicy(Policy):
