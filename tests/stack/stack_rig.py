@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from nav_msgs.msg import Odometry
+from rcl_interfaces.srv import ListParameters
 from std_msgs.msg import Float64
 
 from bfm_bridge import protocol
@@ -23,7 +24,6 @@ from bfm_ros import qos
 from bfm_ros.messages import from_stamp
 
 STRIDE = 0.1  # s of simulated time between two looks at the stack
-DISCOVERY_TIME = 0.3  # s of real time for a reader that we know of to hear of us
 UNHURRIED = str(Path(__file__).with_name("unhurried.yaml"))
 
 
@@ -62,8 +62,18 @@ class Rig:
     def publisher(self, kind, topic):
         publisher = self.node.create_publisher(kind, topic, qos.RELIABLE)
         self.wait(publisher.get_subscription_count)
-        self.client.wait(lambda: False, DISCOVERY_TIME)
+        # That we know of a reader does not mean that it knows of us.
+        for reader in self.node.get_subscriptions_info_by_topic(publisher.topic_name):
+            self._greet(f"{reader.node_namespace.rstrip('/')}/{reader.node_name}")
         return publisher
+
+    def _greet(self, name):
+        """DDS announces our writers in order, so a node that hears a new one knows the others."""
+        if name.rpartition("/")[2] in self.stack.processes:
+            service = self.node.create_client(ListParameters, f"{name}/list_parameters")
+            self.wait(service.service_is_ready)
+            self.client.reply(name, lambda: service.call_async(ListParameters.Request()))
+            self.node.destroy_client(service)
 
     def wait(self, condition):
         assert self.client.wait(condition, START_TIME)

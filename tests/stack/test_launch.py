@@ -33,11 +33,10 @@ def test_the_launch_file_starts_a_namespaced_stack_that_records(tmp_path):
     command += ["namespace:=one", "lockstep:=true", f"record:={tmp_path / 'bag'}"]
     with network.claim, subprocess.Popen(command, env=os.environ | network.variables) as launch:
         try:
-            with Client(network.variables) as client:
-                client.action(Instruct, "one/instruct")
-                client.wait(lambda: False, 2.0)  # for it to arm
+            with Client(network.variables, namespace="one") as client:
+                client.wait_until_standing()
                 goal = Instruct.Goal(text="turn left")
-                client.perform(Instruct, "one/instruct", goal, lambda _: None)
+                client.perform(Instruct, "instruct", goal, lambda _: None)
         finally:
             launch.send_signal(signal.SIGINT)
     assert launch.returncode == 0

@@ -20,10 +20,10 @@ from bfm_core import InputError, Model
 from bfm_interfaces.action import Instruct, Prompt
 from bfm_interfaces.msg import SafetyStatus
 from bfm_ros import qos
-from bfm_tools.bags.reader import Bag
+from bfm_tools.bags.reader import WIRES, Bag
 from bfm_tools.bags.storage import CutShortError, stored_messages
 from bfm_tools.bags.types import message_types
-from bfm_tools.replay.run import Replay
+from bfm_tools.replay.run import TRACES, Replay
 from bfm_tools.report.page import Report
 
 MARKUP = '<img src=x onerror="alert(1)"></td><script>alert(2)</script>'
@@ -43,11 +43,23 @@ def states_in(bag):
         return []
 
 
+def topics_in(bag):
+    return states_in(bag) and {record.topic for record in Bag(bag).records([*WIRES, *TRACES])}
+
+
+def before_the_first_goal(bag, topic):
+    """How many of its messages belong to the start, of which a replay may skip any part."""
+    topics = [record.topic for record in Bag(bag).records([topic, "goal_events"])]
+    return topics.index("goal_events")
+
+
 @pytest.fixture(scope="module")
 def bag(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recorded")
     with recording_rig(folder) as rig:
-        rig.advance_until(lambda: len(states_in(folder / "bag")) > 100)
+        # The nodes start, and are discovered by the recorder, in any order.
+        rig.advance_until(lambda: topics_in(folder / "bag") == {*WIRES, *TRACES})
+        rig.advance(2.0)  # for a replay to join
         rig.finish(rig.send(Instruct.Goal(text=MARKUP)))
         assert rig.finish(rig.send(WALK)).error_code == Prompt.Result.NONE
         cmd_vel = rig.publisher(Twist, "cmd_vel")
@@ -123,8 +135,9 @@ def test_a_replay_reproduces_every_command(bag, capsys):
     assert main(["replay", str(bag), "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert result["model"] == result["recorded_model"] == Model.load().hash
-    for node in ("controller", "safety"):
-        assert result[node]["compared"] > 300 and result[node]["skipped"] < 100
+    for node, topic in (("controller", "command"), ("safety", "approved")):
+        asked = len(list(Bag(bag).records([topic]))) - before_the_first_goal(bag, topic)
+        assert result[node]["compared"] >= asked > 300
         assert result[node]["largest"] <= 1e-5 and not result[node]["stretches"]
     assert result["controller"]["from_latents"] < 50
 
@@ -171,8 +184,9 @@ def test_another_model_is_given_the_prompts_that_it_can_take(bag, tmp_path):
         replays[kind] = Replay(Bag(bag), model).comparisons
         assert replays[kind]["controller"].largest > 0.1 and not replays[kind]["safety"].stretches
     walker, tracker = (replays[kind]["controller"] for kind in replays)
-    assert (walker.skipped, walker.notes) == (0, [])
-    assert tracker.skipped == pytest.approx(175, abs=5) and "velocity prompt" in tracker.notes[0]
+    assert walker.skipped < before_the_first_goal(bag, "robot_state") and not walker.notes
+    assert tracker.skipped - walker.skipped == pytest.approx(175, abs=5)
+    assert "velocity prompt" in tracker.notes[0]
 
 
 @pytest.mark.parametrize(
