@@ -75,8 +75,10 @@ def test_plan_prints_json(capsys):
 
 def test_an_earlier_run_is_kept(tmp_path):
     for content in ("first", "second"):
-        (results.prepare_folder("out") / "summary.json").write_text(content)
-    results.prepare_folder("out")
+        with results.run_folder("out") as folder:
+            (folder / "summary.json").write_text(content)
+    with results.run_folder("out"):
+        assert main(["run", "wave", "--out", "out"]) == 2  # this one is still running
     kept = sorted(path.read_text() for path in tmp_path.glob("out/*/summary.json"))
     assert kept == ["first", "second"]
 

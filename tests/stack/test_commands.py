@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -18,6 +19,8 @@ from mcap.reader import make_reader
 from bfm_bringup.client import START_TIME
 from bfm_core import Motion, robot
 from bfm_core.rendering import NoGraphicsError, graphics_backend
+from bfm_tools.bags.reader import Bag
+from bfm_tools.report.page import Report
 
 BFM = [sys.executable, "-m", "bfm_bringup"]
 
@@ -85,6 +88,10 @@ def test_two_runs_at_once_each_do_their_own_task(tmp_path):
     assert counts["/lowstate"] > 450 * summary["duration"]
     recorded = Motion.load(tmp_path / "a" / "bag")
     assert np.linalg.norm(recorded.qpos[-1, :2] - recorded.qpos[0, :2]) > 1.9
+    page = Report(Bag("a")).html()
+    assert "3/3 walk 1 m backward" in page and not re.search(r'class="[^"]*(error|warn)', page)
+    reported = re.search(r"End pose, by the simulator</td><td>x (\S+) m, y (\S+) m", page)
+    assert list(map(float, reported.groups())) == pytest.approx([summary[k] for k in "xy"], abs=0.1)
 
     assert played.returncode == 0, played.stderr
     assert "assumed" in played.stderr
@@ -97,6 +104,14 @@ def test_two_runs_at_once_each_do_their_own_task(tmp_path):
     else:
         assert imageio_ffmpeg.count_frames_and_secs(tmp_path / "b" / "run.mp4")[1] > 2
     assert not processes_left()
+
+
+def test_a_run_whose_recording_ends_early_is_not_ok(tmp_path):
+    (tmp_path / "p.yaml").write_text("recorder: {ros__parameters: {min_free_megabytes: 999999999}}")
+    run = bfm("run", "wait 1 s", "--out", "a", "--no-video", "--params-file", "p.yaml")
+    assert run.returncode == 1 and "recording ended early" in run.stderr
+    assert not summary_of(tmp_path / "a")["ok"]
+    assert message_counts(tmp_path / "a" / "bag")["/diagnostics"]
 
 
 def test_without_the_detector_the_demonstration_says_so_and_a_search_fails(tmp_path, monkeypatch):

@@ -121,6 +121,7 @@ def test_the_report_is_one_page_in_which_markup_stays_text(bag, tmp_path, capsys
 def test_the_report_tells_what_was_asked_and_why_the_robot_stopped(report):
     assert [stop.fault for stop in report.story.stops] == ["rest", "estop"]
     assert report.story.stops[1].time - report.story.stops[0].time == pytest.approx(1.0, abs=0.3)
+    assert [span.label for span in report.story.lanes["driving"]] == ["cmd_vel"]
     (walk,) = report.story.lanes["prompt"]
     assert "velocity.linear.x: 0.5" in walk.label
     assert walk.end - walk.start == pytest.approx(4.0, abs=0.3)  # with its two blends
@@ -215,7 +216,7 @@ def test_a_file_that_was_cut_gives_what_is_whole(bag, tmp_path, plugin, zeros):
     (cut := tmp_path / file.name).write_bytes(content[: len(content) * 3 // 4] + bytes(zeros))
     times = states_in(cut)
     assert len(times) > 100 and times == states_in(whole)[: len(times)]
-    assert "cut short" in Report(Bag(cut)).findings()[-1]
+    assert any("cut short" in finding.text for finding in Report(Bag(cut)).findings)
     assert not Replay(Bag(cut)).comparisons["controller"].stretches
 
 
@@ -285,6 +286,7 @@ def test_the_bag_is_whole_while_it_is_written_and_a_full_disk_stops_only_the_rec
         rig.wait(lambda: states_in(tmp_path / "bag")[-1] >= rig.truth.time)
         kept, recorder = rig.truth.time, rig.stack.processes["recorder"]
         (file,) = (tmp_path / "bag").iterdir()
+        assert main(["run", "wave", "--out", str(tmp_path)]) == 2  # it would take the live bag
         resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (file.stat().st_size + 99,) * 2)
         rig.listen(DiagnosticArray, "diagnostics", qos.HISTORY)
         rig.advance(0.5)

@@ -1,10 +1,11 @@
 """What a run leaves in its folder: the bag, the nodes' log, the summary and the video."""
 
-import itertools
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,48 +13,42 @@ from tqdm import tqdm
 
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
+from bfm_core.writing import lock_folder, move_aside, new_folder, write_file
 
 if TYPE_CHECKING:
     from bfm_sim.scene import Scene
 
-BAG, LOG, SUMMARY, VIDEO = "bag", "nodes.log", "summary.json", "run.mp4"
+BAG, LOG, SUMMARY, VIDEO, REPORT = "bag", "nodes.log", "summary.json", "run.mp4", "report.html"
 SUMMARY_VERSION = 1
 FRAME_RATE = 25
 
 
-def prepare_folder(named: str | None) -> Path:
-    """Create the folder. An earlier run's files in it are moved aside, never overwritten."""
-    try:
-        if named is None:
-            return _new_folder(Path("runs", time.strftime("%Y%m%d-%H%M%S")))
-        folder = Path(named).expanduser()
-        folder.mkdir(parents=True, exist_ok=True)
-        if earlier := [name for name in (BAG, LOG, SUMMARY, VIDEO) if (folder / name).exists()]:
-            aside = _new_folder(folder / "earlier")
-            for name in earlier:
-                (folder / name).rename(aside / name)
-            print(f"moved the earlier run to {aside}", file=sys.stderr)
-        (folder / LOG).touch()
-    except OSError as error:
-        raise InputError(f"cannot write the results: {error}. Name another --out") from None
-    return folder
-
-
-def _new_folder(wanted: Path) -> Path:
-    wanted.parent.mkdir(parents=True, exist_ok=True)
-    numbers = itertools.count(2)
-    folder = wanted
-    while True:
+@contextmanager
+def run_folder(named: str | None) -> Iterator[Path]:
+    """An earlier run's files in it are moved aside, unless they are still being written."""
+    with ExitStack() as locks:
         try:
-            folder.mkdir()
-            return folder
-        except FileExistsError:
-            folder = wanted.with_name(f"{wanted.name}-{next(numbers)}")
+            if named is None:
+                folder = new_folder(Path("runs", time.strftime("%Y%m%d-%H%M%S")))
+            else:
+                folder = Path(named).expanduser()
+                folder.mkdir(parents=True, exist_ok=True)
+            locks.enter_context(lock_folder(folder))
+            if (folder / BAG).is_dir():
+                lock_folder(folder / BAG).close()  # as by `up --record`
+            files = (folder / name for name in (BAG, LOG, SUMMARY, VIDEO, REPORT))
+            if earlier := list(filter(os.path.lexists, files)):
+                aside = move_aside(earlier, folder / "earlier")
+                print(f"moved the earlier run to {aside}", file=sys.stderr)
+            (folder / LOG).touch()
+        except OSError as error:
+            raise InputError(f"cannot write the results: {error}. Name another --out") from None
+        yield folder
 
 
 def write_summary(folder: Path, summary: dict[str, Any]) -> None:
     text = json.dumps({"version": SUMMARY_VERSION, **summary}, indent=2)
-    (folder / SUMMARY).write_text(text + "\n")
+    write_file(folder / SUMMARY, f"{text}\n".encode())
 
 
 def write_video(

@@ -1,6 +1,8 @@
 """One run from start to finish: the stack, the task and the results."""
 
 import math
+import shutil
+import sys
 import time
 from pathlib import Path
 
@@ -18,13 +20,14 @@ from bfm_cli.tasks import Task
 from bfm_cli.truth import TruthLog
 from bfm_core.errors import BfmError
 from bfm_core.robot import CONTROL_RATE
-from bfm_interfaces.msg import GroundTruth, JointCommand
+from bfm_interfaces.msg import GroundTruth, JointCommand, SafetyStatus
 from bfm_ros import qos
 from bfm_ros.control_path import COMMAND
 from bfm_ros.processes import StopSignals
 from bfm_sim.scene import Scene
 
 FINAL_STAND = 1.0  # s; a robot that topples just after its task has not done it
+RISE_TIME = 10.0  # s for one that its task left on the floor
 TRUTH = "sim/truth"
 
 
@@ -39,22 +42,24 @@ def run_once(task: Task, options: StackOptions, folder: Path, video: bool) -> No
         finally:
             signals = StopSignals()  # until now, Ctrl-C cuts a download short
         _perform(task, options, folder, truth, signals)
-        if truth.fell and task.upright:
-            raise BfmError("the robot fell")
     except (BfmError, KeyboardInterrupt) as error:
         failure = error
     message = "done" if failure is None else str(failure) or "interrupted"
     summary = truth.summary(scene)
     outcome = {"ok": failure is None, "message": message, "seed": options.seed}
-    results.write_summary(folder, outcome | summary)
     if truth.poses:
         print("ended at x {x:.2f} m, y {y:.2f} m,".format(**summary), end=" ")
         print(f"heading {math.degrees(summary['yaw']):.0f} degrees", flush=True)
     if truth.touched:
         print(f"the robot touched: {', '.join(truth.touched)}", flush=True)
     try:
+        results.write_summary(folder, outcome | summary)
         if video and truth.frames and not signals.received:
             results.write_video(folder, scene, truth.frames, signals.check)
+    except BfmError as error:
+        if not failure:
+            raise
+        print(f"bfm: {error}", file=sys.stderr)
     finally:
         print(f"results in {folder}")
     if failure:
@@ -80,19 +85,42 @@ def _perform(
         client.action(task.action, task.name)
         if task.seeks:
             wake_perception(client)
-        _follow(client, truth, may_lie_down=not task.upright)
+        _follow(client, truth)
         if not client.wait(lambda: truth.poses and _is_recording(client), START_TIME):
             raise BfmError(f"the recorder did not start: see {folder / results.LOG}")
         print(f"the robot stands ready after {time.monotonic() - started:.1f} s", flush=True)
         task.perform(client, on_start=truth.begin)
-        last = len(truth.poses) + FINAL_STAND * CONTROL_RATE
-        client.wait(lambda: len(truth.poses) >= last, START_TIME)
+        _check_ending(client, task, truth)
+    if stack.processes[RECORDER].returncode:
+        free = shutil.disk_usage(folder).free // 10**6
+        raise BfmError(
+            f"the task was done, but the recording ended early, with {free} MB free on the disk: "
+            f"see {folder / results.LOG}"
+        )
 
 
-def _follow(client: Client, truth: TruthLog, may_lie_down: bool) -> None:
+def _check_ending(client: Client, task: Task, truth: TruthLog) -> None:
+    """Watches the robot after its task, and raises unless it is left as was asked."""
+
+    def waited(seconds: float) -> bool:
+        return len(truth.poses) >= ended + seconds * CONTROL_RATE
+
+    def is_as_asked() -> bool:
+        return not truth.is_down or truth.floor_work or task.ends_down
+
+    ended = len(truth.poses)
+    client.wait(lambda: waited(FINAL_STAND) and (is_as_asked() or waited(RISE_TIME)), START_TIME)
+    if truth.fell and not truth.asked_for_the_floor:
+        raise BfmError("the robot fell")
+    if not is_as_asked():
+        raise BfmError("the robot ended on the floor")
+    if (status := client.safety_status()).state in (SafetyStatus.LOWERING, SafetyStatus.STOPPED):
+        raise BfmError(f"the robot was stopped after its task: {status.reason}")
+
+
+def _follow(client: Client, truth: TruthLog) -> None:
     def on_command(message: bytes) -> None:
-        if COMMAND.decode(message).floor_work:
-            truth.asked_for_the_floor()
+        truth.on_command(COMMAND.decode(message).floor_work)
 
     subscribe = client.node.create_subscription
     subscribe(GroundTruth, TRUTH, truth.add, qos.EVERY)
@@ -100,8 +128,7 @@ def _follow(client: Client, truth: TruthLog, may_lie_down: bool) -> None:
         JointState, "sim/qpos", lambda m: truth.frames.append(np.array(m.position)), qos.EVERY
     )
     subscribe(String, "sim/touched", lambda m: truth.touched.append(m.data), qos.HISTORY)
-    if may_lie_down:
-        subscribe(JointCommand, "command", on_command, qos.ANY_EVERY, raw=True)
+    subscribe(JointCommand, "command", on_command, qos.ANY_EVERY, raw=True)
 
 
 def _is_recording(client: Client) -> bool:

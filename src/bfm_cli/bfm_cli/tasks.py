@@ -19,7 +19,7 @@ class Task:
     action: Any
     name: str
     goal: Any
-    upright: bool = True  # so that a fall is a failure
+    ends_down: bool = False  # a motion whose last frame is on the floor
     seeks: bool = False  # it is known to look for things
 
     def perform(self, client: Client, on_start: Callable[[], None] = lambda: None) -> None:
@@ -36,8 +36,7 @@ def sentence_task(text: str, check: bool = True) -> Task:
     from bfm_planner.limits import check_length
 
     check_length(text)
-    task = Task(Instruct, "instruct", Instruct.Goal(text=_sendable(text)), upright=False)
-    # Where the plan is not known, the planner alone tells a fall from lying down.
+    task = Task(Instruct, "instruct", Instruct.Goal(text=_sendable(text)))
     return _planned(task, text) if check else task
 
 
@@ -46,7 +45,7 @@ def _sendable(text: str) -> str:
 
 
 def _planned(task: Task, text: str) -> Task:
-    from bfm_planner.plan import ObjectStep, Perform
+    from bfm_planner.plan import ObjectStep
     from bfm_planner.planning import SentencePlanner
     from bfm_planner.settings import Settings
 
@@ -57,16 +56,14 @@ def _planned(task: Task, text: str) -> Task:
     plan = planner.plan(text)
     for note in plan.notes:
         print(f"note: {note}", file=sys.stderr)
-    skills = [planner.skills[step.skill] for step in plan.steps if isinstance(step, Perform)]
-    upright = all(skill.uses != "floor" for skill in skills)
-    return replace(task, upright=upright, seeks=any(isinstance(s, ObjectStep) for s in plan.steps))
+    return replace(task, seeks=any(isinstance(s, ObjectStep) for s in plan.steps))
 
 
 def motion_task(path: str, args: argparse.Namespace) -> Task:
     """Reads the file here, where the flags are and where the path means what the user meant."""
-    from bfm_controller.encoding import stays_upright
     from bfm_controller.latent_trajectory import MAX_DURATION
     from bfm_core.robot import CONTROL_RATE
+    from bfm_core.rollout import has_fallen
     from bfm_motion.flags import load_with_flags
 
     motion = load_with_flags(path, args).trimmed(0.0, args.seconds)
@@ -75,7 +72,7 @@ def motion_task(path: str, args: argparse.Namespace) -> Task:
     motion = motion.resampled(min(motion.fps, CONTROL_RATE))
     qpos = array.array("d", motion.qpos.tobytes())
     goal = Prompt.Goal(kind=Prompt.Goal.MOTION, qpos=qpos, fps=motion.fps)
-    return Task(Prompt, "prompt", goal, upright=stays_upright(motion))
+    return Task(Prompt, "prompt", goal, ends_down=bool(has_fallen(motion.qpos[-1])))
 
 
 class _Steps:

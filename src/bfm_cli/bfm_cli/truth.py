@@ -1,6 +1,5 @@
 """The simulator's truth over one run, kept for the summary and the video."""
 
-import math
 import time
 from typing import TYPE_CHECKING, Any
 
@@ -9,12 +8,10 @@ import numpy as np
 from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.robot import CONTROL_RATE
-from bfm_core.rollout import HARDEST_LANDING, LANDING_HEIGHT
+from bfm_tools.falls import FallDetector
 
 if TYPE_CHECKING:
     from bfm_sim.scene import Scene
-
-GRACE = 2.0  # s after a prompt for the floor, or after being down, in which being down is no news
 
 
 class TruthLog:
@@ -27,8 +24,9 @@ class TruthLog:
         self.poses: list[Array] = []
         self.frames: list[Array] = []
         self.touched: list[str] = []
-        self.fell = self.went_down = False
-        self._time, self._excused_until = 0.0, -math.inf
+        self.fell = self.went_down = self.is_down = False
+        self.floor_work = self.asked_for_the_floor = False  # by the newest command, and by any
+        self._detector = FallDetector()
         self._began = self._latest = time.monotonic()
 
     def begin(self) -> None:
@@ -36,16 +34,17 @@ class TruthLog:
         del self.poses[:-1], self.frames[:-1]
         self._began = time.monotonic()
 
-    def asked_for_the_floor(self) -> None:
-        self._excused_until = self._time + GRACE
+    def on_command(self, floor_work: bool) -> None:
+        self.floor_work = floor_work
+        if floor_work:
+            self.asked_for_the_floor = True
+            self._detector.asked_for_the_floor()
 
     def add(self, truth: Any) -> None:
         self.poses.append(truth.qpos)
-        self._time, self._latest = truth.time, time.monotonic()
-        if truth.fallen:
-            is_hard = truth.qpos[2] < LANDING_HEIGHT and -truth.qvel[2] > HARDEST_LANDING
-            self.fell |= bool(is_hard or truth.time > self._excused_until)
-            self.went_down, self._excused_until = True, truth.time + GRACE
+        self._latest, self.is_down = time.monotonic(), bool(truth.fallen)
+        self.fell |= self._detector.falls(truth)
+        self.went_down |= self.is_down
 
     def summary(self, scene: "Scene") -> dict[str, Any]:
         """The simulated robot starts at the origin, facing along x."""

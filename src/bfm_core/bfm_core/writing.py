@@ -1,12 +1,13 @@
 """Atomic writes: a file or folder appears whole or not at all, and replaces none unless asked."""
 
+import fcntl
 import filecmp
 import itertools
 import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from bfm_core.errors import BfmError, InputError
@@ -78,6 +79,19 @@ def move_aside(paths: Iterable[Path], wanted: Path) -> Path:
     for path in paths:
         path.rename(folder / path.name)
     return folder
+
+
+def lock_folder(folder: Path) -> ExitStack:
+    """Marks a folder as being written, until the result is closed or this process ends."""
+    with ExitStack() as lock:
+        lock.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"another run is writing to {folder}: name another folder") from None
+        except OSError:  # some network file systems lock no folders
+            pass
+        return lock.pop_all()
 
 
 def _sync(draft: Path) -> None:

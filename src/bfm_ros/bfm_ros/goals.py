@@ -27,6 +27,8 @@ class Goal:
         self._action = action
         self._handle = handle
         self._next_feedback = float("-inf")
+        self._step = 0
+        self.on_step: Callable[[str], None] = lambda _: None
 
     @property
     def cancel_requested(self) -> bool:
@@ -34,6 +36,9 @@ class Goal:
 
     def report(self, now: float, **feedback: Any) -> None:
         """Publish feedback, unless some went out a moment ago."""
+        if feedback.get("step", self._step) != self._step:
+            self._step = feedback["step"]
+            self.on_step("{step}/{steps} {description}".format(**feedback))
         if now >= self._next_feedback:
             self._next_feedback = now + FEEDBACK_PERIOD
             self._handle.publish_feedback(self._action.Feedback(**feedback))
@@ -54,6 +59,7 @@ def serve_goals(node: Node, action: Any, name: str, begin: Callable[[Goal], None
 
     events, numbers = node.create_publisher(GoalEvent, "goal_events", qos.HISTORY), count(1)
     outcomes = {code: each for each, code in vars(action.Result).items() if isinstance(code, int)}
+    steps = node.create_publisher(GoalEvent, "steps", qos.HISTORY)
 
     async def execute(handle: ServerGoalHandle) -> Any:
         def tell(text: str, outcome: str = "") -> None:
@@ -62,6 +68,7 @@ def serve_goals(node: Node, action: Any, name: str, begin: Callable[[Goal], None
 
         goal, number = Goal(action, handle), next(numbers)
         tell(", ".join(_filled_fields(goal.request)))
+        goal.on_step = lambda text: steps.publish(GoalEvent(action=name, number=number, text=text))
         begin(goal)
         result = await goal.result
         tell(result.message, outcomes[result.error_code])

@@ -4,7 +4,8 @@ from typing import Any
 
 from bfm_planner.prompt_client import ENDLESS
 
-UNREMARKABLE = ("NONE", "CANCELLED", "PREEMPTED")  # outcomes
+_LEVELS = {"NONE": "", "CANCELLED": "", "PREEMPTED": "", "STOPPED": "warn", "INVALID": "warn"}
+_WORDS = {"NONE": "done", "INVALID": "refused"}
 
 
 def is_part_of_plan(event: Any) -> bool:
@@ -17,5 +18,14 @@ def asked_for(event: Any) -> str:
 
 
 def outcome_of(event: Any) -> str:
-    outcome = "done" if event.outcome == "NONE" else event.outcome.lower().replace("_", " ")
-    return outcome if event.text in ("", outcome) else f"{outcome}: {event.text}"
+    outcome = _WORDS.get(event.outcome, event.outcome.lower().replace("_", " "))
+    return (
+        event.text
+        if event.text.startswith((outcome, "blocked"))
+        else ": ".join(filter(None, (outcome, event.text)))
+    )
+
+
+def level_of(event: Any) -> str:
+    """How badly a goal ended: "error", "warn", or empty if as its client wished."""
+    return _LEVELS.get(event.outcome, "error")

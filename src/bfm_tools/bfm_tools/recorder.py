@@ -13,6 +13,7 @@ from nav_msgs.msg import Odometry
 from rclpy.clock import Clock
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
+from rclpy.serialization import serialize_message
 from rosbags.interfaces import Connection
 from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import Float32MultiArray, String
@@ -20,7 +21,8 @@ from tf2_msgs.msg import TFMessage
 from unitree_hg.msg import BmsState, LowCmd, LowState
 from visualization_msgs.msg import MarkerArray
 
-from bfm_core.errors import InputError
+from bfm_core.errors import BfmError, InputError
+from bfm_core.writing import lock_folder
 from bfm_interfaces.msg import (
     ControllerTrace,
     GoalEvent,
@@ -56,6 +58,8 @@ TOPICS: dict[str, tuple[type, QoSProfile]] = {
     "controller_trace": (ControllerTrace, qos.EVERY),
     "monitor_trace": (MonitorTrace, qos.EVERY),
     "goal_events": (GoalEvent, qos.HISTORY),
+    "steps": (GoalEvent, qos.HISTORY),
+    "guard_status": (String, qos.HISTORY),
     "node_info": (NodeInfo, qos.HISTORY),
     "steering": (Twist, qos.EVERY),
     "joint_states": (JointState, qos.EVERY),
@@ -89,12 +93,15 @@ class Recorder(Node):
             raise InputError("recorder: set the parameter `bag` to a folder to create")
         self._folder = Path(folder).expanduser()
         self._bag, self._failure = BagWriter(self._folder), ""
+        self._lock = lock_folder(self._folder)
+        self._topics: dict[str, Connection] = {}
         self._diagnostics = self.create_publisher(DiagnosticArray, "diagnostics", qos.HISTORY)
         self.create_timer(FLUSH_PERIOD, self._flush, clock=Clock())  # a simulator may pause
         for name, (kind, profile) in TOPICS.items():
             type_name = f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}"
             latched = profile in (qos.LATCHED, qos.HISTORY)
             topic = self._bag.add_topic(self.resolve_topic_name(name), type_name, latched)
+            self._topics[name] = topic
             self.create_subscription(kind, name, partial(self._write, topic), profile, raw=True)
 
     def may_exit(self) -> bool:
@@ -109,6 +116,8 @@ class Recorder(Node):
                 subscription.callback(taken[0])
         self._attempt(self._bag.close)
         super().destroy_node()
+        if self._failure:  # the exit status tells `bfm run`
+            raise BfmError(self._failure)
 
     def _write(self, topic: Connection, message: bytes) -> None:
         self._attempt(self._bag.write, topic, self.get_clock().now().nanoseconds, message)
@@ -119,25 +128,29 @@ class Recorder(Node):
         self._attempt(self._bag.flush)
         self._attempt(self._check_room)
         if self._failure:
-            name = f"{self.get_fully_qualified_name()}: not_recording"
-            status = DiagnosticStatus(
-                level=DiagnosticStatus.ERROR, name=name, message=self._failure
-            )
-            status.values = [KeyValue(key="next_step", value=REMEDY)]
-            array = DiagnosticArray(status=[status])
-            array.header.stamp = self.get_clock().now().to_msg()
-            self._diagnostics.publish(array)
+            self._diagnostics.publish(self._notice(self._failure))
+
+    def _notice(self, message: str) -> DiagnosticArray:
+        name = f"{self.get_fully_qualified_name()}: not_recording"
+        status = DiagnosticStatus(level=DiagnosticStatus.ERROR, name=name, message=message)
+        status.values = [KeyValue(key="next_step", value=REMEDY)]
+        array = DiagnosticArray(status=[status])
+        array.header.stamp = self.get_clock().now().to_msg()
+        return array
 
     def _check_room(self) -> None:
         """Others need the disk too, and a bag that is closed in time keeps its index."""
-        if (
-            free := shutil.disk_usage(self._folder).free // 10**6
-        ) < self._settings.min_free_megabytes:
+        free = shutil.disk_usage(self._folder).free // 10**6
+        if free < self._settings.min_free_megabytes:
+            cause = f"the disk has only {free} MB free"
+            # Without this in it, the bag would pass for whole.
+            notice, now = serialize_message(self._notice(cause)), self.get_clock().now()
+            self._bag.write(self._topics["diagnostics"], now.nanoseconds, notice)
             self._bag.close()
-            self._stop(f"the disk has only {free} MB free")
+            self._stop(cause)
 
     def _attempt(self, action: Callable[..., None], *arguments: object) -> None:
-        """The node stays when the disk fails: its end would be the end of a `bfm run`."""
+        """The node stays when the disk fails: the robot goes on, and `diagnostics` says so."""
         if not self._failure:
             try:
                 action(*arguments)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bfm_cli.arguments import add_replace_argument
+from bfm_cli.results import REPORT
 from bfm_core.errors import BfmError, InputError
 from bfm_core.writing import write_file
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from bfm_tools.replay.comparison import Comparison
 
 FORMAT_VERSION = 1
-REPORT = "report.html"
 SHOWN_STRETCHES = 20
 
 
@@ -48,8 +48,8 @@ def report(args: argparse.Namespace) -> int:
     if file.suffix.lower() not in (".html", ".htm"):  # so that no slip overwrites a recording
         raise InputError(f"--out must name an .html file, not {file}")
     made = Report(bag)
-    for line in made.findings():
-        print(_printable(line))
+    for finding in made.findings:
+        print(_printable(finding.text))
     write_file(file, made.html().encode(errors="replace"), args.replace)
     print(f"wrote {file}")
     return 0

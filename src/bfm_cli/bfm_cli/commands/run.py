@@ -53,19 +53,21 @@ def run(args: argparse.Namespace) -> int:
         task, may_seek = motion_task(args.motion, args), False
     shared = checked_stack_arguments(args)
     scene = checked_scene(args.scene or ("room" if may_seek else "floor"), args.seed)
-    folder = results.prepare_folder(args.out)
-    if args.motion is None and not args.text:
-        task = sentence_task(_demonstration(scene), check=not args.params_file)
-    # In lockstep the simulator would outrun a policy server.
-    real_time = args.real_time or bool(planning.groot_server)
-    options = StackOptions(
-        record=str(folder / results.BAG),
-        scene=scene,
-        lockstep=not real_time,
-        speed=1.0 if real_time or may_seek else 0.0,  # the simulator does not wait for perception
-        **shared,
-    )
-    run_once(task, options, folder, video=not args.no_video)
+    with results.run_folder(args.out) as folder:
+        if args.motion is None and not args.text:
+            task = sentence_task(_demonstration(scene), check=not args.params_file)
+        # In lockstep the simulator would outrun a policy server.
+        real_time = args.real_time or bool(planning.groot_server)
+        options = StackOptions(
+            record=str(folder / results.BAG),
+            scene=scene,
+            lockstep=not real_time,
+            speed=1.0
+            if real_time or may_seek
+            else 0.0,  # the simulator does not wait for perception
+            **shared,
+        )
+        run_once(task, options, folder, video=not args.no_video)
     return 0
 
 

@@ -29,7 +29,7 @@ def line_chart(title: str, curves: dict[str, Array], window: Window, marks: Sequ
         return ""
     values = np.concatenate([rows[:, 1] for rows in shown.values()])
     low, high = min(values.min(), 0.0), max(values.max(), 0.1)
-    step = _round_step((high - low) / 3)
+    step = round_step((high - low) / 3)
     low, high = step * math.floor(low / step), step * math.ceil(high / step)
 
     def height(value: Array | float) -> Array:
@@ -111,11 +111,11 @@ def _outline(rows: Array, window: Window) -> Iterator[tuple[str, int, float]]:
             yield "L", x, high
 
 
-def _round_step(least: float) -> float:
+def round_step(least: float) -> float:
     power = 10.0 ** math.floor(math.log10(least))
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
 
 
 def _time_step(length: float) -> float:
     least = length / 12
-    return _round_step(least) if least <= 20 else 60 * _round_step(max(least / 60, 0.5))
+    return round_step(least) if least <= 20 else 60 * round_step(max(least / 60, 0.5))

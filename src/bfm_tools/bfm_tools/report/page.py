@@ -8,13 +8,15 @@ from importlib.resources import files
 import numpy as np
 
 from bfm_core import robot
-from bfm_tools.bags.reader import Bag
+from bfm_tools.bags.reader import Bag, Record
 from bfm_tools.report.charts import Window, clock, line_chart, timeline
+from bfm_tools.report.findings import findings
+from bfm_tools.report.route import described, pose_at, route_map
 from bfm_tools.report.signals import Signals
-from bfm_tools.report.story import Story
+from bfm_tools.report.story import STREAMS, Story
 
 MAX_ENTRIES = 2000  # the last ones are kept
-CLOSE_UPS, BEFORE_STOP, AFTER_STOP = 3, 8.0, 2.0  # stops, and s around each
+CLOSE_UPS, BEFORE_STOP, AFTER_STOP = 3, 8.0, 2.0  # stops or falls, and s around each
 CLOSE_UP_FROM = 30.0  # s of recording, below which the whole is close enough
 CHARTS = {
     "Tracking: forward speed (m/s)": {"odometry": "forward", "asked for": "asked_forward"},
@@ -33,43 +35,35 @@ CHARTS = {
     "Latency from a state to its command (ms)": {"at the monitor": "latency"},
     "Battery (%)": {"charge": "battery"},
 }
+ROUTES = {"the simulator": "sim/truth", "odometry": "odom"}  # the truer first
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
 class Report:
     def __init__(self, bag: Bag) -> None:
-        self.story, self.signals, self.duration = Story(), Signals(), 0.0
-        self._bag = bag
-        for record in bag.records([*Story.TOPICS, *Signals.TOPICS]):
+        self.story, self.duration, self._bag = Story(), 0.0, bag
+        self.signals = Signals(self.story.fall_detector.asked_for_the_floor)
+        for record in bag.records([*Story.TOPICS, *Signals.TOPICS, *STREAMS]):
             self.duration = max(self.duration, record.time)
             if record.topic in Signals.TOPICS:
                 self.signals.take(record)
-                continue
-            message = record.decoded()
-            try:
-                getattr(self.story, record.topic)(record.time, message)
-                if record.topic == "monitor_trace":
-                    self.signals.monitor_trace(record.time, message)
-            except (ValueError, TypeError, RecursionError):
-                raise record.misfit() from None
+            elif record.topic in STREAMS:
+                self.story.stream(record.time, record.topic)
+            else:
+                self._read(record)
         self.signals.finish()
+        self.story.finish()
+        self.findings = findings(self.story, bag.cut_files, self.duration)
+        self._routes = {name: self.signals.route(topic) for name, topic in ROUTES.items()}
 
-    def findings(self) -> list[str]:
-        """The cause of each stop, and whatever else the reader should know first."""
-        story, lines = self.story, []
-        for stop in story.stops:
-            cause = f"{stop.reason} ({stop.fault})" if stop.fault else stop.reason
-            lines.append(f"Stopped at {clock(stop.time)}: {cause}. Next: {stop.next_step}.")
-        if not story.lanes["safety"]:
-            lines.append("The bag holds no safety_status, so it cannot tell of stops.")
-        elif not lines:
-            lines.append("The robot was never stopped.")
-        if self._bag.cut_files:
-            lines.append(
-                f"The recording was cut short or damaged in {', '.join(self._bag.cut_files)}. "
-                f"This is all that is whole, up to {clock(self.duration)}."
-            )
-        return lines
+    def _read(self, record: Record) -> None:
+        message, method = record.decoded(), record.topic.replace("/", "_")
+        try:
+            for reader in (self.story, self.signals):
+                if read := getattr(reader, method, None):
+                    read(record.time, message)
+        except (ValueError, TypeError, RecursionError):
+            raise record.misfit() from None
 
     def html(self) -> str:
         style = files(__package__).joinpath("page.css").read_text()
@@ -85,14 +79,14 @@ class Report:
 
     def _sections(self) -> Iterator[str]:
         story, signals = self.story, self.signals
-        level = "error" if story.stops else "warn" if self._bag.cut_files else "well"
-        lines = "".join(f"<p>{escape(line)}</p>" for line in self.findings())
-        yield f'<div class="findings {level}">{lines}</div>'
+        lines = "".join(f"<p>{escape(finding.text)}</p>" for finding in self.findings)
+        yield f'<div class="findings {self.findings[0].level}">{lines}</div>'
         yield _table((), self._facts())
+        yield from self._steps()
         if self.duration > CLOSE_UP_FROM:
-            for stop in story.stops[-CLOSE_UPS:]:
-                yield f"<h2>Around the stop at {clock(stop.time)}</h2>"
-                yield from self._charts((max(stop.time - BEFORE_STOP, 0), stop.time + AFTER_STOP))
+            for time, what in self._incidents()[-CLOSE_UPS:]:
+                yield f"<h2>Around the {what} at {clock(time)}</h2>"
+                yield from self._charts((max(time - BEFORE_STOP, 0), time + AFTER_STOP))
         yield "<h2>The whole recording</h2>"
         yield from self._charts((0.0, max(self.duration, 1.0)))
 
@@ -114,8 +108,40 @@ class Report:
             table = _table((), ((name, json.dumps(value)) for name, value in values.items()))
             yield f"<details><summary>{escape(node)}</summary>{table}</details>"
 
+    def _incidents(self) -> list[tuple[float, str]]:
+        """Each stop, and each fall that came with none."""
+        stops = [stop.time for stop in self.story.stops if not stop.is_orderly]
+        falls = [t for t in self.story.falls if all(abs(t - stop) > AFTER_STOP for stop in stops)]
+        return sorted([(time, "stop") for time in stops] + [(time, "fall") for time in falls])
+
+    def _steps(self) -> Iterator[str]:
+        """A row for each step, each other task and each stretch of driving, and their map."""
+        found = [(span, f"driven by {span.label}", "") for span in self.story.lanes["driving"]]
+        for task in self.story.tasks:
+            *earlier, last = task.steps or [task]
+            found += [(span, span.label, "done") for span in earlier]
+            found.append((last, last.label, task.result))
+        found = sorted(found, key=lambda row: row[0].start)[-MAX_ENTRIES:]
+        route = next(filter(len, self._routes.values()), None)
+        rows, marks = [], [(0.0, "start", "")]
+        for number, (span, what, result) in enumerate(found, 1):
+            end = self.duration if span.end is None else span.end
+            pose = "" if route is None else described(pose_at(route, end))
+            took = f"{end - span.start:.1f}\u00a0s"
+            rows.append((str(number), clock(span.start), took, what, result, pose))
+            marks.append((end, str(number), ""))
+        marks += [(time, "fell", "fell") for time in self.story.falls]
+        yield "<h2>Steps and route</h2>"
+        yield route_map(self._routes, sorted(marks))
+        if rows:
+            heads = "", "Time", "Took", "What", "Result", "Ended at"
+            yield _table(heads, rows, [span.style for span, *_ in found])
+
     def _facts(self) -> Iterator[tuple[str, str]]:
         yield "Length", f"{clock(self.duration)}, {self.signals.states} states"
+        for name, route in self._routes.items():
+            if len(route):
+                yield f"End pose, by {name}", described(route[-1, 1:])
         if self._bag.namespace:
             yield "Namespace", self._bag.namespace
         yield from (
@@ -127,7 +153,7 @@ class Report:
             yield "Latency", f"median {median:.2f} ms, 99% {slow:.2f} ms, worst {slowest:.1f} ms"
 
     def _charts(self, window: Window) -> Iterator[str]:
-        marks = [stop.time for stop in self.story.stops]
+        marks = [time for time, _ in self._incidents()]
         yield timeline(self.story.lanes, window, marks)
         for title, names in CHARTS.items():
             curves = {label: self.signals.curve(name) for label, name in names.items()}
@@ -139,4 +165,4 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[str]], styles: Sequence
     for index, row in enumerate(rows):
         cells = "".join(f"<td>{escape(cell)}</td>" for cell in row)
         lines.append(f'<tr class="{styles[index] if styles else ""}">{cells}</tr>')
-    return "<table>" + "\n".join(lines) + "</table>"
+    return '<div class="table"><table>' + "\n".join(lines) + "</table></div>"

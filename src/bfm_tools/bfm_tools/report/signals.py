@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_ros.control_path import STATE
+from bfm_ros.messages import read_quaternion
 from bfm_tools.bags.reader import Record
 
 BATCH = 5000  # states that are worked on at once
@@ -21,7 +23,9 @@ class Signals:
 
     TOPICS = ("robot_state", "controller_trace", "odom")
 
-    def __init__(self) -> None:
+    def __init__(self, on_floor_work: Callable[[], None]) -> None:
+        self._on_floor_work = on_floor_work
+        self._routes: dict[str, array] = defaultdict(lambda: array("d"))
         self.curves: dict[str, array] = defaultdict(lambda: array("d"))
         self.states = 0
         self.peak_torque, self.peak_heat = np.zeros((2, robot.NUM_JOINTS))
@@ -38,6 +42,15 @@ class Signals:
     def curve(self, name: str) -> Array:
         """Rows of a time and a value."""
         return np.array(self.curves[name]).reshape(-1, 2)
+
+    def route(self, name: str) -> Array:
+        """Of "odom" or "sim/truth": rows of time, x, y and heading, in s, m and rad."""
+        rows = np.array(self._routes[name]).reshape(-1, 7)
+        rows = rows[(np.abs(rows) < 1e6).all(axis=1)]
+        return np.column_stack([rows[:, :3], rotations.twist(rows[:, 3:])])
+
+    def sim_truth(self, time: float, truth: Any) -> None:
+        self._routes["sim/truth"].extend((time, *truth.qpos[:2], *truth.qpos[3:7]))
 
     def take(self, record: Record) -> None:
         if record.topic == "robot_state":
@@ -85,10 +98,14 @@ class Signals:
             self.curves[name].frombytes(np.column_stack([times, values]).tobytes())
 
     def _read_odometry(self, time: float, odometry: Any) -> None:
-        twist = odometry.twist.twist
+        twist, pose = odometry.twist.twist, odometry.pose.pose
+        position, quat = pose.position, read_quaternion(pose.orientation)
+        self._routes["odom"].extend((time, position.x, position.y, *quat))
         self._add(time, forward=twist.linear.x, left=twist.linear.y, turn=twist.angular.z)
 
     def _read_trace(self, time: float, trace: Any) -> None:
+        if trace.floor_work:
+            self._on_floor_work()
         forward, left, turn = trace.velocity
         self._add(time, asked_forward=forward, asked_left=left, asked_turn=turn)
         if len(trace.target_pose) == robot.NUM_JOINTS and self._newest:

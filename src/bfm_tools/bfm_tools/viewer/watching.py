@@ -116,7 +116,7 @@ class Watcher:
     def _on_event(self, event: GoalEvent) -> None:
         key = event.action, event.number
         if event.outcome:
-            style = "ended" if event.outcome in goal_events.UNREMARKABLE else "failed"
+            style = "failed" if goal_events.level_of(event) else "ended"
             self._goals.get(key, {}).update(outcome=goal_events.outcome_of(event), style=style)
         elif not goal_events.is_part_of_plan(event):
             self._goals.pop(key, None)  # a node that starts again counts from 1
