@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
+from last_release import unpacked
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Joy
 from stack_rig import STRIDE, UNHURRIED, running_rig
@@ -37,9 +38,17 @@ def stack():
         yield rig
 
 
+def each_version(name):
+    """Today's example, and the last release's if that was different."""
+    paths = {path.read_text(): path for path in (unpacked() / "examples" / name, EXAMPLES / name)}
+    return pytest.mark.parametrize(
+        "example", paths.values(), ids=["today", "released"][: len(paths)][::-1]
+    )
+
+
 def run_example(rig, name, *arguments):
     """Time waits for the example's answers, or a busy machine would have it steer by old news."""
-    command = [sys.executable, EXAMPLES / name, *arguments]
+    command = [sys.executable, name, *arguments]
     environment = os.environ | rig.network.variables
     answers = []
     reader = rig.node.create_subscription(Twist, "cmd_vel", answers.append, qos.NEWEST)
@@ -85,26 +94,29 @@ def test_flags_reach_a_node_in_a_namespace(rig):
     assert json.loads(sim.parameters)["lockstep"] is True
 
 
-def test_the_square_example_ends_where_it_began(rig):
+@each_version("square.py")
+def test_the_square_example_ends_where_it_began(rig, example):
     start, first = rig.pose, len(rig.seen["sim/truth"])
-    assert run_example(rig, "square.py", "--ros-args", "-r", "__ns:=/one").count("reached") == 4
+    assert run_example(rig, example, "--ros-args", "-r", "__ns:=/one").count("reached") == 4
     rig.advance(1.5)
     path = np.array([truth.qpos[:2] for truth in rig.seen["sim/truth"][first:]])
     assert np.linalg.norm(path - start[:2], axis=1).max() == pytest.approx(2 * 2**0.5, abs=0.3)
     assert np.linalg.norm(rig.moved_since(start)[:2]) < 0.3
 
 
-def test_the_client_example_gives_a_sentence(rig):
+@each_version("client.py")
+def test_the_client_example_gives_a_sentence(rig, example):
     start = rig.pose
     assert "1 steps done" in run_example(
-        rig, "client.py", "turn left", "--ros-args", "-r", "__ns:=/one"
+        rig, example, "turn left", "--ros-args", "-r", "__ns:=/one"
     )
     assert rig.moved_since(start)[2] == pytest.approx(np.pi / 2, abs=0.2)
 
 
-def test_the_reward_example_saves_a_prompt_that_the_stack_plays(rig, tmp_path):
+@each_version("reward.py")
+def test_the_reward_example_saves_a_prompt_that_the_stack_plays(rig, example, tmp_path):
     file = tmp_path / "sneak.json"
-    subprocess.run([sys.executable, EXAMPLES / "reward.py", file], check=True)
+    subprocess.run([sys.executable, example, file], check=True)
     assert load_prompt(file, Model.load()).description == "walks low"
     start, sent = rig.pose, rig.send(Prompt.Goal(kind="saved", path=str(file)))
     rig.advance_until(lambda: sent.feedback and sent.feedback[-1].elapsed > 3.0)
