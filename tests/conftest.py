@@ -1,12 +1,15 @@
 """Fixtures and settings that every test area shares."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 REPOSITORY = Path(__file__).resolve().parents[1]
+# Their servers, graphs, motions and files also serve other folders' tests.
+sys.path += [str(REPOSITORY / "tests" / n) for n in ("planner", "importing", "motion", "release")]
 
 # The same examples on every run, and no time limit that a busy machine could miss.
 settings.register_profile("bfm", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -22,6 +25,12 @@ for variable in ("BFM_BACKEND", "BFM_LLM_URL", "BFM_GROOT_SERVER", "BFM_DETECTOR
 
 def pytest_addoption(parser):
     parser.addoption("--isaaclab", action="store_true", help="add the tests of Isaac Lab")
+
+
+def pytest_configure(config):
+    """Here, since `colcon test` reads a package's setup.cfg and not pyproject.toml."""
+    config.addinivalue_line("markers", "isaaclab: runs in Isaac Lab, with `./bfm test --isaaclab`")
+    sys.path.append(str(REPOSITORY / "training"))  # which colcon does not install
 
 
 def _needs_isaac_lab(item):

@@ -15,6 +15,7 @@ setup(
     license="Apache-2.0",
     packages=find_packages(),
     install_requires=["pyyaml"],
+    extras_require={"test": ["pytest"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_bringup"]),
         ("share/bfm_bringup", ["package.xml"]),

@@ -21,6 +21,7 @@ setup(
         "scipy",
     ],
     package_data={"": ["*.yaml", "*/*.yaml"]},
+    extras_require={"test": ["pytest"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_core"]),
         ("share/bfm_core", ["package.xml"]),

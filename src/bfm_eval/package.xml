@@ -29,6 +29,7 @@
   <exec_depend>unitree_api</exec_depend>
   <exec_depend>unitree_hg</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
+  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

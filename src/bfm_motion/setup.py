@@ -7,6 +7,7 @@ setup(
     packages=find_packages(),
     install_requires=["numpy", "pyyaml", "rosbags", "scipy", "tqdm"],
     entry_points={"bfm.motion": ["read = bfm_motion.reading:read"]},
+    extras_require={"test": ["pytest"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_motion"]),
         ("share/bfm_motion", ["package.xml"]),

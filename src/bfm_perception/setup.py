@@ -14,6 +14,7 @@ setup(
         "scipy",
         "tokenizers",
     ],
+    extras_require={"test": ["pytest"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_perception"]),
         ("share/bfm_perception", ["package.xml"]),

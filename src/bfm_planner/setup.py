@@ -16,6 +16,7 @@ setup(
         "tokenizers",
     ],
     package_data={"": ["*.yaml", "*.npz", "shipped/*.yaml"]},
+    extras_require={"test": ["pytest"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_planner"]),
         ("share/bfm_planner", ["package.xml"]),

@@ -19,6 +19,7 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>unitree_api</exec_depend>
   <exec_depend>unitree_hg</exec_depend>
+  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -7,6 +7,7 @@ setup(
     packages=find_packages(),
     install_requires=["mujoco", "numpy"],
     package_data={"": ["*.xml"]},
+    extras_require={"test": ["pytest"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_sim"]),
         ("share/bfm_sim", ["package.xml"]),

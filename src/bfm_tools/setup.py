@@ -13,6 +13,7 @@ setup(
         "rosbags",
     ],
     package_data={"": ["*.css", "page/*"]},
+    extras_require={"test": ["pytest"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/bfm_tools"]),
         ("share/bfm_tools", ["package.xml"]),

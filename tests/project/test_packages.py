@@ -1,5 +1,6 @@
 """The ROS packages say what they need, and install what they hold."""
 
+import configparser
 import contextlib
 import runpy
 from unittest import mock
@@ -66,6 +67,20 @@ def test_every_node_is_an_executable_where_ros2_run_looks():
         scripts = setup_of(package)["entry_points"]["console_scripts"]
         assert f"{node.name} = {node.module}:main" in scripts
         assert f"install_scripts=$base/lib/{node.package}" in (package / "setup.cfg").read_text()
+
+
+def test_colcon_runs_every_folder_of_tests_but_trainings_with_one_package():
+    folders = []
+    for package in PACKAGES:
+        config = configparser.ConfigParser()
+        config.read(package / "setup.cfg")
+        paths = config.get("tool:pytest", "testpaths", fallback="").split()
+        assert bool(paths) == (
+            "pytest" in setup_of(package).get("extras_require", {}).get("test", [])
+        )
+        folders += [(package / path).resolve() for path in paths]
+    tested = {file.parent for file in ROOT.glob("tests/*/test_*.py")} - {ROOT / "tests/training"}
+    assert sorted(folders) == sorted(tested)
 
 
 def test_everything_has_one_version():
