@@ -5,6 +5,7 @@ import numpy as np
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.robot.colliders import grounded
+from bfm_core.robot.ik import damped_step
 from bfm_core.robot.kinematics import FEET, JOINT_AXES, forward_kinematics
 from bfm_core.robot.mass import centre_of_mass
 
@@ -28,8 +29,8 @@ def place_feet(qpos: Array, positions: Array, quats: Array, iterations: int = 5)
         axes = (poses.rotations[:, 1:13] @ JOINT_AXES[robot.LEGS, :, None]).reshape(-1, 2, 6, 3)
         levers = feet[:, :, None] - poses.positions[:, 1:13].reshape(-1, 2, 6, 3)
         jacobian = np.concatenate([np.cross(axes, levers), _TURN_WEIGHT * axes], axis=-1)
-        normal = jacobian @ jacobian.swapaxes(-1, -2) + 2e-4 * np.eye(6)
-        step = np.linalg.solve(normal, jacobian @ error[..., None]).reshape(-1, 12)
+        normal, descent = jacobian @ jacobian.swapaxes(-1, -2), jacobian @ error[..., None]
+        step = damped_step(normal, descent[..., 0], 2e-4).reshape(-1, 12)
         angles = qpos[:, 7:19] + np.clip(step, -0.6, 0.6)
         qpos[:, 7:19] = np.clip(angles, lower, robot.UPPER[robot.LEGS])
     return qpos

@@ -7,6 +7,7 @@ from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.generative.inpainting.points import world_points
 from bfm_core.robot import mjcf
+from bfm_core.robot.ik import damped_step
 from bfm_core.robot.kinematics import BODY_NAMES, FEET, TORSO, forward_kinematics
 from bfm_training.motion_lib.legs import balanced
 
@@ -27,6 +28,7 @@ _REST = np.r_[_STAND[2], 0.0, robot.STAND_POSE[_JOINTS]]
 _RANGE = robot.per_joint(np.inf, waist_yaw=0.9, waist_roll=0.25, waist_pitch=0.35, elbow=1.45)
 _LOWER = np.r_[LOWEST_PELVIS, PITCHES[0], np.maximum(robot.LOWER + 0.1, -_RANGE)[_JOINTS]]
 _UPPER = np.r_[_STAND[2], PITCHES[1], np.minimum(robot.UPPER - 0.1, _RANGE)[_JOINTS]]
+_LEVERAGE = np.r_[20, np.ones(len(_REST) - 1)]  # a metre of height does as much as several radians
 _ITERATIONS, _NUDGE = 14, 1e-4
 
 
@@ -74,14 +76,10 @@ def _solve(targets: Array, shown: Array) -> Array:
     for damping in np.geomspace(0.02, 3e-4, _ITERATIONS):
         residuals = _residuals(unknowns[:, None] + nudges, targets[:, None], shown[:, None])
         slopes = (residuals[:, 1:] - residuals[:, :1]) / _NUDGE
-        descent = -(slopes @ residuals[:, 0, :, None])
-        blocked = np.where(descent[..., 0] > 0, unknowns >= _UPPER, unknowns <= _LOWER)
-        slopes[blocked], descent[blocked] = 0.0, 0.0
-        # A metre of height moves the points as much as several radians do.
-        normal = slopes @ slopes.swapaxes(1, 2) + damping * np.diag(
-            np.r_[20, np.ones(len(_REST) - 1)]
-        )
-        unknowns = np.clip(unknowns + np.linalg.solve(normal, descent)[..., 0], _LOWER, _UPPER)
+        descent = -(slopes @ residuals[:, 0, :, None])[..., 0]
+        held = np.where(descent > 0, unknowns >= _UPPER, unknowns <= _LOWER)
+        step = damped_step(slopes @ slopes.swapaxes(1, 2), descent, damping * _LEVERAGE, held)
+        unknowns = np.clip(unknowns + step, _LOWER, _UPPER)
     return _as_qpos(unknowns)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.robot.colliders import RADII, collider_ends
+from bfm_core.robot.ik import damped_step
 from bfm_core.robot.kinematics import JOINT_AXES, PARENTS, BodyPoses, forward_kinematics
 from bfm_motion.ik.contacts import COLLIDER_BODIES, self_overlaps
 
@@ -23,7 +24,6 @@ _FLOOR_MARGIN = 0.004  # m
 _OVERLAP_WEIGHT = 300.0
 _OVERLAP_MARGIN = 0.025  # m
 _SMOOTHING_WEIGHT = 0.25
-_LIMIT_STIFFNESS = 1e4
 _DIAGONAL = np.arange(robot.QVEL_SIZE)
 
 
@@ -135,9 +135,7 @@ class _System:
         held = ((angles <= lower + 1e-3) & (pressure < 0)) | (
             (angles >= upper - 1e-3) & (pressure > 0)
         )
-        self._hessian[:, _DIAGONAL[6:], _DIAGONAL[6:]] += held * _LIMIT_STIFFNESS
-        self._hessian[:, _DIAGONAL, _DIAGONAL] += _DAMPING
-        step = np.linalg.solve(self._hessian, self._descent[..., None])[..., 0]
+        step = damped_step(self._hessian, self._descent, _DAMPING, np.pad(held, ((0, 0), (6, 0))))
         step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / _LARGEST_STEP, 1)
         quat = rotations.multiply(rotations.from_rotvec(step[:, 3:6]), self._qpos[:, 3:7])
         joints = np.clip(angles + step[:, 6:], lower, upper)
