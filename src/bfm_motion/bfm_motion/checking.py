@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from bfm_core import robot
 from bfm_core.motion.following import Attempt, follow
+from bfm_core.motion.loading import Reading
 from bfm_core.motion.motion import Motion
-from bfm_core.motion.options import Reading
 from bfm_core.simulation import REALISTIC, SimulatedRobot
 from bfm_motion.defects import Defects, Finding
 from bfm_motion.repair import on_floor

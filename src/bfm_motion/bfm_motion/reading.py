@@ -7,7 +7,8 @@ from pathlib import Path
 
 from bfm_core.errors import InputError
 from bfm_core.motion.files import check_size, decode_text, is_bag, read_bytes
-from bfm_core.motion.options import Reading, ReadOptions
+from bfm_core.motion.loading import Reading
+from bfm_core.motion.options import ReadOptions
 from bfm_motion.readers import dictionaries, npz, pickles, table
 from bfm_motion.readers.interpret import interpret
 from bfm_motion.readers.raw import RawClip

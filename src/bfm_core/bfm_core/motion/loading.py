@@ -1,24 +1,25 @@
-"""Reading a motion file. The readers build on this package, so an entry point supplies them."""
+"""Reading a motion file, with how it was understood."""
 
-from collections.abc import Callable
-from functools import cache
-from importlib.metadata import entry_points
+from dataclasses import dataclass
 from pathlib import Path
 
-from bfm_core.errors import BfmError, InputError
-from bfm_core.motion.options import Reading, ReadOptions
+from bfm_core.motion.motion import Motion, read_by_plugin
+from bfm_core.motion.options import Note, ReadOptions
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A motion, with the format it was read from and how it was understood."""
+
+    motion: Motion
+    format: str
+    notes: list[Note]
+
+    def describe(self) -> str:
+        """One line for the format, and one for each note."""
+        return "\n".join([f"format: {self.format}", *map(str, self.notes)])
 
 
 def read_motion(path: str | Path, options: ReadOptions | None = None) -> Reading:
     """Read a motion file or a recorded bag. Every `InputError` names the file."""
-    try:
-        return _reader()(Path(path).expanduser(), options or ReadOptions())
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-@cache
-def _reader() -> Callable[[Path, ReadOptions], Reading]:
-    for entry in entry_points(group="bfm.motion", name="read"):
-        return entry.load()
-    raise BfmError("reading a motion needs the package bfm_motion: build it, and source again")
+    return read_by_plugin(path, options or ReadOptions())

@@ -10,12 +10,24 @@ from numpy.typing import ArrayLike
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
-from bfm_core.errors import InputError
-from bfm_core.motion.loading import read_motion
+from bfm_core.errors import BfmError, InputError
 from bfm_core.motion.options import ReadOptions
 from bfm_core.motion.rates import checked_fps
 from bfm_core.motion.writers import write_motion
+from bfm_core.plugins import Registry
 from bfm_core.robot import QPOS_SIZE, mirror_qpos
+
+_READERS = Registry("bfm.motion")
+
+
+def read_by_plugin(path: str | Path, options: ReadOptions) -> Any:
+    """A `loading.Reading`. The readers build on this package, so an entry point supplies them."""
+    if "read" not in _READERS:
+        raise BfmError("reading a motion needs the package bfm_motion: build it, and source again")
+    try:
+        return _READERS["read"](Path(path).expanduser(), options)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 class Motion:
@@ -35,7 +47,7 @@ class Motion:
 
         What had to be assumed is logged as a warning; `loading.read_motion` returns it instead.
         """
-        reading = read_motion(path, ReadOptions(fps, **options))
+        reading = read_by_plugin(path, ReadOptions(fps, **options))
         for note in reading.notes:
             level = logging.WARNING if note.basis == "assumed" else logging.INFO
             logging.getLogger(__name__).log(level, "%s: %s", path, note)

@@ -2,13 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from bfm_core.errors import InputError
 from bfm_core.motion.rates import checked_fps
-
-if TYPE_CHECKING:
-    from bfm_core.motion.motion import Motion
 
 CHOICES = {
     "quat_order": ("xyzw", "wxyz"),
@@ -53,19 +50,6 @@ class Note:
         if self.basis == "assumed" and hasattr(ReadOptions, self.subject):
             text += f"; {flag_of(self.subject)} overrides"
         return text + ")"
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A motion, with the format it was read from and how it was understood."""
-
-    motion: "Motion"
-    format: str
-    notes: list[Note]
-
-    def describe(self) -> str:
-        """One line for the format, and one for each note."""
-        return "\n".join([f"format: {self.format}", *map(str, self.notes)])
 
 
 def flag_of(option: str) -> str:

@@ -6,18 +6,16 @@ from collections.abc import Callable
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from bfm_core import robot, rotations
+from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.motion.files import uncompressed_name
 from bfm_core.robot.kinematics import BODY_NAMES, body_velocity, forward_kinematics
 from bfm_core.writing import write_file
-
-if TYPE_CHECKING:
-    from bfm_core.motion.motion import Motion
 
 OWN_VERSION_KEY = "bfm_motion_version"
 OWN_VERSION = 1
@@ -26,6 +24,14 @@ _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     ".gz": partial(gzip.compress, mtime=0),
     ".xz": lzma.compress,
 }
+
+
+class _Motion(Protocol):
+    qpos: Array
+    fps: float
+
+    @property
+    def qvel(self) -> Array: ...
 
 
 def format_of(path: Path) -> str:
@@ -41,7 +47,7 @@ def format_of(path: Path) -> str:
 
 
 def write_motion(
-    motion: "Motion", path: str | Path, format: str | None = None, replace: bool = False
+    motion: _Motion, path: str | Path, format: str | None = None, replace: bool = False
 ) -> None:
     """Write the whole file or nothing. A name ending in .gz or .xz is compressed."""
     path = Path(path)
@@ -52,18 +58,18 @@ def write_motion(
     write_file(path, _COMPRESSORS.get(path.suffix.lower(), bytes)(content), replace)
 
 
-def _own(motion: "Motion") -> bytes:
+def _own(motion: _Motion) -> bytes:
     return _npz({OWN_VERSION_KEY: OWN_VERSION, "fps": motion.fps, "qpos": motion.qpos})
 
 
-def _csv(motion: "Motion") -> bytes:
+def _csv(motion: _Motion) -> bytes:
     text = BytesIO()
     columns = np.r_[0:3, 4:7, 3, 7 : robot.QPOS_SIZE]
     np.savetxt(text, motion.qpos[:, columns], fmt="%.7f", delimiter=",")
     return text.getvalue()
 
 
-def _mjlab(motion: "Motion") -> bytes:
+def _mjlab(motion: _Motion) -> bytes:
     poses = forward_kinematics(motion.qpos)
     velocities = [body_velocity(poses, motion.qvel, body) for body in range(len(BODY_NAMES))]
     linear, angular = np.transpose(velocities, (1, 2, 0, 3))

@@ -7,8 +7,9 @@ import numpy as np
 from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
+from bfm_core.motion.loading import Reading
 from bfm_core.motion.motion import Motion
-from bfm_core.motion.options import Note, Reading, ReadOptions
+from bfm_core.motion.options import Note, ReadOptions
 from bfm_core.motion.rates import checked_fps
 from bfm_motion.readers.joints import in_motor_order, known_joint, motors_named
 from bfm_motion.readers.orders import Orders, poses_of

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from bfm_core import robot
+from bfm_core.motion.loading import Reading
 from bfm_core.motion.motion import Motion
-from bfm_core.motion.options import Note, Reading, ReadOptions
+from bfm_core.motion.options import Note, ReadOptions
 from bfm_motion import signals
 from bfm_motion.readers.raw import check_duration
 from bfm_motion.repair import settle, without_spikes
