@@ -165,7 +165,9 @@ def test_the_orientation_error_starts_from_the_way_that_the_robot_faces():
     qpos = np.tile(robot.stand_qpos(), (5, 1))
     qpos[:, 3:7] = rotations.from_rpy(np.linspace([0, 0.2, 2.6], [0.3, -0.2, 3.8], 5))
     qpos[:, 7 + 12 : 7 + 15] = 0.4, -0.2, 0.3
-    rows = inputs_seen(content, Contract(content).cue.of_motion(qpos, np.zeros((5, 35))))
+    rows = inputs_seen(
+        content, Contract(content).reference_layout.of_motion(qpos, np.zeros((5, 35)))
+    )
 
     own = np.array([np.r_[0, 0, 1, quat, q] for quat, _, q, _ in readings(5)])
     start = rotations.twist(own[0, 3:7]) - rotations.twist(qpos[0, 3:7])

@@ -49,7 +49,7 @@ class Teacher(Baseline):
     @staticmethod
     def reference(qpos: Array, qvel: Array) -> Array:
         """Its view (..., 39) of reference states: the torso's motion, then the joint angles."""
-        return _example(Teacher.CONTRACT).cue.of_states(qpos, qvel)
+        return _example(Teacher.CONTRACT).reference_layout.of_states(qpos, qvel)
 
     def step(self, reference: Array, sensors: Sensors, action: Array) -> tuple[Array, Array]:
         """Joint targets, and the action to pass to the next step (zeros at the first)."""

@@ -22,7 +22,7 @@ class Baselines:
     def tracker(self, name: str, qpos: Array, qvel: Array) -> Driver:
         """TEACHER or TWIST2, following reference states at 50 Hz."""
         actor = self._actors[name]
-        return _driver(actor, actor.contract.cue.of_motion(qpos, qvel))
+        return _driver(actor, actor.contract.reference_layout.of_motion(qpos, qvel))
 
     def walker(self, command: Array) -> Driver:
         """HOLOSOMA, under a command of vx, vy and yaw rate."""

@@ -28,11 +28,9 @@ _CHECKS = 3
 _SETTLE_STEPS, _SEARCH_STEPS, _TRIAL_STEPS = steps_in(1.5), steps_in(6), steps_in(20)
 _BLEND_STEPS = steps_in(0.5)  # as the controller eases into a saved prompt
 _LOW_PELVIS = 0.4  # m: a prompt that asks for less is meant to go down to the floor
-_JOINT_SPREAD = robot.per_joint(
-    0.12, ankle_roll=0.06, shoulder=0.2, shoulder_yaw=0, elbow=0, wrist=0
-)
-_LEAN_SPREAD, _HEIGHT_SPREAD = 0.05, 0.015  # rad and m
-_VELOCITY_SPREAD = np.array([0.08, 0.08, 0, 0, 0, 0.15])  # of the pelvis, m/s and rad/s
+_JOINT_STD = robot.per_joint(0.12, ankle_roll=0.06, shoulder=0.2, shoulder_yaw=0, elbow=0, wrist=0)
+_LEAN_STD, _HEIGHT_STD = 0.05, 0.015  # rad and m
+_VELOCITY_STD = np.array([0.08, 0.08, 0, 0, 0, 0.15])  # of the pelvis, m/s and rad/s
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ def adapt_goal(model: Model, pose: ArrayLike, search: Search | None = None) -> A
         return (contacts == (soles < LIFTED)).all(axis=-1)
 
     def missteps(step: int, contacts: Array) -> bool:
-        """Were the episode to go on, hopping would pay nearly as well as balance."""
+        """Were the episode to go on, hopping would score nearly as well as balance."""
         return step >= _SETTLE_STEPS and not on_its_feet(contacts)
 
     def payoff(trace: Trace) -> Array:
@@ -167,8 +165,8 @@ def _imbalance(poses: BodyPoses, qvel: Array, planted: Array) -> Array:
 
 def _directions(model: Model, qpos: Array, qvel: Array) -> Array:
     """The changes (K, D) of B for one typical step in each thing that may be varied."""
-    spreads = np.r_[_HEIGHT_SPREAD, _LEAN_SPREAD, _LEAN_SPREAD, _JOINT_SPREAD, _VELOCITY_SPREAD]
-    steps = np.diag(spreads)[spreads > 0]
+    stds = np.r_[_HEIGHT_STD, _LEAN_STD, _LEAN_STD, _JOINT_STD, _VELOCITY_STD]
+    steps = np.diag(stds)[stds > 0]
 
     def encoded(changes: Array) -> Array:
         height, lean, joints, velocity = np.split(changes, [1, 3, 3 + robot.NUM_JOINTS], axis=1)

@@ -22,7 +22,7 @@ from bfm_core.simulation import SimulatedRobot
 
 SHORTEST, LONGEST = 0.5, 60.0  # s of motion
 _CANDIDATES, _TRIALS, _CHECKS = 4, 2, 10
-_LOST_ERROR = 0.5  # rad, charged for each step after a failure
+_LOST_ERROR = 0.5  # rad, the penalty for each step after a failure
 _LARGEST_SHIFT = 0.8  # rad
 _GROUPS = (robot.LEGS, robot.WAIST, robot.ARMS)
 

@@ -44,9 +44,9 @@ def actor_graph(tensors: Tensors) -> bytes:
             x = graph.apply("Mish", block(x, f"{name}.{layer}"))
         return x
 
-    senses = graph.normalised(graph.columns(0, sensed), _ACTOR_GROUPS)
-    prompted = graph.joined(senses, graph.columns(sensed, sensed + latent))
-    x = graph.joined(embedded(senses, "_actor.embed_s"), embedded(prompted, "_actor.embed_z"))
+    proprio = graph.normalised(graph.columns(0, sensed), _ACTOR_GROUPS)
+    prompted = graph.joined(proprio, graph.columns(sensed, sensed + latent))
+    x = graph.joined(embedded(proprio, "_actor.embed_s"), embedded(prompted, "_actor.embed_z"))
     for layer in range(_RESIDUAL_BLOCKS):
         change = block(x, f"_actor.policy.{layer}", graph.widths[x])
         x = graph.apply("Add", x, graph.apply("Mish", change))

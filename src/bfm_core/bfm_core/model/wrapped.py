@@ -49,12 +49,12 @@ class TrackerModel(ContractModel, architecture="tracker"):
         return None if angles is None else lambda z: z[angles]
 
     def _encode(self, qpos: Array, qvel: Array) -> Array:
-        return np.hstack([self.contract.cue.of_states(qpos, qvel), postures_of(qpos)])
+        return np.hstack([self.contract.reference_layout.of_states(qpos, qvel), postures_of(qpos)])
 
     def _track(self, motion: Motion) -> Array:
         motion = motion.resampled(robot.CONTROL_RATE)
-        cues = self.contract.cue.of_motion(motion.qpos, motion.qvel)
-        return np.hstack([cues, postures_of(motion.qpos)])
+        references = self.contract.reference_layout.of_motion(motion.qpos, motion.qvel)
+        return np.hstack([references, postures_of(motion.qpos)])
 
 
 class VelocityModel(ContractModel, architecture="velocity"):

@@ -19,7 +19,7 @@ def write_bundle(folder: Path, graph: bytes, contract: dict[str, Any], card: str
     """`contract` is as a contract file holds it, and `card` is the model card in Markdown."""
     checked = Contract(contract)
     if checked.kind == "tracker":
-        z = checked.cue.of_states(robot.stand_qpos(), np.zeros(robot.QVEL_SIZE))
+        z = checked.reference_layout.of_states(robot.stand_qpos(), np.zeros(robot.QVEL_SIZE))
     elif checked.kind == "velocity":
         z = checked.velocity_limits[:, 1] / 2
     else:

@@ -17,7 +17,7 @@ _WIDTH, _UPDATES, _BATCH = 128, 1500, 256
 
 
 class Classifier:
-    """An MLP on each 2 s: the mean and the spread of the state features. Categories weigh alike."""
+    """An MLP on each 2 s: the mean and the std of the state features. Categories weigh alike."""
 
     def __init__(self, clips: list[Clip], seed: int = 0) -> None:
         self.categories = sorted({clip.category for clip in clips})
@@ -25,8 +25,8 @@ class Classifier:
         numbers = [self.categories.index(clip.category) for clip in clips]
         labels = torch.tensor(np.repeat(numbers, [len(part) for part in parts]))
         summaries = torch.tensor(np.concatenate(parts))
-        self._mean, self._spread = summaries.mean(dim=0), summaries.std(dim=0) + 1e-2
-        inputs, chances = (summaries - self._mean) / self._spread, 1 / labels.bincount()[labels]
+        self._mean, self._std = summaries.mean(dim=0), summaries.std(dim=0) + 1e-2
+        inputs, weights = (summaries - self._mean) / self._std, 1 / labels.bincount()[labels]
         with torch.random.fork_rng(devices=[]), torch.enable_grad():
             torch.manual_seed(seed)
             self._net = nn.Sequential(
@@ -34,7 +34,7 @@ class Classifier:
                 nn.Linear(_WIDTH, len(self.categories)),
             )
             optimiser = torch.optim.AdamW(self._net.parameters(), 2e-3, weight_decay=0.05)
-            for rows in torch.multinomial(chances, _UPDATES * _BATCH, True).split(_BATCH):
+            for rows in torch.multinomial(weights, _UPDATES * _BATCH, True).split(_BATCH):
                 noisy = inputs[rows] + 0.4 * torch.randn_like(inputs[rows])
                 optimiser.zero_grad()
                 nn.functional.cross_entropy(self._net(noisy), labels[rows]).backward()
@@ -42,8 +42,8 @@ class Classifier:
         self._net.eval().requires_grad_(False)
 
     def __call__(self, qpos: Array) -> str:
-        """The category with the highest mean chance over poses at the control rate."""
-        inputs = (torch.tensor(_summaries(qpos)) - self._mean) / self._spread
+        """The category with the highest mean probability over poses at the control rate."""
+        inputs = (torch.tensor(_summaries(qpos)) - self._mean) / self._std
         return self.categories[int(self._net(inputs).softmax(dim=1).mean(dim=0).argmax())]
 
 

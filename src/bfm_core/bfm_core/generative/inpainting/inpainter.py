@@ -109,11 +109,11 @@ class Inpainter(Behaviour):
         goal[GOAL["velocity"]], goal[GOAL["steered"]] = walk, not self._steps_now()
 
         gravity = rotations.gravity(situation.quat)
-        senses = np.concatenate([situation.gyro, gravity, situation.q, situation.dq[robot.LEGS]])
+        proprio = np.concatenate([situation.gyro, gravity, situation.q, situation.dq[robot.LEGS]])
         noise = (
             _TEMPERATURE * self._improvises * self._rng.standard_normal(self._network.noise_size)
         )
-        inputs = {"senses": senses, "goal": goal, "last": self._last, "before": self._before}
+        inputs = {"senses": proprio, "goal": goal, "last": self._last, "before": self._before}
         feed = {
             name: row[None].astype(np.float32) for name, row in (inputs | {"noise": noise}).items()
         }

@@ -83,7 +83,9 @@ class Generator(Behaviour):
         self._rng: np.random.Generator = np.random.default_rng(int(seed))
         asked = self._inputs["caption"][0] = vocabulary.encode(task.TEXT if task else text)
         wait = len(given) + _CONTINUED_FRAMES if len(given) else 0
-        self._guidance = None if task else ExemplarGuidance(asked, part.arrays, self._rng, wait)
+        self._guidance: ExemplarGuidance | None = (
+            None if task else ExemplarGuidance(asked, part.arrays, self._rng, wait)
+        )
         self._codes: Array | None = None
         self._due: deque[Array] = deque()
         self._played: deque[bytes] = deque(maxlen=round(LONGEST * layout.FRAME_RATE))

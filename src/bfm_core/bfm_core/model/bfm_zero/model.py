@@ -40,7 +40,7 @@ class BfmZeroModel(ContractModel, architecture="bfm-zero"):
         return project(latent / largest) if largest > 1e-9 else self.stand
 
     def posture_reader(self) -> Callable[[Array], Array]:
-        """A latent pays a state B(s) . z, so it asks for the posture of those that it pays best."""
+        """A latent's reward is B(s) . z, so it asks for the posture of the best-rewarded states."""
         qpos, qvel = self._varied_states()
         latents, postures = self._encode(qpos, qvel), postures_of(qpos)
 

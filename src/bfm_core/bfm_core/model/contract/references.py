@@ -82,7 +82,7 @@ _SLOTS = REFERENCES | {
 }
 
 
-class Cue:
+class ReferenceLayout:
     """The layout of a tracker's latent: each reference term, at each look-ahead, once."""
 
     def __init__(self) -> None:
@@ -97,13 +97,13 @@ class Cue:
         return self._slots[term, ahead]
 
     def of_states(self, qpos: Array, qvel: Array) -> Array:
-        """The cues (..., size) of states (..., 36) and (..., 35), each as if it were held."""
+        """The references (..., size) of states (..., 36) and (..., 35), each as if it were held."""
         rows = qpos.reshape(-1, robot.QPOS_SIZE), qvel.reshape(-1, robot.QVEL_SIZE)
         values = self._values(States(*rows, consecutive=False))
         return np.hstack([values[term] for term, _ in self._slots]).reshape(*qpos.shape[:-1], -1)
 
     def of_motion(self, qpos: Array, qvel: Array) -> Array:
-        """The cues (T, size) of consecutive frames; the last stands for any after it."""
+        """The references (T, size) of consecutive frames; the last stands for any after it."""
         values, frames = self._values(States(qpos, qvel, consecutive=True)), np.arange(len(qpos))
         return np.hstack(
             [values[term][np.minimum(frames + ahead, frames[-1])] for term, ahead in self._slots]

@@ -8,7 +8,7 @@ import numpy as np
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
-from bfm_core.model.contract.references import REFERENCES, Cue, torso_orientation
+from bfm_core.model.contract.references import REFERENCES, ReferenceLayout, torso_orientation
 from bfm_core.model.contract.values import Value
 
 MAX_STEPS = 250  # of history and of look-ahead
@@ -66,7 +66,7 @@ class Terms:
     """Makes the terms of one policy, and notes what they need of its latent and its outputs."""
 
     def __init__(self, kind: str, motors: list[int], action_clip: float) -> None:
-        self.cue = Cue()
+        self.reference_layout = ReferenceLayout()
         self.latent_size = len(_COMMANDS) if kind == "velocity" else 0
         self.recurrent: dict[str, int] = {}  # the widths of the outputs that are fed back
         self.turn: int | None = None  # the place in the latent of the reference's next turn
@@ -120,8 +120,8 @@ class Terms:
     def _orientation_error(self, name: str, entry: Value) -> Term:
         """The first two columns, row by row, of the reference's rotation in the robot's frame."""
         entry.allow("term", "scale")
-        scale, lean = entry["scale"].numbers(6), self.cue.slot(_ERRORS[name], 0)
-        self.turn = self.cue.slot("turn", 0).start
+        scale, lean = entry["scale"].numbers(6), self.reference_layout.slot(_ERRORS[name], 0)
+        self.turn = self.reference_layout.slot("turn", 0).start
 
         def read(now: Moment) -> Array:
             assert now.heading is not None
@@ -147,7 +147,9 @@ class Terms:
         if name in _SENSED:
             read = _SENSED[name][1]
         else:
-            starts = [self.cue.slot(name, ahead).start for ahead in steps_of(entry["ahead"])]
+            starts = [
+                self.reference_layout.slot(name, ahead).start for ahead in steps_of(entry["ahead"])
+            ]
             columns = [start + column for start in starts for column in columns]
             scale, minus, read = np.tile(scale, len(starts)), np.tile(minus, len(starts)), _latent
         return Term(name, len(columns), _adjusted(read, columns, minus, scale))
