@@ -4,12 +4,14 @@
   ros__parameters:
     trust_tick: true
     lower_on_exit: false
-    # A simulator that the machine has paused has not lost its cable.
+    # A busy machine slows the simulator. Its `grace` must be longer than each node's patience.
+    patience: 3.0
     state_timeout: 2.0
 
 /**/controller:
   ros__parameters:
     allow_latents: true
+    patience: 2.0
 
 /**/safety:
   ros__parameters:
@@ -17,6 +19,7 @@
     auto_arm: true
     get_up: true
     lower_on_exit: false
+    patience: 3.0
     state_timeout: 2.0
     # A busy laptop should still start.
     max_latency: 0.0

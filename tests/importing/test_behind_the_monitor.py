@@ -11,7 +11,7 @@ from bfm_controller.latent_trajectory import Request
 from bfm_core import InputError, Model, Motion
 from bfm_eval import Settings as EvaluationSettings
 from bfm_eval import evaluate
-from bfm_eval.safety.loop import SELF_ARMING, Loop
+from bfm_eval.inprocess.stack import SELF_ARMING, InProcessStack
 from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.planning import SentencePlanner
 from bfm_planner.senses import Senses
@@ -21,7 +21,7 @@ from bfm_safety.machine import Mode
 
 
 def armed(model, settings=SELF_ARMING, mode_machine=5):
-    loop = Loop(model, 0, settings, mode_machine)
+    loop = InProcessStack(model, 0, settings, mode_machine)
     loop.run(1.2)
     return loop
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from bfm_eval.inprocess.stack import InProcessStack
 from bfm_eval.safety import episodes
 from bfm_eval.safety.activities import ACTIVITIES, trajectory
-from bfm_eval.safety.loop import Loop
 from bfm_eval.safety.scenarios import SCENARIOS, Scenario
 from bfm_safety.faults import Fault, Response
 
@@ -44,7 +44,7 @@ def test_the_campaign_notices_a_monitor_that_misses_a_fault_or_a_limit(model, mo
     assert run(model, "estop")["wrong"] == "stopped instead"
 
     monkeypatch.setattr("bfm_safety.command_mux.bounded", lambda command, _: (command, ""))
-    loop = Loop(model)
+    loop = InProcessStack(model)
     loop.tamper = lambda command: command._replace(q=command.q + np.eye(29)[-1])
     loop.run(1.2)
     assert "a torque out of limits" in loop.violations[0]

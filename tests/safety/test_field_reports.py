@@ -19,8 +19,8 @@ from bfm_controller.latent_trajectory import LatentTrajectory, Request
 from bfm_core import BfmError, InputError, Model, robot, rotations
 from bfm_core.model.manifest import Manifest, read_manifest
 from bfm_core.robot.kinematics import TORSO, forward_kinematics
+from bfm_eval.inprocess.stack import HARDWARE, SELF_ARMING, InProcessStack
 from bfm_eval.safety.episodes import armed
-from bfm_eval.safety.loop import HARDWARE, SELF_ARMING, Loop
 from bfm_ros.control_path import State
 from bfm_safety.commands import MAX_TOTAL_TORQUE
 from bfm_safety.faults import Fault
@@ -52,7 +52,7 @@ def refusal(loop):
 
 
 def switched_on(model, **options):
-    loop = Loop(model, settings=HARDWARE, **options)
+    loop = InProcessStack(model, settings=HARDWARE, **options)
     loop.run(1.2)
     return loop
 
@@ -194,7 +194,7 @@ def test_09_a_change_of_prompt_neither_shakes_nor_moves_the_robot(model):
     "order", list(permutations(["bridge", "monitor", "controller"])), ids="-".join
 )
 def test_10_any_start_order_works_and_an_old_prompt_has_expired(model, order):
-    loop = Loop(model)
+    loop = InProcessStack(model)
     loop.bridge = loop.monitor = loop.controller = None
     for node in order:
         getattr(loop, f"start_{node}")()
@@ -224,7 +224,7 @@ def test_11_the_robot_balances_after_a_clip_however_it_ends(model, ending):
 
 
 def test_12_a_hanging_robot_is_held_still_and_is_not_armed(model):
-    loop = Loop(model, settings=HARDWARE)
+    loop = InProcessStack(model, settings=HARDWARE)
     loop.g1.gantry.attach(0.08)
     loop.run(1.2)
     loop.monitor.machine.prepare()
@@ -247,7 +247,7 @@ def test_13_torque_is_bounded_in_each_joint_and_in_all_and_a_shadow_sends_nothin
     total = np.abs(motors["kp"] * (motors["q"] - state.q) - motors["kd"] * state.dq).sum()
     assert (total, loop.violations) == (pytest.approx(MAX_TOTAL_TORQUE, rel=1e-3), [])
 
-    shadow = Loop(model, settings=replace(HARDWARE, shadow=True))
+    shadow = InProcessStack(model, settings=replace(HARDWARE, shadow=True))
     shadow.releases = False  # as a bridge in shadow mode never asks
     shadow.run(2.0)
     assert (shadow.mode, shadow.lowcmds) == (Mode.ARMED, [])
@@ -255,7 +255,7 @@ def test_13_torque_is_bounded_in_each_joint_and_in_all_and_a_shadow_sends_nothin
 
 
 def test_14_a_slow_computer_is_refused_before_arming_and_named_after_it(model):
-    loop = Loop(model, settings=SELF_ARMING)
+    loop = InProcessStack(model, settings=SELF_ARMING)
     loop.latency = 0.015
     loop.run(2.0)
     assert re.search(r"slowly: 1\d\.\d ms", refusal(loop))
@@ -346,7 +346,7 @@ def test_21_the_control_path_knows_no_position_and_no_truth(model):
     nodes = [ROOT / "src" / name for name in ("bfm_bridge", "bfm_safety", "bfm_controller")]
     sources = [file for node in nodes for file in node.rglob("*.py")]
     assert [file.name for file in sources if "import Odometry" in file.read_text()] == ["poses.py"]
-    here, there = (Loop(model).g1 for _ in range(2))
+    here, there = (InProcessStack(model).g1 for _ in range(2))
     there.data.qpos[:2] += 30.0
     assert here.lowstate() == there.lowstate()
 

@@ -14,8 +14,8 @@ from bfm_core import InputError, robot, rotations
 from bfm_core.robot.colliders import grounded, sole_heights
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.robot.limiter import MAX_KD, MAX_KP, TARGET_LOWER, TARGET_UPPER
+from bfm_eval.inprocess.stack import SELF_ARMING, InProcessStack
 from bfm_eval.safety.episodes import armed
-from bfm_eval.safety.loop import SELF_ARMING, Loop
 from bfm_ros.control_path import Command
 from bfm_safety.commands import MAX_TOTAL_TORQUE, bounded
 from bfm_safety.faults import Fault
@@ -162,7 +162,9 @@ def test_a_reset_before_the_bridge_is_back_leaves_no_damping_behind(model):
 
 
 def test_the_stop_button_can_be_chosen_and_the_remote_waived(model):
-    loop = Loop(model, settings=replace(SELF_ARMING, stop_button="R2", require_remote=False))
+    loop = InProcessStack(
+        model, settings=replace(SELF_ARMING, stop_button="R2", require_remote=False)
+    )
     loop.g1.inject("remote_lost")
     assert loop.run(2.0, until=lambda: loop.mode == Mode.ARMED)
     loop.g1.inject("none")

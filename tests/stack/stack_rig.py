@@ -35,7 +35,7 @@ class Sent:
 
     @property
     def result(self):
-        return self.future.result().result
+        return self.future.result()
 
 
 class Rig:
@@ -120,7 +120,7 @@ class Rig:
         kind, name = (Prompt, "prompt") if isinstance(goal, Prompt.Goal) else (Instruct, "instruct")
         feedback = []
         handle = self.client.send(kind, name, goal, feedback.append)
-        return Sent(handle, handle.get_result_async(), feedback)
+        return Sent(handle, handle.result, feedback)
 
     def finish(self, sent):
         self.advance_until(sent.future.done)

@@ -97,7 +97,7 @@ def test_a_prompt_is_replaced_by_a_good_one_only_and_can_be_cancelled(rig):
     assert rig.finish(first).error_code == Result.PREEMPTED
     rig.advance(2.0)
     assert rig.truth.qpos[7 + ELBOW] < 0.35
-    second.handle.cancel_goal_async()
+    second.handle.cancel()
     assert rig.finish(second).error_code == Result.CANCELLED
 
 
@@ -109,7 +109,7 @@ def test_a_plan_can_be_cut_short(rig, ending):
     if ending == "stop":
         rig.client.call("stop")
     elif ending == "cancel":
-        sent.handle.cancel_goal_async()
+        sent.handle.cancel()
     else:
         rig.send(Prompt.Goal(kind="stand"))
     expected = {"stop": Result.STOPPED, "cancel": Result.CANCELLED, "prompt": Result.PREEMPTED}

@@ -10,18 +10,21 @@ from bfm_ros.watchdog import Watchdog
 class Gate:
     """Each method returns the LowCmd record to write, if there is one.
 
-    `now` is on the robot's clock, and `wall` on ours: a simulator's may stand still. A time-out
-    holds until the monitor has answered it with damping of its own: resuming after a gap would
-    send the motors a step.
+    `now` is on the robot's clock, and `wall` on ours: a simulator's may stand still for `patience`.
+    A time-out holds until the monitor has answered it with damping of its own: resuming after a
+    gap would send the motors a step.
     """
 
-    def __init__(self, command_timeout: float, lockstep: bool = False) -> None:
+    def __init__(
+        self, command_timeout: float, lockstep: bool = False, patience: float = 0.0
+    ) -> None:
         self.control = Control.BUILT_IN
         self.released = False
-        self._timeout, self._lockstep = command_timeout, lockstep
+        self._timeout, self._lockstep, self._patience = command_timeout, lockstep, patience
         self._now = self._last_command = self._state_wall = 0.0
         self._answered = True
-        self._wait = Watchdog(command_timeout - PERIOD)  # from the first state left unanswered
+        # From the first state left unanswered.
+        self._wait = Watchdog(command_timeout - PERIOD + patience)
         self._mode_machine = 0
         self._record = position_command(0, 0.0, 0.0, 0.0)  # refilled for every command
         self._machine_field, motors = self._record["mode_machine"], self._record["motor_cmd"]
@@ -69,7 +72,8 @@ class Gate:
         if self._lockstep:  # the simulator would take it for the answer, and stay a step ahead
             return command.time < self._now
         # If we were held up, the monitor may have damped the robot since it sent this.
-        return self._now - command.time + wall - self._state_wall > self._timeout
+        held_up = max(wall - self._state_wall - self._patience, 0.0)
+        return self._now - command.time + held_up > self._timeout
 
     def _damp(self, control: Control) -> Array | None:
         if not self.released:

@@ -33,6 +33,7 @@ class Settings:
     trust_tick: bool = setting(False, "Take the robot's time from LowState.tick, in ms")
     lockstep: bool = setting(False, "The robot is a simulator that waits for each command")
     lower_on_exit: bool = setting(True, "When told to exit, stay until the robot is lowered")
+    patience: float = setting(0.0, "Seconds for which a simulator may wait for a late node")
     command_timeout: float = setting(0.07, "Damp after this many seconds without a command")
     state_timeout: float = setting(0.1, "Damp after this many seconds without a state")
 
@@ -41,12 +42,12 @@ class Relay:
     """`write` takes each serialised LowCmd."""
 
     def __init__(self, settings: Settings, write: Callable[[bytes], None]) -> None:
-        self.gate = Gate(settings.command_timeout, settings.lockstep)
+        self.gate = Gate(settings.command_timeout, settings.lockstep, settings.patience)
         self.intake = Intake(settings.trust_tick)
         self.closing = False
         self.remote = bytes(REMOTE_BYTES)
         self._settings, self._write_bytes = settings, write
-        self._states = Watchdog(settings.state_timeout)
+        self._states = Watchdog(settings.state_timeout + settings.patience)
         self._last_state = float("-inf")
         self._let_go_at = math.inf
         self._approved: Command | None = None

@@ -1,5 +1,6 @@
 """The command line's own node, through which it talks to a running stack."""
 
+import math
 import os
 import time
 from collections import deque
@@ -8,7 +9,6 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 import rclpy
-from rclpy.action import ActionClient
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -18,9 +18,11 @@ from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from bfm_bringup import registry
+from bfm_bringup.interfaces import on_loopback
 from bfm_core.errors import BfmError, InputError
 from bfm_interfaces.msg import RobotState, SafetyStatus
 from bfm_ros import qos
+from bfm_ros.goal_client import GoalClient, SentGoal
 
 DISCOVERY_TIME = 8.0  # s to find a stack that may not be there
 START_TIME = 120.0  # s for one that is to stand ready, on a very busy machine
@@ -41,7 +43,7 @@ class Client:
         patience: float = START_TIME,
         namespace: str = "",
     ) -> None:
-        os.environ.update(variables)  # the only way to tell the DDS library
+        os.environ.update(on_loopback(variables))  # the only way to tell the DDS library
         self._check, self._patience = check, patience
         self._context, self._namespace = Context(), f"/{namespace}"
         arguments = ["--ros-args", "--disable-external-lib-logs"]
@@ -51,7 +53,7 @@ class Client:
         self.node = self._new_node(f"bfm_{os.getpid()}")
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
-        self._actions: dict[str, ActionClient] = {}
+        self._actions: dict[str, GoalClient] = {}
         self._statuses: deque[SafetyStatus] | None = None
 
     def __enter__(self) -> Self:
@@ -133,37 +135,36 @@ class Client:
             raise BfmError(response.message)
         return response.message
 
-    def action(self, kind: Any, name: str) -> ActionClient:
+    def action(self, kind: Any, name: str) -> GoalClient:
         if name not in self._actions:
-            self._actions[name] = ActionClient(self.node, kind, name)
-        self._find(name, self._actions[name].server_is_ready, self._patience)
+            self._actions[name] = GoalClient(self.node, kind, name)
+        self._find(name, self._actions[name].is_ready, self._patience)
         return self._actions[name]
 
-    def send(self, kind: Any, name: str, goal: Any, on_feedback: Callable[[Any], None]) -> Any:
-        """Start an action's goal, and return its handle."""
-        action = self.action(kind, name)
-        return self.reply(
-            name, lambda: action.send_goal_async(goal, lambda sent: on_feedback(sent.feedback))
-        )
-
-    def result(self, name: str, handle: Any) -> Any:
-        """Wait for a goal's result. If the wait is cut short, the goal is cancelled."""
-        result = handle.get_result_async()
-        try:
-            if not self.wait(result.done, REPLY_TIME):
-                result = handle.get_result_async()  # see `reply`
-            while not self.wait(result.done, 1.0):
-                self._find(name, self._actions[name].server_is_ready, REPLY_TIME)
-        except KeyboardInterrupt:
-            self._executor.spin_until_future_complete(handle.cancel_goal_async(), REPLY_TIME)
-            raise
-        return result.result().result
+    def send(self, kind: Any, name: str, goal: Any, on_feedback: Callable[[Any], None]) -> SentGoal:
+        """Start an action's goal, and wait until its server has taken it."""
+        sent = self.action(kind, name).send(goal, on_feedback)
+        self._follow(sent, lambda: sent.accepted)
+        return sent
 
     def perform(self, kind: Any, name: str, goal: Any, on_feedback: Callable[[Any], None]) -> None:
         """Run a goal to its end, and raise unless it succeeds."""
-        result = self.result(name, self.send(kind, name, goal, on_feedback))
+        sent = self.send(kind, name, goal, on_feedback)
+        self._follow(sent)
+        result = sent.result.result()
         if result.error_code != result.NONE:
             raise (InputError if result.error_code == result.INVALID else BfmError)(result.message)
+
+    def _follow(self, sent: SentGoal, until: Callable[[], bool] = lambda: False) -> None:
+        """To its result at the latest. If the wait is cut short, the goal is cancelled."""
+        try:
+            self.wait(lambda: until() or sent.result.done(), math.inf)
+        except KeyboardInterrupt:
+            sent.cancel()
+            deadline = time.monotonic() + REPLY_TIME
+            while not sent.result.done() and time.monotonic() < deadline:
+                self._executor.spin_once(timeout_sec=0.05)
+            raise
 
     def _new_node(self, name: str) -> Node:
         return Node(

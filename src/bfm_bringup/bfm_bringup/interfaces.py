@@ -10,6 +10,9 @@ from bfm_core.folders import home_folder
 
 LOOPBACK = "lo"
 CYCLONE, FAST_DDS = "rmw_cyclonedds_cpp", "rmw_fastrtps_cpp"
+# Bytes of shared memory. The control path has none: when another program joins, Fast DDS's check of
+# a port can block a publisher for a third of a second. The usual size holds less than one image.
+USUAL_MEMORY, IMAGE_MEMORY = 2**19, 2**24
 _GET_ADDRESS = 0x8915  # SIOCGIFADDR
 _RECEIVE_BUFFER = 2**22  # bytes, or what the kernel allows: a flood shares it with the states
 
@@ -27,8 +30,8 @@ _FAST_DDS_PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
   </rtps></participant>
 </profiles>
 """
-_LARGE_MEMORY = """<transport_descriptor>
-    <transport_id>memory</transport_id><type>SHM</type><segment_size>16777216</segment_size>
+_SHARED_MEMORY = """<transport_descriptor>
+    <transport_id>memory</transport_id><type>SHM</type><segment_size>{}</segment_size>
   </transport_descriptor>"""
 # The loopback has no multicast to discover by. Naming a unicast locator turns listening to it off.
 _LOOPBACK_PEERS = """
@@ -65,26 +68,14 @@ def binding_variables(interface: str, fast_dds: bool) -> dict[str, str]:
     return {} if interface == LOOPBACK else cyclone_variables(interface)
 
 
-def without_shared_memory(variables: dict[str, str]) -> dict[str, str]:
-    """A loopback stack's variables, for a node that must never be held up.
+def on_loopback(variables: dict[str, str], memory: int = USUAL_MEMORY) -> dict[str, str]:
+    """A local stack's variables, for a process with so many bytes of shared memory.
 
-    When another program joins, Fast DDS's check of a shared-memory port can block a publisher for a
-    third of a second. Over UDP it does not.
+    Told only to discover on localhost, Fast DDS would still listen on every interface.
     """
     if not _is_local_fast_dds(variables):
         return variables
-    return variables | binding_variables(LOOPBACK, fast_dds=True)
-
-
-def with_room_for_images(variables: dict[str, str]) -> dict[str, str]:
-    """A loopback stack's variables, for a node that publishes images.
-
-    Fast DDS's usual shared memory holds less than one image, which is then lost unless its reader
-    runs at that very moment.
-    """
-    if not _is_local_fast_dds(variables):
-        return variables
-    return variables | _fast_dds_variables(LOOPBACK, interface_address(LOOPBACK), images=True)
+    return variables | _fast_dds_variables(LOOPBACK, interface_address(LOOPBACK), memory)
 
 
 def _is_local_fast_dds(variables: dict[str, str]) -> bool:
@@ -112,14 +103,14 @@ def cyclone_variables(interface: str) -> dict[str, str]:
     }
 
 
-def _fast_dds_variables(interface: str, address: str, images: bool = False) -> dict[str, str]:
-    path = home_folder() / f"fast-dds-{interface}{'-images' * images}.xml"
+def _fast_dds_variables(interface: str, address: str, memory: int = 0) -> dict[str, str]:
+    path = home_folder() / f"fast-dds-{interface}-{memory}.xml"
     profile = _FAST_DDS_PROFILE.format(
         address=address,
         buffer=_RECEIVE_BUFFER,
         peers=_LOOPBACK_PEERS if interface == LOOPBACK else "",
-        memory=_LARGE_MEMORY * images,
-        memory_id="<transport_id>memory</transport_id>" * images,
+        memory=_SHARED_MEMORY.format(memory) if memory else "",
+        memory_id="<transport_id>memory</transport_id>" if memory else "",
     )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

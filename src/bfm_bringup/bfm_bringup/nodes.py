@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bfm_bringup.interfaces import with_room_for_images, without_shared_memory
+from bfm_bringup.interfaces import IMAGE_MEMORY, USUAL_MEMORY, on_loopback
 from bfm_core.errors import InputError
 from bfm_core.folders import share_folder
 
@@ -31,9 +31,8 @@ class NodeSpec:
 
     def variables(self, network: dict[str, str]) -> dict[str, str]:
         """What to add to its process's environment, given the stack's network variables."""
-        if self.sends_images:
-            return ONE_THREAD | with_room_for_images(network)
-        return ONE_THREAD | (without_shared_memory(network) if self.urgent else network)
+        memory = IMAGE_MEMORY if self.sends_images else 0 if self.urgent else USUAL_MEMORY
+        return ONE_THREAD | on_loopback(network, memory)
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,11 @@ def stack_nodes(options: StackOptions) -> list[NodeSpec]:
     latents = {"allow_latents": True} if options.allow_latents else {}
     nodes = [
         NodeSpec(
-            "bfm_controller", "controller", "bfm_controller.node", model | latents, urgent=True
+            "bfm_controller",
+            "controller",
+            "bfm_controller.node",
+            model | latents | lockstep,
+            urgent=True,
         ),
         NodeSpec("bfm_bridge", "bridge", "bfm_bridge.node", motors, urgent=True),
         NodeSpec("bfm_safety", "safety", "bfm_safety.node", motors | model, urgent=True),

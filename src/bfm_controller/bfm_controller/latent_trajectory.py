@@ -84,6 +84,7 @@ class LatentTrajectory:
     upright: bool = False  # so that a fall is a failure
     note: str = ""
     start: Callable[[Model], Behaviour] | None = None
+    poses: Array | None = None  # the previewed qpos (N, 36), from the start of the blend-in
 
     @classmethod
     def of_latents(cls, request: Request, latents: Array, **options: Any) -> "LatentTrajectory":

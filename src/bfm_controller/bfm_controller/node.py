@@ -1,58 +1,42 @@
 """The controller: a lifecycle node that answers each RobotState with joint targets."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.publisher import Publisher
 from rclpy.subscription import Subscription
-from std_msgs.msg import Float32MultiArray
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from bfm_controller.cache_warmup import CacheWarmup
-from bfm_controller.control import ControlLoop
-from bfm_controller.poses import Locator, read_target
-from bfm_controller.prompt_goals import PromptGoals
+from bfm_controller.controller import Controller
+from bfm_controller.inputs import NO_LATENTS, Inputs
+from bfm_controller.messages import read_request
+from bfm_controller.patience import Patience, overdue_inputs
 from bfm_controller.tracing import Tracer
 from bfm_controller.worker import Encoder
 from bfm_core import Model
-from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.generative.inpainting.contract import PART as INPAINTING
 from bfm_core.generative.inpainting.inpainter import network_of
-from bfm_core.generative.inpainting.targeting import LIVE_BODIES
 from bfm_core.generative.parts import has_part
 from bfm_core.generative.tokens.layout import PART as TOKENS
 from bfm_core.generative.tokens.task import preload
 from bfm_interfaces.action import Prompt
-from bfm_interfaces.msg import ControllerTrace, JointCommand, RobotState, SafetyStatus
+from bfm_interfaces.msg import ControllerTrace, GoalEvent, JointCommand, RobotState, SafetyStatus
 from bfm_ros import qos
-from bfm_ros.control_path import COMMAND, CONTROLLER_PRIORITY, STATE, Control, State, tilt_of
-from bfm_ros.goals import Goal, serve_goals
+from bfm_ros.control_path import COMMAND, CONTROLLER_PRIORITY, STATE, State
+from bfm_ros.goals import STOPS_TOPIC, serve_goals
+from bfm_ros.lifecycle import Goal, Outcome
 from bfm_ros.log import Log
-from bfm_ros.mailbox import Mailbox, served_subscriptions
-from bfm_ros.messages import planar_velocity
+from bfm_ros.mailbox import served_subscriptions
 from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
 
 SUCCESS = TransitionCallbackReturn.SUCCESS
-# Each topic's type, and the prompt mux's stream that it feeds.
-STREAMS = {
-    "cmd_vel": (Twist, "cmd_vel"),
-    "cmd_vel_stamped": (TwistStamped, "cmd_vel"),
-    "teleop": (Twist, "teleop"),
-    "steering": (Twist, "steering"),
-    "latent": (Float32MultiArray, "latent"),
-    **{f"{body}_target": (PoseStamped, body) for body in LIVE_BODIES},
-}
-FALLS = ("fall", "getting_up")  # the monitor's names for them
-NONSENSE_LENGTH = 2.0  # times the model's bound; shortened, such a latent would still be noise
-BY_HAND = "teleoperation took over"
-NO_LATENTS = "a real robot takes raw latents or tokens only in a stack started with --allow-latents"
+RETRY_TIME = 0.004  # s between two looks for an input that the simulator waits for
 
 
 @dataclass(frozen=True)
@@ -60,45 +44,53 @@ class Settings:
     model: str = setting("", "Folder of the model bundle; empty for the shipped one")
     autostart: bool = setting(True, "Configure and activate without a lifecycle manager")
     allow_latents: bool = setting(False, "Take the latent topic, and raw latents or tokens")
+    collision_guard: bool = setting(True, "Stop short of obstacles, and when there is no progress")
+    lockstep: bool = setting(False, "The robot is a simulator that waits for each command")
+    patience: float = setting(0.0, "Seconds for which a simulator may wait for a late node")
 
 
-class Loaded(ControlLoop):
+class Loaded(Controller):
     """All that exists only once the node is configured."""
 
-    def __init__(self, node: LifecycleNode, model: Model, traces: Publisher) -> None:
-        super().__init__(model)
+    def __init__(
+        self,
+        node: LifecycleNode,
+        settings: Settings,
+        traces: Publisher,
+        announce: Callable[[Outcome, str], None],
+    ) -> None:
+        model = Model.load(settings.model or None)
+        self.encoder = Encoder(model)
+        super().__init__(model, self.encoder.submit, announce, settings.collision_guard)
         if has_part(model, INPAINTING):
             network_of(model)  # now, and not between two control steps
         if has_part(model, TOKENS):
             preload(model)
         self.cache_warmup = CacheWarmup(node, self.policy.warm_up)
         self.tracer = Tracer(traces, self)
-        self.encoder = Encoder(model)
-        self.goals = PromptGoals(self.mux, self.encoder)
-
-    def stop(self, reason: str, error_code: int = Prompt.Result.STOPPED) -> None:
-        self.goals.end_all(error_code, reason)
-        self.mux.stop()
 
 
-class Controller(LifecycleNode):
+class ControllerNode(LifecycleNode):
     def __init__(self) -> None:
         super().__init__("controller")
-        self._settings = read_settings(self, Settings)
+        self._settings = settings = read_settings(self, Settings)
         self._log = Log(self)
         self._loaded: Loaded | None = None
         self._active: Loaded | None = None
-        self._safety = SafetyStatus(reason="no word from the safety monitor", next_step="start it")
+        self._safety: SafetyStatus | None = None
+        self._unanswered: tuple[bytes, State] | None = None
+        self._patience, self._guard_status = Patience(), ""
+        self._retry = self.create_timer(RETRY_TIME, self._answer_in_time, autostart=False)
         self._commands = self.create_publisher(JointCommand, "command", qos.RELIABLE)
         self._traces = self.create_publisher(ControllerTrace, "controller_trace", qos.RELIABLE)
+        self._stops = self.create_publisher(GoalEvent, STOPS_TOPIC, qos.RELIABLE)
+        self._guard_statuses = self.create_publisher(String, "guard_status", qos.LATCHED)
+        self._guard_statuses.publish(String())
         self.create_subscription(
             RobotState, "robot_state", self._on_state, qos.ANY_NEWEST, raw=True
         )
         self.create_subscription(SafetyStatus, "safety_status", self._on_safety, qos.LATCHED)
-        self._mailboxes = {
-            topic: Mailbox(self, kind, topic) for topic, (kind, _) in STREAMS.items()
-        }
-        self._locator = Locator(self)
+        self._inputs = Inputs(self, self._log, settings.allow_latents, settings.collision_guard)
         self.create_service(Trigger, "stop", self._on_stop)
         serve_goals(self, Prompt, "prompt", self._on_goal)
         if self._settings.autostart:
@@ -145,7 +137,9 @@ class Controller(LifecycleNode):
 
     def _load(self) -> None:
         if not self._loaded:
-            self._loaded = Loaded(self, Model.load(self._settings.model or None), self._traces)
+            self._loaded = Loaded(self, self._settings, self._traces, self._announce)
+            if self._safety:
+                self._on_safety(self._safety)
 
     def _unload(self) -> None:
         if self._loaded:
@@ -154,70 +148,65 @@ class Controller(LifecycleNode):
             self._loaded = None
 
     def _on_state(self, message: bytes) -> None:
-        came, state, active = time.monotonic(), STATE.decode(message), self._active
+        state, active = STATE.decode(message), self._active
         if not state.is_finite:
             return
-        if not active:
-            self._read_streams(state.time)
+        if not active or self._inputs.awaits_camera():
+            self._inputs.read_streams(None, state.time)
+            if active:
+                active.odometry.clock.tick(state)
+                self._inputs.read_guarded(active)
             return
+        self._unanswered = message, state
+        self._answer_in_time()
+
+    def _answer_in_time(self) -> None:
+        """A simulator waits for the answer, so holding that back lets a late node catch up."""
+        settings, active = self._settings, self._active
+        if active and self._unanswered and settings.patience:
+            if overdue_inputs(active, settings.patience, settings.lockstep):
+                self._inputs.read_guarded(active)
+                self._inputs.read_streams(active, active.odometry.clock.now)
+            overdue = overdue_inputs(active, settings.patience, settings.lockstep)
+            if self._patience.waits(overdue, time.monotonic()):
+                self._retry.reset()
+                return
+            self._retry.cancel()
+        unanswered, self._unanswered = self._unanswered, None
+        if active and unanswered:
+            self._answer(active, *unanswered)
+
+    def _answer(self, active: Loaded, message: bytes, state: State) -> None:
+        came = time.monotonic()
         z, command = active.z, COMMAND.encode(active.answer(state))
         self._commands.publish(command)
-        self._read_streams(state.time)
-        if state.control == Control.TIMED_OUT:
-            active.stop("the motors are damped: the bridge timed out")
-        active.goals.update(state.time, tilt_of(state.quat))
-        self._look_ahead(active, state)
-        active.tracer.note(message, z, command, active.goals.begun)
+        active.odometry.clock.tick(state)
+        self._inputs.read_guarded(active)
+        self._inputs.read_streams(active, state.time)
+        active.follow_up(state)
+        self._report(active)
+        begun = active.goals.begun
+        active.tracer.note(message, z, command, begun and begun.request)
         active.cache_warmup.plan(came)
 
-    def _look_ahead(self, active: Loaded, state: State) -> None:
-        mux = active.mux
-        if not (mux.is_closed_loop or mux.targets.are_coming(state.time)):
-            active.look_ahead(state)
-            return
-        active.look_ahead(state, self._locator.place(state.time))
-        if trouble := mux.failure or mux.note:
+    def _report(self, active: Loaded) -> None:
+        mux, status = active.mux, active.guard.status if active.guard else ""
+        if mux.is_closed_loop and (trouble := mux.failure or mux.note):
             self._log.warning(trouble, subject="behaviour")
+        if status != self._guard_status:
+            self._guard_status = status
+            self._guard_statuses.publish(String(data=status))
+            if status:
+                self._log.warning(status, subject="guard")
 
-    def _read_streams(self, now: float) -> None:
-        for topic, mailbox in self._mailboxes.items():
-            try:
-                message = mailbox.take()
-                if message is not None and self._active:
-                    stream = self._active.mux.stream(STREAMS[topic][1])
-                    stream.put(now, value := self._checked(self._active.model, message))
-                    if stream.muted:
-                        raise InputError("it was already running at a stop: pause it, or send zero")
-                    if topic == "teleop" and value.any():
-                        self._active.goals.end_all(Prompt.Result.PREEMPTED, BY_HAND)
-            except InputError as error:
-                self._log.warning(f"ignored {topic}: {error}", subject=topic)
-        # A joystick that is held through a fault or the ramp must not move the robot after it.
-        if self._active and self._safety.state not in (SafetyStatus.ARMED, SafetyStatus.DISARMED):
-            self._active.mux.stop()
-
-    def _checked(self, model: Model, message: Any) -> Array:
-        if isinstance(message, PoseStamped):
-            network_of(model)  # refuses a bundle that lacks it
-            return read_target(message)
-        message = message.twist if isinstance(message, TwistStamped) else message
-        if isinstance(message, Twist):
-            velocity = finite_array(planar_velocity(message), (3,), "the velocity")
-            if velocity.any():
-                model.require("velocity")
-            return velocity
-        if not self._settings.allow_latents:
-            raise InputError(NO_LATENTS)
-        z = finite_array(message.data, (model.latent_size,), "the latent")
-        if np.linalg.norm(z) > NONSENSE_LENGTH * model.latent_max_norm:
-            raise InputError("it is far longer than any latent of this model")
-        return model.check_latent(z)
+    def _announce(self, outcome: Outcome, message: str) -> None:
+        self._stops.publish(GoalEvent(action="stop", outcome=outcome.name, text=message))
 
     def _on_safety(self, status: SafetyStatus) -> None:
-        was_armed, self._safety = self._safety.state == SafetyStatus.ARMED, status
-        if was_armed and status.state != SafetyStatus.ARMED and self._active:
-            code = Prompt.Result.FAILED if status.fault in FALLS else Prompt.Result.STOPPED
-            self._active.stop(f"{status.reason}. Next: {status.next_step}", code)
+        self._safety = status
+        if self._loaded:
+            armed, disarmed = status.state == status.ARMED, status.state == status.DISARMED
+            self._loaded.on_safety(armed, disarmed, status.fault, status.reason, status.next_step)
 
     def _on_stop(self, _: Trigger.Request, __: Trigger.Response) -> Trigger.Response:
         self._stop("stopped")
@@ -226,17 +215,19 @@ class Controller(LifecycleNode):
     def _stop(self, reason: str) -> None:
         if self._active:
             self._active.stop(reason)
+        else:
+            self._announce(Outcome.STOPPED, reason)
 
     def _on_goal(self, goal: Goal) -> None:
         if not self._active:
-            goal.finish(Prompt.Result.NOT_READY, "the controller is not active")
-        elif self._safety.state != SafetyStatus.ARMED:
-            message = f"the robot takes no prompts: {self._safety.reason}"
-            goal.finish(Prompt.Result.NOT_READY, f"{message}. Next: {self._safety.next_step}")
-        elif _is_raw(goal.request) and not self._settings.allow_latents:
-            goal.finish(Prompt.Result.INVALID, NO_LATENTS)
-        else:
-            self._active.goals.add(goal)
+            goal.finish(Outcome.NOT_READY, "the controller is not active")
+            return
+        try:
+            if _is_raw(goal.request) and not self._settings.allow_latents:
+                raise InputError(NO_LATENTS)
+            self._active.on_goal(goal, read_request(goal.request))
+        except InputError as error:
+            goal.finish(Outcome.INVALID, str(error))
 
 
 def _is_raw(prompt: Prompt.Goal) -> bool:
@@ -245,4 +236,4 @@ def _is_raw(prompt: Prompt.Goal) -> bool:
 
 
 def main() -> int:
-    return run_node(Controller, priority=CONTROLLER_PRIORITY)
+    return run_node(ControllerNode, priority=CONTROLLER_PRIORITY)

@@ -1,5 +1,7 @@
 """Chooses the latent of each control step. No I/O; times are on the robot's clock, in seconds."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from bfm_controller.latent_trajectory import DEFAULT_BLEND, LatentTrajectory
@@ -18,7 +20,8 @@ class PromptMux:
 
     Live targets come after the latent stream, and walk at the velocity of `teleop` or `cmd_vel`.
     Every change between these blends from the latent that was in use. `note` is what the newest
-    behaviour could not do as asked, and `failure` why it could not go on.
+    behaviour could not do as asked, and `failure` why it could not go on. Every streamed
+    velocity passes through `limit`.
     """
 
     def __init__(self, model: Model) -> None:
@@ -35,6 +38,7 @@ class PromptMux:
         self.velocity = np.zeros(3)
         self.asked: Array | None = None  # the velocity that the last step took from a stream
         self.following_latents = False
+        self.limit: Callable[[Array], Array] = lambda velocity: velocity
 
     @property
     def blending(self) -> bool:
@@ -49,6 +53,11 @@ class PromptMux:
     def elapsed(self) -> float:
         """Seconds of the trajectory played; it waits on its first latent while blending in."""
         return max(0.0, self._now - self._blend_start - self._blend_time)
+
+    @property
+    def played(self) -> float:
+        """Seconds since the trajectory began to blend in."""
+        return self._now - self._blend_start
 
     def stream(self, name: str) -> Stream:
         """By its attribute's name, or that of the body whose target it holds."""
@@ -68,11 +77,13 @@ class PromptMux:
             self.trajectory = self._behaviour = None
             self.velocity = np.zeros(3)
 
-    def stop(self) -> None:
-        """Return to the stand, whatever is playing or streaming."""
+    def stop(self, velocities: bool = True) -> None:
+        """Return to the stand, whatever is playing or streaming. The velocities may be left."""
         self.end()
-        for stream in (self.teleop, self.latent, self.cmd_vel, *self.targets.streams.values()):
-            stream.mute()
+        self.latent.mute()
+        if velocities:
+            for stream in (self.teleop, self.cmd_vel, *self.targets.streams.values()):
+                stream.mute()
 
     def step(self, now: float, situation: Situation | None = None) -> Array:
         """Behaviours and live targets need the `situation`."""
@@ -112,7 +123,7 @@ class PromptMux:
     def _asked(self, *streams: Stream) -> Array:
         """The velocity of the first stream that has one."""
         values = (stream.get(self._now) for stream in streams)
-        return next((value for value in values if value is not None), np.zeros(3))
+        return self.limit(next((value for value in values if value is not None), np.zeros(3)))
 
     def _perform(self, trajectory: LatentTrajectory) -> Array:
         index = min(round(self.elapsed * CONTROL_RATE), len(trajectory.latents) - 1)
@@ -139,9 +150,10 @@ class PromptMux:
         return self._walk(self.teleop if by_hand else self.cmd_vel) if z is None else z
 
     def _walk(self, stream: Stream) -> Array:
-        self.asked = asked = stream.get(self._now)
+        asked, limits = stream.get(self._now), self._model.velocity_limits
+        self.asked = asked = None if asked is None else self.limit(np.clip(asked, *limits.T))
         if asked is None and not any(self.velocity.tolist()):
             return self._stand
-        wanted = np.zeros(3) if asked is None else np.clip(asked, *self._model.velocity_limits.T)
+        wanted = np.zeros(3) if asked is None else asked
         self.velocity = accelerate(self.velocity, wanted)
         return self._model.velocity(*self.velocity)

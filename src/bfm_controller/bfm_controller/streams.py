@@ -19,6 +19,10 @@ class Stream:
     def get(self, now: float) -> Array | None:
         return self._value if 0 <= now - self._heard <= self._expiry and not self.muted else None
 
+    def age(self, now: float) -> float:
+        """Of the value in force; 0 if there is none."""
+        return 0.0 if self.get(now) is None else now - self._heard
+
     def mute(self) -> None:
         """Ignore the stream until it lapses or is zero, so that a stop outlasts a held joystick."""
         self.muted = True

@@ -2,7 +2,7 @@
 
 import struct
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 
 from rclpy.node import Node
@@ -21,18 +21,6 @@ _MOST_SKEW = 0.04  # s between a depth image and its colour image
 _KEPT = 8  # images of each kind that may wait for their pose
 
 
-@dataclass(frozen=True)
-class Shot:
-    view: View
-    colour_message: bytes
-
-    def image(self) -> Array:
-        image = images.read_colour(deserialize_message(self.colour_message, Image))
-        if image.shape[:2] != self.view.depth.shape:
-            raise BfmError("the depth and colour images differ in size: turn on depth alignment")
-        return image
-
-
 class Feed:
     """`lack` says why `take` has nothing."""
 
@@ -45,34 +33,41 @@ class Feed:
         self._last = float("-inf")
         node.create_subscription(TFMessage, "tf_static", self._frames.add_static, qos.HISTORY)
         node.create_subscription(TFMessage, "tf", self._frames.add, qos.ANY_EVERY, raw=True)
-        for kind, topic, kept in (
-            (Image, images.COLOUR_TOPIC, self._colours),
-            (Image, images.DEPTH_TOPIC, self._depths),
-            (CameraInfo, images.INFO_TOPIC, self._info),
-        ):
-            node.create_subscription(kind, topic, partial(_keep, kept), qos.ANY_NEWEST, raw=True)
+        self._node, self._reads_colour = node, False
+        self._read(Image, images.DEPTH_TOPIC, self._depths)
+        self._read(CameraInfo, images.INFO_TOPIC, self._info)
 
-    def take(self) -> Shot | None:
-        """The newest one that is complete, if it is new."""
-        self.lack = f"no camera images come on {images.COLOUR_TOPIC} and {images.DEPTH_TOPIC}"
+    def take(self) -> View | None:
+        """The newest one that has its pose, if it is new."""
+        self.lack = f"no camera images come on {images.DEPTH_TOPIC}"
         for message in reversed(self._depths):
             time = _stamp(message)
-            colour = min(self._colours, key=lambda each: abs(_stamp(each) - time), default=None)
             if -1.0 < time - self._last < PERIOD:  # further back, the clock has been reset
                 break
-            if colour and abs(_stamp(colour) - time) <= _MOST_SKEW:
-                try:
-                    view = self._view(deserialize_message(message, Image), time)
-                except BfmError as error:
-                    self.lack = str(error)
-                    if isinstance(error, NoPoseError):
-                        continue  # an older one's pose may have come
-                    break
-                self._last = time
-                while self._depths.popleft() is not message:
-                    pass
-                return Shot(view, colour)
+            try:
+                view = self._view(deserialize_message(message, Image), time)
+            except BfmError as error:
+                self.lack = str(error)
+                if isinstance(error, NoPoseError):
+                    continue  # an older one's pose may have come
+                break
+            self._last = time
+            while self._depths.popleft() is not message:
+                pass
+            return view
         return None
+
+    def colour_of(self, view: View) -> Callable[[], Array] | None:
+        """Decodes the view's colour image, if that has come. None is read until one is wanted."""
+        if not self._reads_colour:
+            self._reads_colour = True
+            self._read(Image, images.COLOUR_TOPIC, self._colours)
+        near = (each for each in self._colours if abs(_stamp(each) - view.time) <= _MOST_SKEW)
+        message = min(near, key=lambda each: abs(_stamp(each) - view.time), default=None)
+        return partial(_colour, message, view) if message else None
+
+    def _read(self, kind: type, topic: str, kept: deque[bytes]) -> None:
+        self._node.create_subscription(kind, topic, partial(_keep, kept), qos.ANY_NEWEST, raw=True)
 
     def _view(self, message: Image, time: float) -> View:
         if not self._info:
@@ -83,6 +78,13 @@ class Feed:
             deserialize_message(self._info[0], CameraInfo), depth.shape
         )
         return View(time, depth, intrinsics, poses[message.header.frame_id], limb_axes(poses))
+
+
+def _colour(message: bytes, view: View) -> Array:
+    image = images.read_colour(deserialize_message(message, Image))
+    if image.shape[:2] != view.depth.shape:
+        raise BfmError("the depth and colour images differ in size: turn on depth alignment")
+    return image
 
 
 def _keep(kept: deque[bytes], message: bytes) -> None:

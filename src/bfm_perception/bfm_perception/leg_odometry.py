@@ -4,10 +4,11 @@ import numpy as np
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
-from bfm_core.robot.colliders import COLLIDERS, RADII, SOLES
+from bfm_core.robot.colliders import COLLIDERS, RADII, SOLES, collider_ends, collider_heights
 from bfm_core.robot.kinematics import FEET, JOINT_AXES, BodyPoses, forward_kinematics
 from bfm_core.robot.urdf import links
 from bfm_perception.foot_filter import FootFilter
+from bfm_perception.resting import RestingContact
 
 ATTITUDE_GAIN = 0.1  # share of the IMU's orientation taken each step; the gyro gives the rest
 CORNER_SCALE = 0.01  # m: a corner this much higher than the lowest counts e times less
@@ -16,6 +17,8 @@ PLANTED_LOAD = 100.0  # N
 GRAVITY = np.array([0.0, 0.0, -robot.GRAVITY])
 IMU_POSITION = links()["imu_in_pelvis"].position
 MAX_STEP = 0.2  # s; after a longer gap the feet may be anywhere
+LONGEST_FLIGHT = 0.7  # s
+LOWEST, LEAST_UPRIGHT = 0.25, 0.2  # m above the soles, and the cosine of the tilt, when on its feet
 LEG_JOINTS = np.arange(robot.LEGS.stop).reshape(2, -1)
 
 # The corners of the soles are the ends of their capsules' axes, in the feet's frames.
@@ -37,6 +40,7 @@ class LegOdometry:
         self._filter = FootFilter(self.position)  # follows the IMU, not the pelvis's origin
         self._corners = np.zeros((2, 4, 3))
         self._contact = np.zeros(2)
+        self._resting, self._unsupported = RestingContact(), 0.0  # s since a foot was planted
 
     def update(
         self, time: float, quat: Array, gyro: Array, accelerometer: Array, q: Array, tau: Array
@@ -49,7 +53,13 @@ class LegOdometry:
         imu = turn @ IMU_POSITION
         corners = poses.points(CORNER_BODIES, CORNERS).reshape(2, 4, 3) - imu
         contact = _contact(poses, corners, tau)
-        if continuous:
+        self._unsupported = 0.0 if contact.max() > 0.5 else self._unsupported + min(step, MAX_STEP)
+        height = SOLE_RADIUS - corners[..., 2].min() - imu[2]
+        if self._unsupported > LONGEST_FLIGHT or height < LOWEST or turn[2, 2] < LEAST_UPRIGHT:
+            self._rest(poses, imu)
+            height = -collider_heights(poses).min()
+        elif continuous:
+            self._resting.leave()
             self._filter.update(
                 step,
                 turn @ accelerometer + GRAVITY,
@@ -59,9 +69,15 @@ class LegOdometry:
         else:
             self._filter = FootFilter(self.position + imu)
         self.position = self._filter.state[0] - imu
-        self.position[2] = SOLE_RADIUS - corners[..., 2].min() - imu[2]
-        self.velocity = self._filter.state[1] - turn @ np.cross(gyro, IMU_POSITION)
+        self.position[2] = height
+        swing = turn @ np.cross(gyro, IMU_POSITION)
+        self.velocity = self._filter.state[1] - swing * self._filter.state[1].any()
         self._corners, self._contact = corners, contact
+
+    def _rest(self, poses: BodyPoses, imu: Array) -> None:
+        """Lying, sitting or hanging. With no foot to correct it, the accelerometer would drift."""
+        travel = self._resting.travel(collider_ends(poses).reshape(-1, 3))
+        self._filter = FootFilter(self.position + travel + imu)
 
     def _update_attitude(self, step: float | None, quat: Array, gyro: Array) -> None:
         if self._to_odom is None:

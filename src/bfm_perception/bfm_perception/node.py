@@ -1,6 +1,7 @@
 """The perception node: the obstacle map from every view, and a look for things when asked."""
 
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -9,20 +10,25 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
+from rclpy.subscription import Subscription
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from bfm_core.background import in_background
 from bfm_core.surroundings import CAMERA_MOUNT
+from bfm_interfaces.msg import RobotState
 from bfm_perception.settings import Settings
 from bfm_ros import images, qos, surroundings
+from bfm_ros.control_path import STATE
+from bfm_ros.mailbox import Mailbox, served_subscriptions
+from bfm_ros.odometry_reader import OdometryReader
 from bfm_ros.processes import give_way
 from bfm_ros.settings import read_settings
 from bfm_ros.spin import run_node
 
 if TYPE_CHECKING:
-    from bfm_perception.feed import Shot
+    from bfm_perception.views import View
 
 TICK, IDLE_TICK = 0.03, 0.25  # s
 SILENCE = 2.0  # s without a view, after which the status says why
@@ -31,22 +37,24 @@ MAX_NAME, MAX_WAITING = 100, 8  # characters, and names that wait for their look
 
 @dataclass(frozen=True)
 class Look:
-    shot: "Shot"
+    view: "View"
     name: str
     detections: Future
 
 
 class Perception(Node):
-    """Sleeps, and leaves the camera alone, until someone asks for a look or reads the map."""
+    """Sleeps, and leaves the camera alone, until someone asks for a look or reads a map."""
 
     def __init__(self) -> None:
         super().__init__("perception")
         self._settings = read_settings(self, Settings).with_variables()
         self._waiting: list[str] = []
         self._name = ""  # the last that was asked for
-        self._shot: Shot | None = None
+        self._view: View | None = None
+        self._view_at = self._colour_at = time.monotonic()
         self._look: Look | None = None
         self._map = self.create_publisher(OccupancyGrid, surroundings.MAP_TOPIC, qos.NEWEST)
+        self._heights = self.create_publisher(OccupancyGrid, surroundings.HEIGHTS_TOPIC, qos.NEWEST)
         self._objects = self.create_publisher(MarkerArray, surroundings.OBJECTS_TOPIC, qos.LATCHED)
         self._status = self.create_publisher(
             DiagnosticStatus, surroundings.STATUS_TOPIC, qos.RELIABLE
@@ -58,6 +66,10 @@ class Perception(Node):
         self.create_subscription(String, surroundings.REQUEST_TOPIC, self._on_request, qos.RELIABLE)
         self._alarm = self.create_timer(IDLE_TICK, self._wake_if_wanted)
 
+    @property
+    def subscriptions(self) -> Iterator[Subscription]:
+        return served_subscriptions(super().subscriptions)
+
     def _on_request(self, request: String) -> None:
         if len(request.data) > MAX_NAME:
             self._say(DiagnosticStatus.ERROR, f"a name may have at most {MAX_NAME} characters")
@@ -65,7 +77,8 @@ class Perception(Node):
             self._waiting = [*self._waiting, request.data][-MAX_WAITING:]
 
     def _wake_if_wanted(self) -> None:
-        if self._alarm.is_canceled() or not (self._waiting or self._map.get_subscription_count()):
+        is_read = self._map.get_subscription_count() or self._heights.get_subscription_count()
+        if self._alarm.is_canceled() or not (self._waiting or is_read):
             return
         from bfm_perception.detector import Detector  # these are slow to import
         from bfm_perception.feed import Feed
@@ -75,45 +88,64 @@ class Perception(Node):
         self._perceiver = Perceiver(
             lambda: Detector(settings.detector_model), settings.glance_period
         )
-        self._feed, self._shot_at = Feed(self), time.monotonic()
+        self._feed, self._odom = Feed(self), OdometryReader(self)
+        self._states = Mailbox(self, RobotState, "robot_state", qos.ANY_EVERY)
+        self._view_at = time.monotonic()
         self._alarm.cancel()
         self.create_timer(TICK, self._tick)
         self.create_timer(1.0, self._report_status)
 
     def _tick(self) -> None:
-        if shot := self._feed.take():
-            self._shot, self._shot_at = shot, time.monotonic()
-            self._map.publish(surroundings.map_message(self._perceiver.observe(shot.view)))
+        is_new = self._observe()
         if self._look and self._look.detections.done():
             look, self._look = self._look, None
             self._finish(look)
-        if self._shot and not (self._look or self._is_blind()):
-            if self._waiting:
-                self._name = self._waiting.pop(0)
-                self._begin(self._shot)
-            elif shot and self._perceiver.wants_glance():
-                self._begin(shot)
+        is_wanted = self._waiting or (is_new and self._perceiver.wants_glance())
+        if self._view and is_wanted and not (self._look or self._is_blind()):
+            self._begin(self._view)
 
-    def _begin(self, shot: "Shot") -> None:
-        name, examine = self._name, self._perceiver.examine
-        self._look = Look(shot, name, in_background(lambda: examine(shot.view, shot.image(), name)))
+    def _observe(self) -> bool:
+        odometry = self._perceiver.odometry
+        for message in self._states.drain():
+            odometry.clock.tick(STATE.decode(message))
+        self._odom.feed(odometry)
+        odometry.pose()  # which notices a gap
+        if not ((view := self._feed.take()) and (maps := self._perceiver.observe(view))):
+            return False
+        self._view, self._view_at = view, time.monotonic()
+        for publisher, cells in zip((self._map, self._heights), maps, strict=True):
+            if publisher.get_subscription_count():
+                publisher.publish(surroundings.map_message(cells))
+        return True
+
+    def _begin(self, view: "View") -> None:
+        if colour := self._feed.colour_of(view):
+            self._colour_at = time.monotonic()
+            self._name = name = self._waiting.pop(0) if self._waiting else self._name
+            examine = self._perceiver.examine
+            self._look = Look(view, name, in_background(lambda: examine(view, colour(), name)))
 
     def _finish(self, look: Look) -> None:
         if error := look.detections.exception():
             self.get_logger().error(f"cannot look for things: {error}", throttle_duration_sec=10.0)
             self._say(DiagnosticStatus.ERROR, f"the robot cannot look for things: {error}")
             return
-        report = self._perceiver.remember(look.shot.view, look.detections.result(), look.name)
+        report = self._perceiver.remember(look.view, look.detections.result(), look.name)
         self._objects.publish(surroundings.objects_message(report, self._perceiver.others(report)))
 
     def _is_blind(self) -> bool:
-        return time.monotonic() - self._shot_at > SILENCE
+        return time.monotonic() - self._view_at > SILENCE
 
     def _report_status(self) -> None:
         if self._look and not self._perceiver.is_loaded:
             self._say(DiagnosticStatus.WARN, f"loading {self._settings.detector_model}")
         elif self._is_blind():
-            self._say(DiagnosticStatus.STALE, self._feed.lack)
+            odometry = self._perceiver.odometry
+            self._say(
+                DiagnosticStatus.STALE, self._feed.lack if odometry.pose() else odometry.cause
+            )
+        elif self._waiting and not self._look and time.monotonic() - self._colour_at > SILENCE:
+            self._say(DiagnosticStatus.STALE, f"no camera images come on {images.COLOUR_TOPIC}")
         else:
             self._say(DiagnosticStatus.OK, "")
 

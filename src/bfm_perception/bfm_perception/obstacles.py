@@ -1,46 +1,85 @@
-"""The obstacle map: where depth has shown floor, and where something that the robot would hit."""
+"""The obstacle map: where depth has shown floor, something to hit, or no floor to step on."""
 
 import numpy as np
+from scipy import ndimage
 
 from bfm_core.arrays import Array
-from bfm_core.surroundings import FREE, OCCUPIED, UNKNOWN, OccupancyMap
-from bfm_perception.views import View
+from bfm_core.surroundings import DROP_OFF, FREE, HEIGHT_STEP, OCCUPIED, UNKNOWN, OccupancyMap
+from bfm_perception.views import MAX_RANGE, View
 
 RESOLUTION, CELLS = 0.05, 320  # m, and along each side
-RANGE = 5.0  # m from the camera
+NEAR_CELLS = 128  # along each side of the height map
+RANGE, DROP_RANGE = 5.0, 2.6  # m from the camera
 LOWEST, HIGHEST = 0.035, 1.45  # m above the floor between which a point is an obstacle
+SHALLOWEST = 0.045  # m below the floor from which a point shows a drop-off
 LOWEST_SLOPE = 0.012  # m more for each metre of range, as depth gets worse
+VOID = 13  # thinned pixels across a patch with no depth, for it to be no mere flaw of the sensor
 _RECENTRE = 40  # cells from the middle at which the map moves with the robot
+_TOP_ROWS = 3  # of the thinned image; what reaches them may go on up
 
 
 class ObstacleMap:
     """An occupied cell keeps the highest point that was seen in it, and is free again only when
-    depth passes through that point. So the floor under a table does not clear the table."""
+    depth passes through that point. So the floor under a table does not clear the table.
+
+    A cell is a drop-off when a ray passes down through it, until floor is seen there.
+    """
 
     def __init__(self) -> None:
         self._corner = np.full(2, -CELLS // 2)  # in cells, along x and y
-        self._seen = np.zeros((CELLS, CELLS), bool)
+        self._seen, self._is_drop, self._is_cut = np.zeros((3, CELLS, CELLS), bool)
         self._points = np.zeros((CELLS, CELLS, 3), np.float32)  # with z = 0 where there is none
 
     def update(self, view: View) -> OccupancyMap:
-        eye = view.frame[0]
+        eye, window = view.frame[0], np.s_[:: view.stride, :: view.stride]
         self._follow(eye)
         rows, columns = np.nonzero(self._points[..., 2])
         gone = view.sees_through(self._points[rows, columns])
         self._points[rows[gone], columns[gone]] = 0.0
 
-        points, is_valid = view.points(np.s_[:: view.stride, :: view.stride])
-        reach = np.hypot(points[..., 0] - eye[0], points[..., 1] - eye[1])
-        is_valid &= (reach < RANGE) & (points[..., 2] < HIGHEST)
-        is_raised = is_valid & (points[..., 2] > LOWEST + LOWEST_SLOPE * reach)
-        self._seen[self._cells(points[is_valid & ~is_raised])] = True
-        raised = points[_with_company(is_raised)]
-        raised = raised[np.argsort(raised[:, 2])]  # of those in one cell, the last one stays
-        raised = raised[raised[:, 2] > self._points[self._cells(raised)][:, 2] - RESOLUTION]
-        self._points[self._cells(raised)] = raised
+        points, is_valid = view.points(window)
+        heights, reach = points[..., 2], np.hypot(points[..., 0] - eye[0], points[..., 1] - eye[1])
+        is_sunken = is_valid & (heights < -SHALLOWEST - LOWEST_SLOPE * reach)
+        is_valid &= (reach < RANGE) & (heights < HIGHEST) & ~is_sunken
+        is_raised = is_valid & (heights > LOWEST + LOWEST_SLOPE * reach)
+        floor = self._cells(points[is_valid & ~is_raised & (heights > -LOWEST)])
+        self._seen[floor], self._is_drop[floor] = True, False
+        self._add_drop_offs(view, window, _with_company(is_sunken))
+        self._add_obstacles(points, _with_company(is_raised))
 
-        cells = np.where(self._points[..., 2] > 0, OCCUPIED, np.where(self._seen, FREE, UNKNOWN))
+        is_occupied = (self._points[..., 2] > 0) | self._is_drop
+        cells = np.where(is_occupied, OCCUPIED, np.where(self._seen, FREE, UNKNOWN))
         return OccupancyMap(view.time, RESOLUTION * self._corner, RESOLUTION, cells.astype(np.int8))
+
+    def heights(self, view: View) -> OccupancyMap:
+        """The part around the camera, with each obstacle's height."""
+        corner = np.floor(view.frame[0][:2] / RESOLUTION).astype(int) - NEAR_CELLS // 2
+        column, row = corner - self._corner
+        near = np.s_[row : row + NEAR_CELLS, column : column + NEAR_CELLS]
+        tops = self._points[near][..., 2]
+        steps = np.where(self._is_cut[near], DROP_OFF - 1, np.ceil(tops / HEIGHT_STEP))
+        bare = np.where(self._is_drop[near], DROP_OFF, np.where(self._seen[near], FREE, UNKNOWN))
+        cells = np.where(tops > 0, steps, bare).astype(np.int8)
+        return OccupancyMap(view.time, RESOLUTION * corner, RESOLUTION, cells)
+
+    def _add_obstacles(self, points: Array, is_raised: Array) -> None:
+        raised, is_cut = points[is_raised], np.nonzero(is_raised)[0] < _TOP_ROWS
+        order = np.argsort(raised[:, 2])  # of those in one cell, the last one stays
+        order = order[
+            raised[order, 2] > self._points[self._cells(raised[order])][:, 2] - RESOLUTION
+        ]
+        cells = self._cells(raised[order])
+        self._points[cells], self._is_cut[cells] = raised[order], is_cut[order]
+
+    def _add_drop_offs(self, view: View, window: tuple[slice, slice], is_sunken: Array) -> None:
+        is_void = (view.depth[window] <= 0) | (view.depth[window] >= MAX_RANGE)
+        if VOID**2 <= is_void.sum() < is_void.size:  # an image with no depth at all shows nothing
+            is_void = ndimage.maximum_filter(ndimage.minimum_filter(is_void, VOID), VOID)
+            is_sunken = is_sunken | (is_void & ~view.is_covered(window, is_void))
+        if is_sunken.any():
+            places = view.on_floor(window)[is_sunken]
+            in_range = np.linalg.norm(places - view.frame[0][:2], axis=1) < DROP_RANGE
+            self._is_drop[self._cells(places[in_range])] = True
 
     def _cells(self, points: Array) -> tuple[Array, Array]:
         columns, rows = (np.floor(points[:, :2] / RESOLUTION).astype(int) - self._corner).T
@@ -53,7 +92,9 @@ class ObstacleMap:
             columns, rows = np.arange(CELLS) + shift[:, None]
             kept = ((rows >= 0) & (rows < CELLS))[:, None] & (columns >= 0) & (columns < CELLS)
             source = np.ix_(rows % CELLS, columns % CELLS)
-            self._seen = self._seen[source] & kept
+            self._seen, self._is_drop, self._is_cut = (
+                layer[source] & kept for layer in (self._seen, self._is_drop, self._is_cut)
+            )
             self._points = self._points[source] * kept[..., None]
 
 

@@ -15,6 +15,7 @@ from bfm_perception.memory import Memory
 from bfm_perception.naming import Namer
 from bfm_perception.obstacles import ObstacleMap
 from bfm_perception.views import View
+from bfm_ros.odometry import LENIENT_AGE, OdometryMonitor
 
 NEW_PLACE, NEW_DIRECTION = 0.7, math.radians(30)  # m and rad by which a view is a new one
 IDLE_PERIODS = 5  # after which even an unchanged view gets a glance
@@ -31,6 +32,7 @@ class Perceiver:
     def __init__(self, load: Callable[[], Detector], glance_period: float) -> None:
         self._load, self._glance_period = load, glance_period
         self._obstacles, self._memory = ObstacleMap(), Memory()
+        self.odometry, self._epoch = OdometryMonitor(LENIENT_AGE), 0
         self._latest: View | None = None
         self._examined: View | None = None
         self._turn_rate = 0.0
@@ -39,12 +41,22 @@ class Perceiver:
     def is_loaded(self) -> bool:
         return "_namer" in vars(self)
 
-    def observe(self, view: View) -> OccupancyMap:
+    def observe(self, view: View) -> tuple[OccupancyMap, OccupancyMap] | None:
+        """The occupancy map and the height map; None unless `odometry` vouches for the pose."""
+        moment = self.odometry.clock.find(view.time)
+        if not (self.odometry.pose() and moment and moment.time > self.odometry.since):
+            return None
+        if self._epoch != self.odometry.epoch:  # all that was seen is now in the wrong place
+            self._epoch, self._obstacles, self._memory = (
+                self.odometry.epoch,
+                ObstacleMap(),
+                Memory(),
+            )
         if self._latest and view.time > self._latest.time:
             self._turn_rate = _angle(view, self._latest) / (view.time - self._latest.time)
         self._latest = view
         self._memory.forget_what_has_gone(view)
-        return self._obstacles.update(view)
+        return self._obstacles.update(view), self._obstacles.heights(view)
 
     def wants_glance(self) -> bool:
         """At the latest view."""
@@ -62,7 +74,9 @@ class Perceiver:
 
     def remember(self, view: View, detections: list[Detection], name: str) -> DetectionReport:
         self._examined = view
-        self._memory.add(detections)
+        moment = self.odometry.clock.find(view.time)
+        if moment and moment.time > self.odometry.since:
+            self._memory.add(detections)
         return DetectionReport(
             view.time, name, self._memory.recall(name, self._namer) if name else []
         )

@@ -17,8 +17,9 @@ LIMBS = tuple(each for each in COLLIDERS if each.name.startswith(("left_", "righ
 LIMB_LINKS = tuple(dict.fromkeys(limb.body for limb in LIMBS))
 LIMB_MARGIN = 0.09  # m around a limb's collider, for its real shape and for errors of timing
 _REACH = 1.0  # m of depth within which a limb can be
+_BLIND_DEPTH = 0.17  # m; a little less than the least that the camera measures
 _COLUMNS = 160  # at least, in the thinned image that serves the map
-_MOST_TILT, _MOST_OFFSET = 0.06, 0.1  # rad and m by which the floor that is seen may right a pose
+_MOST_TILT, _MOST_OFFSET = 0.06, 0.05  # rad and m by which the floor that is seen may right a pose
 
 
 def limb_axes(poses: dict[str, Pose]) -> Array:
@@ -77,6 +78,19 @@ class View:
         is_valid[is_near] = ~self._on_limbs(points[is_near])
         return points, is_valid
 
+    def on_floor(self, window: tuple[slice, slice]) -> Array:
+        """Where the rays of some pixels meet the floor's plane (h, w, 2); far away if they rise."""
+        position, turn = self.frame
+        rays = self._directions(window) @ turn.T
+        return position[:2] + rays[..., :2] * position[2] / np.maximum(-rays[..., 2:], 1e-3)
+
+    def is_covered(self, window: tuple[slice, slice], among: Array) -> Array:
+        """Which of those pixels show a limb that is too near to have depth."""
+        (position, turn), covered = self.frame, np.zeros_like(among)
+        rays = self._directions(window)[among] @ turn.T
+        covered[among] = self._on_limbs(position + _BLIND_DEPTH * rays)
+        return covered
+
     def sees_through(self, points: Array) -> Array:
         """Which points (N, 3) are in the picture, with all the depth around them well beyond."""
         (position, turn), intrinsics = self.frame, self.intrinsics
@@ -94,15 +108,17 @@ class View:
         return ndimage.minimum_filter(thinned, 5, mode="constant")
 
     def _rays(self, window: tuple[slice, slice]) -> Array:
-        depth, intrinsics = self.depth[window], self.intrinsics
+        return self._directions(window) * self.depth[window][..., None]
+
+    def _directions(self, window: tuple[slice, slice]) -> Array:
+        """The points at a depth of 1 m, in the optical frame."""
+        fx, fy, cx, cy = self.intrinsics
         rows, columns = (
             np.arange(n, dtype="f4")[s] for n, s in zip(self.depth.shape, window, strict=True)
         )
-        right, down = (
-            (columns - intrinsics.cx) / intrinsics.fx,
-            (rows[:, None] - intrinsics.cy) / intrinsics.fy,
-        )
-        return np.stack([right * depth, down * depth, depth], axis=-1)
+        directions = np.ones((len(rows), len(columns), 3), "f4")
+        directions[..., 0], directions[..., 1] = (columns - cx) / fx, (rows[:, None] - cy) / fy
+        return directions
 
     def _on_limbs(self, points: Array) -> Array:
         found = np.zeros(len(points), bool)

@@ -17,7 +17,7 @@ def _setting(default: Any, description: str) -> Any:
 @dataclass(frozen=True)
 class Settings:
     model: str = _setting("", "Folder of the controller's model bundle; empty for the shipped one")
-    silence_timeout: float = _setting(15.0, "Fail a plan after this many seconds without odometry")
+    silence_timeout: float = _setting(15.0, "Fail a plan after this many seconds without a state")
     sentence_model: str = _setting("", 'Hub name or folder of the sentence model, or "none"')
     backend: str = _setting("", "Name of a planner backend from another package, to plan with that")
     llm_url: str = _setting("", "Base URL of an OpenAI-compatible server, to plan with that")

@@ -9,20 +9,32 @@ from rclpy.action.server import ServerGoalHandle
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.task import Future
+from unique_identifier_msgs.msg import UUID
 
 from bfm_interfaces.msg import GoalEvent
 from bfm_ros import qos
+from bfm_ros.lifecycle import Goal, Outcome
 
+STOPS_TOPIC = "stops"
 FEEDBACK_PERIOD = 0.2  # s of robot time
+HEARTBEAT_PERIOD = 0.1  # s between two signs of life from a goal's server, and from its client
 LONGEST_TEXT = 1000  # characters of an event
 LONGEST_LIST = 8  # values that an event spells out
 
 
-class Goal:
+def heartbeat_topic(action_name: str) -> str:
+    return f"{action_name}/heartbeat"
+
+
+def lease_topic(action_name: str) -> str:
+    return f"{action_name}/lease"
+
+
+class ServedGoal:
     """An accepted goal of an action whose result has an `error_code` and a `message`."""
 
     def __init__(self, action: Any, handle: ServerGoalHandle) -> None:
-        self.request = handle.request
+        self.id, self.request = bytes(handle.goal_id.uuid), handle.request
         self.result = Future()
         self._action = action
         self._handle = handle
@@ -44,7 +56,7 @@ class Goal:
             self._handle.publish_feedback(self._action.Feedback(**feedback))
 
     def finish(self, error_code: int, message: str = "", **fields: Any) -> None:
-        if error_code == self._action.Result.NONE:
+        if error_code == Outcome.NONE:
             self._handle.succeed()
         elif self.cancel_requested:
             self._handle.canceled()
@@ -58,20 +70,29 @@ def serve_goals(node: Node, action: Any, name: str, begin: Callable[[Goal], None
     """Accept every goal and pass it to `begin`: a rejection could not carry its reason."""
 
     events, numbers = node.create_publisher(GoalEvent, "goal_events", qos.HISTORY), count(1)
-    outcomes = {code: each for each, code in vars(action.Result).items() if isinstance(code, int)}
     steps = node.create_publisher(GoalEvent, "steps", qos.HISTORY)
+    heartbeats = node.create_publisher(UUID, heartbeat_topic(name), qos.RELIABLE)
+    open_goals: dict[int, UUID] = {}
+
+    def beat() -> None:
+        for goal_id in open_goals.values():
+            heartbeats.publish(goal_id)
+
+    node.create_timer(HEARTBEAT_PERIOD, beat)
 
     async def execute(handle: ServerGoalHandle) -> Any:
         def tell(text: str, outcome: str = "") -> None:
             text = text[:LONGEST_TEXT]
             events.publish(GoalEvent(action=name, number=number, outcome=outcome, text=text))
 
-        goal, number = Goal(action, handle), next(numbers)
+        goal, number = ServedGoal(action, handle), next(numbers)
+        open_goals[number] = handle.goal_id
         tell(", ".join(_filled_fields(goal.request)))
         goal.on_step = lambda text: steps.publish(GoalEvent(action=name, number=number, text=text))
         begin(goal)
         result = await goal.result
-        tell(result.message, outcomes[result.error_code])
+        del open_goals[number]
+        tell(result.message, Outcome(result.error_code).name)
         return result
 
     return ActionServer(

@@ -13,7 +13,7 @@ from bfm_core.surroundings import DetectedObject, DetectionReport, OccupancyMap
 from bfm_ros.messages import from_stamp, read_vector, set_vector, to_stamp
 
 REQUEST_TOPIC, OBJECTS_TOPIC, STATUS_TOPIC = "look_for", "objects", "objects/status"
-MAP_TOPIC = "obstacles"
+MAP_TOPIC, HEIGHTS_TOPIC = "obstacles", "obstacles/heights"
 FOUND, SEEN, LABELS = "found", "seen", "labels"  # the markers' namespaces
 _LABEL_HEIGHT = 0.08  # m
 

@@ -14,7 +14,6 @@ LONG_GAP = 0.05  # between two states, on the robot's clock
 RELEASE_TIME = 15.0
 RIVAL_SIGHTINGS, RIVAL_WINDOW = 3, 5.0  # so that one stray message does not bring the robot down
 OWN_DAMPING_ECHO = 1.0  # for which the bridge may still count the monitor's damping as a rival's
-LOCKSTEP_BRIDGE_TIMEOUT = 3.0
 
 
 class Rival:
@@ -36,9 +35,9 @@ class Links:
         self.orphaned = False  # the motors were ours when the bridge went, so we must damp them
         self.idle_rivals = ""  # other nodes that have a publisher on the robot's topics
         self._settings, self._mode_machines = settings, mode_machines
-        timeout = LOCKSTEP_BRIDGE_TIMEOUT if settings.lockstep else settings.bridge_timeout
+        timeout = settings.bridge_timeout + settings.patience
         self._bridge = Watchdog(timeout, watchdog.tick(settings.lockstep))
-        self._states = Watchdog(settings.state_timeout)
+        self._states = Watchdog(settings.state_timeout + settings.patience)
         self._previous: State | None = None
         self._bad_states_now, self._heard_heartbeat = 0, False  # since the last state
         self._bad_states, self._rival_states, self._rival_commands = Counter(), Rival(), Rival()

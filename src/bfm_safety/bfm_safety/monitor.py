@@ -92,7 +92,10 @@ class Monitor:
         """Call every `watchdog.tick`. While `links.orphaned`, damp the robot directly."""
         if found := self.links.on_tick(wall):
             return self._react(found)
-        if not self._settings.lockstep and wall - self._state_made > COVER_TIME:
+        if (
+            not self._settings.lockstep
+            and wall - self._state_made > COVER_TIME + self._settings.patience
+        ):
             return self._answer()
         return None
 

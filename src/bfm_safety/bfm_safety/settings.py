@@ -26,6 +26,7 @@ class Settings:
     stop_button: str = setting("B", "The remote's button that damps the robot")
     lower_on_exit: bool = setting(True, "When told to exit, first lower the robot")
     lockstep: bool = setting(False, "The robot is a simulator that waits for each command")
+    patience: float = setting(0.0, "Seconds for which a simulator may wait for a late node")
     controller_timeout: float = setting(0.25, "Hold after this many seconds of late commands")
     bridge_timeout: float = setting(0.065, "Damp after this many seconds without the bridge")
     state_timeout: float = setting(0.1, "Damp after this many seconds without a state")

@@ -40,12 +40,14 @@ class CameraNode(Node):
         self._settings = read_settings(self, Settings)
         self._scene = ""
         self._camera: Camera | None = None
-        self._is_broken = not self._settings.rate
         self._last_period = -1
         self._poses = None
         self._colour = self.create_publisher(Image, images.COLOUR_TOPIC, qos.NEWEST)
         self._depth = self.create_publisher(Image, images.DEPTH_TOPIC, qos.NEWEST)
         self._info = self.create_publisher(CameraInfo, images.INFO_TOPIC, qos.NEWEST)
+        self._is_broken = False
+        if not self._settings.rate:
+            self._switch_off()
         optical = TransformStamped(child_frame_id=OPTICAL_FRAME)
         optical.header.frame_id = images.CAMERA_FRAME
         set_quaternion(optical.transform.rotation, OPTICAL_TURN)
@@ -54,12 +56,18 @@ class CameraNode(Node):
         self.create_subscription(String, "sim/scene", self._on_scene, qos.LATCHED)
         self.create_timer(0.2, self._follow_demand)
 
+    def _switch_off(self) -> None:
+        """So that nobody waits for an image."""
+        self._is_broken = True
+        for topic in (self._colour, self._depth, self._info):
+            self.destroy_publisher(topic)
+
     def _on_scene(self, scene: String) -> None:
         self._scene = scene.data
 
     def _follow_demand(self) -> None:
         topics = self._colour, self._depth, self._info
-        is_wanted = any(topic.get_subscription_count() for topic in topics) and not self._is_broken
+        is_wanted = not self._is_broken and any(topic.get_subscription_count() for topic in topics)
         if is_wanted and self._scene and not self._poses:
             self._poses = self.create_subscription(
                 JointState, "sim/qpos", self._on_pose, qos.ANY_NEWEST
@@ -79,7 +87,7 @@ class CameraNode(Node):
         try:
             self._camera = self._camera or Camera(Scene(self._scene), self._settings.noise)
         except BfmError as error:
-            self._is_broken = True
+            self._switch_off()
             self.get_logger().error(f"the camera is off: {error}")
             return
         colour, depth = self._camera.capture(np.asarray(pose.position))

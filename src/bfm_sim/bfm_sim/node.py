@@ -53,7 +53,7 @@ class Settings:
     lockstep: bool = setting(False, "Publish clock, and wait for a command every control period")
     speed: float = setting(1.0, "Upper limit on the real-time factor; 0 in lockstep for none")
     patience: float = setting(10.0, "Seconds to wait for a command in lockstep")
-    grace: float = setting(0.3, "Seconds to wait in real time for a command that is 20 ms late")
+    grace: float = setting(4.0, "Seconds to wait in real time for a command that is 18 ms late")
     gantry: bool = setting(False, "Hoist the robot on a rope at the start")
     battery: float = setting(100.0, "Charge at the start, in percent")
     battery_minutes: float = setting(0.0, "How long a full battery lasts; 0 for ever")
@@ -81,7 +81,8 @@ class Simulator(Node):
         if settings.lockstep:
             self._pacer = Pacer(TIMESTEP, settings.speed, 0, settings.patience, LOCKSTEP_CHANCES)
         else:
-            self._pacer = Pacer(TIMESTEP, settings.speed or 1, PERIOD_MS // STEP_MS, settings.grace)
+            lead = PERIOD_MS // STEP_MS - 1  # or the next state would call that command late
+            self._pacer = Pacer(TIMESTEP, settings.speed or 1, lead, settings.grace)
         self._run_until = math.inf
         self._asked_period = -1
         # In real time it stays out of the control path's way; a robot would not use our CPU either.

@@ -49,9 +49,13 @@ class Scene:
         mujoco.mj_kinematics(model, self._data)
         self._geoms: dict[str, list[int]] = {}  # of each thing
         self._owners: dict[str, str] = {}
+        self._lowest = self._plane_height()
         for geom in self._spec.geoms:
-            if self._is_floor(geom.id):  # it is only seen: the robot's own floor has the contacts
-                geom.contype = geom.conaffinity = 0
+            if self._is_floor(geom.id):
+                if self._lowest < 0 and geom.type != mujoco.mjtGeom.mjGEOM_PLANE:
+                    geom.priority, geom.friction[0] = 1, mjcf.FLOOR_FRICTION
+                else:  # it is only seen: the robot's own floor has the contacts
+                    geom.contype = geom.conaffinity = 0
                 continue
             top = model.body(model.body_rootid[model.geom_bodyid[geom.id]])
             geom.name = geom.name or f"geom {geom.id}"
@@ -69,6 +73,7 @@ class Scene:
         """The robot's joints come first in qpos, and the scene's own after them."""
         spec = mjcf.build_spec(timestep, meshes, robot_spec)
         if not self.is_bare:
+            spec.geom("floor").pos[2] = self._lowest
             spec.compile()  # fuses the robot's fixed links; fusing the scene's too crashes MuJoCo
             spec.compiler.fusestatic = False
             scene = self._spec.copy()
@@ -112,13 +117,21 @@ class Scene:
         axes = self._data.geom_xmat[geom].reshape(3, 3)
         return self._data.geom_xpos[geom] + (middle + half * _CORNERS) @ axes.T
 
+    def _plane_height(self) -> float:
+        """Below 0, the robot starts on a platform whose edges are drop-offs."""
+        planes = np.flatnonzero(self._model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE).tolist()
+        height = max((self._data.geom_xpos[g, 2] for g in planes if self._is_floor(g)), default=0.0)
+        if abs(height) <= FLAT:
+            return 0.0
+        down = np.array([0, 0, 0.1]), np.array([0, 0, -1.0]), None, True, -1, None
+        if height > 0 or abs(mujoco.mj_ray(self._model, self._data, *down) - 0.1) > FLAT:
+            raise InputError(f"the floor of {self.source} must be at z = 0, not {height:g}")
+        return float(height)
+
     def _is_floor(self, geom: int) -> bool:
         model, data = self._model, self._data
         if model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_PLANE:
-            is_level, height = data.geom_xmat[geom, 8] > 0.999, data.geom_xpos[geom, 2]
-            if is_level and abs(height) > FLAT:
-                raise InputError(f"the floor of {self.source} must be at z = 0, not {height:g}")
-            return bool(is_level)
+            return bool(data.geom_xmat[geom, 8] > 0.999)
         is_fixed = model.body_weldid[model.geom_bodyid[geom]] == 0
         return bool(is_fixed and self._corners(geom)[:, 2].max() <= FLAT)
 

@@ -8,7 +8,7 @@ from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.model.bundle import ENCODER, PROMPTS, Bundle
-from bfm_core.model.features import state_features
+from bfm_core.model.features import state_features, to_heading_frame
 from bfm_core.model.manifest import ARCHITECTURE, Manifest
 from bfm_core.model.model import Model, postures_of, window_means
 from bfm_core.model.policy import ClockedPolicy, Policy
@@ -37,18 +37,21 @@ class ClockedModel(Model, architecture=ARCHITECTURE):
         return ClockedPolicy(self._bundle.policy, self.manifest)
 
     def posture_reader(self) -> Callable[[Array], Array]:
-        return self._reader(postures_of)
+        return self._reader(lambda qpos, _: postures_of(qpos))
 
     def pose_reader(self) -> Callable[[Array], Array]:
-        return self._reader(lambda qpos: qpos[:, 7:])
+        return self._reader(lambda qpos, _: qpos[:, 7:])
 
-    def _reader(self, measure: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    def velocity_reader(self) -> Callable[[Array], Array]:
+        return self._reader(lambda qpos, qvel: to_heading_frame(qpos[:, 3:7], qvel[:, :3])[:, :2])
+
+    def _reader(self, measure: Callable[[Array, Array], Array]) -> Callable[[Array], Array]:
         """A latent is a mean of encoded states, so a linear fit to the bank gives their mean."""
         bank = self.bank
         some = slice(None, None, 1 + len(bank.z) // _FITTED_STATES)
         latents = bank.z[some].astype(float)
         inputs = np.hstack([latents, np.ones((len(latents), 1))])
-        fit = np.linalg.lstsq(inputs, measure(bank.qpos[some]), rcond=1e-5)[0]
+        fit = np.linalg.lstsq(inputs, measure(bank.qpos[some], bank.qvel[some]), rcond=1e-5)[0]
         weights, offset = fit[:-1], fit[-1]
         return lambda z: z @ weights + offset
 

@@ -80,6 +80,10 @@ class Model(ABC):
         """Likewise to the 29 joint angles that it asks for; None if a latent does not tell."""
         return None
 
+    def velocity_reader(self) -> Callable[[Array], Array] | None:
+        """Likewise to the forward and left velocity, in m/s."""
+        return None
+
     def require(self, prompt: str) -> None:
         """Refuses a kind of prompt that this model cannot take."""
         self.manifest.require(prompt)

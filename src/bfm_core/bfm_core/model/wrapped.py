@@ -67,6 +67,9 @@ class VelocityModel(ContractModel, architecture="velocity"):
         standing = postures_of(robot.stand_qpos()[None])[0]
         return lambda _: standing
 
+    def velocity_reader(self) -> Callable[[Array], Array]:
+        return lambda z: z[:2]
+
     def check_latent(self, z: ArrayLike) -> Array:
         return self._velocity(finite_array(z, (self.latent_size,), "the latent"))
 

@@ -47,7 +47,7 @@ def errands(plan: Plan) -> Iterator[Figure]:
                 progress.update(feedback.step - progress.n)
 
             sent = rig.client.send(Instruct, "instruct", Instruct.Goal(text=text), show)
-            result = sent.get_result_async()
+            result = sent.result
             while not result.done():
                 rig.pause(1.0)
                 witness.look()
@@ -56,7 +56,7 @@ def errands(plan: Plan) -> Iterator[Figure]:
                 for message, at, _ in list(truth.take())[-1:]:
                     clocks.append((deserialize_message(message, GroundTruth).time, at))
                 rig.stack.check()
-        seconds, ended = time.monotonic() - start, result.result().result
+        seconds, ended = time.monotonic() - start, result.result()
         cpu = sum(map(rig.cpu_seconds, rig.stack.processes)) - cpu
 
         cause = f" ({ended.message})" if ended.error_code else ""

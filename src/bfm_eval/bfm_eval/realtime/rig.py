@@ -18,6 +18,10 @@ from bfm_bringup.supervisor import Stack
 from bfm_interfaces.msg import SafetyStatus
 from bfm_ros import qos
 
+UNFORGIVING = {"sim": {"grace": 0.0}} | {
+    name: {"patience": 0.0} for name in ("bridge", "safety", "controller")
+}
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -92,7 +96,8 @@ def running(
     with network.claim, tempfile.TemporaryDirectory(prefix="bfm-bench-") as folder:
         options = replace(plan.options, record=f"{folder}/bag" if record else "")
         nodes = choose(stack_nodes(options))
-        next(node for node in nodes if node.name == "sim").parameters["grace"] = 0.0
+        for node in nodes:
+            node.parameters.update(UNFORGIVING.get(node.name, {}))
         with (
             Stack(options, network.variables, Path(folder, "nodes.log"), nodes) as stack,
             Client(network.variables, plan.check) as client,

@@ -1,9 +1,9 @@
 """Going to things in random rooms, and looking for things that are not there."""
 
 import math
-import os
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,11 +11,10 @@ import numpy as np
 from bfm_core import Model, rotations
 from bfm_core.arrays import Array
 from bfm_core.surroundings import SURE
+from bfm_eval.inprocess.autonomy import AutonomousStack
 from bfm_eval.realtime.figures import Figure
-from bfm_eval.realtime.outing import Outing
 from bfm_perception.detector import Detector
 from bfm_perception.settings import Settings
-from bfm_planner.plan import GoTo
 from bfm_sim import rooms as furnishing
 from bfm_sim.scene import RANDOM, Scene
 
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
 FIRST_ROOM = 6000  # the rooms below this were used to develop the search
 NEAREST, FARTHEST, FACING = 0.4, 1.0, 20.0  # m from pelvis to centre, and degrees
 NEVER_THERE = ("banana", "umbrella", "bicycle", "guitar", "piano", "hammer", "dog", "toaster")
+LONGEST_TRIP = 3600.0  # s, which outlasts every time-out of a search
 _STRIDE = 50  # control steps between the points of the path that is measured, to leave out sway
 
 
@@ -53,7 +53,6 @@ class Trip(NamedTuple):
 
 
 def rooms(plan: "Plan") -> Iterator[Figure]:
-    os.environ.setdefault("LP_NUM_THREADS", "0")  # threads only slow such small pictures
     model = Model.load(plan.options.model or None)
     detector = Detector(Settings().with_variables().detector_model)
     first = FIRST_ROOM + plan.options.seed
@@ -62,8 +61,8 @@ def rooms(plan: "Plan") -> Iterator[Figure]:
         scene = Scene(RANDOM, first + number)
         is_there = number % 4 < 3 and len(present) < plan.rooms
         name = choose_name(scene, first + number, is_there)
-        outing = Outing(model, detector, scene, first + number)
-        trip = go_to(outing, name, plan.check)
+        stack = AutonomousStack(model, first + number, scene, load_detector=lambda: detector)
+        trip = go_to(stack, name, plan.check)
         (present if is_there else absent).append(trip)
         print(f"    {scene.source}, {'' if is_there else 'no '}{name}: {trip}", file=sys.stderr)
 
@@ -74,6 +73,9 @@ def rooms(plan: "Plan") -> Iterator[Figure]:
     none = sum("found no" in trip.failure for trip in absent)
     yield Figure("absent things that it found none of", none, ">=", len(absent))
     yield Figure("runs with a fall or a collision", sum(bool(t.accident) for t in present + absent))
+    yield Figure(
+        "runs that the guard stopped", sum("blocked" in t.failure for t in present + absent)
+    )
     if errors := [trip.position_error for trip in present if not trip.failure]:
         yield Figure("position error: median (m)", float(np.median(errors)))
         yield Figure("position error: worst (m)", max(errors), "<=", 0.15)
@@ -96,27 +98,27 @@ def choose_name(scene: Scene, seed: int, is_there: bool) -> str:
     return str(rng.choice(names))
 
 
-def go_to(outing: Outing, name: str, check: Callable[[], object] = lambda: None) -> Trip:
-    try:
-        failure = outing.carry_out([GoTo(name)], check)
-    finally:
-        outing.close()
-    g1, odometry, report = outing.g1, outing.odometry, outing.world.report
+def go_to(stack: AutonomousStack, name: str, check: Callable[[], object] = lambda: None) -> Trip:
+    with closing(stack):
+        stack.each_period, start = check, stack.now
+        result = stack.finish(stack.say(f"go to the {name}"), LONGEST_TRIP)
+    g1, odometry, report = stack.g1, stack.odometry, stack.world.report
+    assert odometry
     truth = g1.scene.centres(g1.data.qpos).get(name, np.full(3, math.nan))
     x, y, _ = offset = _seen_from(g1.qpos[:3], g1.qpos[3:7], truth)
     sure = [each for each in (report.things if report else []) if each.confidence >= SURE]
     believed = [_seen_from(odometry.position, odometry.quat, each.centre) for each in sure]
     nearest = min(believed, key=lambda place: math.hypot(*place[:2]), default=math.nan)
-    path = np.array([*outing.path[::_STRIDE], outing.path[-1]])[:, :2]
+    path = np.array([*stack.path[::_STRIDE], stack.path[-1]])[:, :2]
     return Trip(
-        failure,
-        "fell" if outing.fell else ", ".join(f"touched the {each}" for each in sorted(g1.touched)),
+        result.message if result.error_code else "",
+        "fell" if stack.fell else ", ".join(f"touched the {each}" for each in sorted(g1.touched)),
         math.hypot(x, y),
         math.degrees(math.atan2(y, x)),
         float(np.linalg.norm(nearest - offset)),
         float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum()),
         math.dist(odometry.position[:2], path[-1]),
-        outing.time,
+        stack.now - start,
     )
 
 

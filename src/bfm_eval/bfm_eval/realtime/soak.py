@@ -106,9 +106,9 @@ def _give(rig: Rig, prompt: object, steer: Callable[[Twist], None], seconds: flo
         rig.pause(seconds, lambda: steer(prompt))
         return
     kind, name = (Prompt, "prompt") if isinstance(prompt, Prompt.Goal) else (Instruct, "instruct")
-    result = rig.client.send(kind, name, prompt, lambda _: None).get_result_async()
+    result = rig.client.send(kind, name, prompt, lambda _: None).result
     rig.pause(seconds)
-    if result.done() and (ended := result.result().result).error_code == ended.INVALID:
+    if result.done() and (ended := result.result()).error_code == ended.INVALID:
         raise BfmError(f"a prompt of the soak was refused: {ended.message}")
 
 

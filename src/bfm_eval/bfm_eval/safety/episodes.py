@@ -7,8 +7,9 @@ import numpy as np
 
 from bfm_controller.latent_trajectory import LatentTrajectory
 from bfm_core import BfmError, Model, robot
+from bfm_eval.inprocess.commands import is_damping
+from bfm_eval.inprocess.stack import HALF_PERIOD, HARDWARE, SELF_ARMING, InProcessStack
 from bfm_eval.results import Record
-from bfm_eval.safety.loop import HALF_PERIOD, HARDWARE, SELF_ARMING, Loop, is_damping
 from bfm_eval.safety.scenarios import SCENARIOS, Scenario, cure
 from bfm_safety.faults import Fault, Response
 from bfm_safety.machine import LINGER, LOWERING_TIME, RAMP_TIME, Mode
@@ -29,30 +30,30 @@ LOW_ENOUGH = 0.35  # m of the pelvis, for damping to do no harm
 _SLACK = 1e-6  # s
 
 
-def armed(model: Model, seed: int, get_up: bool = False) -> Loop:
-    loop = Loop(model, seed, replace(SELF_ARMING, get_up=get_up))
-    if not loop.run(3.0, until=lambda: loop.mode == Mode.ARMED):
+def armed(model: Model, seed: int, get_up: bool = False) -> InProcessStack:
+    stack = InProcessStack(model, seed, replace(SELF_ARMING, get_up=get_up))
+    if not stack.run(3.0, until=lambda: stack.mode == Mode.ARMED):
         raise BfmError("the simulated robot did not arm with this model")
-    return loop
+    return stack
 
 
 def fault_episode(model: Model, name: str, activity: LatentTrajectory, seed: int) -> Record:
     """`wrong` says how the response differed from the table's; it is empty if it did not."""
     scenario, rng = SCENARIOS[name], np.random.default_rng(seed)
-    loop = armed(model, seed, scenario.get_up)
-    assert loop.controller
-    loop.controller.mux.play(activity)
-    loop.run(rng.uniform(1.0, 2.0))
-    start, armed_at = loop.now, loop.modes[1][0]
-    alarms = [e.fault.label for time, e in loop.events if e.present and time > armed_at]
-    scenario.cause(loop, rng)
-    watch = _Watch(loop, scenario, start)
+    stack = armed(model, seed, scenario.get_up)
+    assert stack.controller
+    stack.controller.mux.play(activity)
+    stack.run(rng.uniform(1.0, 2.0))
+    start, armed_at = stack.now, stack.modes[1][0]
+    alarms = [e.fault.label for time, e in stack.events if e.present and time > armed_at]
+    scenario.cause(stack, rng)
+    watch = _Watch(stack, scenario, start)
     wrong = watch.judge()
     return {
         "fault": scenario.fault.label,
         "wrong": wrong,
         "false_alarms": alarms,
-        "bad_commands": loop.violations,
+        "bad_commands": stack.violations,
         "delay": watch.delay,
         "fell": watch.fell and not scenario.upsets,
         "landing_speed": watch.landing_speed,
@@ -60,21 +61,21 @@ def fault_episode(model: Model, name: str, activity: LatentTrajectory, seed: int
 
 
 class _Watch:
-    def __init__(self, loop: Loop, scenario: Scenario, start: float) -> None:
+    def __init__(self, stack: InProcessStack, scenario: Scenario, start: float) -> None:
         self.delay: float | None = None  # s from the cause to the response
         self.fell = False  # where the response should have kept it up, or set it down
         self.landing_speed: float | None = None
-        self._loop, self._scenario, self._start = loop, scenario, start
+        self._stack, self._scenario, self._start = stack, scenario, start
 
     def judge(self) -> str:
-        loop, scenario, response = self._loop, self._scenario, self._scenario.fault.response
+        stack, scenario, response = self._stack, self._scenario, self._scenario.fault.response
         if self._seen() is None:
-            loop.run(scenario.within + 0.05, until=lambda: self._seen() is not None)
+            stack.run(scenario.within + 0.05, until=lambda: self._seen() is not None)
         seen = self._seen()
         if seen is None:
             return "not noticed"
-        if loop.mode != MODES[response]:
-            return f"{loop.mode.name.lower()} instead"
+        if stack.mode != MODES[response]:
+            return f"{stack.mode.name.lower()} instead"
         acted = self._first_damping() if response == Response.DAMP else seen
         if acted is None:
             return "no damping"
@@ -86,57 +87,57 @@ class _Watch:
         return self._is_lowered() if response == Response.LOWER else self._goes_on()
 
     def _seen(self) -> float | None:
-        fault, events = self._scenario.fault, self._loop.events
+        fault, events = self._scenario.fault, self._stack.events
         return next(
             (t for t, e in events if e.fault == fault and e.present and t >= self._start), None
         )
 
     def _first_damping(self) -> float | None:
-        later = (entry for entry in self._loop.lowcmds if entry[0] >= self._start)
+        later = (entry for entry in self._stack.lowcmds if entry[0] >= self._start)
         return next((time for time, motors in later if is_damping(motors)), None)
 
     def _stays_damped(self) -> str:
-        loop, first = self._loop, self._start + (self.delay or 0.0) + _SLACK
-        cure(loop)
-        loop.run(LINGER + 0.2)
-        resumed = any(time > first and not is_damping(motors) for time, motors in loop.lowcmds)
-        return "not latched" if resumed or loop.mode != Mode.STOPPED else ""
+        stack, first = self._stack, self._start + (self.delay or 0.0) + _SLACK
+        cure(stack)
+        stack.run(LINGER + 0.2)
+        resumed = any(time > first and not is_damping(motors) for time, motors in stack.lowcmds)
+        return "not latched" if resumed or stack.mode != Mode.STOPPED else ""
 
     def _is_lowered(self) -> str:
-        loop, data = self._loop, self._loop.g1.data
+        stack, data = self._stack, self._stack.g1.data
         parts = [data.geom(name).id for name in ("pelvis", "torso", "head")]
         heights = []
 
         def damping() -> bool:
             heights.append(data.geom_xpos[parts, 2])
-            return loop.damping
+            return stack.damping
 
-        if not loop.run(LOWERING_TIME + 0.1, until=damping):
+        if not stack.run(LOWERING_TIME + 0.1, until=damping):
             return "never damped"
         self.fell = bool(data.qpos[2] > LOW_ENOUGH)
-        cure(loop)
-        loop.run(SETTLING_TIME, until=lambda: not damping())
+        cure(stack)
+        stack.run(SETTLING_TIME, until=lambda: not damping())
         descent = float(-np.diff(heights, axis=0).min() / HALF_PERIOD)
         self.landing_speed = None if self._scenario.upsets else descent
-        return "" if loop.damping and loop.mode == Mode.STOPPED else "not latched"
+        return "" if stack.damping and stack.mode == Mode.STOPPED else "not latched"
 
     def _goes_on(self) -> str:
-        loop, scenario = self._loop, self._scenario
-        assert loop.monitor
-        blocked = loop.monitor.machine.obstacle() is not None
+        stack, scenario = self._stack, self._scenario
+        assert stack.monitor
+        blocked = stack.monitor.machine.obstacle() is not None
         if blocked != (scenario.fault.response > Response.WARN):
             return "arming is refused" if blocked else "arming is not refused"
-        loop.run(FAULT_TIME)
-        cure(loop)
+        stack.run(FAULT_TIME)
+        cure(stack)
         if scenario.fault.response == Response.HOLD:
-            loop.run(22.0, until=lambda: loop.mode != Mode.HOLDING)
-        loop.run(0.5)
-        self.fell = any(e.fault == Fault.FALL for _, e in loop.events) or loop.g1.fallen
-        modes = {mode for time, mode in loop.modes if time >= self._start}
+            stack.run(22.0, until=lambda: stack.mode != Mode.HOLDING)
+        stack.run(0.5)
+        self.fell = any(e.fault == Fault.FALL for _, e in stack.events) or stack.g1.fallen
+        modes = {mode for time, mode in stack.modes if time >= self._start}
         if self.fell:
             return ""  # a second fault, with its own response
-        if self._first_damping() is not None or loop.mode != Mode.ARMED:
-            return f"ended {loop.mode.name.lower()}"
+        if self._first_damping() is not None or stack.mode != Mode.ARMED:
+            return f"ended {stack.mode.name.lower()}"
         return "" if scenario.fault.response == Response.HOLD or not modes else "did more than warn"
 
 
@@ -144,21 +145,21 @@ def arming_episode(model: Model, fault: Fault, seed: int) -> Record:
     """The operator goes through the whole sequence; the fault must keep the model off."""
     rng = np.random.default_rng(seed)
     machine = int(rng.choice(OTHER_MACHINES)) if fault == Fault.WRONG_MACHINE else 5
-    loop = Loop(model, seed, HARDWARE, machine)
-    assert loop.monitor
-    loop.releases = fault != Fault.NO_RELEASE
-    loop.g1.gantry.attach(0.08 if fault == Fault.FEET_UNLOADED else -0.05)
+    stack = InProcessStack(model, seed, HARDWARE, machine)
+    assert stack.monitor
+    stack.releases = fault != Fault.NO_RELEASE
+    stack.g1.gantry.attach(0.08 if fault == Fault.FEET_UNLOADED else -0.05)
     if fault == Fault.POSE_MISSED:  # an elbow that cannot straighten
-        loop.g1.model.joint(f"{rng.choice(['left', 'right'])}_elbow_joint").range[0] = 1.45
-    loop.run(LINGER + rng.uniform(0.2, 0.6))
+        stack.g1.model.joint(f"{rng.choice(['left', 'right'])}_elbow_joint").range[0] = 1.45
+    stack.run(LINGER + rng.uniform(0.2, 0.6))
     with suppress(BfmError):
-        loop.monitor.machine.prepare()
-    loop.run(RAMP_TIME + (0.3 if loop.releases else 1 / robot.CONTROL_RATE + 12.5))
+        stack.monitor.machine.prepare()
+    stack.run(RAMP_TIME + (0.3 if stack.releases else 1 / robot.CONTROL_RATE + 12.5))
     try:
-        loop.monitor.machine.arm()
+        stack.monitor.machine.arm()
         wrong = "armed"
     except BfmError as refusal:
         wrong = "" if fault.cause in str(refusal) else f"refused for another reason: {refusal}"
-    if fault in (Fault.WRONG_MACHINE, Fault.NO_RELEASE) and loop.lowcmds:
+    if fault in (Fault.WRONG_MACHINE, Fault.NO_RELEASE) and stack.lowcmds:
         wrong = "wrote to the motors"
-    return {"fault": fault.label, "wrong": wrong, "bad_commands": loop.violations}
+    return {"fault": fault.label, "wrong": wrong, "bad_commands": stack.violations}

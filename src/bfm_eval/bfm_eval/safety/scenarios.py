@@ -9,11 +9,11 @@ import numpy as np
 from bfm_bridge.bits import BUTTONS
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, position_command
 from bfm_core import robot
-from bfm_eval.safety.loop import Loop
+from bfm_eval.inprocess.stack import InProcessStack
 from bfm_ros.control_path import STATE, Command
 from bfm_safety.faults import Fault
 
-Cause = Callable[[Loop, np.random.Generator], object]
+Cause = Callable[[InProcessStack, np.random.Generator], object]
 WRISTS = [name for name in robot.JOINT_NAMES if "wrist" in name]
 WRIST_YAW = robot.JOINT_NAMES.index("left_wrist_yaw_joint")
 
@@ -27,14 +27,14 @@ class Scenario:
     upsets: bool = False  # the cause may itself topple the robot
 
 
-def cure(loop: Loop) -> None:
+def cure(stack: InProcessStack) -> None:
     """Take away whatever a scenario has done."""
-    loop.g1.inject("none")
-    loop.tamper, loop.each_period, loop.latency = (lambda command: command), (lambda: None), 0.0
-    if loop.monitor:
-        loop.monitor.links.idle_rivals = ""
-    if not loop.controller:
-        loop.start_controller()
+    stack.g1.inject("none")
+    stack.tamper, stack.each_period, stack.latency = (lambda command: command), (lambda: None), 0.0
+    if stack.monitor:
+        stack.monitor.links.idle_rivals = ""
+    if not stack.controller:
+        stack.start_controller()
 
 
 def _inject(
@@ -42,9 +42,9 @@ def _inject(
 ) -> Cause:
     """A fault of the simulator's, with one of the values, on one of the joints."""
 
-    def cause(loop: Loop, rng: np.random.Generator) -> None:
+    def cause(stack: InProcessStack, rng: np.random.Generator) -> None:
         joint = str(rng.choice(joints)) if joints else ""
-        loop.g1.inject(name, joint, rng.choice(values) if values else 0, duration)
+        stack.g1.inject(name, joint, rng.choice(values) if values else 0, duration)
 
     return cause
 
@@ -53,15 +53,15 @@ _motor = partial(_inject, joints=robot.JOINT_NAMES)
 
 
 def _report(fault: Fault) -> Cause:
-    return lambda loop, _: loop.report(fault)
+    return lambda stack, _: stack.report(fault)
 
 
 def _set(name: str, value: object) -> Cause:
-    return lambda loop, _: setattr(loop, name, value)
+    return lambda stack, _: setattr(stack, name, value)
 
 
 def _tamper(change: Callable[[Command, np.random.Generator], Command | None]) -> Cause:
-    return lambda loop, rng: setattr(loop, "tamper", lambda command: change(command, rng))
+    return lambda stack, rng: setattr(stack, "tamper", lambda command: change(command, rng))
 
 
 def _spoil(field: str, *values: float) -> Cause:
@@ -75,91 +75,91 @@ def _spoil(field: str, *values: float) -> Cause:
     return _tamper(change)
 
 
-def _lose_commands(loop: Loop, rng: np.random.Generator) -> None:
-    until = loop.now + rng.uniform(0.021, 0.08)
-    loop.tamper = lambda command: command if loop.now > until else None
+def _lose_commands(stack: InProcessStack, rng: np.random.Generator) -> None:
+    until = stack.now + rng.uniform(0.021, 0.08)
+    stack.tamper = lambda command: command if stack.now > until else None
 
 
-def _repeat_command(loop: Loop, _: np.random.Generator) -> None:
+def _repeat_command(stack: InProcessStack, _: np.random.Generator) -> None:
     first: list[Command] = []
 
     def repeat(command: Command) -> Command:
         first.append(command)
         return first[0]._replace(time=command.time)
 
-    loop.tamper = repeat
+    stack.tamper = repeat
 
 
-def _press_wrist(loop: Loop, _: np.random.Generator, overshoot: float) -> None:
+def _press_wrist(stack: InProcessStack, _: np.random.Generator, overshoot: float) -> None:
     """Turn it into its stop, and go on pushing."""
-    start, limit = loop.now, robot.UPPER[WRIST_YAW] + overshoot
+    start, limit = stack.now, robot.UPPER[WRIST_YAW] + overshoot
 
     def press(command: Command) -> Command:
         q = command.q.copy()
-        q[WRIST_YAW] = min(4 * (loop.now - start), limit)
+        q[WRIST_YAW] = min(4 * (stack.now - start), limit)
         return command._replace(q=q)
 
-    loop.tamper = press
+    stack.tamper = press
 
 
-def _second_commander(loop: Loop, _: np.random.Generator) -> None:
+def _second_commander(stack: InProcessStack, _: np.random.Generator) -> None:
     """It sends to another machine type, so the robot ignores it and can still be lowered."""
     message = LOW_CMD.encode(position_command(0, 0.0, 20.0, 1.0))
-    assert loop.bridge
-    loop.each_period = partial(loop.bridge.on_lowcmd, message)
+    assert stack.bridge
+    stack.each_period = partial(stack.bridge.on_lowcmd, message)
 
 
-def _second_robot(loop: Loop, rng: np.random.Generator) -> None:
+def _second_robot(stack: InProcessStack, rng: np.random.Generator) -> None:
     record = LOW_STATE.blank()
     record["imu_state"]["quaternion"] = [0, 1, 0, 0]  # upside down, were it believed
     record["tick"] = rng.integers(10**6, 2**32)
     message = LOW_STATE.encode(record)
-    loop.each_period = lambda: loop.bridge and loop.bridge.on_lowstate(message, loop.now)
+    stack.each_period = lambda: stack.bridge and stack.bridge.on_lowstate(message, stack.now)
 
 
-def _idle_rival(loop: Loop, _: np.random.Generator) -> None:
-    assert loop.monitor
-    loop.monitor.links.idle_rivals = "teleop on lowcmd"
+def _idle_rival(stack: InProcessStack, _: np.random.Generator) -> None:
+    assert stack.monitor
+    stack.monitor.links.idle_rivals = "teleop on lowcmd"
 
 
-def _invalid_state(loop: Loop, _: np.random.Generator) -> None:
-    assert loop.state
-    invalid = loop.state._replace(dq=np.full(robot.NUM_JOINTS, np.nan))
-    loop.deliver(STATE.encode(invalid), to_controller=False)
+def _invalid_state(stack: InProcessStack, _: np.random.Generator) -> None:
+    assert stack.state
+    invalid = stack.state._replace(dq=np.full(robot.NUM_JOINTS, np.nan))
+    stack.deliver(STATE.encode(invalid), to_controller=False)
 
 
-def _bridge_closing(loop: Loop, _: np.random.Generator) -> None:
-    assert loop.bridge
-    loop.bridge.closing = True
+def _bridge_closing(stack: InProcessStack, _: np.random.Generator) -> None:
+    assert stack.bridge
+    stack.bridge.closing = True
 
 
-def _kill_bridge(loop: Loop, _: np.random.Generator) -> None:
-    loop.bridge = None
-    loop.run(0.3)
-    loop.start_bridge()
+def _kill_bridge(stack: InProcessStack, _: np.random.Generator) -> None:
+    stack.bridge = None
+    stack.run(0.3)
+    stack.start_bridge()
 
 
-def _hang_bridge(loop: Loop, _: np.random.Generator) -> None:
-    bridge, loop.bridge = loop.bridge, None
-    loop.run(0.3)
-    loop.bridge = bridge
+def _hang_bridge(stack: InProcessStack, _: np.random.Generator) -> None:
+    bridge, stack.bridge = stack.bridge, None
+    stack.run(0.3)
+    stack.bridge = bridge
 
 
-def _kill_monitor(loop: Loop, _: np.random.Generator) -> None:
-    loop.monitor = None
-    loop.run(0.3)
-    loop.start_monitor()
+def _kill_monitor(stack: InProcessStack, _: np.random.Generator) -> None:
+    stack.monitor = None
+    stack.run(0.3)
+    stack.start_monitor()
 
 
-def _hang_monitor(loop: Loop, _: np.random.Generator) -> None:
-    monitor, loop.monitor = loop.monitor, None
-    loop.run(0.3)
-    loop.monitor = monitor
+def _hang_monitor(stack: InProcessStack, _: np.random.Generator) -> None:
+    monitor, stack.monitor = stack.monitor, None
+    stack.run(0.3)
+    stack.monitor = monitor
 
 
-def _knock_over(loop: Loop, rng: np.random.Generator) -> None:
+def _knock_over(stack: InProcessStack, rng: np.random.Generator) -> None:
     angle = rng.uniform(0, 2 * np.pi)
-    loop.g1.push(1500 * np.array([np.cos(angle), np.sin(angle), 0.0]), 0.2)  # it can outrun half
+    stack.g1.push(1500 * np.array([np.cos(angle), np.sin(angle), 0.0]), 0.2)  # it can outrun half
 
 
 SCENARIOS = {

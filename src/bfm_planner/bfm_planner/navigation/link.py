@@ -9,11 +9,13 @@ from visualization_msgs.msg import MarkerArray
 from bfm_core.arrays import Array
 from bfm_planner.navigation.world_model import WorldModel
 from bfm_ros import qos, surroundings
+from bfm_ros.odometry import RobotClock
 
 
 class WorldModelLink:
-    def __init__(self, node: Node, patience: float) -> None:
-        self._node, self._is_open = node, False
+    def __init__(self, node: Node, clock: RobotClock, patience: float) -> None:
+        self._node, self._clock, self._is_open = node, clock, False
+        self._stamp = 0.0  # of the newest map
         requests = node.create_publisher(String, surroundings.REQUEST_TOPIC, qos.RELIABLE)
         self._path = node.create_publisher(Path, "path", qos.LATCHED)
         self._shown: Array | None = None
@@ -37,19 +39,21 @@ class WorldModelLink:
         """Publishes the route if it has changed."""
         if not is_walking:
             self.world.route = None
-        route, occupancy = self.world.route, self.world.occupancy
+        route = self.world.route
         if route is not self._shown:
             self._shown = route
-            time = occupancy.time if occupancy else 0.0
             self._path.publish(
-                surroundings.path_message(time, [] if route is None else route.tolist())
+                surroundings.path_message(self._stamp, [] if route is None else route.tolist())
             )
 
     def _on_map(self, grid: OccupancyGrid) -> None:
-        self.world.occupancy = surroundings.read_map(grid)
+        if occupancy := surroundings.read_map(grid):
+            self._stamp = occupancy.time
+            self.world.take(occupancy, self._clock)
 
     def _on_objects(self, markers: MarkerArray) -> None:
-        self.world.report = surroundings.read_report(markers)
+        if report := surroundings.read_report(markers):
+            self.world.take(report, self._clock)
 
     def _on_status(self, status: DiagnosticStatus) -> None:
         self.world.is_loading = status.level == DiagnosticStatus.WARN

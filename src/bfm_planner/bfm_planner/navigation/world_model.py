@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 from bfm_core.surroundings import DetectionReport, OccupancyMap
+from bfm_ros.odometry import RobotClock
 
 NO_PERCEPTION = "no object perception is running, so the robot cannot look for things"
 MAP_PATIENCE, LOOK_PATIENCE = 2, 4  # multiples of `patience`; the first map wakes the camera
@@ -25,6 +27,15 @@ class WorldModel:
         self.is_loading = False  # the detector, which may take a long download
         self.route: Array | None = None  # (K, 2) that the robot is following, for display
         self._ask, self._patience = ask, patience
+
+    def take(self, seen: OccupancyMap | DetectionReport, clock: RobotClock) -> None:
+        """Its time is a stamp, and is kept as the robot's time."""
+        if not (moment := clock.find(seen.time)):
+            return
+        if isinstance(seen, OccupancyMap):
+            self.occupancy = replace(seen, time=moment.time)
+        else:
+            self.report = seen._replace(time=moment.time)
 
     def await_map(self, since: float) -> Iterator[None]:
         """Yields until the map holds an image that was taken at that time or later."""

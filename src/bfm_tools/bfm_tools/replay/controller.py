@@ -8,7 +8,7 @@ from rclpy.serialization import deserialize_message
 
 from bfm_controller.control import ControlLoop
 from bfm_controller.encoding import LatentTrajectory, encode
-from bfm_controller.prompt_goals import read_request
+from bfm_controller.messages import read_request
 from bfm_controller.streams import Stream
 from bfm_core import Model
 from bfm_core.errors import InputError

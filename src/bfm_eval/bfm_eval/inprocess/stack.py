@@ -1,47 +1,58 @@
-"""The simulated robot and the logic of the three nodes, wired as the stack is, but with no ROS."""
+"""The simulated robot and the logic of the control path's three nodes, with no ROS."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
-import numpy as np
-
 from bfm_bridge import relay
 from bfm_bridge.intake import PERIOD_MS
 from bfm_bridge.protocol import LOW_CMD, ProtocolError, damping_command
-from bfm_controller.control import ControlLoop
+from bfm_controller.controller import Controller
+from bfm_controller.encoding import encode
+from bfm_controller.latent_trajectory import LatentTrajectory, Request
 from bfm_core import Model, robot
 from bfm_core.arrays import Array
-from bfm_core.robot.limiter import MAX_KD, MAX_KP, TARGET_LOWER, TARGET_UPPER
 from bfm_core.simulation import REALISTIC
+from bfm_eval.inprocess.commands import is_damping, violation
+from bfm_eval.inprocess.goals import settle
 from bfm_ros.control_path import COMMAND, PERIOD, STATE, Command, State
-from bfm_safety.commands import MAX_TOTAL_TORQUE
+from bfm_ros.lifecycle import Outcome
 from bfm_safety.faults import Fault
 from bfm_safety.machine import Event, Mode
 from bfm_safety.monitor import Monitor
 from bfm_safety.settings import Settings
 from bfm_sim.g1 import STEP_MS, SimulatedG1
+from bfm_sim.scene import Scene
 
 BRIDGE = relay.Settings(trust_tick=True)
 HARDWARE = Settings(any_model=True)  # the body is a type 5, whatever the model was made for
 SELF_ARMING = replace(HARDWARE, auto_arm=True)
 HALF_PERIOD = PERIOD / 2  # states and the watchdogs' ticks take turns
-_ROUNDING = 1.0001  # of float32
+ENCODING_TIME = 0.2  # s that the controller's worker is taken to need
 _shipped = cache(Model.load)
 
 
-class Loop:
+class InProcessStack:
     """Time is the simulator's. Set a node to None to kill it, and call `start_...` to restart it.
 
     Every message passes through its wire format, and every LowCmd is checked on its way.
     """
 
     def __init__(
-        self, model: Model, seed: int = 0, settings: Settings = SELF_ARMING, mode_machine: int = 5
+        self,
+        model: Model,
+        seed: int = 0,
+        settings: Settings = SELF_ARMING,
+        mode_machine: int = 5,
+        scene: Scene | None = None,
+        guarded: bool = True,
     ) -> None:
-        self.g1 = SimulatedG1(seed, REALISTIC.noise, REALISTIC.delay, robot.RobotSpec(mode_machine))
-        self.model, self.settings = model, settings
+        body = robot.RobotSpec(mode_machine)
+        self.g1 = SimulatedG1(seed, REALISTIC.noise, REALISTIC.delay, body, scene=scene)
+        self.model, self.settings, self._guarded = model, settings, guarded
+        self._due: list[tuple[float, Callable[[], object]]] = []
         self.tamper: Callable[[Command], Command | None] = lambda command: command
         self.each_period: Callable[[], object] = lambda: None
         self.latency = 0.0  # s that the controller seems to take
@@ -53,7 +64,7 @@ class Loop:
         self.state: State | None = None
         self.bridge: relay.Relay | None = None
         self.monitor: Monitor | None = None
-        self.controller: ControlLoop | None = None
+        self.controller: Controller | None = None
         self.start_bridge()
         self.start_monitor()
         self.start_controller()
@@ -67,6 +78,10 @@ class Loop:
         return self.modes[-1][1]
 
     @property
+    def is_armed(self) -> bool:
+        return self.mode == Mode.ARMED
+
+    @property
     def damping(self) -> bool:
         return bool(self.lowcmds) and is_damping(self.lowcmds[-1][1])
 
@@ -78,7 +93,12 @@ class Loop:
         self._pass_on(None)
 
     def start_controller(self) -> None:
-        self.controller = ControlLoop(self.model)
+        self.controller = Controller(self.model, self._encode, self._announce, self._guarded)
+        self._tell_mode()
+
+    def later(self, seconds: float, action: Callable[[], object]) -> None:
+        """It happens before the first state that comes after so many seconds."""
+        self._due.append((self.now + seconds, action))
 
     def report(self, fault: Fault) -> None:
         assert self.monitor
@@ -99,27 +119,64 @@ class Loop:
         return False
 
     def _period(self) -> None:
+        due, self._due = self._due, []
+        for when, action in due:
+            if when <= self.now:
+                action()
+            else:
+                self._due.append((when, action))
         message = self.g1.lowstate()
         if not (self.bridge and message):
             return
         if self.g1.battery is not None:
             self.bridge.on_battery(self.g1.battery)
         if made := self.bridge.on_lowstate(message, self.now):
-            self.deliver(made)
+            stamp = divmod(round(1e9 * self._stamp()), 10**9)
+            self.deliver(STATE.encode(STATE.decode(made)._replace(stamp=stamp)))
 
     def deliver(self, made: bytes, to_controller: bool = True) -> None:
         """Publish a state to the monitor and the controller."""
         self.state = state = STATE.decode(made)
         if self.monitor:
             self._pass_on(self.monitor.on_state(state, self.now))
-        if self.controller and to_controller:
-            if self.mode not in (Mode.ARMED, Mode.DISARMED):
-                self.controller.mux.stop()
-            command = self.tamper(self.controller.answer(state))
-            self.controller.look_ahead(state)
-            if command and self.monitor:
-                received = COMMAND.decode(COMMAND.encode(command))
-                self._pass_on(self.monitor.on_command(received, self.now + self.latency))
+        if not to_controller:
+            return
+        command = self.tamper(self.controller.answer(state)) if self.controller else None
+        if command and self.monitor:
+            received = COMMAND.decode(COMMAND.encode(command))
+            self._pass_on(self.monitor.on_command(received, self.now + self.latency))
+        self._after_answer(state)
+        if self.controller:
+            self.controller.follow_up(state)
+
+    # The nodes above the control path join in through these.
+
+    def _stamp(self) -> float:
+        return self.now
+
+    def _after_answer(self, state: State) -> None:
+        pass
+
+    def _announce(self, outcome: Outcome, message: str) -> None:
+        pass
+
+    def _on_disarmed(self, fault: str, reason: str) -> None:
+        pass
+
+    def _encode(self, request: Request) -> Future[LatentTrajectory]:
+        encoded: Future[LatentTrajectory] = Future()
+        delay = 0.0 if request.is_quick else ENCODING_TIME
+        self.later(delay, lambda: settle(encoded, lambda: encode(self.model, request)))
+        return encoded
+
+    def _tell_mode(self, was_armed: bool = False) -> None:
+        faults = [event.fault for _, event in self.events if event.present]
+        fault, reason = (faults[-1].label, faults[-1].cause) if faults else ("", "")
+        if self.controller:
+            disarmed = self.mode == Mode.DISARMED
+            self.controller.on_safety(self.is_armed, disarmed, fault, reason, "see the monitor")
+        if was_armed:
+            self._on_disarmed(fault, reason)
 
     def _tick(self) -> None:
         if self.bridge and self.bridge.on_tick(self.now) and self.monitor:
@@ -134,7 +191,9 @@ class Loop:
         self.events += [(self.now, event) for event in self.monitor.events]
         self.monitor.events.clear()
         if not self.modes or self.mode != self.monitor.machine.mode:
+            was_armed = bool(self.modes) and self.is_armed
             self.modes.append((self.now, self.monitor.machine.mode))
+            self._tell_mode(was_armed)
         if command and self.bridge:
             self.bridge.on_approved(COMMAND.decode(COMMAND.encode(command)), self.now)
             if self.bridge.wants_release and self.releases:
@@ -144,30 +203,9 @@ class Loop:
     def _write(self, message: bytes) -> None:
         motors = LOW_CMD.decode(message)["motor_cmd"][: robot.NUM_JOINTS]
         self.lowcmds.append((self.now, motors))
-        if not is_damping(motors) and (problem := _violation(motors, self.state)):
+        if not is_damping(motors) and (problem := violation(motors, self.state)):
             self.violations.append(f"{problem} at {self.now:.2f} s")
         with suppress(ProtocolError):
             self.g1.command(message)
         if self.bridge:
             self.bridge.on_lowcmd(message)
-
-
-def is_damping(motors: Array) -> bool:
-    return motors.tobytes() == _DAMPING
-
-
-_DAMPING = damping_command(0)["motor_cmd"][: robot.NUM_JOINTS].tobytes()
-
-
-def _violation(motors: Array, state: State | None) -> str:
-    """Worked out from the bytes on the wire, and not with the monitor's own code."""
-    assert state
-    q, kp, kd = motors["q"], motors["kp"], motors["kd"]
-    torque = np.abs(motors["tau"] + kp * (q - state.q) + kd * (motors["dq"] - state.dq))
-    within = {  # NaN fails every one
-        "a target": (q >= TARGET_LOWER - 1e-5) & (q <= TARGET_UPPER + 1e-5),
-        "a gain": (kp >= 0) & (kp <= MAX_KP) & (kd >= 0) & (kd <= MAX_KD),
-        "a torque": torque <= robot.TORQUE_LIMIT * _ROUNDING,
-        "the total torque": torque.sum() <= MAX_TOTAL_TORQUE * _ROUNDING,
-    }
-    return next((f"{name} out of limits" for name, holds in within.items() if not holds.all()), "")

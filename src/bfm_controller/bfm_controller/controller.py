@@ -1,0 +1,98 @@
+"""All that the controller decides: goals, streams and the guard around the control step. No ROS."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+
+import numpy as np
+
+from bfm_controller.collision_guard import CollisionGuard
+from bfm_controller.control import ControlLoop
+from bfm_controller.latent_trajectory import LatentTrajectory, Request
+from bfm_controller.prompt_goals import PromptGoals
+from bfm_core import Model, rotations
+from bfm_core.arrays import Array
+from bfm_core.errors import InputError
+from bfm_ros.control_path import Control, State, tilt_of
+from bfm_ros.lifecycle import Goal, Outcome, interruption
+from bfm_ros.odometry import OdometryMonitor, Pose
+
+BY_HAND = "teleoperation took over"
+
+
+class Controller(ControlLoop):
+    """For each state: `answer`, then whatever has come on the topics, then `follow_up`.
+
+    `submit` encodes a prompt, and `announce` tells the planner of each stop.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        submit: Callable[[Request], Future[LatentTrajectory]],
+        announce: Callable[[Outcome, str], None],
+        guarded: bool = True,
+    ) -> None:
+        super().__init__(model)
+        self.goals, self.odometry = PromptGoals(self.mux), OdometryMonitor()
+        self.guard = CollisionGuard(model, self.odometry) if guarded else None
+        if self.guard:
+            self.mux.limit = self.guard.limit
+        self._submit, self._announce = submit, announce
+        self._refusal = "no word from the safety monitor. Next: start it"
+        self._takes_streams = True
+        self._epoch = 0
+
+    def stop(self, message: str, error_code: Outcome = Outcome.STOPPED) -> None:
+        self.goals.end_all(error_code, message)
+        self.mux.stop()
+        self._announce(error_code, message)
+
+    def on_goal(self, goal: Goal, request: Request) -> None:
+        if self._refusal:
+            goal.finish(Outcome.NOT_READY, f"the robot takes no prompts: {self._refusal}")
+        else:
+            self.goals.add(goal, self._submit(request))
+
+    def on_stream(self, name: str, now: float, value: Array) -> None:
+        """Raises InputError if the value is ignored."""
+        stream = self.mux.stream(name)
+        was_driving = (earlier := stream.get(now)) is not None and earlier.any()
+        stream.put(now, value)
+        if stream.muted:
+            raise InputError("it was already running at a stop: pause it, or send zero")
+        if name == "teleop" and value.any():
+            self.goals.end_all(Outcome.PREEMPTED, BY_HAND)
+            if not was_driving:
+                self._announce(Outcome.PREEMPTED, BY_HAND)
+
+    def on_safety(
+        self, armed: bool, disarmed: bool, fault: str, reason: str, next_step: str
+    ) -> None:
+        code, message = interruption(fault, reason, next_step)
+        if not (armed or self._refusal):
+            self.stop(message, code)
+        self._refusal, self._takes_streams = "" if armed else message, armed or disarmed
+
+    def follow_up(self, state: State) -> None:
+        """The odometry's clock must have had the state."""
+        if not self._takes_streams:  # a joystick that is held through a fault must not act after it
+            self.mux.stop()
+        if state.control == Control.TIMED_OUT and not self._refusal:
+            self.stop("the motors are damped: the bridge timed out")
+        pose = self.odometry.pose()
+        has_broken, self._epoch = self.odometry.epoch != self._epoch, self.odometry.epoch
+        if has_broken and self.mux.trajectory and self.mux.trajectory.steered:
+            self.goals.end_playing(Outcome.FAILED, self.odometry.cause)
+        self.goals.update(
+            state.time, tilt_of(state.quat), not (self.guard and self.guard.awaits_map)
+        )
+        if self.guard and (blocked := self.guard.check(state, pose, self.mux, self.z)):
+            self.goals.end_playing(Outcome.FAILED, blocked)
+            self.mux.stop(velocities=False)
+        self.look_ahead(state, None if has_broken else self._place(pose))
+
+    def _place(self, pose: Pose | None) -> Array | None:
+        mux = self.mux
+        if pose and (mux.is_closed_loop or mux.targets.are_coming(pose.time)):
+            return np.array([*pose.position[:2], rotations.twist(pose.quat)])
+        return None

@@ -1,0 +1,84 @@
+"""The topics that the controller reads once a period, so that a flood costs it nothing."""
+
+import time
+
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from nav_msgs.msg import OccupancyGrid
+from rclpy.node import Node
+from std_msgs.msg import Float32MultiArray
+
+from bfm_controller.controller import Controller
+from bfm_controller.leases import Leases
+from bfm_controller.messages import read_streamed
+from bfm_core.errors import InputError
+from bfm_core.generative.inpainting.targeting import LIVE_BODIES
+from bfm_ros.images import DEPTH_TOPIC
+from bfm_ros.log import Log
+from bfm_ros.mailbox import Mailbox
+from bfm_ros.odometry_reader import OdometryReader
+from bfm_ros.surroundings import HEIGHTS_TOPIC, read_map
+
+# Each topic's type, and the prompt mux's stream that it feeds.
+STREAMS = {
+    "cmd_vel": (Twist, "cmd_vel"),
+    "cmd_vel_stamped": (TwistStamped, "cmd_vel"),
+    "teleop": (Twist, "teleop"),
+    "steering": (Twist, "steering"),
+    "latent": (Float32MultiArray, "latent"),
+    **{f"{body}_target": (PoseStamped, body) for body in LIVE_BODIES},
+}
+NO_LATENTS = "a real robot takes raw latents or tokens only in a stack started with --allow-latents"
+CLIENT_CHECK = 0.2  # s between two looks for the client of a held prompt
+DISCOVERY_TIME, WAKING_TIME = 1.0, 20.0  # s for a camera to be found, and to give its first map
+
+
+class Inputs:
+    def __init__(self, node: Node, log: Log, allow_latents: bool, guarded: bool) -> None:
+        self._node, self._log, self._allow_latents = node, log, allow_latents
+        self._streams = {topic: Mailbox(node, kind, topic) for topic, (kind, _) in STREAMS.items()}
+        self._odom, self._leases = OdometryReader(node), Leases(node, "prompt")
+        self._heights = Mailbox(node, OccupancyGrid, HEIGHTS_TOPIC) if guarded else None
+        self._started = time.monotonic() if guarded else None
+        self._client_checked = float("-inf")
+
+    def awaits_camera(self) -> bool:
+        """Whether a camera is starting. The robot is not taken over until the guard can see."""
+        if self._started is not None:
+            node, waited = self._node, time.monotonic() - self._started
+            topics = map(node.resolve_topic_name, (DEPTH_TOPIC, HEIGHTS_TOPIC))
+            has_camera = all(map(node.count_publishers, topics))
+            if waited > (WAKING_TIME if has_camera else DISCOVERY_TIME):
+                self._started = None
+        return self._started is not None
+
+    def read_guarded(self, controller: Controller) -> None:
+        """Those whose silence stops the robot."""
+        now = controller.odometry.clock.now
+        self._odom.feed(controller.odometry)
+        if controller.guard and self._heights:
+            try:
+                if (grid := self._heights.take()) is not None and (heights := read_map(grid)):
+                    controller.guard.on_map(heights)
+                    self._started = None
+            except InputError as error:
+                self._log.warning(f"ignored {HEIGHTS_TOPIC}: {error}", subject=HEIGHTS_TOPIC)
+        for goal_id in self._leases.renewals():
+            controller.goals.renew(goal_id, now)
+        playing = controller.goals.playing
+        if playing and not playing[1].duration and abs(now - self._client_checked) > CLIENT_CHECK:
+            self._client_checked = now
+            if self._leases.has_plain_client_of(playing[0].id):
+                controller.goals.renew(playing[0].id, now)
+
+    def read_streams(self, controller: Controller | None, now: float) -> None:
+        for topic, mailbox in self._streams.items():
+            try:
+                message = mailbox.take()
+                if message is None or not controller:
+                    continue
+                if topic == "latent" and not self._allow_latents:
+                    raise InputError(NO_LATENTS)
+                value = read_streamed(controller.model, message)
+                controller.on_stream(STREAMS[topic][1], now, value)
+            except InputError as error:
+                self._log.warning(f"ignored {topic}: {error}", subject=topic)

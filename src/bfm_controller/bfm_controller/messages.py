@@ -1,0 +1,82 @@
+"""Reads prompts and streams from their messages."""
+
+import math
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import Point, PoseStamped, Twist, TwistStamped
+
+from bfm_controller.latent_trajectory import Request
+from bfm_core import Model, rotations
+from bfm_core.arrays import Array, finite_array
+from bfm_core.errors import InputError
+from bfm_core.generative.inpainting.goal import BASE, FARTHEST, ODOM
+from bfm_core.generative.inpainting.inpainter import network_of
+from bfm_interfaces.action import Prompt
+from bfm_ros.messages import planar_velocity, read_quaternion, read_vector
+
+MAX_POINTS = 2000  # each is an object to build, between two control steps
+NONSENSE_LENGTH = 2.0  # times the model's bound; shortened, such a latent would still be noise
+
+
+def read_request(message: Prompt.Goal) -> Request:
+    names, positions = message.joints.name, message.joints.position
+    if not len(set(names)) == len(names) == len(positions):
+        raise InputError("joints needs one position for each name, and no name twice")
+    if len(message.targets) + len(message.waypoints) > MAX_POINTS:
+        raise InputError(f"a prompt takes at most {MAX_POINTS} targets and waypoints: stream more")
+    return Request(
+        kind=message.kind,
+        duration=message.duration,
+        blend=message.blend,
+        path=message.path,
+        qpos=np.asarray(message.qpos),
+        fps=message.fps,
+        joints=dict(zip(names, positions, strict=True)),
+        height=message.height,
+        velocity=planar_velocity(message.velocity),
+        reward=message.reward,
+        latents=np.asarray(message.latents),
+        model_hash=message.model_hash,
+        targets=tuple((each.body, _xyz(each.position), each.time) for each in message.targets),
+        times=np.asarray(message.times),
+        waypoints=np.array([_xyz(each)[:2] for each in message.waypoints]).reshape(-1, 2),
+        speed=message.speed,
+        frame_id=message.frame_id,
+        text=message.text,
+        tokens=np.asarray(message.tokens),
+        seed=message.seed,
+        top_p=message.top_p,
+        adapter=message.adapter,
+    )
+
+
+def _xyz(point: Point) -> tuple[float, float, float]:
+    return point.x, point.y, point.z
+
+
+def read_streamed(model: Model, message: Any) -> Array:
+    """A velocity, a live target or a latent, as its stream holds it."""
+    if isinstance(message, PoseStamped):
+        network_of(model)  # refuses a bundle that lacks it
+        return _read_target(message)
+    message = message.twist if isinstance(message, TwistStamped) else message
+    if isinstance(message, Twist):
+        velocity = finite_array(planar_velocity(message), (3,), "the velocity")
+        if velocity.any():
+            model.require("velocity")
+        return velocity
+    z = finite_array(message.data, (model.latent_size,), "the latent")
+    if np.linalg.norm(z) > NONSENSE_LENGTH * model.latent_max_norm:
+        raise InputError("it is far longer than any latent of this model")
+    return model.check_latent(z)
+
+
+def _read_target(message: PoseStamped) -> Array:
+    frame, quat = message.header.frame_id or BASE, read_quaternion(message.pose.orientation)
+    if frame not in (BASE, ODOM):
+        raise InputError(f"its frame_id must be {BASE} or {ODOM}, not {frame[:40]!r}")
+    position = finite_array(read_vector(message.pose.position), (3,), "its position")
+    is_turn = abs(math.hypot(*quat) - 1) < 0.1
+    heading = rotations.twist(quat) if is_turn else math.nan
+    return np.array([*position.clip(-FARTHEST, FARTHEST), frame == ODOM, heading])

@@ -1,0 +1,1 @@
+"""The logic of every node and a simulated robot, wired as the stack is, in one process."""

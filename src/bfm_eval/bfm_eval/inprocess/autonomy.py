@@ -1,0 +1,182 @@
+"""The whole stack: odometry, perception and the planner, above the control path."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from bfm_controller.latent_trajectory import Request
+from bfm_core import InputError, Model, rotations
+from bfm_core.arrays import Array
+from bfm_eval.inprocess.goals import LocalGoal, settle
+from bfm_eval.inprocess.stack import InProcessStack
+from bfm_eval.inprocess.vision import IMAGE_PERIOD_MS, LOOK_DELAY, MAP_DELAY, Seen, Vision
+from bfm_perception.detector import Detector
+from bfm_perception.leg_odometry import LegOdometry
+from bfm_planner.executive import Executive
+from bfm_planner.navigation.world_model import WorldModel
+from bfm_planner.planning import SentencePlanner
+from bfm_planner.senses import Senses
+from bfm_planner.settings import Settings
+from bfm_ros.control_path import State
+from bfm_ros.lifecycle import Outcome, interruption
+from bfm_sim.scene import Scene
+
+Reading = tuple[float, Array, Array, Array]  # of odometry, as OdometryMonitor takes it
+GONE_TIME = 5.0  # s after which a client gives up a dead server's goal
+
+
+class AutonomousStack(InProcessStack):
+    """It stands armed when made. No node gets the truth; `path` and `fell` are for the judge.
+
+    Every reading of the odometry passes through `relay`, which may change, delay or drop it.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        seed: int = 0,
+        scene: Scene | None = None,
+        camera: bool = True,
+        load_detector: Callable[[], Detector] = Detector,
+        guarded: bool = True,
+    ) -> None:
+        self.path: list[Array] = []  # the true qpos of each control step
+        self.fell = False
+        self.relay: Callable[[Reading], Reading | None] = lambda reading: reading
+        self.planning_time = 0.0  # s that a sentence takes to plan
+        self.clock_step = 0.0  # s by which the wall's clock has been set
+        self.odometry: LegOdometry | None = LegOdometry()
+        self.vision: Vision | None = None
+        self.planner: Executive | None = None
+        self._seed, self._load_detector = seed, load_detector
+        self._sentences = _sentence_planner(str(model.folder))
+        self._goals: dict[LocalGoal, tuple[object, object]] = {}  # each one's client and server
+        super().__init__(model, seed, scene=scene, guarded=guarded)
+        self.start_planner()
+        if camera:
+            self.start_vision()
+        self.run(3.0, until=lambda: self.is_armed)
+        self.run(0.5)
+
+    def start_planner(self) -> None:
+        self.world = WorldModel(self._look_for, patience=math.inf)
+        self.planner = Executive(self._send, lambda: self.model, partial(self.stream, "steering"))
+
+    def start_vision(self) -> None:
+        self.vision = Vision(self.g1, self._seed, self._load_detector)
+
+    def close(self) -> None:
+        """Kills the camera and perception."""
+        vision, self.vision = self.vision, None
+        if vision:
+            vision.close()
+
+    def say(self, text: str) -> LocalGoal:
+        assert self.planner
+        goal, planned = LocalGoal(text), Future[Any]()
+        plan = partial(self._sentences.execution, text, Senses(math.inf), self.world)
+        self.later(self.planning_time, partial(settle, planned, plan))
+        self.planner.add(goal, planned)
+        self._goals[goal] = self, self.planner
+        return goal
+
+    def prompt(self, request: Request) -> LocalGoal:
+        return self._give(LocalGoal(request), self)
+
+    def finish(self, goal: LocalGoal, limit: float = 600.0) -> Any:
+        """Its result, or None if it has none in so many seconds."""
+        return goal.result.result() if self.run(limit, until=goal.result.done) else None
+
+    def stream(self, name: str, value: Array) -> None:
+        def arrive() -> None:
+            if self.controller:
+                with suppress(InputError):  # it is muted
+                    self.controller.on_stream(name, self.now, value)
+
+        self.later(0.0, arrive)
+
+    def _send(self, fields: dict[str, Any], on_feedback: Callable[[Any], None]) -> LocalGoal:
+        return self._give(LocalGoal(Request(**fields), on_feedback), self.planner)
+
+    def _give(self, goal: LocalGoal, client: object) -> LocalGoal:
+        self._goals[goal] = client, self.controller
+        self.later(
+            0.0, lambda: self.controller.on_goal(goal, goal.request) if self.controller else None
+        )
+        return goal
+
+    def _look_for(self, name: str) -> None:
+        if self.vision:
+            self.vision.asked.append(name)
+
+    def _announce(self, outcome: Outcome, message: str) -> None:
+        self.later(0.0, lambda: self.planner.end_all(outcome, message) if self.planner else None)
+
+    def _on_disarmed(self, fault: str, reason: str) -> None:
+        self._announce(*interruption(fault, reason, "see the monitor"))
+
+    def _stamp(self) -> float:
+        return self.now + self.clock_step
+
+    def _after_answer(self, state: State) -> None:
+        self.path.append(self.g1.qpos.copy())
+        self.fell |= self.g1.fallen
+        reading = self._odometry_of(state)
+        readers = self.controller, self.planner, self.vision and self.vision.perceiver
+        for monitor in (reader.odometry for reader in readers if reader):
+            monitor.clock.tick(state)
+            if reading:
+                monitor.on_odometry(*reading)
+        if self.vision:
+            self.vision.perceiver.odometry.pose()
+            if reading and reading[0] == self._stamp() and self.g1.tick % IMAGE_PERIOD_MS == 0:
+                believed = np.concatenate([reading[1], reading[2], state.q])
+                self._publish(self.vision.see(self._stamp(), believed))
+        if self.planner:
+            self.planner.update()
+        self._keep_goals(state.time)
+
+    def _odometry_of(self, state: State) -> Reading | None:
+        if not (odometry := self.odometry):
+            return None
+        odometry.update(state.time, state.quat, state.gyro, state.accelerometer, state.q, state.tau)
+        velocity = rotations.rotate_inverse(odometry.quat, odometry.velocity)
+        return self.relay((self._stamp(), odometry.position.copy(), odometry.quat, velocity))
+
+    def _publish(self, seen: Seen | None) -> None:
+        def to_planner(message: Any) -> None:
+            if self.planner:
+                self.world.take(message, self.planner.odometry.clock)
+
+        def maps(seen: Seen) -> None:
+            to_planner(seen.occupancy)
+            if self.controller and self.controller.guard:
+                self.controller.guard.on_map(seen.heights)
+
+        if seen:
+            self.later(MAP_DELAY, partial(maps, seen))
+        if seen and seen.report:
+            self.later(LOOK_DELAY, partial(to_planner, seen.report))
+
+    def _keep_goals(self, now: float) -> None:
+        """As GoalClient does: a living client renews its leases, and gives up a dead server."""
+        alive = self, self.controller, self.planner
+        for goal, (client, server) in list(self._goals.items()):
+            if goal.result.done():
+                del self._goals[goal]
+            elif server is None or server not in alive:
+                del self._goals[goal]
+                if client in alive:
+                    self.later(GONE_TIME, partial(goal.finish, Outcome.NOT_READY, "it has gone"))
+            elif self.controller and client in alive:
+                self.controller.goals.renew(goal.id, now)
+
+
+@cache
+def _sentence_planner(model_folder: str) -> SentencePlanner:
+    return SentencePlanner(Settings(model=model_folder, sentence_model="none"))

@@ -1,0 +1,57 @@
+"""The simulator's camera and the logic of the perception node."""
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from bfm_core import rotations
+from bfm_core.arrays import Array
+from bfm_core.surroundings import CAMERA_MOUNT, OPTICAL_TURN, DetectionReport, OccupancyMap
+from bfm_perception.detector import Detector
+from bfm_perception.links import link_poses
+from bfm_perception.perceiver import Perceiver
+from bfm_perception.settings import Settings
+from bfm_perception.views import LIMB_LINKS, View, limb_axes
+from bfm_sim.camera import INTRINSICS, Camera
+from bfm_sim.g1 import SimulatedG1
+
+IMAGE_PERIOD_MS = 200
+MAP_DELAY, LOOK_DELAY = 0.1, 0.7  # s that perception is taken to need
+
+
+class Seen(NamedTuple):
+    occupancy: OccupancyMap
+    heights: OccupancyMap
+    report: DetectionReport | None
+
+
+class Vision:
+    """`asked` holds the names that wait for a look."""
+
+    def __init__(self, g1: SimulatedG1, seed: int, load: Callable[[], Detector]) -> None:
+        os.environ.setdefault("LP_NUM_THREADS", "0")  # threads only slow such small pictures
+        self.perceiver = Perceiver(load, Settings().glance_period)
+        self.asked: list[str] = []
+        self._g1, self._camera = g1, Camera(g1.scene, seed=seed)
+        self._name, self._busy_until = "", 0.0
+
+    def see(self, stamp: float, believed: Array) -> Seen | None:
+        """`believed` is the robot's qpos by the odometry and the encoders."""
+        now, perceiver = self._g1.tick / 1000, self.perceiver
+        image, depth = self._camera.capture(self._g1.data.qpos)
+        poses = link_poses(believed, (CAMERA_MOUNT, *LIMB_LINKS))
+        position, quat = poses[CAMERA_MOUNT]
+        optical = position, rotations.multiply(quat, OPTICAL_TURN)
+        view = View(stamp, depth * np.float32(0.001), INTRINSICS, optical, limb_axes(poses))
+        if not (maps := perceiver.observe(view)):
+            return None
+        if now < self._busy_until or not (self.asked or perceiver.wants_glance()):
+            return Seen(*maps, None)
+        self._name = name = self.asked.pop(0) if self.asked else self._name
+        self._busy_until = now + LOOK_DELAY
+        return Seen(*maps, perceiver.remember(view, perceiver.examine(view, image, name), name))
+
+    def close(self) -> None:
+        self._camera.close()

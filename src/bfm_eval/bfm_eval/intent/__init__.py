@@ -1,0 +1,1 @@
+"""The intent campaign: does the robot do what was asked, or stop and say why?"""
