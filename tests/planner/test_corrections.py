@@ -46,6 +46,8 @@ REFUSED = """
     bow, but start by walking 2 m | bow later | walk 2 m too fast | turn 90 degrees right now
     turn 90 degrees right there | turn to my left | move 2 m away from me | turn to 0 degrees
     turn left, then turn back to 0 | face 90 degrees | change your heading to 45 degrees
+    turn left and walk forward 2 m, sorry, right | stand on one leg, sorry, two
+    turn left, start again, walk 2 m | turn left, one sec, walk 2 m | turn left the other way
     walk 2 m, then walk to 3 m | turn 45 \u2013 90 degrees left | turn forty\u2013five degrees left
 """
 IDLE = [" ".join(words) for words, roles in PHRASES.items() if roles.keys() <= {"glue"}]

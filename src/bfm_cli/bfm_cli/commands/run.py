@@ -46,7 +46,9 @@ def run(args: argparse.Namespace) -> int:
         if args.seconds:
             raise InputError("--seconds shortens a motion: give it with --motion FILE")
         task = sentence_task(text, check=not args.params_file)
-        may_seek = task.seeks or planning.uses_server or (args.params_file and _names_a_thing(text))
+        may_seek = (
+            task.seeks or planning.uses_server or (args.params_file and _names_an_object(text))
+        )
     elif args.text:
         raise InputError("give either a sentence or --motion, not both")
     else:
@@ -86,7 +88,7 @@ def _demonstration(scene: str) -> str:
     return text
 
 
-def _names_a_thing(text: str) -> bool:
+def _names_an_object(text: str) -> bool:
     """Or may: the grammar cannot tell of a sentence that only a server understands."""
     from bfm_planner.language import Grammar
     from bfm_planner.plan import ObjectStep

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from bfm_core.errors import InputError
+from bfm_planner.language.amounts import SENSES
 from bfm_planner.language.clauses import AMOUNTS, DETAILS, EMPTY, Clause, Refusal
 from bfm_planner.language.context import Context
 from bfm_planner.language.courtesy import CORRECTIONS, SMALL_TALK
@@ -19,7 +20,9 @@ _HESITATIONS = phrase_set(
     "um|uh|er|hmm|oh|well|but|just|only|simply|basically|maybe|how about [you]|what about"
 )
 _HEDGES = word_set("maybe perhaps think why")  # as in "why don't you"
-_INTERJECTIONS = phrase_set("(wait|hold on|hang on) [a (sec|second|minute|moment)]|do nothing")
+_INTERJECTIONS = phrase_set(
+    "wait|hold on|hang on|[wait|hold on|hang on] (a|one) (sec|second|minute|moment)|do nothing"
+)
 _PLAIN_STOPS = word_set("stop halt freeze come brake")  # any other stop is an outcry
 # Any other joining word says as well that a further step follows.
 _ADDITIONS = phrase_set("now|also|too|as well|this time|again|more|another")
@@ -188,7 +191,9 @@ def _amended(before: Clause, run: _Run, following: _Run) -> Clause:
 
 def _is_alike(old: Token, new: Token) -> bool:
     is_detail = old.roles.keys() == new.roles.keys() and new.roles.keys() <= _REPLACEABLE | {"unit"}
-    return is_detail or old.words == new.words
+    # In "turn left and walk forward, sorry, right", it is not "forward" that is meant.
+    is_detail &= (old.roles.get("way") in SENSES) == (new.roles.get("way") in SENSES)
+    return (is_detail and str(old) not in _LIMBS) or old.words == new.words
 
 
 def _may_correct(before: Clause, run: _Run, following: _Run) -> bool:

@@ -18,7 +18,8 @@ _NO_REQUEST = [
 
 CORRECTIONS = phrase_set(
     "[i'm] sorry|excuse me|pardon [me]|actually|oops|whoops|my (bad|mistake)|correction|"
-    "i (mean|meant)|make (it|that)|or rather|on second (thought|thoughts)"
+    "i (mean|meant)|make (it|that)|or rather|on second (thought|thoughts)|"
+    "start (over|again)|think again"
 )
 SMALL_TALK = phrase_set(
     "(hi|hello|greetings|howdy) [there|again|everyone]|good (morning|afternoon|evening|day)|"

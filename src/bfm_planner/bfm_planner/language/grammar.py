@@ -11,7 +11,7 @@ from bfm_planner.language.context import Context, tidy
 from bfm_planner.language.corrections import check_fragments, check_restated, corrected
 from bfm_planner.language.embeddings import DEFAULT_MODEL, Embeddings
 from bfm_planner.language.moves import kind_of_move, read_move
-from bfm_planner.language.objects import read_object_step, split_at_thing
+from bfm_planner.language.objects import read_object_step, split_at_object
 from bfm_planner.language.repeats import Repeats, whole_count
 from bfm_planner.language.skill_matching import Request, SkillMatcher
 from bfm_planner.language.stops import is_stop, without_stop
@@ -170,7 +170,7 @@ class Grammar:
 
     def _greeting(self, clause: Clause, context: Context) -> list[Step]:
         """As in "bow to the teddy bear": the robot faces it first, unless it just has."""
-        aimed = split_at_thing(clause, context, self._matcher.is_name)
+        aimed = split_at_object(clause, context, self._matcher.is_name)
         match = aimed and self._matcher.exact(aimed[0])
         if not (aimed and match and match[0].name in GREETINGS):
             return []

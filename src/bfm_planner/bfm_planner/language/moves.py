@@ -67,6 +67,8 @@ def read_move(kind: str, clause: Clause, context: Context) -> list[Step]:
         wait = _wait(clause)
         return [] if stays and context.steps else [wait]
     _check_relative(clause)
+    if clause.has("other") and set(clause.every("way")) - {"back"} and not context.steps:
+        raise clause.refusal("it gives a direction and its opposite")
     if isinstance(context.latest, Turn if kind == "turn" else Walk):
         _check_shared_amount(clause, context.before)
     return read_turn(clause, context) if kind == "turn" else read_walk(clause, context)

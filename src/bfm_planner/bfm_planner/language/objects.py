@@ -14,7 +14,7 @@ COLOURS = {
 }
 _LONGEST_NAME = 4  # words
 # Things that are named with no article, or by a word that also names an action.
-THINGS = word_set(
+OBJECT_NOUNS = word_set(
     "ball box cube block duck chair table desk door sofa couch bed plant lamp cup mug bottle tv "
     "television bin can shelf cone person stand fridge window wall bag book laptop square triangle"
 )
@@ -58,7 +58,7 @@ def read_object_step(
     return kind(text) if text else None
 
 
-def split_at_thing(
+def split_at_object(
     clause: Clause, context: Context, is_skill_name: Callable[[Token], bool]
 ) -> tuple[Clause, str] | None:
     """The action and the thing's name, of "wave at the red ball" or "wave at it"."""
@@ -68,18 +68,18 @@ def split_at_thing(
             continue
         if str(name) == "it" and (earlier := context.last(ObjectStep)):
             return action, earlier.object
-        if _is_plainly_a_thing(name) and (text := _name(clause, name.tokens, is_skill_name)):
+        if _is_plainly_an_object(name) and (text := _name(clause, name.tokens, is_skill_name)):
             return action, text
     return None
 
 
-def _is_plainly_a_thing(name: Clause) -> bool:
-    return str(name).startswith("the ") and bool(name.words & (THINGS | COLOURS))
+def _is_plainly_an_object(name: Clause) -> bool:
+    return str(name).startswith("the ") and bool(name.words & (OBJECT_NOUNS | COLOURS))
 
 
 def _kind_before(clause: Clause, context: Context) -> type[ObjectStep] | None:
     """As in "go to the ball, then the blue box"."""
-    goes_on = clause.joiners & {"and", "then"} and not clause.link and _is_plainly_a_thing(clause)
+    goes_on = clause.joiners & {"and", "then"} and not clause.link and _is_plainly_an_object(clause)
     return type(context.latest) if goes_on and isinstance(context.latest, ObjectStep) else None
 
 
@@ -118,19 +118,19 @@ def _name(clause: Clause, tokens: list[Token], is_skill_name: Callable[[Token], 
         tokens = tokens[:-1]
     words = [word for token in tokens for word in token.words]
     words = [word for word in words if word not in ("nearest", "closest")]
-    if not words or not (has_article or words[-1] in THINGS or words[0] in COLOURS):
+    if not words or not (has_article or words[-1] in OBJECT_NOUNS or words[0] in COLOURS):
         return ""
-    if not any("word" in token.roles or token.words[0] in THINGS for token in tokens):
+    if not any("word" in token.roles or token.words[0] in OBJECT_NOUNS for token in tokens):
         return ""
     if words[-1] in PLACES:
         raise clause.refusal("I can look for a thing, but I have no map of places")
     for token in tokens:
         is_plain = token.roles.keys() <= {"word", "size"} and not is_skill_name(token)
-        is_plain |= token.names_a_thing
+        is_plain |= token.names_an_object
         is_plain = is_plain and token.words[0].isalpha() and not token.words[0].endswith("ly")
-        if token.words[0] in RELATIONS or not (is_plain or token.words[-1] in THINGS):
+        if token.words[0] in RELATIONS or not (is_plain or token.words[-1] in OBJECT_NOUNS):
             reason = 'name the thing by its kind and colour alone, as in "the red ball"'
-            raise clause.refusal(reason, is_plain=bool(THINGS.intersection(words)))
+            raise clause.refusal(reason, is_plain=bool(OBJECT_NOUNS.intersection(words)))
     if len(words) > _LONGEST_NAME or words[-1] in COLOURS - {"orange"}:
         raise clause.refusal(f"name the thing's kind, in at most {_LONGEST_NAME} words")
     return " ".join(words)

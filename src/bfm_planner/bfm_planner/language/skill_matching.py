@@ -17,7 +17,7 @@ from bfm_planner.language.amounts import PAUSE
 from bfm_planner.language.clauses import EMPTY, Clause
 from bfm_planner.language.embeddings import Embeddings
 from bfm_planner.language.patterns import Phrase, expand
-from bfm_planner.language.skill_targets import has_object, names_a_thing, without_addressee
+from bfm_planner.language.skill_targets import has_object, names_an_object, without_addressee
 from bfm_planner.language.skill_words import AUDIENCE, EXACT, LIGHT, MOODS, PLURALS, SYNONYMS
 from bfm_planner.language.tokens import KNOWN, Token
 from bfm_planner.language.words import base_form, split_words
@@ -99,7 +99,7 @@ class SkillMatcher:
         return token.words[0] in self._single_words
 
     def exact(self, clause: Clause) -> tuple[Skill, Request] | None:
-        if not clause.tokens or names_a_thing(clause):
+        if not clause.tokens or names_an_object(clause):
             return None
         if found := self._exact(clause) or self._by_means_of(clause):
             return found

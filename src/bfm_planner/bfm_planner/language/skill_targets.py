@@ -4,12 +4,12 @@ from itertools import pairwise, takewhile
 
 from bfm_planner.language import skill_words
 from bfm_planner.language.clauses import Clause
-from bfm_planner.language.objects import PLACES, THINGS
+from bfm_planner.language.objects import OBJECT_NOUNS, PLACES
 from bfm_planner.language.skill_words import EXACT, LIGHT
 from bfm_planner.language.tokens import KNOWN, Token
 
 _AGES = {"ever", "eternity", "ages", "years", "year", "weeks", "week", "months", "month", "life"}
-_NO_ADDRESSEES = {*KNOWN, *EXACT, *THINGS, *PLACES, *_AGES, *skill_words.BEYOND}
+_NO_ADDRESSEES = {*KNOWN, *EXACT, *OBJECT_NOUNS, *PLACES, *_AGES, *skill_words.BEYOND}
 _NO_ADDRESSEES -= {"music", "beat", "rhythm", "song", "man", "woman", "child"}
 
 
@@ -26,9 +26,9 @@ def without_addressee(clause: Clause, vocabulary: set[str]) -> Clause:
     return Clause()
 
 
-def names_a_thing(clause: Clause) -> bool:
+def names_an_object(clause: Clause) -> bool:
     words = str(clause).split()
-    if any(token.names_a_thing for token in clause.tokens):
+    if any(token.names_an_object for token in clause.tokens):
         return True
     if (
         not words

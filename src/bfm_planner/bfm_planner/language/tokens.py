@@ -43,7 +43,7 @@ _LONGEST_SIMILE = 8  # words
 # Words that mean something else too: a thing's kind, and what may come before one.
 _DOUBLE_KINDS = word_set("bear wheel light can sign stick stand robot jack hook drive")
 _DOUBLE_FEATURES = word_set("side step stop swivel spin charging hard walking rocking")
-_LONGEST_THING = 4  # words
+_LONGEST_OBJECT = 4  # words
 _MORE = ("more", "further", "additional", "extra")
 
 Reading = tuple[dict[str, Any], int] | None  # roles, and the position after the words
@@ -54,7 +54,7 @@ class Token:
     words: tuple[str, ...]
     roles: dict[str, Any]
     after_filler: bool = False  # as "waving" in "would you mind waving"
-    names_a_thing: bool = False  # whatever else the word can mean
+    names_an_object: bool = False  # whatever else the word can mean
 
     def __str__(self) -> str:
         return " ".join(self.words)
@@ -81,9 +81,9 @@ def read_spoken(text: str, names: Sequence[Phrase] = ()) -> list[Token]:
     position, after_filler = 0, False
     while position < len(words):
         tokens = list(islice((t for t in reversed(spoken) if t.roles), 2))[::-1]
-        if thing := _thing(tokens, words[position : position + _LONGEST_THING]):
-            spoken += [Token((word,), {"word": True}, names_a_thing=True) for word in thing]
-            position, after_filler = position + len(thing), False
+        if noun := _object_name(tokens, words[position : position + _LONGEST_OBJECT]):
+            spoken += [Token((word,), {"word": True}, names_an_object=True) for word in noun]
+            position, after_filler = position + len(noun), False
             continue
         opens = not tokens or bool(tokens[-1].roles.keys() & {"joiner", "first"})
         readings = [
@@ -106,7 +106,7 @@ def read_spoken(text: str, names: Sequence[Phrase] = ()) -> list[Token]:
     return spoken
 
 
-def _thing(before: list[Token], words: list[str]) -> list[str]:
+def _object_name(before: list[Token], words: list[str]) -> list[str]:
     """The "teddy bear" or "stop sign" after "go to the", "find a" or "point at my"."""
     if len(before) < 2 or before[-1].words[-1] not in ("the", "a", "an", "my"):
         return []
