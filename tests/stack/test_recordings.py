@@ -119,10 +119,10 @@ def test_the_report_is_one_page_in_which_markup_stays_text(bag, tmp_path, capsys
 
 
 def test_the_report_tells_what_was_asked_and_why_the_robot_stopped(report):
-    assert [stop.fault for stop in report.story.stops] == ["rest", "estop"]
-    assert report.story.stops[1].time - report.story.stops[0].time == pytest.approx(1.0, abs=0.3)
-    assert [span.label for span in report.story.lanes["driving"]] == ["cmd_vel"]
-    (walk,) = report.story.lanes["prompt"]
+    assert [stop.fault for stop in report.events.stops] == ["rest", "estop"]
+    assert report.events.stops[1].time - report.events.stops[0].time == pytest.approx(1.0, abs=0.3)
+    assert [span.label for span in report.events.lanes["driving"]] == ["cmd_vel"]
+    (walk,) = report.events.lanes["prompt"]
     assert "velocity.linear.x: 0.5" in walk.label
     assert walk.end - walk.start == pytest.approx(4.0, abs=0.3)  # with its two blends
     times, speeds = report.signals.curve("forward").T
@@ -144,7 +144,7 @@ def test_a_replay_reproduces_every_command(bag, capsys):
 
 
 def test_a_replay_starts_in_the_middle_of_a_walk_and_crosses_a_gap(bag, report, tmp_path):
-    start = states_in(bag)[0] + report.story.lanes["prompt"][0].start + 1.0
+    start = states_in(bag)[0] + report.events.lanes["prompt"][0].start + 1.0
 
     def late(topic, time, data):
         kept = start < time / 1e9 and not 1.5 < time / 1e9 - start < 1.7
@@ -160,10 +160,10 @@ def test_a_replay_shows_where_the_logic_now_differs(bag, report, monkeypatch, ca
     result = json.loads(capsys.readouterr().out)
     assert not result["controller"]["stretches"]
     (stretch,) = result["safety"]["stretches"]
-    assert stretch["start"] == pytest.approx(report.story.stops[0].time, abs=0.2)
+    assert stretch["start"] == pytest.approx(report.events.stops[0].time, abs=0.2)
 
 
-def test_a_replay_takes_cmd_vel_through_the_director(bag, report, monkeypatch):
+def test_a_replay_takes_cmd_vel_through_the_prompt_mux(bag, report, monkeypatch):
     monkeypatch.setattr("bfm_core.model.velocity_map.ACCELERATION", np.ones(3))
     first = Replay(Bag(bag)).comparisons["controller"].stretches[0]
     times, asked = report.signals.curve("asked_turn").T

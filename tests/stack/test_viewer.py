@@ -13,18 +13,25 @@ from nav_msgs.msg import OccupancyGrid
 from playwright.sync_api import expect, sync_playwright
 from sensor_msgs.msg import Image
 from stack_rig import UNHURRIED, running_rig
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from visualization_msgs.msg import MarkerArray
 
 from bfm_core import robot
 from bfm_core.surroundings import DetectedObject, DetectionReport, OccupancyMap
+from bfm_interfaces.action import Instruct
 from bfm_interfaces.msg import SafetyStatus
+from bfm_interfaces.srv import Inject
 from bfm_ros import images, qos, surroundings
 from bfm_ros.messages import read_vector
 from bfm_tools.viewer.server import Route, Server
 
 MARKUP = '<img src=x onerror="window.hacked=1"><b>jump</b>'
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+SPY_ON_TRAIL = """const post = Worker.prototype.postMessage;
+Worker.prototype.postMessage = function (parts, ...rest) {
+  window.trail = parts.trail ?? window.trail;
+  post.call(this, parts, ...rest);
+};"""
 OURS = {"X-Bfm-Key": ""}
 expect.set_options(timeout=120_000)
 
@@ -62,6 +69,7 @@ def page(browser, url):
     page, errors = browser.new_page(viewport={"width": 760, "height": 400}), []
     page.set_default_timeout(120_000)
     page.on("pageerror", lambda error: errors.append(error))
+    page.add_init_script(SPY_ON_TRAIL)
     page.goto(url)
     page.uncheck("#show-target")  # drawing is slow with no GPU
     yield page
@@ -92,13 +100,47 @@ def test_a_typed_command_moves_the_robot_on_the_page_and_stop_ends_it(rig, page)
     say(page, "walk forward 5 m")
     rig.advance_until(lambda: rig.pose[0] > 1.0)
     rig.wait(lambda: shown_x(page) > 0.8 and page.locator("#scene").screenshot() != before)
-    assert page.is_hidden("#problem")
+    assert page.is_hidden("#problem") and "1/1 walk 5 m forward" in page.inner_text("#events")
     page.click("#stop")
     rig.advance_until(lambda: "stopped" in page.inner_text("#events"))
     rig.advance(2.0)
     stopped = rig.pose
     rig.advance(1.0)
     assert np.abs(rig.moved_since(stopped)).max() < 0.05 and stopped[0] < 4.0
+
+
+def test_a_reconnect_draws_no_trail_that_was_not_walked(rig, page):
+    assert len(page.evaluate("trail")) > 2
+    page.route("**/api/state", lambda route: route.abort())
+    expect(page.locator("#state")).to_have_text("NO CONNECTION")
+    page.unroute("**/api/state")
+    rig.advance_until(lambda: page.inner_text("#state") == "ARMED")
+    page.wait_for_function("() => trail.length === 1")
+    assert page.evaluate("trail")[0] == pytest.approx(rig.pose[:2], abs=0.3)
+
+
+def test_the_filter_finds_skills_by_their_phrases_and_descriptions(page):
+    for words, skill in {"hello": "wave", "Dance": "salsa", "arms out": "t pose"}.items():
+        page.fill("#filter", words)
+        shown = page.locator("#skills button:visible").all_inner_texts()
+        assert skill in shown and "squat" not in shown
+    page.fill("#filter", "zzz")
+    expect(page.locator("#no-skills")).to_be_visible()
+    page.fill("#filter", "")
+
+
+def test_a_warning_is_told_in_words_and_is_not_green(rig, page):
+    rig.client.call("sim/inject", Inject.Request(fault="battery", value=22.0), Inject)
+    rig.advance_until(
+        lambda: "The battery is low. Next: finish soon" in page.inner_text("#reason"), 20
+    )
+    expect(page.locator("#state")).to_have_class("ARMED warned")
+    rig.client.call("sim/inject", Inject.Request(fault="none"), Inject)
+    guard = rig.node.create_publisher(String, "guard_status", qos.LATCHED)
+    guard.publish(String(data="blocked by a wall"))
+    expect(page.locator("#reason")).to_contain_text("Blocked by a wall")
+    guard.publish(String())
+    rig.advance_until(lambda: not page.inner_text("#reason"))
 
 
 def test_markup_in_a_command_shows_as_text(rig, page):
@@ -118,6 +160,8 @@ def test_things_obstacles_and_the_camera_reach_the_page(rig, page, url):
     camera = rig.publisher(Image, images.COLOUR_TOPIC)
     image = images.image_message(Header(), np.zeros((9, 16, 3), np.uint8))
     rig.wait(lambda: camera.publish(image) or page.is_visible("#picture"))
+    expect(page.locator("#frozen")).to_contain_text("frozen")
+    rig.wait(lambda: camera.publish(image) or not page.inner_text("#frozen"))
 
     def corners():
         return json.loads(ask(url, "GET", "/api/obstacles")[1])["corners"]
@@ -141,6 +185,17 @@ def test_the_pad_drives_only_while_it_is_held(rig, page):
     assert abs(rig.moved_since(released)[2]) < 0.05
 
 
+@pytest.mark.parametrize("key", ["Space", "Enter"])
+def test_a_button_of_the_pad_is_held_by_space_or_enter(rig, page, key):
+    page.focus("#pad [data-key=KeyD]")
+    with page.expect_request("**/api/drive?*turn=-1"):
+        page.keyboard.down(key)
+    with page.expect_response("**/api/drive?*turn=0"):
+        page.keyboard.up(key)
+    expect(page.locator("#pad .held")).to_have_count(0)
+    rig.advance(1.0)
+
+
 def test_an_uploaded_motion_plays_and_a_bad_one_says_why(rig, page, tmp_path):
     qpos = np.tile(robot.stand_qpos(), (30, 1))
     qpos[:, 7 + robot.JOINT_NAMES.index("left_shoulder_pitch_joint")] = -1.5
@@ -148,20 +203,20 @@ def test_an_uploaded_motion_plays_and_a_bad_one_says_why(rig, page, tmp_path):
     (tmp_path / "bad.csv").write_text("1,2,3\n")
     page.set_input_files("#file", tmp_path / "a b.csv")
     page.click("#play button")
-    expect(page.locator("#events")).to_contain_text("a_b.csv")
+    expect(page.locator("#events")).to_contain_text("play a b.csv")
     rig.advance_until(lambda: rig.truth.qpos[7:].min() < -1.2)
     page.set_input_files("#file", tmp_path / "bad.csv")
     page.click("#play button")
     rig.advance_until(lambda: page.locator("#events .failed").filter(has_text="bad.csv").count())
-    assert "steer" not in page.inner_text("#events")
+    assert not re.search("steer|/tmp|bfm-uploads", page.inner_text("#events"))
 
 
-@pytest.mark.parametrize("size", [(320, 480), (760, 400)])
-def test_both_stop_buttons_are_always_in_view(page, size):
+@pytest.mark.parametrize("size", [(320, 480), (390, 700), (760, 400)])
+def test_both_stop_buttons_and_the_results_are_always_in_view(page, size):
     page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
     page.locator("#skills button").last.scroll_into_view_if_needed()
-    for button in ("#stop", "#estop"):
-        expect(page.locator(button)).to_be_in_viewport(ratio=1)
+    for part in ("#stop", "#estop", "#text", "#events"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
 
 
 @pytest.mark.parametrize(
@@ -210,14 +265,39 @@ def test_a_bad_request_is_refused_with_its_cause(url, method, path, headers, sta
     assert reply[0] == status and cause in json.loads(reply[1])["error"]
 
 
+def test_a_command_gets_a_result_when_its_planner_dies(stack, page):
+    say(page, "wait 500 s")
+    stack.advance_until(lambda: "1/1 wait" in page.inner_text("#events"))
+    stack.send(Instruct.Goal(text="wait 400 s"))  # another client's
+    stack.advance_until(lambda: "1/1 wait 400" in page.inner_text("#events"))
+    stack.stack.processes["planner"].kill()
+    expect(page.locator("#events li").first).to_contain_text("the planner has gone")
+    expect(page.locator("#events .running")).to_have_count(0)
+
+
 def test_the_push_moves_the_robot_and_the_emergency_stop_damps_it(stack, page):
     with page.expect_response("**/api/push"):
         page.click("#push")
     stack.advance_until(lambda: np.linalg.norm(stack.truth.qvel[:2]) > 0.2, 1.0)
+    with page.expect_response("**/api/rest"):
+        page.click("#rest")
+    stack.advance_until(lambda: stack.latest("safety_status").state == SafetyStatus.LOWERING)
     with page.expect_response("**/api/estop"):
         page.click("#estop")
     stack.advance_until(lambda: stack.truth.fallen, 5.0)
     stack.advance_until(lambda: page.inner_text("#state") == "STOPPED")
-    expect(page.locator("#reason")).to_contain_text("emergency stop")
+    page.set_viewport_size({"width": 390, "height": 700})
+    expect(page.locator("#reason")).to_have_text(re.compile("Emergency stop.*press Reset"))
+    assert page.locator("#reason").evaluate("line => line.scrollHeight <= line.clientHeight")
     page.click("#reset")
     stack.advance_until(lambda: page.inner_text("#state") in ("HOLDING", "ARMED"))
+
+
+def test_no_command_stays_running_when_the_stack_has_gone(stack, page):
+    state = {"safety": None, "goals": [{"text": "walk", "outcome": "running…", "style": "running"}]}
+    page.route("**/api/state", lambda route: route.fulfill(json=state))
+    expect(page.locator("#events .running")).to_have_count(1)
+    stack.stack.processes["viewer"].kill()
+    stack.stack.processes["viewer"].wait()
+    page.unroute("**/api/state")
+    expect(page.locator("#events")).to_have_text("walk unknown: the connection was lost")

@@ -99,11 +99,14 @@ def test_an_orderly_run_shows_no_red_and_no_amber(tmp_path, messages):
 
 
 def test_getting_up_after_a_reset_is_no_fall(tmp_path):
-    assert not report_of(tmp_path, [*START, *REST, safety(Mode.ARMED), *FALL]).story.falls
+    assert not report_of(tmp_path, [*START, *REST, safety(Mode.ARMED), *FALL]).events.falls
 
 
 def test_a_robot_that_was_never_armed_is_not_reported_as_well(tmp_path):
-    assert "never armed: stale_state" in report_of(tmp_path, START[:3]).findings[0].text
+    assert (
+        "never shows the robot armed: stale_state"
+        in report_of(tmp_path, START[:3]).findings[0].text
+    )
 
 
 def test_each_step_and_each_drive_has_a_row_with_its_end(tmp_path):

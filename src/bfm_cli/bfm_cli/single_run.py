@@ -1,6 +1,5 @@
 """One run from start to finish: the stack, the task and the results."""
 
-import math
 import shutil
 import sys
 import time
@@ -25,6 +24,7 @@ from bfm_ros import qos
 from bfm_ros.control_path import COMMAND
 from bfm_ros.processes import StopSignals
 from bfm_sim.scene import Scene
+from bfm_tools.report.route import described
 
 FINAL_STAND = 1.0  # s; a robot that topples just after its task has not done it
 RISE_TIME = 10.0  # s for one that its task left on the floor
@@ -48,8 +48,9 @@ def run_once(task: Task, options: StackOptions, folder: Path, video: bool) -> No
     summary = truth.summary(scene)
     outcome = {"ok": failure is None, "message": message, "seed": options.seed}
     if truth.poses:
-        print("ended at x {x:.2f} m, y {y:.2f} m,".format(**summary), end=" ")
-        print(f"heading {math.degrees(summary['yaw']):.0f} degrees", flush=True)
+        print(
+            f"ended at {described(np.array([summary[k] for k in ('x', 'y', 'yaw')]))}", flush=True
+        )
     if truth.touched:
         print(f"the robot touched: {', '.join(truth.touched)}", flush=True)
     try:

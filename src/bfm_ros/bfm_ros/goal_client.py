@@ -20,7 +20,7 @@ from bfm_ros.watchdog import Watchdog
 
 ASK_AGAIN = 1.0  # s without a word of a goal, after which its result is asked for again
 GONE, NEVER_TAKEN = 5.0, 20.0  # s of the same, after which it is given up
-_SERVERS = {"instruct": "planner", "prompt": "controller"}
+SERVERS = {"instruct": "planner", "prompt": "controller"}
 
 
 class SentGoal:
@@ -46,7 +46,7 @@ class GoalClient:
     """It renews the lease of each goal for as long as its node spins."""
 
     def __init__(self, node: Node, action: Any, name: str) -> None:
-        self._action, self._server = action, _SERVERS[name.rpartition("/")[2]]
+        self._action, self._server = action, SERVERS[name.rpartition("/")[2]]
         self._client = ActionClient(node, action, name)
         self._open: dict[bytes, SentGoal] = {}
         self._lease = node.create_publisher(UUID, lease_topic(name), qos.RELIABLE)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bfm_core.arrays import Array
-from bfm_tools.report.story import Span
+from bfm_tools.report.event_log import Span
 
 LEFT, WIDTH, TOP, HEIGHT, LANE = 64, 900, 8, 110, 22  # px
 BREAK = 1.0  # s without a value, across which no line is drawn

@@ -10,10 +10,10 @@ import numpy as np
 from bfm_core import robot
 from bfm_tools.bags.reader import Bag, Record
 from bfm_tools.report.charts import Window, clock, line_chart, timeline
+from bfm_tools.report.event_log import STREAMS, EventLog
 from bfm_tools.report.findings import findings
 from bfm_tools.report.route import described, pose_at, route_map
 from bfm_tools.report.signals import Signals
-from bfm_tools.report.story import STREAMS, Story
 
 MAX_ENTRIES = 2000  # the last ones are kept
 CLOSE_UPS, BEFORE_STOP, AFTER_STOP = 3, 8.0, 2.0  # stops or falls, and s around each
@@ -41,25 +41,25 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 class Report:
     def __init__(self, bag: Bag) -> None:
-        self.story, self.duration, self._bag = Story(), 0.0, bag
-        self.signals = Signals(self.story.fall_detector.asked_for_the_floor)
-        for record in bag.records([*Story.TOPICS, *Signals.TOPICS, *STREAMS]):
+        self.events, self.duration, self._bag = EventLog(), 0.0, bag
+        self.signals = Signals(self.events.fall_detector.asked_for_the_floor)
+        for record in bag.records([*EventLog.TOPICS, *Signals.TOPICS, *STREAMS]):
             self.duration = max(self.duration, record.time)
             if record.topic in Signals.TOPICS:
                 self.signals.take(record)
             elif record.topic in STREAMS:
-                self.story.stream(record.time, record.topic)
+                self.events.stream(record.time, record.topic)
             else:
                 self._read(record)
         self.signals.finish()
-        self.story.finish()
-        self.findings = findings(self.story, bag.cut_files, self.duration)
+        self.events.finish()
+        self.findings = findings(self.events, bag.cut_files, self.duration)
         self._routes = {name: self.signals.route(topic) for name, topic in ROUTES.items()}
 
     def _read(self, record: Record) -> None:
         message, method = record.decoded(), record.topic.replace("/", "_")
         try:
-            for reader in (self.story, self.signals):
+            for reader in (self.events, self.signals):
                 if read := getattr(reader, method, None):
                     read(record.time, message)
         except (ValueError, TypeError, RecursionError):
@@ -78,7 +78,7 @@ class Report:
         )
 
     def _sections(self) -> Iterator[str]:
-        story, signals = self.story, self.signals
+        events, signals = self.events, self.signals
         lines = "".join(f"<p>{escape(finding.text)}</p>" for finding in self.findings)
         yield f'<div class="findings {self.findings[0].level}">{lines}</div>'
         yield _table((), self._facts())
@@ -90,10 +90,10 @@ class Report:
         yield "<h2>The whole recording</h2>"
         yield from self._charts((0.0, max(self.duration, 1.0)))
 
-        entries = sorted(story.entries, key=lambda entry: entry.time)[-MAX_ENTRIES:]
+        entries = sorted(events.entries, key=lambda entry: entry.time)[-MAX_ENTRIES:]
         yield "<h2>Commands and safety events</h2>"
-        if len(story.entries) > MAX_ENTRIES:
-            yield f"<p>The last {MAX_ENTRIES} of {len(story.entries)}.</p>"
+        if len(events.entries) > MAX_ENTRIES:
+            yield f"<p>The last {MAX_ENTRIES} of {len(events.entries)}.</p>"
         rows = [(clock(entry.time), entry.source, entry.text) for entry in entries]
         yield _table(("Time", "From", "What"), rows, [entry.level for entry in entries])
 
@@ -104,20 +104,20 @@ class Report:
         yield _table(heads, zip(robot.JOINT_NAMES, *texts, strict=True))
 
         yield "<h2>Parameters</h2>"
-        for node, values in sorted(story.parameters.items()):
+        for node, values in sorted(events.parameters.items()):
             table = _table((), ((name, json.dumps(value)) for name, value in values.items()))
             yield f"<details><summary>{escape(node)}</summary>{table}</details>"
 
     def _incidents(self) -> list[tuple[float, str]]:
         """Each stop, and each fall that came with none."""
-        stops = [stop.time for stop in self.story.stops if not stop.is_orderly]
-        falls = [t for t in self.story.falls if all(abs(t - stop) > AFTER_STOP for stop in stops)]
+        stops = [stop.time for stop in self.events.stops if not stop.is_orderly]
+        falls = [t for t in self.events.falls if all(abs(t - stop) > AFTER_STOP for stop in stops)]
         return sorted([(time, "stop") for time in stops] + [(time, "fall") for time in falls])
 
     def _steps(self) -> Iterator[str]:
         """A row for each step, each other task and each stretch of driving, and their map."""
-        found = [(span, f"driven by {span.label}", "") for span in self.story.lanes["driving"]]
-        for task in self.story.tasks:
+        found = [(span, f"driven by {span.label}", "") for span in self.events.lanes["driving"]]
+        for task in self.events.tasks:
             *earlier, last = task.steps or [task]
             found += [(span, span.label, "done") for span in earlier]
             found.append((last, last.label, task.result))
@@ -130,7 +130,7 @@ class Report:
             took = f"{end - span.start:.1f}\u00a0s"
             rows.append((str(number), clock(span.start), took, what, result, pose))
             marks.append((end, str(number), ""))
-        marks += [(time, "fell", "fell") for time in self.story.falls]
+        marks += [(time, "fell", "fell") for time in self.events.falls]
         yield "<h2>Steps and route</h2>"
         yield route_map(self._routes, sorted(marks))
         if rows:
@@ -145,7 +145,7 @@ class Report:
         if self._bag.namespace:
             yield "Namespace", self._bag.namespace
         yield from (
-            (f"Model of {node}", model) for node, model in sorted(self.story.models.items())
+            (f"Model of {node}", model) for node, model in sorted(self.events.models.items())
         )
         delays = self.signals.curve("latency")[:, 1]
         if len(delays := delays[np.isfinite(delays)]):
@@ -154,7 +154,7 @@ class Report:
 
     def _charts(self, window: Window) -> Iterator[str]:
         marks = [time for time, _ in self._incidents()]
-        yield timeline(self.story.lanes, window, marks)
+        yield timeline(self.events.lanes, window, marks)
         for title, names in CHARTS.items():
             curves = {label: self.signals.curve(name) for label, name in names.items()}
             yield line_chart(title, curves, window, marks)

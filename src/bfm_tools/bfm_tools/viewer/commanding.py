@@ -4,10 +4,10 @@ import math
 import random
 from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any
 
 from geometry_msgs.msg import Twist, Vector3
-from rclpy.action import ActionClient
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
@@ -15,17 +15,22 @@ from bfm_core.errors import BfmError
 from bfm_interfaces.action import Instruct, Prompt
 from bfm_interfaces.srv import Push
 from bfm_ros import qos
+from bfm_ros.goal_client import SERVERS, GoalClient, SentGoal
+from bfm_tools.viewer.goal_list import GoalList
 
-SERVICES = ("stop", "estop", "reset")
+SERVICES = ("stop", "estop", "rest", "reset")
 PUSH_FORCE, PUSH_TIME = 210.0, 0.1  # N and s, which is 0.6 m/s
 
 
 class Commander:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, goals: GoalList) -> None:
+        self._goals = goals
         self._services = {name: node.create_client(Trigger, name) for name in SERVICES}
         self._push = node.create_client(Push, "sim/push")
-        self._instruct = ActionClient(node, Instruct, "instruct")
-        self._prompt = ActionClient(node, Prompt, "prompt")
+        self._actions = {
+            "instruct": GoalClient(node, Instruct, "instruct"),
+            "prompt": GoalClient(node, Prompt, "prompt"),
+        }
         self._teleop = node.create_publisher(Twist, "teleop", qos.RELIABLE)
 
     @property
@@ -44,20 +49,17 @@ class Commander:
         self._teleop.publish(Twist(linear=Vector3(x=forward, y=left), angular=Vector3(z=turn)))
 
     def say(self, text: str) -> None:
-        _send(self._instruct, "planner", Instruct.Goal(text=text))
+        self._goals.add("instruct", self._send("instruct", Instruct.Goal(text=text)), text, text)
 
-    def play(self, path: str, fps: float, on_end: Callable[[], object]) -> None:
-        sent = _send(self._prompt, "controller", Prompt.Goal(kind="motion", path=path, fps=fps))
-        sent.add_done_callback(
-            lambda _: sent.result().get_result_async().add_done_callback(lambda _: on_end())
-        )
+    def play(self, file: Path, fps: float, on_end: Callable[[], object]) -> None:
+        sent = self._send("prompt", Prompt.Goal(kind="motion", path=str(file), fps=fps))
+        sent.result.add_done_callback(lambda _: on_end())
+        self._goals.add("prompt", sent, f"play {file.name}", str(file), hidden=f"{file.parent}/")
 
-
-def _send(action: ActionClient, server: str, goal: Any) -> Any:
-    """Its outcome comes on goal_events, as every other client's does."""
-    if not action.server_is_ready():
-        raise BfmError(f"the {server} is not running")
-    return action.send_goal_async(goal)
+    def _send(self, action: str, goal: Any) -> SentGoal:
+        if not self._actions[action].is_ready():
+            raise BfmError(f"the {SERVERS[action]} is not running")
+        return self._actions[action].send(goal)
 
 
 def _call(service: Any, request: Any) -> "Future[str]":

@@ -17,11 +17,12 @@ from rclpy.subscription import Subscription
 from bfm_core import robot
 from bfm_core.errors import BfmError, InputError
 from bfm_planner.limits import check_length
-from bfm_planner.skills.catalogue import Catalogue
+from bfm_planner.skills.catalogue import Catalogue, Skill
 from bfm_ros.mailbox import served_subscriptions
 from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
 from bfm_tools.viewer.commanding import SERVICES, Commander
+from bfm_tools.viewer.goal_list import GoalList
 from bfm_tools.viewer.meshes import packed_meshes
 from bfm_tools.viewer.server import Route, Server
 from bfm_tools.viewer.watching import Watcher, jpeg
@@ -44,7 +45,8 @@ class Viewer(Node):
     def __init__(self) -> None:
         super().__init__("viewer")
         settings = read_settings(self, Settings)
-        self._watcher, self._commander = Watcher(self), Commander(self)
+        self._watcher, self._goals = Watcher(self), GoalList(self)
+        self._commander = Commander(self, self._goals)
         self._uploads = tempfile.TemporaryDirectory(prefix="bfm-uploads-")
         routes = {
             "about": Route("GET", self._about),
@@ -72,11 +74,12 @@ class Viewer(Node):
         super().destroy_node()
 
     def _about(self, *_: object) -> dict[str, Any]:
-        skills = sorted(skill.name.replace("_", " ") for skill in Catalogue.load())
+        skills = [_listed(skill) for skill in sorted(Catalogue.load(), key=lambda s: s.name)]
         return {"namespace": self.get_namespace(), "joints": robot.JOINT_NAMES, "skills": skills}
 
     def _state(self) -> dict[str, Any]:
-        return self._watcher.snapshot() | {"simulated": self._commander.simulated}
+        ours = {"goals": self._goals.shown(), "simulated": self._commander.simulated}
+        return self._watcher.snapshot() | ours
 
     def _camera(self, *_: object) -> bytes:
         message = self._on_own_thread(self._watcher.camera.raw)
@@ -95,12 +98,12 @@ class Viewer(Node):
 
     def _play(self, query: dict[str, str], body: bytes) -> None:
         fps, folder = _number(query, "fps"), tempfile.TemporaryDirectory(dir=self._uploads.name)
-        file = Path(folder.name, re.sub(r"[^\w.-]|^\.*", "_", query.get("name", "")[-60:]))
+        file = Path(folder.name, re.sub(r"[^\w. -]|^\.|^$", "_", query.get("name", "")[-60:]))
         try:
             file.write_bytes(body)
         except OSError as error:
             raise BfmError(f"cannot store the motion: {error.strerror}") from None
-        self._on_own_thread(self._commander.play, str(file), fps, folder.cleanup)
+        self._on_own_thread(self._commander.play, file, fps, folder.cleanup)
 
     def _on_own_thread(self, work: Callable[..., Any], *arguments: Any) -> Any:
         """Its result, or that of the future which it returns."""
@@ -122,6 +125,13 @@ class Viewer(Node):
         except TimeoutError:
             done.cancel()  # a command must not act long after it was given up
             raise BfmError("the stack does not answer") from None
+
+
+def _listed(skill: Skill) -> dict[str, str]:
+    """`words` are all that the filter finds it by."""
+    name = skill.name.replace("_", " ")
+    words = re.findall(r"[^\W_]+", " ".join((name, skill.description, *skill.say)).lower())
+    return {"name": name, "description": skill.description, "words": " ".join(sorted(set(words)))}
 
 
 def _number(query: dict[str, str], name: str) -> float:

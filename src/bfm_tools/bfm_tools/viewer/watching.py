@@ -10,40 +10,46 @@ from PIL import Image as Picture
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image
+from std_msgs.msg import String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.surroundings import OCCUPIED
-from bfm_interfaces.msg import ControllerTrace, GoalEvent, RobotState, SafetyStatus
+from bfm_interfaces.msg import ControllerTrace, RobotState, SafetyStatus
 from bfm_ros import images, qos, surroundings
 from bfm_ros.control_path import STATE
 from bfm_ros.mailbox import Mailbox
 from bfm_ros.messages import read_quaternion, read_vector
+from bfm_safety.faults import Fault
 from bfm_safety.health import HEAT
 from bfm_safety.machine import Mode
-from bfm_tools import goal_events
 
 IDLE_TIME = 10.0  # s after the last look, when a subscription is dropped
-SHOWN_GOALS, SHOWN_OBJECTS, SHOWN_PATH, SHOWN_CELLS = 12, 50, 500, 20_000
+SHOWN_OBJECTS, SHOWN_PATH, SHOWN_CELLS = 50, 500, 20_000
 PICTURE_SIZE = (424, 424)  # px, at most
 
 
-class Peek:
+class LazySubscription:
     """A topic's newest message. It subscribes only while asked, as listening makes others work."""
 
     def __init__(self, node: Node, kind: Any, topic: str) -> None:
         self._node, self._kind, self._topic = node, kind, topic
         self._mailbox: Mailbox | None = None
         self._message: bytes | None = None
-        self._asked = self.heard = float("-inf")
+        self._asked = self._heard = float("-inf")
+
+    @property
+    def age(self) -> float | None:
+        """Seconds for which asking has brought no newer message; None if it has brought none."""
+        return self._asked - self._heard if self._message else None
 
     def raw(self) -> bytes | None:
         self._asked = time.monotonic()
         self._mailbox = self._mailbox or Mailbox(self._node, self._kind, self._topic)
         if message := self._mailbox.take_bytes():
-            self._message, self.heard = message, self._asked
+            self._message, self._heard = message, self._asked
         return self._message
 
     def newest(self) -> Any:
@@ -58,15 +64,14 @@ class Peek:
 
 class Watcher:
     def __init__(self, node: Node) -> None:
-        self.camera = Peek(node, Image, images.COLOUR_TOPIC)
-        self._state = Peek(node, RobotState, "robot_state")
-        self._odometry = Peek(node, Odometry, "odom")
-        self._trace = Peek(node, ControllerTrace, "controller_trace")
-        self._map = Peek(node, OccupancyGrid, surroundings.MAP_TOPIC)
-        self._goals: dict[tuple[str, int], dict[str, str]] = {}
+        self.camera = LazySubscription(node, Image, images.COLOUR_TOPIC)
+        self._state = LazySubscription(node, RobotState, "robot_state")
+        self._odometry = LazySubscription(node, Odometry, "odom")
+        self._trace = LazySubscription(node, ControllerTrace, "controller_trace")
+        self._map = LazySubscription(node, OccupancyGrid, surroundings.MAP_TOPIC)
         self._latched: dict[str, Any] = {"safety": None, "objects": [], "path": []}
         node.create_subscription(SafetyStatus, "safety_status", self._on_safety, qos.LATCHED)
-        node.create_subscription(GoalEvent, "goal_events", self._on_event, qos.HISTORY)
+        node.create_subscription(String, "guard_status", self._on_guard, qos.LATCHED)
         node.create_subscription(
             MarkerArray, surroundings.OBJECTS_TOPIC, self._on_objects, qos.LATCHED
         )
@@ -75,7 +80,7 @@ class Watcher:
 
     def snapshot(self) -> dict[str, Any]:
         """Positions are in odom. A pose is a 3 x 4 matrix for each body, by rows."""
-        shown = self._latched | {"goals": [dict(each) for each in self._goals.values()]}
+        shown = self._latched | {"camera_age": self.camera.age}
         message, odometry, trace = self._state.raw(), self._odometry.newest(), self._trace.newest()
         if not message or not (state := STATE.decode(message)).is_finite:
             return shown
@@ -87,7 +92,8 @@ class Watcher:
             shown["target"] = _bodies(root, np.array(trace.target_pose))
         winding, casing = state.winding_temperature.tolist(), state.casing_temperature.tolist()
         return shown | {
-            "age": time.monotonic() - self._state.heard,
+            "age": self._state.age,
+            "odometry_age": self._odometry.age,
             "pose": _bodies(root, state.q),
             "battery": state.battery if np.isfinite(state.battery) else None,
             "motors": [
@@ -110,18 +116,11 @@ class Watcher:
             "state": Mode(status.state).name if status.state in list(Mode) else "UNKNOWN",
             "reason": status.reason,
             "next": status.next_step,
-            "faults": list(status.faults),
+            "warnings": [_explained(label) for label in status.faults if label != status.fault],
         }
 
-    def _on_event(self, event: GoalEvent) -> None:
-        key = event.action, event.number
-        if event.outcome:
-            style = "failed" if goal_events.level_of(event) else "ended"
-            self._goals.get(key, {}).update(outcome=goal_events.outcome_of(event), style=style)
-        elif not goal_events.is_part_of_plan(event):
-            self._goals.pop(key, None)  # a node that starts again counts from 1
-            self._goals[key] = {"text": goal_events.asked_for(event)}
-            self._goals = dict(list(self._goals.items())[-SHOWN_GOALS:])
+    def _on_guard(self, status: String) -> None:
+        self._latched["guard"] = status.data
 
     def _on_objects(self, message: MarkerArray) -> None:
         boxes = [each for each in message.markers if each.type == Marker.CUBE][:SHOWN_OBJECTS]
@@ -139,8 +138,8 @@ class Watcher:
         self._latched["path"] = _listed(np.array(points))
 
     def _drop_idle(self) -> None:
-        for peek in (self.camera, self._state, self._odometry, self._trace, self._map):
-            peek.drop_if_idle()
+        for topic in (self.camera, self._state, self._odometry, self._trace, self._map):
+            topic.drop_if_idle()
 
 
 def jpeg(message: bytes) -> bytes:
@@ -149,6 +148,11 @@ def jpeg(message: bytes) -> bytes:
     picture.thumbnail(PICTURE_SIZE)
     picture.save(file := io.BytesIO(), "JPEG")
     return file.getvalue()
+
+
+def _explained(label: str) -> str:
+    fault = Fault.__members__.get(label.upper())
+    return f"{fault.cause}. Next: {fault.next_step}" if fault else label
 
 
 def _bodies(root: Array, q: Array) -> list:

@@ -32,7 +32,7 @@ void main() {
 const LIGHT = [0.84, 0.86, 0.89, 1], DARK = [0.3, 0.31, 0.34, 1], TARGET = [0.2, 0.7, 1, 0.3];
 const FLOOR = [0.24, 0.28, 0.34, 1], SHADOW = [0.16, 0.19, 0.24, 1], OBSTACLE = [0.7, 0.36, 0.36, 1];
 const TRAIL = [1, 0.66, 0.2, 1], PATH = [0.3, 0.7, 1, 1], OBJECT = [0.4, 0.9, 0.55, 1];
-const ZOOM = 2.2, FLOOR_REACH = 40, TRAIL_STEP = 0.05, TRAIL_POINTS = 1000, RIBBON = 0.012;
+const ZOOM = 2.2, FLOOR_REACH = 40, RIBBON = 0.012;
 const SUN = [-0.3, 0.25]; // how far a shadow falls for each metre of height
 const SOFTWARE_REST = 4; // times as long as a frame took with no GPU, as the stack needs the processor
 const LONGEST_REST = 2000; // ms
@@ -78,7 +78,7 @@ class Scene {
   constructor(canvas) {
     this.slow = lacksGpu();
     const gl = canvas.getContext("webgl2", { antialias: !this.slow });
-    Object.assign(this, { canvas, gl, parts: [], trail: [], shown: {}, scratch: gl.createBuffer() });
+    Object.assign(this, { canvas, gl, parts: [], shown: {}, scratch: gl.createBuffer() });
     const program = gl.createProgram();
     for (const [kind, source] of [[gl.VERTEX_SHADER, VERTEX], [gl.FRAGMENT_SHADER, FRAGMENT]]) {
       const shader = gl.createShader(kind);
@@ -115,17 +115,9 @@ class Scene {
 
   take({ packed, ...parts }) {
     if (packed) this.#loadRobot(packed);
-    if (parts.pose) this.#extendTrail([parts.pose[3], parts.pose[7]]);
     Object.assign(this.shown, parts);
     this.stale = true;
     if (!this.drawing && this.shown.pose && this.shown.size) this.#drawWhileStale();
-  }
-
-  #extendTrail(here) {
-    const last = this.trail.at(-1);
-    if (!last || Math.hypot(here[0] - last[0], here[1] - last[1]) > TRAIL_STEP) {
-      this.trail = [...this.trail.slice(-TRAIL_POINTS), here];
-    }
   }
 
   async #drawWhileStale() {
@@ -143,7 +135,7 @@ class Scene {
     this.drawing = false;
   }
 
-  #draw({ pose, target, objects, path, obstacles, size: [width, height, density] }) {
+  #draw({ pose, target, objects, path, trail, obstacles, size: [width, height, density] }) {
     const { gl, canvas, uniforms } = this;
     const size = [width, height].map((length) => Math.round(length * density));
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
@@ -159,7 +151,7 @@ class Scene {
     gl.uniform1i(uniforms.style, PLAIN);
     this.#drawRobot(pose, SHADOW, shadowOf);
     if (obstacles) this.#drawPoints(gl.TRIANGLES, obstacles.corners.flatMap((at) => square(at, obstacles.side)), OBSTACLE);
-    this.#drawPoints(gl.TRIANGLE_STRIP, ribbon(this.trail), TRAIL);
+    this.#drawPoints(gl.TRIANGLE_STRIP, ribbon(trail), TRAIL);
     this.#drawPoints(gl.TRIANGLE_STRIP, ribbon(path), PATH);
     gl.enable(gl.DEPTH_TEST);
     for (const { centre, size } of objects) this.#drawPoints(gl.LINES, cubeEdges(), OBJECT, boxAt(centre, size));

@@ -3,7 +3,8 @@
 import { Stage } from "./stage.js";
 
 const STATE_PERIOD = 30, CAMERA_PERIOD = 400, MAP_PERIOD = 1000, DRIVE_PERIOD = 100; // ms
-const STALE_AGE = 1; // s without a state from the robot
+const STALE_AGE = 1, FROZEN_AGE = 2; // s without a state or a position, and without an image
+const TRAIL_STEP = 0.05, TRAIL_GAP = 0.6, TRAIL_POINTS = 1000; // m; no line crosses a longer gap
 const HOTTEST = 120; // degrees C of a winding, at which its bar is full
 const SIDE_SHARE = 0.6, TURN_RATE = 2; // of the speed; the second in rad/m
 
@@ -24,7 +25,6 @@ async function ask(path, options = {}) {
 function showProblem(text) {
   $("problem").textContent = text;
   $("problem").hidden = !text;
-  if (text) $("problem").scrollIntoView({ block: "nearest" });
 }
 
 async function command(path, body) {
@@ -66,22 +66,25 @@ async function drive() {
   for (;; await sleep(DRIVE_PERIOD)) if (held.size) await sendVelocity();
 }
 
+function filterSkills() {
+  const wanted = $("filter").value.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  for (const button of $("skills").children) button.hidden = !wanted.every((word) => button.dataset.words.includes(word));
+  $("no-skills").hidden = Boolean($("skills").querySelector(":not([hidden])"));
+}
+
 function wireControls() {
   // On the press, not the release: a hurried click may end off the button.
   for (const service of ["stop", "estop"]) {
     $(service).onpointerdown = () => stopWith(service);
     $(service).onclick = (event) => event.detail || stopWith(service);
   }
-  for (const service of ["reset", "push"]) $(service).onclick = () => command(service);
+  for (const service of ["rest", "reset", "push"]) $(service).onclick = () => command(service);
   $("say").onsubmit = (event) => {
     event.preventDefault();
     command("say", $("text").value);
     $("text").select();
   };
-  $("filter").oninput = () => {
-    const wanted = $("filter").value.trim().toLowerCase();
-    for (const button of $("skills").children) button.hidden = !button.textContent.includes(wanted);
-  };
+  $("filter").oninput = filterSkills;
   $("play").onsubmit = (event) => {
     event.preventDefault();
     const [file] = $("file").files;
@@ -92,7 +95,10 @@ function wireControls() {
   for (const button of $("pad").children) {
     keys[button.dataset.key] = button;
     button.onpointerdown = (event) => hold(button, event.button === 0);
-    button.onpointerup = button.onpointerleave = () => hold(button, false);
+    button.onpointerup = button.onpointerleave = button.onblur = () => hold(button, false);
+    button.onkeydown = button.onkeyup = (event) => {
+      if ([" ", "Enter"].includes(event.key) && !event.repeat) hold(button, event.type === "keydown");
+    };
   }
   onkeydown = (event) => {
     const typing = event.target.matches("#text, #fps, #filter");
@@ -107,30 +113,58 @@ function wireControls() {
 
 // Showing.
 
-function showStatus(state, className, reason) {
+function showStatus(state, className, ...lines) {
   Object.assign($("state"), { textContent: state, className });
-  $("reason").textContent = $("reason").title = reason;
+  const sentences = lines.filter(Boolean).map((line) => line[0].toUpperCase() + line.slice(1));
+  $("reason").textContent = sentences.join("\n").replace(/run `bfm r(est|eset)`/g, "press R$1");
+  $("stage").classList.toggle("stale", className === "lost");
 }
 
-function showSafety({ safety, age }) {
+function showSafety({ safety, age, guard }) {
   $("reset").hidden = safety?.state !== "STOPPED";
+  $("rest").hidden = !["ARMED", "HOLDING"].includes(safety?.state);
   if (!safety) return showStatus("NO MONITOR", "lost", "The safety monitor has said nothing yet.");
   if (!(age < STALE_AGE)) return showStatus("NO ROBOT", "lost", `No state comes. The monitor last said: ${safety.reason}`);
-  const faults = safety.faults.length ? ` (${safety.faults.join(", ")})` : "";
-  const calm = safety.state === "ARMED";
-  showStatus(safety.state, safety.state, calm ? faults : `${safety.reason}. Next: ${safety.next}`);
+  if (safety.state !== "ARMED") return showStatus(safety.state, safety.state, `${safety.reason}. Next: ${safety.next}`);
+  const warnings = [guard, ...safety.warnings].filter(Boolean);
+  showStatus("ARMED", warnings.length ? "ARMED warned" : "ARMED", ...warnings);
 }
 
-let shownGoals = "";
+let shownGoals = "[]";
 
 function showGoals(goals) {
   if (shownGoals === (shownGoals = JSON.stringify(goals))) return;
-  const lines = goals.map(({ text, outcome = "running…", style = "running" }) => {
+  const lines = goals.map(({ text, outcome, style }) => {
     const line = element("li");
     line.append(element("b", text), " ", element("span", outcome, style));
     return line;
   });
   $("events").replaceChildren(...lines.reverse());
+  $("events").scrollTop = 0;
+}
+
+function loseGoals() {
+  const lost = { outcome: "unknown: the connection was lost", style: "failed" };
+  showGoals(JSON.parse(shownGoals).map((goal) => (goal.style === "running" ? { ...goal, ...lost } : goal)));
+}
+
+function showCameraAge(age) {
+  $("picture").classList.toggle("stale", age > FROZEN_AGE);
+  $("frozen").textContent = age > FROZEN_AGE ? `frozen for ${age.toFixed(0)} s` : "";
+}
+
+let trail = [];
+
+/** Without odometry the robot is drawn at the origin, which is no place that it has been. */
+function showPlace({ pose, odometry_age: age }) {
+  const here = [pose[3], pose[7]], last = trail.at(-1) ?? [Infinity, 0];
+  const step = Math.hypot(here[0] - last[0], here[1] - last[1]);
+  if (age === null) trail = [];
+  else if (step > TRAIL_GAP) trail = [here];
+  else if (step > TRAIL_STEP) trail = [...trail.slice(-TRAIL_POINTS), here];
+  const heading = Math.round((Math.atan2(pose[4], pose[0]) * 180) / Math.PI);
+  const place = `x ${here[0].toFixed(2)} m, y ${here[1].toFixed(2)} m, heading ${heading}°`;
+  $("place").textContent = age === null ? "no odometry" : age > FROZEN_AGE ? `${place} (no odometry for ${age.toFixed(0)} s)` : place;
 }
 
 function showMotors({ motors, battery }, joints) {
@@ -149,8 +183,12 @@ async function start() {
   const about = await (await ask("about")).json();
   document.title = `bfm ${about.namespace === "/" ? "" : about.namespace}`;
   $("motors").replaceChildren(...about.joints.map(() => element("div")));
-  const skillButton = (name) => Object.assign(element("button", name), { onclick: () => command("say", name) });
-  $("skills").replaceChildren(...about.skills.map(skillButton));
+  $("skills").replaceChildren(...about.skills.map(({ name, description, words }) => {
+    const button = Object.assign(element("button", name), { title: description, onclick: () => command("say", name) });
+    button.dataset.words = words;
+    return button;
+  }));
+  filterSkills();
   return about;
 }
 
@@ -161,16 +199,17 @@ async function watch(stage) {
       const state = await (await ask("state", { signal: AbortSignal.timeout(3000) })).json();
       showSafety(state);
       showGoals(state.goals);
+      showCameraAge(state.camera_age);
       $("push").hidden = !state.simulated;
       if (!state.pose) continue;
       showMotors(state, about.joints);
-      const [x, y] = [state.pose[3], state.pose[7]];
-      const heading = (Math.atan2(state.pose[4], state.pose[0]) * 180) / Math.PI;
-      $("place").textContent = `x ${x.toFixed(2)} m, y ${y.toFixed(2)} m, heading ${heading.toFixed(0)}°`;
+      showPlace(state);
       const { pose, objects, path } = state;
-      stage?.show({ pose, objects, path, target: $("show-target").checked && state.target });
+      stage?.show({ pose, objects, path, trail, target: $("show-target").checked && state.target });
     } catch (error) {
       releaseAll();
+      loseGoals();
+      [about, trail] = [undefined, []]; // what answers next may be another stack
       showStatus("NO CONNECTION", "lost", `These buttons cannot stop the robot: ${error.message}`);
       await sleep(500);
     }
@@ -181,7 +220,7 @@ async function watchCamera() {
   for (const picture = $("picture"); ; await sleep(CAMERA_PERIOD)) {
     const wanted = $("show-camera").checked && !document.hidden;
     const blob = wanted && (await ask("camera").then((reply) => reply.blob(), () => null));
-    picture.hidden = !blob?.size;
+    $("camera").hidden = !blob?.size;
     URL.revokeObjectURL(picture.src);
     if (blob?.size) picture.src = URL.createObjectURL(blob);
   }

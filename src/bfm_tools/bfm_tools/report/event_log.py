@@ -55,7 +55,7 @@ class Task(Span):
     steps: list[Span] = field(default_factory=list)
 
 
-class Story:
+class EventLog:
     """Has one method for each topic that it reads."""
 
     TOPICS = (
