@@ -2,7 +2,7 @@ import os
 from unittest import mock
 
 import pytest
-from stack_rig import running_rig
+from stack_rig import VISION, running_rig
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -15,7 +15,7 @@ def own_environment():
 
 @pytest.fixture(scope="module")
 def stack():
-    with running_rig(seed=3) as rig:
+    with running_rig(seed=3, without=VISION) as rig:
         yield rig
 
 

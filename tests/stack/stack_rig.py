@@ -24,6 +24,7 @@ from bfm_ros import qos
 from bfm_ros.messages import from_stamp
 
 STRIDE = 0.1  # s of simulated time between two looks at the stack
+VISION = ("camera", "perception")  # slow, so left out where nothing is to be seen
 UNHURRIED = str(Path(__file__).with_name("unhurried.yaml"))
 
 

@@ -11,7 +11,7 @@ from geometry_msgs.msg import Twist, Vector3
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from rosbags.highlevel import AnyReader
-from stack_rig import is_damping, running_rig
+from stack_rig import VISION, is_damping, running_rig
 from std_msgs.msg import Float32MultiArray
 from unitree_hg.msg import LowCmd
 
@@ -35,7 +35,7 @@ def folder(tmp_path_factory):
 def stack(folder):
     file = folder / "parameters.yaml"
     file.write_text("sim: {ros__parameters: {patience: 1.0, state_period_ms: 20}}")
-    with running_rig(params_file=str(file), record=str(folder / "bag")) as rig:
+    with running_rig(params_file=str(file), record=str(folder / "bag"), without=VISION) as rig:
         rig.listen(LowCmd, "lowcmd", raw=True)
         rig.listen(DiagnosticArray, "diagnostics")
         yield rig

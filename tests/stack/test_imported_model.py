@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from geometry_msgs.msg import Twist, Vector3
-from stack_rig import running_rig
+from stack_rig import VISION, running_rig
 from toy_policies import passive_policy, wrapped
 
 from bfm_core import robot
@@ -17,7 +17,7 @@ ELBOW = 7 + robot.JOINT_NAMES.index("left_elbow_joint")
 def stack(tmp_path_factory):
     graph, contract = passive_policy("tracker")
     model = wrapped(tmp_path_factory.mktemp("toy"), graph, contract | {"mode_machines": [11]})
-    with running_rig(model=str(model.folder)) as rig:
+    with running_rig(model=str(model.folder), without=VISION) as rig:
         yield rig
 
 

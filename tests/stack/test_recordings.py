@@ -3,6 +3,7 @@
 import json
 import resource
 import shutil
+from functools import cache
 from html.parser import HTMLParser
 from unittest.mock import Mock
 
@@ -12,7 +13,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist, Vector3
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
-from stack_rig import UNHURRIED, running_rig
+from stack_rig import UNHURRIED, VISION, running_rig
 from toy_policies import passive_policy, wrapped
 
 from bfm_cli.cli import main
@@ -20,7 +21,7 @@ from bfm_core import InputError, Model
 from bfm_interfaces.action import Instruct, Prompt
 from bfm_interfaces.msg import SafetyStatus
 from bfm_ros import qos
-from bfm_tools.bags.reader import WIRES, Bag
+from bfm_tools.bags.reader import TYPES, WIRES, Bag
 from bfm_tools.bags.storage import CutShortError, stored_messages
 from bfm_tools.bags.types import message_types
 from bfm_tools.replay.run import TRACES, Replay
@@ -31,9 +32,7 @@ WALK = Prompt.Goal(kind="velocity", velocity=Twist(linear=Vector3(x=0.5)), durat
 
 
 def recording_rig(folder):
-    return running_rig(
-        params_file=UNHURRIED, record=str(folder / "bag"), without=("perception", "camera")
-    )
+    return running_rig(params_file=UNHURRIED, record=str(folder / "bag"), without=VISION)
 
 
 def states_in(bag):
@@ -77,14 +76,21 @@ def report(bag):
     return Report(Bag(bag))
 
 
+@cache
+def messages_of(bag):
+    """Of the topics that a report or a replay reads."""
+    with AnyReader([bag]) as reader:
+        return [each for each in reader.messages() if each[0].topic[1:] in WIRES | TYPES]
+
+
 def rewritten(bag, folder, change=lambda *message: [message], plugin="MCAP", packing="NONE"):
     """`change` turns each topic, time and message into any number of them."""
     writer = Writer(folder, version=9, storage_plugin=StoragePlugin[plugin])
     if packing != "NONE":
         writer.set_compression(CompressionMode[packing], CompressionFormat.ZSTD)
     topics = {}
-    with AnyReader([bag]) as reader, writer:
-        for source, *rest in reader.messages():
+    with writer:
+        for source, *rest in messages_of(bag):
             for topic, time, data in change(source.topic, *rest):
                 if topic not in topics:
                     topics[topic] = writer.add_connection(

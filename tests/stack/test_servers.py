@@ -6,7 +6,7 @@ from unittest import mock
 import numpy as np
 from fake_servers import GrootServer, chunk, language_server
 from sensor_msgs.msg import Image
-from stack_rig import running_rig
+from stack_rig import VISION, running_rig
 
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
 from bfm_interfaces.action import Instruct
@@ -63,7 +63,7 @@ def test_a_stop_reaches_a_sentence_that_the_language_server_is_still_planning():
     with (
         language_server(None) as server,
         mock.patch.dict(os.environ, BFM_LLM_URL=server.url, BFM_LLM_TIMEOUT="600"),
-        running_rig() as rig,
+        running_rig(without=VISION) as rig,
     ):
         start, sent = rig.pose, rig.send(Instruct.Goal(text="walk"))
         rig.advance_until(lambda: sent.feedback, limit=600.0)

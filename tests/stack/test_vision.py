@@ -21,8 +21,7 @@ SCENE = """<mujoco><worldbody>
 
 def say(rig, text):
     sent = rig.send(Instruct.Goal(text=text))
-    while not rig.client.wait(sent.future.done, 0.05):  # time for perception, which lockstep skips
-        rig.advance(0.1)
+    rig.advance_until(sent.future.done, limit=600.0)
     return sent.result
 
 

@@ -22,7 +22,7 @@ FORMAT_VERSION, CONTRACT_FORMAT_VERSION = 1, 2
 ARCHITECTURE = "bfm-clocked-mlp"
 _MAX_BYTES = 2**22
 _MAX_STEPS = 100  # of history and of look-ahead
-Number = Annotated[float, Field(gt=-3.4e38, lt=3.4e38)]  # finite, in float32 too
+Number = Annotated[float, Field(allow_inf_nan=False, gt=-3.4e38, lt=3.4e38)]  # fits a float32
 _PER_JOINT = Field(min_length=robot.NUM_JOINTS, max_length=robot.NUM_JOINTS)
 _ABILITIES = {
     "motion": "follow a motion",
