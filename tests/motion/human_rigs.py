@@ -30,6 +30,23 @@ def _skeleton():
 SKELETON = _skeleton()
 
 
+def rigged(toes=True, helpers=True):
+    """The same person with what riggers add: a head, collars, twist bones, fingers and a heel."""
+    joints = {}
+    for name, (parent, offset) in SKELETON.items():
+        if helpers and parent and (name.endswith("Arm") or name.endswith(("Hand", "tLeg", "Foot"))):
+            joints[f"{name}Helper"] = (parent, np.multiply(offset, 0.4))
+            parent, offset = f"{name}Helper", np.multiply(offset, 0.6)
+        if toes or "Toe" not in name:
+            joints[name] = (parent, offset)
+    joints |= {"Neck": ("Spine2", [0, 0.22, 0]), "Head": ("Neck", [0, 0.1, 0.02])}
+    for side, left in (("Left", 1), ("Right", -1)) if helpers else ():
+        joints[f"{side}Knuckle"] = (f"{side}Hand", [0.1 * left, 0, 0])
+        joints[f"{side}Finger"] = (f"{side}Knuckle", [0.08 * left, 0, 0])
+        joints[f"{side}Heel"] = (f"{side}Foot", [0, -0.04, -0.03])
+    return joints
+
+
 def turned(axis, angles):
     return Rotation.from_euler(axis, np.asarray(angles)[:, None])
 
@@ -42,6 +59,26 @@ def standing(frames):
         world[f"{side}Arm"] = turned("z", -1.5 * left * ones)
         world[f"{side}ForeArm"] = turned("x", -0.4 * ones) * world[f"{side}Arm"]
     return np.outer(ones, [0, LEG + 0.13, 0]), world
+
+
+def waving(frames=31):
+    """Stands on soft knees, with the right forearm raised and swinging."""
+    path, world = standing(frames)
+    for side in ("Left", "Right"):
+        world[f"{side}UpLeg"] = turned("x", np.full(frames, -0.07))
+        world[f"{side}Leg"] = turned("x", np.full(frames, 0.07))
+    world["RightArm"] = turned("z", np.full(frames, -0.3))
+    world["RightForeArm"] = turned("z", -1.4 + 0.4 * np.sin(np.arange(frames) / 4))
+    return path, world
+
+
+def positions(movement):
+    """Every joint's world position, by name."""
+    path, world = movement
+    places = {}
+    for name, (parent, offset) in SKELETON.items():
+        places[name] = places[parent] + world[parent].apply(offset) if parent else path
+    return places
 
 
 def walking(seconds=3.0, fps=60):
@@ -64,18 +101,26 @@ def walking(seconds=3.0, fps=60):
     return path, world
 
 
-def bvh_text(movement, fps=60, rename=str, scale=100.0, order="ZYX", twisted=False, z_up=False):
-    """`twisted` gives every bone arbitrary axes of its own, so the zero pose is no T-pose."""
-    path, world = movement
-    rng = np.random.default_rng(0)
-    up = Rotation.from_euler("x", np.pi / 2 * z_up)
-    axes = {
-        name: Rotation.from_rotvec(rng.normal(size=3) * twisted) * up.inv() for name in SKELETON
-    }
+Z_UP = Rotation.from_euler("x", np.pi / 2)
+
+
+def bvh_text(
+    movement, fps=60, rename=str, scale=100.0, order="ZYX", twist=None, up=None, skeleton=SKELETON
+):
+    """The seed `twist` gives every bone axes of its own, so that the zero pose is no T-pose.
+
+    `up` turns the world. A joint that the movement lacks turns with its parent.
+    """
+    path, world = movement[0], dict(movement[1])
+    for name, (parent, _) in skeleton.items():
+        world.setdefault(name, world.get(parent))
+    rng, up = np.random.default_rng(twist), Rotation.identity() if up is None else up
+    spread = twist is not None
+    axes = {name: Rotation.from_rotvec(rng.normal(size=3) * spread) * up.inv() for name in skeleton}
     lines, columns = ["HIERARCHY"], [up.apply(path) * scale]
 
     def write(name):
-        parent, offset = SKELETON[name]
+        parent, offset = skeleton[name]
         rotation, channels = up * world[name] * axes[name], [f"{a}rotation" for a in order]
         if parent:
             offset = axes[parent].inv().apply(offset) * scale
@@ -86,7 +131,7 @@ def bvh_text(movement, fps=60, rename=str, scale=100.0, order="ZYX", twisted=Fal
         lines.append("OFFSET " + " ".join(f"{value:.6f}" for value in offset))
         lines.append(f"CHANNELS {len(channels)} {' '.join(channels)}")
         columns.append(rotation.as_euler(order, degrees=True))
-        children = [child for child in SKELETON if SKELETON[child][0] == name]
+        children = [child for child in skeleton if skeleton[child][0] == name]
         for child in children:
             write(child)
         lines.extend([] if children else ["End Site", "{", "OFFSET 0 0 0", "}"])

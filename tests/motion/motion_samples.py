@@ -7,14 +7,15 @@ from human_rigs import bvh_text, walking
 
 from bfm_core import Motion, robot, rotations
 from bfm_core.motion.options import ReadOptions
-from bfm_motion.retarget import retarget_bvh
+from bfm_motion.readers.bvh import read_bvh
+from bfm_motion.retarget import retarget
 
 XYZW = np.r_[0:3, 4:7, 3, 7:36]
 
 
 @cache
 def _walk():
-    return retarget_bvh(bvh_text(walking()), ReadOptions()).motion
+    return retarget(read_bvh(bvh_text(walking())), 60, ReadOptions()).motion
 
 
 def walk(fps=30, heading=0.7):

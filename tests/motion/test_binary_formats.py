@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from motion_samples import XYZW, assert_same, notes_of, walk, written
 
-from bfm_core import InputError, Motion, robot
+from bfm_core import InputError, Motion, robot, rotations
 from bfm_core.motion.joint_orders import ORDERS
 from bfm_core.motion.loading import read_motion
 from bfm_core.robot import mjcf
+from bfm_core.robot.colliders import sole_heights
+from bfm_core.robot.kinematics import FEET, forward_kinematics
 
 
 def gmr(motion):
@@ -145,3 +147,98 @@ def test_a_later_version_of_our_format_is_refused(tmp_path):
     np.savez(tmp_path / "clip.npz", bfm_motion_version=2, qpos=walk().qpos)
     with pytest.raises(InputError, match=r"version 2.*Upgrade"):
         Motion.load(tmp_path / "clip.npz")
+
+
+@pytest.mark.parametrize("as_object", [False, True])
+def test_mimickit(tmp_path, as_object):
+    qpos = walk(50).qpos
+    frames = np.hstack([qpos[:, :3], rotations.to_rotvec(qpos[:, 3:7]), qpos[:, 7:]])
+    content = {"loop_mode": 0, "fps": 50, "frames": frames.tolist()}
+    if as_object:
+        content, attributes = Motion.__new__(Motion), content
+        vars(content).update(attributes)
+    assert_same(Motion.load(written(tmp_path, pickle.dumps(content))), walk(50))
+
+
+def test_kimodo(tmp_path):
+    positions, quats = bodies(walk())
+    links = np.insert(np.arange(1, 31), [7, 13, 23, 30], [7, 13, 23, 30])
+    y_up = np.eye(3)[[1, 2, 0]]
+    matrices = y_up @ rotations.to_matrix(quats[:, links]) @ y_up.T
+    np.savez(
+        tmp_path / "a.npz", posed_joints=positions[:, links] @ y_up.T, global_rot_mats=matrices
+    )
+    assert_same(Motion.load(tmp_path / "a.npz"), walk())
+
+
+def test_locomujoco_holds_named_joints_of_clips_end_to_end(tmp_path):
+    qpos, motors = walk(40).qpos, ORDERS["unitree-23"]
+    qpos[:, 7:] *= np.isin(range(29), motors)
+    np.savez(
+        tmp_path / "a.npz",
+        qpos=np.hstack([qpos[:, :7], qpos[:, 7:][:, motors]]),
+        joint_names=np.array(["root", *(robot.JOINT_NAMES[m] for m in motors)], dtype=object),
+        frequency=40.0,
+        split_points=[0, 50, len(qpos)],
+    )
+    with pytest.raises(InputError, match="--clip: 0, 1"):
+        Motion.load(tmp_path / "a.npz")
+    assert_same(Motion.load(tmp_path / "a.npz", clip="1"), Motion(qpos[50:], 40))
+
+
+def test_early_locomujoco_stands_flat_on_the_prototypes_legs(tmp_path):
+    names = [robot.JOINT_NAMES[motor] for motor in ORDERS["unitree-23"]]
+    old = {"waist_yaw": "torso", "elbow": "elbow_pitch", "wrist_roll": "elbow_roll"}
+    for ours, theirs in old.items():
+        names = [name.replace(ours, theirs) for name in names]
+    names += [f"pelvis_{name}" for name in ("tx", "tz", "ty", "tilt", "list", "rotation")]
+    arrays = {f"q_{name}": np.zeros(501) for name in names}
+    np.savez(tmp_path / "a.npz", **arrays | {"q_pelvis_rotation": np.full(501, 0.5)})
+    motion = Motion.load(tmp_path / "a.npz")
+    poses = forward_kinematics(motion.qpos[0])
+    assert (motion.duration, rotations.yaw(motion.qpos[0, 3:7])) == pytest.approx((1, 0.5))
+    np.testing.assert_allclose(poses.rotations[FEET, 2, 2], 1, atol=1e-4)
+    np.testing.assert_allclose(sole_heights(poses), 0, atol=0.01)
+
+
+def test_a_dictionary_saved_as_an_npy(tmp_path):
+    np.save(tmp_path / "clip.npy", gmr(walk()))
+    assert_same(Motion.load(tmp_path / "clip.npy"), walk())
+
+
+def test_a_tools_usual_quaternion_order_is_checked_against_the_data(tmp_path):
+    swapped = gmr(walk()) | {"root_rot": walk().qpos[:, 3:7]}
+    positions, quats = bodies(walk())
+    np.savez(
+        tmp_path / "a.npz",
+        fps=[30],
+        joint_pos=walk().qpos[:, 7:],
+        body_pos_w=positions[:, 1:],
+        body_quat_w=quats[:, 1:, [1, 2, 3, 0]],
+    )
+    files = {"wxyz": written(tmp_path, pickle.dumps(swapped)), "xyzw": tmp_path / "a.npz"}
+    for order, path in files.items():
+        reading = read_motion(path)
+        assert_same(reading.motion, walk())
+        assert notes_of(reading)["quat_order"] == (order, "detected")
+
+
+@pytest.mark.parametrize("body_too", [False, True], ids=["the world alone", "the body's axes too"])
+def test_y_up_is_detected_and_the_flag_is_obeyed(tmp_path, body_too):
+    turn, qpos = rotations.from_rpy(np.array([-np.pi / 2, 0, 0])), walk().qpos
+    qpos[:, 1] += 30  # far enough to pass for centimetres, if it were the height
+    quats = rotations.multiply(turn, qpos[:, 3:7])
+    quats = rotations.multiply(quats, rotations.conjugate(turn)) if body_too else quats
+    y_up = Motion(np.hstack([rotations.rotate(turn, qpos[:, :3]), quats, qpos[:, 7:]]), 30)
+    path = written(tmp_path, pickle.dumps(gmr(y_up)))
+    assert notes_of(read_motion(path))["up_axis"] == ("y", "detected")
+    assert_same(Motion.load(path), Motion(qpos, 30))
+    assert_same(Motion.load(path, up_axis="y"), Motion(qpos, 30))
+    stated = {"quat_order": "xyzw", "joint_order": "unitree", "length_unit": "m"}
+    assert_same(Motion.load(path, up_axis="z", **stated), y_up)
+
+
+@pytest.mark.parametrize("option", [{"skeleton": "rig.yaml"}, {"clip": "walk"}], ids=str)
+def test_an_option_that_the_file_gives_no_use_is_refused(tmp_path, option):
+    with pytest.raises(InputError, match="does not apply"):
+        Motion.load(written(tmp_path, pickle.dumps(gmr(walk()))), **option)

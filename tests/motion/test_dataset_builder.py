@@ -1,6 +1,8 @@
+from itertools import product
+
 import numpy as np
 import pytest
-from human_rigs import bvh_text, walking
+from human_rigs import SKELETON, bvh_text, walking
 from motion_samples import assert_same, stand, walk, written
 
 from bfm_cli.cli import main
@@ -16,6 +18,7 @@ from bfm_training.dataset.build import build_dataset
 from bfm_training.dataset.clips import balanced_weights
 from bfm_training.dataset.get_up import get_up_motions
 from bfm_training.dataset.physics import load_teacher, teacher_controller
+from bfm_training.dataset.preparation import prepare
 from bfm_training.dataset.sources import find_sources
 
 HELD_OUT = "02_06"
@@ -59,9 +62,21 @@ def test_forbidden_sources_are_refused_by_name(tmp_path, name):
         find_sources([tmp_path / "sources"])
 
 
-def test_forbidden_sources_are_refused_by_skeleton(tmp_path, teacher_file):
+def test_another_skeleton_with_the_same_names_is_accepted(tmp_path, teacher_file):
+    (tmp_path / "not_lafan").mkdir()
+    written(tmp_path / "not_lafan", bvh_text(walking(1)).replace("ToeBase", "Toe"), "own.bvh")
+    (source,) = find_sources([tmp_path / "not_lafan"])
+    assert prepare(source, teacher_file, tmp_path / "cache").verdict.retargeted
+
+
+def test_forbidden_sources_are_refused_by_their_bones(tmp_path, teacher_file):
     (tmp_path / "in").mkdir()
-    written(tmp_path / "in", bvh_text(walking(1)).replace("ToeBase", "Toe"), "renamed.bvh")
+    lengths = {"tLeg": 0.435, "Foot": 0.42372, "ForeArm": 0.33, "Hand": 0.252}
+    skeleton = dict(SKELETON)
+    for (name, (parent, offset)), (bone, length) in product(SKELETON.items(), lengths.items()):
+        if name.endswith(bone):
+            skeleton[name] = parent, np.sign(offset) * length
+    written(tmp_path / "in", bvh_text(walking(1), skeleton=skeleton), "renamed.bvh")
     with pytest.raises(InputError, match=r"renamed\.bvh is from LAFAN1"):
         build_dataset([tmp_path / "in"], tmp_path / "out", teacher_file)
 

@@ -7,6 +7,7 @@ from motion_samples import XYZW, assert_same, csv_text, notes_of, stand, walk, w
 from bfm_core import InputError, Motion, robot, rotations
 from bfm_core.motion.joint_orders import ORDERS
 from bfm_core.motion.loading import read_motion
+from bfm_motion.conversion import Conversion
 
 
 def test_isaac_labs_order_is_breadth_first():
@@ -70,3 +71,67 @@ def test_options_override_detection(tmp_path):
         Motion.load(path, joint_order="no-wrists")
     with pytest.raises(InputError, match="choose from xyzw, wxyz"):
         Motion.load(path, quat_order="zyxw")
+
+
+def test_a_header_that_the_data_contradict_is_not_called_stored(tmp_path):
+    header = ",".join(["x", "y", "z", "qx", "qy", "qz", "qw", *robot.JOINT_NAMES]) + "\n"
+    for columns, note in ((XYZW, ("xyzw", "stored")), (np.arange(36), ("wxyz", "detected"))):
+        reading = read_motion(written(tmp_path, header + csv_text(walk().qpos[:, columns])))
+        assert_same(reading.motion, walk())
+        assert notes_of(reading)["quat_order"] == note
+
+
+@pytest.mark.parametrize(
+    ("name", "fps"),
+    [
+        ("bow_60hz", 60),
+        ("a_12_fps50", 50),
+        ("a 59.94 FPS", 59.94),
+        ("fps_120_b", 120),
+        ("a_2hz", 30),
+    ],
+)
+def test_a_rate_in_the_name_is_used(tmp_path, name, fps):
+    path = written(tmp_path, csv_text(walk().qpos), f"{name}.csv")
+    assert (Motion.load(path).fps, Motion.load(path, 25).fps) == (fps, 25)
+
+
+def test_a_rate_beside_a_file_is_used_unless_it_stores_one_or_its_name_differs(tmp_path):
+    written(tmp_path, '{"fps": 50.0}', "meta.json")
+    np.savez(tmp_path / "bare.npz", qpos=walk().qpos)
+    np.savez(tmp_path / "whole.npz", qpos=walk().qpos, fps=30)
+    assert [Motion.load(tmp_path / name).fps for name in ("bare.npz", "whole.npz")] == [50, 30]
+    with pytest.raises(InputError, match=r"name says 60 fps and meta\.json says 50"):
+        Motion.load(written(tmp_path, csv_text(walk().qpos), "a_60hz.csv"))
+
+
+def test_a_csv_is_converted_at_the_rate_that_its_name_will_be_read_at(tmp_path):
+    walk(60).save(tmp_path / "a.bfm")
+    Conversion().convert((tmp_path / "a.bfm", tmp_path / "a_50hz.csv"))
+    assert Motion.load(tmp_path / "a_50hz.csv").duration == pytest.approx(3, abs=0.03)
+
+
+EXTRAS = {
+    "contacts": lambda qpos: np.hstack([qpos, np.eye(len(qpos), 2)]),
+    "velocities": lambda qpos: np.hstack([qpos, walk().qvel]),
+    "index and label": lambda qpos: np.column_stack(
+        [range(len(qpos)), qpos, np.full(len(qpos), 7)]
+    ),
+    "fingers": lambda qpos: np.insert(qpos, [29] * 7 + [36] * 7, 0.0, axis=1),
+}
+
+
+@pytest.mark.parametrize("extra", EXTRAS)
+def test_unnamed_extra_columns_are_left_out(tmp_path, extra):
+    reading = read_motion(written(tmp_path, csv_text(EXTRAS[extra](walk().qpos))))
+    assert_same(reading.motion, walk())
+    assert notes_of(reading)["extra_columns"][1] == "assumed"
+
+
+@pytest.mark.parametrize("last", ["", " ", '""', "nan", "walk"])
+@pytest.mark.parametrize(
+    "header", [[], [*"xyz", "qw", "qx", "qy", "qz", *robot.JOINT_NAMES, "note"]]
+)
+def test_a_last_column_that_holds_no_numbers_is_left_out(tmp_path, header, last):
+    text = csv_text(walk().qpos).replace("\n", f",{last}\n")
+    assert_same(Motion.load(written(tmp_path, ",".join(header) + "\n" + text)), walk())

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from motion_samples import assert_same, stand, walk
 
-from bfm_core import Motion, robot
+from bfm_cli.cli import main
+from bfm_core import Motion, robot, rotations
 from bfm_motion.defects import find_defects
 from bfm_motion.repair import repair
 
@@ -64,3 +65,30 @@ def test_a_jump_is_not_floating():
     qpos = stand().qpos
     qpos[:, 2] += np.maximum(0.3 - 4.9 * (np.arange(len(qpos)) / 50 - 1) ** 2, 0)
     assert find_defects(Motion(qpos)).names == []
+
+
+def tilted(qpos):
+    qpos[:, 3:7] = rotations.multiply(rotations.from_rpy(np.array([0.7, 0, 0])), qpos[:, 3:7])
+
+
+def twisted(qpos):
+    qpos[:, [9, 15]] = 2.7
+
+
+def climbing(qpos):
+    qpos[:, 2] += np.linspace(0, 1.5, len(qpos))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "name"), [(tilted, "off_balance"), (twisted, "leg_twist"), (climbing, "floor_change")]
+)
+def test_an_absurd_motion_fails_the_check_and_is_not_called_repairable(
+    tmp_path, capsys, spoil, name
+):
+    qpos = walk().qpos
+    spoil(qpos)
+    Motion(qpos, 30).save(tmp_path / "a.bfm")
+    assert name in find_defects(Motion(qpos, 30)).names
+    assert main(["motion", "check", str(tmp_path / "a.bfm"), "--no-simulation", "--strict"]) == 1
+    report = capsys.readouterr().out
+    assert "physically absurd" in report and "repairs these" not in report

@@ -182,7 +182,9 @@ def test_a_damaged_file_is_named_and_the_other_skills_work(own_folder, capsys, t
     own_folder.mkdir()
     (own_folder / "broken.yaml").write_text(text)
     assert "wave" in Catalogue.load()
-    assert "broken.yaml" in capsys.readouterr().err
+    message = capsys.readouterr().err
+    assert "broken.yaml" in message and "TypeError" not in message
+    assert ("is empty" in message) == (not text)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -21,6 +21,7 @@ from bfm_core.model.manifest import Manifest, read_manifest
 from bfm_core.robot.kinematics import TORSO, forward_kinematics
 from bfm_eval.inprocess.stack import HARDWARE, SELF_ARMING, InProcessStack
 from bfm_eval.safety.episodes import armed
+from bfm_eval.safety.scenarios import SCENARIOS
 from bfm_ros.control_path import State
 from bfm_safety.commands import MAX_TOTAL_TORQUE
 from bfm_safety.faults import Fault
@@ -362,3 +363,12 @@ def test_22_the_imu_is_the_pelviss_in_wxyz_also_with_a_bent_waist(model):
     for quat in (sent, loop.state.quat):
         assert np.linalg.norm(rotations.gravity(quat) - rotations.gravity(qpos[3:7])) < 0.07
         assert np.linalg.norm(rotations.gravity(quat) - torso_down) > 0.2
+
+
+def test_a_delay_that_would_topple_a_walk_is_named_and_no_motor_is_blamed(model):
+    stack = armed(model, 1)
+    SCENARIOS["slow link"].cause(stack, np.random.default_rng(1))
+    stack.run(4.0)
+    assert (stack.mode, stack.g1.fallen) == (Mode.HOLDING, False)
+    found = {event.fault: event.detail for _, event in stack.events if event.present}
+    assert found[Fault.COMMAND_DELAY] == "a delay of 40 to 60 ms" and Fault.NO_EFFECT not in found

@@ -115,3 +115,41 @@ def test_a_file_may_have_any_ending_and_still_includes_its_neighbours(tmp_path, 
     (tmp_path / "things.xml").write_text(f"<mujoco><worldbody>{ball}</worldbody></mujoco>")
     (tmp_path / name).write_text("<mujoco><include file='things.xml'/></mujoco>")
     assert Scene(str(tmp_path / name)).centres()["ball"] == pytest.approx([2, 0, 0.1])
+
+
+AROUND_A_G1 = """<mujoco>
+  <include file="g1_29dof.xml"/>
+  <asset><mesh name="wedge" file="{}wedge.obj"/></asset>
+  <worldbody>
+    <camera mode="targetbody" target="pelvis"/>
+    <geom name="wedge" type="mesh" mesh="wedge" pos="3 0 0" euler="0 0 3.14159"/>
+    <body name="cube" pos="1.5 0 0.05"><freejoint/><geom type="box" size="0.05 0.05 0.05"/></body>
+  </worldbody>
+  <contact><exclude body1="cube" body2="pelvis"/></contact>
+  <equality>
+    <weld body1="left_hand_palm_link" body2="cube" active="false"/>
+    <weld body1="pelvis"/>
+    <weld name="kept" body1="cube"/>
+  </equality>
+</mujoco>"""
+
+
+@pytest.mark.parametrize("vendored", [True, False], ids=["with its G1", "whose G1 is missing"])
+def test_a_scene_written_around_another_g1_takes_ours(tmp_path, caplog, vendored):
+    (tmp_path / "meshes").mkdir()
+    (tmp_path / "meshes" / "wedge.obj").write_text(WEDGE)
+    links = "".join(
+        f'<body><joint name="{n}"/><geom size="0.1"/></body>' for n in robot.JOINT_NAMES
+    )
+    if vendored:
+        (tmp_path / "g1_29dof.xml").write_text(f"""<mujoco>
+          <compiler angle="radian" meshdir="meshes"/><asset><mesh file="absent.STL"/></asset>
+          <worldbody><body name="pelvis"><freejoint/><geom type="mesh" mesh="absent"/>{links}</body>
+          </worldbody><actuator><motor joint="left_knee_joint"/></actuator></mujoco>""")
+    (tmp_path / "scene.xml").write_text(AROUND_A_G1.format("" if vendored else "meshes/"))
+    scene = Scene(str(tmp_path / "scene.xml"))
+    scene.check_start()
+    model = scene.with_robot().compile()
+    assert (model.nq, model.neq, model.eq(0).name) == (robot.QPOS_SIZE + 7, 1, "scene/kept")
+    assert scene.centres().keys() == {"wedge", "cube"} and scene.centres()["wedge"][0] < 3
+    assert "pelvis is left out" in caplog.text

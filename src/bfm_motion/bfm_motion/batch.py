@@ -16,7 +16,18 @@ from bfm_core.motion.files import is_bag, uncompressed_name
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOTION_SUFFIXES = (".bfm", ".bvh", ".csv", ".motion", ".npy", ".npz", ".pkl", ".joblib", ".pt")
+_MOTION_SUFFIXES = (
+    ".amc",
+    ".bfm",
+    ".bvh",
+    ".csv",
+    ".motion",
+    ".npy",
+    ".npz",
+    ".pkl",
+    ".joblib",
+    ".pt",
+)
 
 
 def find_motion_files(folder: Path) -> list[Path]:

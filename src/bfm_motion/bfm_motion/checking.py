@@ -8,7 +8,7 @@ from bfm_core.motion.following import Attempt, follow
 from bfm_core.motion.loading import Reading
 from bfm_core.motion.motion import Motion
 from bfm_core.simulation import REALISTIC, SimulatedRobot
-from bfm_motion.defects import Defects, Finding
+from bfm_motion.defects import ABSURD, Defects, Finding
 from bfm_motion.repair import on_floor
 
 if TYPE_CHECKING:
@@ -71,7 +71,12 @@ class Report:
         lines += [_finding_line(name, found) for name, found in self.defects.findings.items()]
         if self.attempt:
             lines.append(_attempt_line(self.attempt))
-        if self.defects.names:
+        if self.defects.has(*ABSURD):
+            lines.append(
+                "This motion is physically absurd on a flat floor, and no repair mends that. "
+                "Check how it was read, above."
+            )
+        elif self.defects.names:
             lines.append("`bfm motion convert` repairs these defects.")
         return "\n".join(lines)
 

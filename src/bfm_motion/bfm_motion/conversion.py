@@ -14,6 +14,7 @@ from bfm_core.writing import check_destination
 from bfm_motion.batch import find_motion_files
 from bfm_motion.defects import find_defects
 from bfm_motion.readers.raw import USUAL_FPS
+from bfm_motion.readers.timing import rates_beside
 from bfm_motion.repair import repair
 
 
@@ -47,17 +48,16 @@ class Conversion:
         except InputError as error:
             raise InputError(f"{source}: {error}") from None
         lines = reading.describe().splitlines()
-        # A CSV stores no rate, so it is written at the one that readers assume.
-        motion = motion.resampled(
-            self.out_fps or (USUAL_FPS if out_format == "csv" else motion.fps)
-        )
+        # A CSV stores no rate, so it is written at the one that it will be read at.
+        implied = min(rates_beside(out), default=USUAL_FPS) if out_format == "csv" else None
+        motion = motion.resampled(self.out_fps or implied or motion.fps)
         if self.repair:
             motion, found = repair(motion)
             left = find_defects(motion).names
             lines += _listing("repaired", [name for name in found.names if name not in left])
             lines += _listing("could not repair", left)
         write_motion(motion.mirrored() if self.mirror else motion, out, out_format, self.replace)
-        if out_format == "csv" and motion.fps != USUAL_FPS:
+        if implied and motion.fps != implied:
             lines.append(f"a CSV stores no rate: read it with --fps {motion.fps:g}")
         heading = f"{source} -> {out}: {motion.duration:.2f} s at {motion.fps:g} fps"
         return "\n  ".join([heading, *lines])

@@ -9,7 +9,7 @@ from bfm_core.arrays import Array
 from bfm_core.motion.motion import Motion
 from bfm_core.robot.colliders import collider_heights
 from bfm_core.robot.kinematics import forward_kinematics
-from bfm_motion import signals
+from bfm_motion import absurdity, signals
 from bfm_motion.feet import Feet
 
 MAX_FLOATING = 0.03  # m
@@ -19,6 +19,11 @@ MAX_PAST_LIMIT = 0.01  # rad
 PLANTED_HEIGHT = 0.01  # m
 MAX_ROOT_SPEED = 12.0  # m/s
 MAX_ROOT_SPIN = 30.0  # rad/s
+# No repair mends these: a motion past their limits was misread, or needs stairs or a seat.
+ABSURD = ("off_balance", "leg_twist", "floor_change")
+MAX_OFF_BALANCE = 0.16  # m; the wildest of 59 dances and karate forms reaches 0.13
+MAX_LEG_TWIST = 2.0  # rad
+MAX_FLOOR_CHANGE = 0.6  # m
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Defects:
-    """Findings by name: floating, sunken, foot_sliding, joint_limits and speed_spikes."""
+    """Findings by name: floating, sunken, foot_sliding, joint_limits, speed_spikes and ABSURD."""
 
     findings: dict[str, Finding]
 
@@ -48,6 +53,11 @@ class Defects:
         """The measures that are past their limits."""
         return [name for name, finding in self.findings.items() if finding.is_defect]
 
+    @property
+    def repairable(self) -> list[str]:
+        """Those of `names` that are not absurd."""
+        return [name for name in self.names if name not in ABSURD]
+
     def has(self, *names: str) -> bool:
         """Whether any of these measures is past its limit."""
         return any(self.findings[name].is_defect for name in names)
@@ -55,18 +65,21 @@ class Defects:
 
 def find_defects(motion: Motion) -> Defects:
     """Measure a motion."""
-    poses = forward_kinematics(motion.qpos)
+    poses, fps = forward_kinematics(motion.qpos), motion.fps
     lowest = collider_heights(poses).min(axis=1)
-    floor = signals.floor_under(lowest, motion.fps)
+    floor = signals.floor_under(lowest, fps)
     angles = motion.qpos[:, 7:]
     past_limits = np.maximum(robot.LOWER - angles, angles - robot.UPPER)
     return Defects(
         {
-            "floating": _worst(floor, MAX_FLOATING, "m", motion.fps),
-            "sunken": _worst(-lowest, MAX_SINKING, "m", motion.fps),
-            "foot_sliding": _sliding(Feet.of(poses, motion.fps), floor),
-            "joint_limits": _worst(past_limits, MAX_PAST_LIMIT, "rad", motion.fps),
+            "floating": _worst(floor, MAX_FLOATING, "m", fps),
+            "sunken": _worst(-lowest, MAX_SINKING, "m", fps),
+            "foot_sliding": _sliding(Feet.of(poses, fps), floor),
+            "joint_limits": _worst(past_limits, MAX_PAST_LIMIT, "rad", fps),
             "speed_spikes": _spikes(motion),
+            "off_balance": _worst(absurdity.off_balance(poses, fps), MAX_OFF_BALANCE, "m", fps),
+            "leg_twist": _worst(absurdity.leg_twist(motion.qpos, fps), MAX_LEG_TWIST, "rad", fps),
+            "floor_change": Finding(float(np.ptp(floor)), MAX_FLOOR_CHANGE, "m"),
         }
     )
 

@@ -14,7 +14,7 @@ _HELP = {
     "joint_order": "order of the joints: the first two have 29, the others 23",
     "length_unit": "unit of the root position",
     "angle_unit": "unit of the joint angles",
-    "up_axis": "vertical axis of a BVH",
+    "up_axis": "vertical axis",
 }
 
 
@@ -25,7 +25,7 @@ def add_reader_flags(parser: argparse.ArgumentParser) -> None:
     for option, choices in CHOICES.items():
         group.add_argument(flag_of(option), choices=choices, help=_HELP[option])
     group.add_argument("--clip", metavar="NAME", help="one of a file's clips or a bag's robots")
-    group.add_argument("--skeleton", metavar="FILE", help="joint mapping of an unknown BVH rig")
+    group.add_argument("--skeleton", metavar="FILE", help="an AMC's ASF, or a joint mapping")
 
 
 def reader_options(args: argparse.Namespace) -> ReadOptions:

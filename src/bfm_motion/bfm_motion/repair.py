@@ -34,7 +34,7 @@ def repair(motion: Motion) -> tuple[Motion, Defects]:
         motion = without_spikes(_stitched(motion))
     if find_defects(motion).has("floating", "sunken"):
         motion = on_floor(motion)
-    if find_defects(motion).names:
+    if find_defects(motion).repairable:
         motion = settle(motion)
     return motion, found
 

@@ -45,6 +45,11 @@ def ramp(values: Array, zero_at: float, one_at: float) -> Array:
     return share * share * (3 - 2 * share)
 
 
+def unit(vectors: Array) -> Array:
+    """Vectors (..., 3) of length 1; a zero vector stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
 def smoothed_poses(qpos: Array, frames: float) -> Array:
     """`smoothed` for poses (T, 36)."""
     poses = smoothed(

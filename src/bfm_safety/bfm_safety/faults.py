@@ -38,6 +38,7 @@ class Fault(Enum):
     WRONG_MACHINE = REFUSE, "the model does not fit this robot", "use a model made for its type"
     NO_RELEASE = DAMP, "the built-in controller did not let go", "run `bfm doctor`"
     NO_EFFECT = LOWER, "the motors do not follow the commands", "check the motor and waist lock"
+    COMMAND_DELAY = HOLD, "the motors act on commands late", "check the network and the CPU's load"
 
     # The processes
     LATE_COMMAND = WARN, "the monitor stood in for a late command", "free the computer's CPU"

@@ -10,6 +10,7 @@ from bfm_bridge.bits import BUTTONS, PASSING_MOTOR_BITS, motor_fault_names
 from bfm_core import robot
 from bfm_ros.control_path import PERIOD, Command, Control, State
 from bfm_safety.conditions import Spell, worst_joint
+from bfm_safety.delay import DelayEstimator
 from bfm_safety.faults import Fault, Findings
 from bfm_safety.settings import Settings
 
@@ -37,6 +38,8 @@ SUSTAINED_SHARE, SUSTAINED_TIME = 0.6, 20.0  # RMS over so many seconds, of the 
 SHORTFALL_SHARE, SHORTFALL_TIME = 0.3, 0.2  # mean over so many seconds, of the torque limit
 LEAST_SHORTFALL = 4.0  # N m; less could be a wrist's friction
 NO_EFFECT_TIME = 0.06  # s
+# Periods of delay. With 50 ms the robot falls when it walks, but stands.
+UNSAFE_LAG, LONGEST_STANDING_LAG = 2, 3
 
 # As lists: with cold caches, Python compares 29 numbers sooner than numpy does.
 _LOWEST, _HIGHEST = (robot.LOWER - RANGE_MARGIN).tolist(), (robot.UPPER + RANGE_MARGIN).tolist()
@@ -53,6 +56,7 @@ class Health:
         self._previous = (b"", b"")
         self._frozen_joints, self._frozen_imu, self._battery_unknown = Spell(), Spell(), Spell()
         self._out_of_range, self._too_fast, self._no_effect = Spell(), Spell(), Spell()
+        self._delay = DelayEstimator()
         self._mean_square = np.zeros(robot.NUM_JOINTS)
         self._shortfall = np.zeros(robot.NUM_JOINTS)
 
@@ -101,17 +105,20 @@ class Health:
 
         if written is None or state.control != Control.COMMANDED:
             self._shortfall[:] = 0.0
+            self._delay.reset()
         else:
-            asked = (
-                written.kp * (written.q - state.q) - written.kd * state.dq
-            ) / robot.TORQUE_LIMIT
-            missing = np.minimum(np.maximum(asked, -1.0), 1.0) - share
+            asked, lag = self._delay.update(written, state), self._delay.lag
+            if lag >= UNSAFE_LAG:
+                found[Fault.COMMAND_DELAY] = self._delay.describe()
+            missing = asked[lag if lag <= LONGEST_STANDING_LAG else 0] - share
             missing *= np.abs(state.dq) < _FULL_TORQUE_SPEED
             self._shortfall += (missing - self._shortfall) * (PERIOD / SHORTFALL_TIME)
         size = np.abs(self._shortfall) * _SHORTFALL_WEIGHT
         if self._no_effect.lasted(max(size.tolist()) > 1, state.time, NO_EFFECT_TIME):
             missing = np.abs(self._shortfall) * robot.TORQUE_LIMIT
-            found[Fault.NO_EFFECT] = worst_joint(size, missing, "N m off")
+            found[Fault.NO_EFFECT] = found.get(Fault.COMMAND_DELAY) or worst_joint(
+                size, missing, "N m off"
+            )
 
     def _check_motors(self, found: Findings, state: State) -> None:
         casing, winding = state.casing_temperature, state.winding_temperature

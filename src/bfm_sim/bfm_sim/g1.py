@@ -126,7 +126,9 @@ class SimulatedG1:
         if not all(np.isfinite(motors[name]).all() for name in ("q", "dq", "tau", "kp", "kd")):
             raise ProtocolError("it holds NaN or infinity")
         if "deaf" not in self.injection.present:
-            self._on_the_way.append((self.tick + self._delay_ms, command))
+            injected = self.injection.present.get("delay")
+            delay_ms = round(1000 * injected.value) if injected else self._delay_ms
+            self._on_the_way.append((self.tick + delay_ms, command))
 
     def push(self, force: Array, duration: float) -> None:
         """Apply a world force (N) to the pelvis for `duration` seconds."""

@@ -20,6 +20,7 @@ FAULTS: dict[str, tuple[bool, float, float]] = {
     "bad_crc": (False, 0, 0),
     "nan_state": (False, 0, 0),
     "deaf": (False, 0, 0),
+    "delay": (False, 0, 1),  # s, in place of the usual
     "winding_heat": (True, -40, 250),  # degrees C
     "casing_heat": (True, -40, 250),
     "motor_bits": (True, 1, 2**32 - 1),

@@ -14,9 +14,10 @@ from bfm_core.errors import InputError
 from bfm_core.robot import mjcf
 from bfm_core.world import WORLDS
 from bfm_sim import rooms
+from bfm_sim.scene_files import read_scene_file
 
 FLOOR, ROOM, RANDOM = "floor", "room", "random"
-MAX_BYTES, MAX_GEOMS = 10_000_000, 3000
+MAX_GEOMS = 3000
 FLAT = 0.015  # m; a fixed geom that is no higher is part of the floor
 _NUMBERED = re.compile(rf"{RANDOM}:(\d{{1,10}})")
 _PREFIX = "scene/"
@@ -35,9 +36,6 @@ class Scene:
         self.source = source = source if is_ours else os.path.abspath(os.path.expanduser(source))
         try:
             self._spec = _read(source)
-            for unwanted in (self._spec.keys, self._spec.actuators, self._spec.sensors):
-                for element in unwanted:
-                    self._spec.delete(element)
             self._spec.compiler.fusestatic = False
             self._model = model = self._spec.compile()
         except (OSError, ValueError) as error:
@@ -92,8 +90,7 @@ class Scene:
         mujoco.mj_forward(model, data)
         if touched := Touches(self, model).of(data):
             raise InputError(
-                f"in {self.source}, {min(touched)!r} is where the robot starts: leave the origin "
-                "free, and leave the robot out of the file"
+                f"in {self.source}, {min(touched)!r} is where the robot starts: free the origin"
             )
 
     def owner(self, geom_name: str) -> str | None:
@@ -165,7 +162,4 @@ def _read(source: str) -> mujoco.MjSpec:
     path = Path(source)
     if not path.is_file():
         raise ValueError(f"there is no such file. Name an MJCF file, {FLOOR}, {ROOM} or {RANDOM}")
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"it is larger than {MAX_BYTES:,} bytes")
-    alias = source.removesuffix(".xml") + ".xml"  # MuJoCo knows MJCF only by this ending
-    return mujoco.MjSpec.from_file(alias, include={alias: path.read_bytes()})
+    return read_scene_file(path)

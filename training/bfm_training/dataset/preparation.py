@@ -17,7 +17,7 @@ from bfm_core.writing import write_file
 from bfm_motion.defects import find_defects
 from bfm_motion.repair import settle, without_spikes
 from bfm_training.dataset import physics
-from bfm_training.dataset.sources import ForbiddenSourceError, Source
+from bfm_training.dataset.sources import LAFAN1_NAME, ForbiddenSourceError, Source
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,11 @@ class Prepared:
 
 def prepare(source: Source, teacher: Path, cache_folder: Path) -> Prepared:
     """Read or retarget, repair and simulate a clip, unless the cache holds that work."""
-    key = _digest([source.path], f"{source.fps} {_recipe(teacher)}")
+    beside = [
+        *sorted(source.path.parent.glob("*.[aA][sS][fF]*")),
+        *source.path.parent.glob("meta.json"),
+    ]
+    key = _digest([source.path, *beside], f"{source.path.name} {source.fps} {_recipe(teacher)}")
     motion_file, verdict_file = cache_folder / f"{key}.bfm", cache_folder / f"{key}.json"
     try:
         verdict = Verdict(**json.loads(verdict_file.read_bytes()))
@@ -57,24 +61,25 @@ def prepare(source: Source, teacher: Path, cache_folder: Path) -> Prepared:
     return Prepared(key, motion, verdict)
 
 
-def read_source(source: Source) -> tuple[Motion, list[str]]:
-    """A clip on the floor at the control rate, and the skeleton that it was retargeted from."""
+def read_source(source: Source) -> tuple[Motion, dict[str, str]]:
+    """A clip on the floor at the control rate, and the notes of its reading by subject."""
     reading = read_motion(source.path, ReadOptions(fps=source.fps))
-    skeletons = [note.value for note in reading.notes if note.subject == "skeleton"]
-    if skeletons:
-        return reading.motion, skeletons
+    notes = {note.subject: note.value for note in reading.notes}
+    if "skeleton" in notes:
+        return reading.motion, notes
     # Even clips that pass every check often hover one foot, which a policy cannot copy.
-    return settle(without_spikes(reading.motion).resampled(robot.CONTROL_RATE)), skeletons
+    return settle(without_spikes(reading.motion).resampled(robot.CONTROL_RATE)), notes
 
 
 def _work_out(source: Source, teacher: Path) -> tuple[Motion, Verdict]:
-    motion, skeletons = read_source(source)
-    if "LAFAN1" in skeletons:
+    motion, notes = read_source(source)
+    # A renamed file still has its skeleton, and often its clip's name inside.
+    if any(LAFAN1_NAME.search(notes.get(subject, "")) for subject in ("skeleton", "clip")):
         raise ForbiddenSourceError(source.path)
     attempt, parts = physics.followable_parts(physics.load_teacher(teacher), motion)
     findings = find_defects(motion).findings
     return motion, Verdict(
-        retargeted=bool(skeletons),
+        retargeted="skeleton" in notes,
         fell_at=attempt.fell_at,
         joint_error=attempt.joint_error,
         contact_agreement=attempt.contact_agreement,

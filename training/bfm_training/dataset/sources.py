@@ -14,7 +14,12 @@ INDEX = "index.tsv"
 _G1_MOVES_FOLDER = re.compile(r"g1[-_ ]?moves", re.IGNORECASE)
 _G1_MOVES_FPS = 60.0
 # LAFAN1's licence forbids derived works. Its clips are named like `walk1_subject2`.
-_LAFAN1 = re.compile(r"lafan|[a-z]\d_subject\d", re.IGNORECASE)
+_LAFAN1_THEMES = "aiming|dance|getup|fight|sports|ground|jumps|actions|obstacles|push|fall|stumble"
+LAFAN1_NAME = re.compile(
+    r"(?<!no[nt][-_ ])(?<!no[-_ ])(?<!no[nt])(?<!without[-_ ])lafan"
+    rf"|({_LAFAN1_THEMES}|run|sprint|walk)\d_subject[1-5](?!\d)",
+    re.IGNORECASE,
+)
 
 
 class ForbiddenSourceError(InputError):
@@ -52,7 +57,7 @@ def find_sources(folders: list[Path]) -> list[Source]:
             raise InputError(f"{folder} is not a folder. Name the folders of source clips.")
         for source in describe_sources(find_motion_files(folder)):
             path = source.path
-            if _LAFAN1.search(str(path.relative_to(folder.parent))):
+            if LAFAN1_NAME.search(str(path.relative_to(folder.parent))):
                 raise ForbiddenSourceError(path)
             if (first := sources.setdefault(source.name, source).path) != path:
                 raise InputError(f"{first} and {path} are both named {source.name}. Rename one.")

@@ -10,6 +10,7 @@ from bfm_bridge.bits import BUTTONS
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, position_command
 from bfm_core import robot
 from bfm_eval.inprocess.stack import InProcessStack
+from bfm_eval.safety.activities import trajectory
 from bfm_ros.control_path import STATE, Command
 from bfm_safety.faults import Fault
 
@@ -35,6 +36,13 @@ def cure(stack: InProcessStack) -> None:
         stack.monitor.links.idle_rivals = ""
     if not stack.controller:
         stack.start_controller()
+
+
+def _slow_link(stack: InProcessStack, rng: np.random.Generator) -> None:
+    """A delay shows only while the commands change, so a robot that stands is made to walk."""
+    assert stack.controller
+    stack.g1.inject("delay", value=0.05)
+    stack.controller.mux.play(trajectory("walking", stack.model, rng))
 
 
 def _inject(
@@ -214,4 +222,5 @@ SCENARIOS = {
     "low battery": Scenario(Fault.BATTERY_LOW, _inject("battery", 21, 30)),
     "empty battery": Scenario(Fault.BATTERY_EMPTY, _inject("battery", 0, 20)),
     "lost remote": Scenario(Fault.REMOTE_LOST, _inject("remote_lost"), 3.1),
+    "slow link": Scenario(Fault.COMMAND_DELAY, _slow_link, 1.0, upsets=True),
 }

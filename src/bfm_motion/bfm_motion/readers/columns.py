@@ -7,7 +7,7 @@ import numpy as np
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.motion.options import Note, ReadOptions
-from bfm_motion.readers.joints import JOINT_COUNTS, known_joint, words_of
+from bfm_motion.readers.joints import known_joint, words_of
 from bfm_motion.readers.raw import RawClip
 from bfm_motion.readers.timing import is_counter, read_clock
 
@@ -76,7 +76,7 @@ def _by_position(values: Array, names: list[str]) -> RawClip:
     clip = RawClip("CSV", position=values[:, :3], rotation=values[:, 3:7], joints=values[:, 7:])
     if (order := "".join(_axes(_ROTATION, names[3:7]))) in ("wxyz", "xyzw"):
         clip.quat_order = order
-    if all(map(known_joint, names[7:])):
+    if sum(map(known_joint, names[7:])) >= 23:
         clip.joint_names = names[7:]
     elif any(names):
         clip.notes.append(Note("columns", "position, quaternion, joints", "assumed"))
@@ -92,19 +92,17 @@ def _axes(pattern: re.Pattern[str], names: list[str]) -> dict[str, int]:
 def _leading_columns(values: Array, names: list[str]) -> int:
     """How many index or time columns come before the pose."""
     width = values.shape[1]
-    for leading in (width - 7 - joints for joints in JOINT_COUNTS):
-        if leading == 0:
-            return 0
-        if leading in (1, 2) and _holds_quaternions(values[:, leading + 3 : leading + 7]):
-            counters = (is_counter(values[:, i]) or names[i] for i in range(leading))
-            # A walk along x also counts up, and leaves three quarters of a quaternion in place.
-            if all(counters) and not _holds_quaternions(values[:, 3:7]):
-                return leading
+    if width in (36, 30):
+        return 0
+    # A walk along x also counts up, so the quaternion is the four columns closest to length 1.
+    errors = {
+        leading: np.median(np.abs(np.linalg.norm(values[:, leading + 3 : leading + 7], axis=1) - 1))
+        for leading in range(min(3, width - 29))
+        if all(is_counter(values[:, i]) or names[i] for i in range(leading))
+    }
+    if errors and min(errors.values()) < 0.01:
+        return min(errors, key=errors.__getitem__)
     raise InputError(
         f"its rows have {width} columns. A motion needs 36 (position, quaternion, 29 joints) or "
         "30 (23 joints), after an optional index and a rising time; or a header naming them."
     )
-
-
-def _holds_quaternions(columns: Array) -> bool:
-    return bool(np.median(np.abs(np.linalg.norm(columns, axis=1) - 1)) < 0.01)

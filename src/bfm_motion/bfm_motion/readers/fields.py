@@ -8,46 +8,55 @@ import numpy as np
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.motion.files import check_size
-from bfm_motion.readers.pickles import PickledArray
+from bfm_motion.readers.pickles import unwrapped
+from bfm_motion.readers.raw import check_magnitude
 
 _MAX_DIMENSIONS = 3
 
 
 class Fields:
-    """The text-keyed entries of a dictionary, leaving out those that are None."""
+    """A dictionary's entries that are not None. A key such as "a|b" means the first present."""
 
     def __init__(self, entries: dict) -> None:
-        plain = {k: v.value if isinstance(v, PickledArray) else v for k, v in entries.items()}
-        self.entries = {k: v for k, v in plain.items() if isinstance(k, str) and v is not None}
+        plain = {str(k): unwrapped(v) for k, v in entries.items() if isinstance(k, str | int)}
+        self.entries = {key: value for key, value in plain.items() if value is not None}
 
     def has(self, *keys: str) -> bool:
         """Whether every key is present."""
-        return all(key in self.entries for key in keys)
+        return all(self._present(key) in self.entries for key in keys)
 
-    def array(self, key: str, *shape: int | None) -> Array:
-        """Finite numbers of shape (T, *shape), where None allows any length."""
-        values = self._numbers(key)
-        fits = values.ndim == len(shape) + 1 and all(
-            wanted in (None, found) for wanted, found in zip(shape, values.shape[1:], strict=True)
-        )
-        if not fits or values.size == 0:
-            expected = ", ".join(["frames", *(str(length or "n") for length in shape)])
-            problem = "is empty, with" if values.size == 0 else "has"
-            raise InputError(
-                f"'{key}' {problem} shape {values.shape}, where ({expected}) is expected. "
-                "Export the motion again."
-            )
+    def frames(self, key: str) -> Array:
+        """Finite numbers of any shape (T, ...)."""
+        key = self._present(key)
+        values = np.atleast_1d(self._numbers(key))
+        if values.size == 0:
+            raise InputError(f"'{key}' is empty. Export the motion again.")
         finite = np.isfinite(values).reshape(len(values), -1).all(axis=1)
         if not finite.all():
             raise InputError(
                 f"row {finite.argmin() + 1} of '{key}' holds NaN or infinity. "
                 "Correct or remove that frame."
             )
+        check_magnitude(values.reshape(len(values), -1))
+        return values
+
+    def array(self, key: str, *shape: int | None) -> Array:
+        """Finite numbers of shape (T, *shape), where None allows any length."""
+        values = self.frames(key)
+        if values.ndim != len(shape) + 1 or any(
+            wanted not in (None, found)
+            for wanted, found in zip(shape, values.shape[1:], strict=True)
+        ):
+            expected = ", ".join(["frames", *(str(length or "n") for length in shape)])
+            raise InputError(
+                f"'{self._present(key)}' has shape {values.shape}, where ({expected}) is expected. "
+                "Export the motion again."
+            )
         return values
 
     def number(self, key: str) -> float | None:
         """A single number, or None if the key is absent."""
-        if not self.has(key):
+        if not self.has(key := self._present(key)):
             return None
         values = self._numbers(key)
         if values.size != 1:
@@ -56,32 +65,29 @@ class Fields:
 
     def names(self, key: str) -> list[str] | None:
         """A list of text, or None if the key is absent or holds something else."""
-        names = self.entries.get(key)
+        names = self.entries.get(self._present(key))
         if isinstance(names, np.ndarray) and names.dtype.kind in "SU":
             names = [_text(name) for name in names.ravel().tolist()]
         if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
             return list(names)
         return None
 
+    def _present(self, key: str) -> str:
+        return next((name for name in key.split("|") if name in self.entries), key)
+
     def _numbers(self, key: str) -> Array:
         value = self.entries[key]
         check_size(4 * _claimed_size(value))
         try:
             with np.errstate(invalid="ignore"):
-                return np.asarray(_unwrapped(value), dtype=np.float64)
+                rows = list(map(unwrapped, value)) if isinstance(value, list) else value
+                return np.asarray(rows, dtype=np.float64)
         except (TypeError, ValueError, OverflowError):
             raise InputError(f"'{key}' is not a table of numbers. Export it again.") from None
 
 
 def _text(name: str | bytes) -> str:
     return name.decode(errors="replace") if isinstance(name, bytes) else name
-
-
-def _unwrapped(value: Any) -> Any:
-    """A list of per-frame arrays reads like one array."""
-    if isinstance(value, list):
-        return [row.value if isinstance(row, PickledArray) else row for row in value]
-    return value
 
 
 def _claimed_size(value: Any) -> int:
@@ -92,5 +98,5 @@ def _claimed_size(value: Any) -> int:
             raise InputError(f"it nests lists more than {_MAX_DIMENSIONS} deep. Save arrays.")
         lengths.append(len(value))
         value = value[0]
-    value = value.value if isinstance(value, PickledArray) else value
+    value = unwrapped(value)
     return math.prod(lengths) * (value.size if isinstance(value, np.ndarray) else 1)

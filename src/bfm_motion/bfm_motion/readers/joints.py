@@ -9,7 +9,6 @@ from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.motion.joint_orders import ORDERS
 
-JOINT_COUNTS = (29, 23)
 _MOTORS = {name.removesuffix("_joint"): motor for motor, name in enumerate(robot.JOINT_NAMES)}
 _DECORATION = re.compile(r"^(?:(?:g1|robot|joint|dof|pos|q)_)+|(?:_(?:joint|dof|pos|position|q))+$")
 _UNIT = re.compile(r"_(m|cm|mm|rad|deg|radians|degrees)$")

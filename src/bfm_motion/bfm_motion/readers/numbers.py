@@ -1,5 +1,7 @@
 """Lines of text to a table of finite numbers, with errors that name the row."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bfm_core.arrays import Array
@@ -8,14 +10,16 @@ from bfm_core.errors import InputError
 _BLOCK_ROWS = 4096
 
 
-def parse_rows(lines: list[str], first_row: int, delimiter: str | None, width: int) -> Array:
-    """The lines that are not blank, as (N, width). `first_row` is the file's row of `lines[0]`."""
+def parse_rows(
+    lines: list[str], numbers: Sequence[int], delimiter: str | None, width: int
+) -> Array:
+    """The lines that are not blank, as (N, width). `numbers` are their rows in the file."""
     blocks = [np.empty((0, width))]
     for start in range(0, len(lines), _BLOCK_ROWS):
         block = lines[start : start + _BLOCK_ROWS]
         values = _parse_quickly(block, delimiter)
         if values is None or values.shape[1] != width or not np.isfinite(values).all():
-            rows = enumerate(block, first_row + start)
+            rows = zip(numbers[start : start + _BLOCK_ROWS], block, strict=True)
             parsed = [_parse_row(line, row, delimiter, width) for row, line in rows if line.strip()]
             values = np.reshape(parsed, (-1, width))
         blocks.append(values)

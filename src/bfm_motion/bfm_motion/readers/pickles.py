@@ -36,13 +36,16 @@ _PICKLE_START = re.compile(rb"\x80[\x02-\x05]|\(dp\d+\n|\}q.|c[\w.]+\n[\w.]+\n[(
 
 
 class PickledArray:
-    """Holds an array once the pickle has supplied its state; None for an object array."""
+    """Holds an array once the pickle has supplied its state; for an object array, its content."""
 
     value: Any = None
 
     def __setstate__(self, state: tuple) -> None:
         shape, dtype, fortran, data = state[-4:]
-        self.value = _from_buffer(data, dtype, shape, "F" if fortran else "C")
+        if isinstance(data, list):
+            self.value = data if shape else data[0]
+        else:
+            self.value = _from_buffer(data, dtype, shape, "F" if fortran else "C")
 
 
 class _Dtype:
@@ -58,6 +61,11 @@ class _Mapping(dict):
     """An OrderedDict, which unlike a dict may be given attributes."""
 
 
+def unwrapped(value: Any) -> Any:
+    """The array that an unpickled value stands for, or else the value."""
+    return value.value if isinstance(value, PickledArray) else value
+
+
 def is_pickle(content: bytes) -> bool:
     """Whether the bytes open like a pickle, or like joblib's compressed one."""
     return content.startswith(_ZLIB_MAGIC) or _PICKLE_START.match(content[:512]) is not None
@@ -65,7 +73,7 @@ def is_pickle(content: bytes) -> bool:
 
 def load_pickle(content: bytes) -> Any:
     """The plain data in a pickle or joblib file."""
-    return _guarded(lambda: _Unpickler(BytesIO(_inflated(content))).load())
+    return unwrapped(_guarded(lambda: _Unpickler(BytesIO(_inflated(content))).load()))
 
 
 def load_torch_archive(archive: zipfile.ZipFile) -> Any:
@@ -113,6 +121,10 @@ class _Unpickler(pickle._Unpickler):
         qualified = f"{module}.{name}".replace("numpy._core.", "numpy.core.")
         if qualified == "joblib.numpy_pickle.NumpyArrayWrapper":
             return _joblib_array_class(self._stream)
+        if name == "Motion":  # MimicKit's, which is only its attributes
+            return type(name, (dict,), {"__setstate__": dict.update})
+        if name == "LoopMode":
+            return partial(_ignore)
         if qualified in _STAND_INS:
             # A fresh wrapper, so that a pickle cannot set attributes on the stand-in itself.
             return partial(_STAND_INS[qualified])

@@ -8,6 +8,7 @@ from bfm_core.robot.colliders import collider_ends, collider_heights, sole_heigh
 from bfm_core.robot.kinematics import FEET, forward_kinematics
 from bfm_motion.ik.contacts import self_overlaps
 
+SOUND_JOINTS = 0.05  # the `joint_misfit` of a real motion is under this
 _SAMPLES = 150
 _PAIR_SECONDS = 0.1
 

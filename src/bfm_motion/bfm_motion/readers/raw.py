@@ -1,6 +1,6 @@
 """A clip as a file holds it, before its orders and units are settled."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,8 +18,9 @@ class RawClip:
 
     `rotation` is (T, 4) quaternions, or (T, 3) extrinsic xyz Euler angles in the joints' unit.
     `times` (s) is set when the frames are unevenly spaced. `bodies` (T, B, 3) are world positions
-    of links, the pelvis first. `quat_order` is what the format prescribes. `unremarked` lists
-    the subjects on which a note would mislead.
+    of links. `quat_order` is what the file states, and `usual_quat_order` what its tool mostly
+    writes. An `exact` clip is ours, in our units and axes. `unremarked` lists the subjects on
+    which a note would mislead.
     """
 
     format: str
@@ -30,12 +31,19 @@ class RawClip:
     usual_fps: float = USUAL_FPS
     times: Array | None = None
     quat_order: str | None = None
+    usual_quat_order: str | None = None
     joint_names: list[str] | None = None
     joint_order: str | None = None
     bodies: Array | None = None
-    si_units: bool = False
+    exact: bool = False
     unremarked: tuple[str, ...] = ()
     notes: list[Note] = field(default_factory=list)
+
+    def with_made_quaternions(self, stored: str) -> "RawClip":
+        """For a clip whose `rotation` is wxyz, made from the `stored` kind of rotation."""
+        notes = [*self.notes, Note("root_rotation", stored, "detected")]
+        unremarked = (*self.unremarked, "quat_order")
+        return replace(self, quat_order="wxyz", notes=notes, unremarked=unremarked)
 
 
 def check_magnitude(values: Array) -> None:

@@ -1,10 +1,12 @@
 """Delimited text as people and spreadsheets save it."""
 
 import csv
+import math
 import re
 from collections import Counter
 from itertools import islice
 
+from bfm_core import robot
 from bfm_core.errors import InputError
 from bfm_core.motion.options import Note, ReadOptions
 from bfm_motion.readers.columns import clip_from_columns, unused_columns
@@ -42,7 +44,10 @@ def read_table(text: str, options: ReadOptions) -> RawClip:
     if unused := unused_columns(names):
         width = len(names)
         rows = [row and _without_remarks(row, delimiter, unused) for row in rows]
-    values = parse_rows(rows, start + 1, delimiter, width)
+    elif (kept := _without_labels(rows, delimiter, width)) < width:
+        rows = [(delimiter or " ").join(row.split(delimiter)[:kept]) for row in rows]
+        width, names = kept, names[:kept]
+    values = parse_rows(rows, range(start + 1, len(lines) + 1), delimiter, width)
     clip = clip_from_columns(values, names if len(names) == width else None, options)
     stated = _STATED_RATE.search("\n".join(line for line in lines[:start] if line != header))
     if stated and clip.fps is None and options.fps is None:
@@ -123,6 +128,17 @@ def _without_remarks(row: str, delimiter: str | None, unused: set[int]) -> str:
     while len(cells) in unused:
         cells.append("")
     return (delimiter or " ").join("0" if i in unused else cell for i, cell in enumerate(cells))
+
+
+def _without_labels(rows: list[str], delimiter: str | None, width: int) -> int:
+    """The width without last columns, past a whole pose, in which no row has a finite number."""
+    samples = [row.split(delimiter) for row in islice(filter(None, rows), _SAMPLE_ROWS)]
+    while width > robot.QPOS_SIZE:
+        cells = (cell for row in samples for cell in row[width - 1 : width])
+        if any(_is_number(cell) and math.isfinite(float(cell)) for cell in cells):
+            break
+        width -= 1
+    return width
 
 
 def _counts_columns(numbers: list[float]) -> bool:

@@ -1,45 +1,53 @@
-"""Human motion capture, as BVH, to G1 motions."""
+"""Human motion to G1 motions: one path for every format and skeleton."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from bfm_core import robot
+from bfm_core.errors import InputError
 from bfm_core.motion.loading import Reading
 from bfm_core.motion.motion import Motion
 from bfm_core.motion.options import Note, ReadOptions
 from bfm_motion import signals
 from bfm_motion.readers.raw import check_duration
+from bfm_motion.readers.skeleton import SkeletonClip
 from bfm_motion.repair import settle, without_spikes
-from bfm_motion.retarget.bvh import parse_bvh
-from bfm_motion.retarget.human import Rig, describe
+from bfm_motion.retarget.human import describe
 from bfm_motion.retarget.imitation import imitate
-from bfm_motion.retarget.skeletons import TRUNK_LEAN, find_roles
+from bfm_motion.retarget.mapping import read_mapping
+from bfm_motion.retarget.recognition import Recogniser
+from bfm_motion.retarget.rig import Rig
 
 # People move faster than is good for the motors, so retargeting stays well inside their limits.
 # A shoulder gets least: raising an arm sideways past its range makes it swing half a turn.
 _SPEED_SHARE = np.r_[np.full(7, 0.6), robot.per_joint(0.6, shoulder=0.3)]
 _SOLVING_RATE = 25.0  # Hz
+# CMU puts the shoulders behind the hips, so that its walkers seem to lean back by this much (rad).
+_TRUNK_LEAN = {"CMU": 0.12}
 
 
-def retarget_bvh(text: str, options: ReadOptions) -> Reading:
-    """The G1's version of a BVH file's movement, at the control rate."""
-    bvh = parse_bvh(text)
-    bvh = replace(bvh, fps=options.fps or bvh.fps)
-    check_duration(len(bvh.values) / bvh.fps)
-    family, roles = find_roles(bvh, Path(options.skeleton) if options.skeleton else None)
-    rig = Rig(bvh, roles)
-    up_axis = options.up_axis or rig.detect_up_axis()
-    rig.set_up_axis(up_axis)
+def retarget(clip: SkeletonClip, fps: float, options: ReadOptions) -> Reading:
+    """The G1's version of a person's movement, at the control rate."""
+    check_duration(clip.frames / fps)
+    if not any(np.any(j.offset if j.translations is None else j.translations) for j in clip.joints):
+        raise InputError(
+            f"it is human motion ({clip.format}), but every joint is at zero. Export it again."
+        )
+    mapping = options.skeleton
+    roles = read_mapping(Path(mapping), clip) if mapping else Recogniser(clip).roles()
+    rig = Rig(clip, roles, fps, options.up_axis)
+    left = [clip.joints[joint].name[:40] for role, joint in roles.items() if "left" in role]
     notes = [
-        Note("skeleton", family, "given" if options.skeleton else "detected"),
-        Note("fps", f"{bvh.fps:g}", "given" if options.fps else "stored"),
-        Note("up_axis", up_axis, "given" if options.up_axis else "detected"),
+        *clip.notes,
+        Note("skeleton", rig.family, "given" if mapping else "detected"),
+        Note("left_side", ", ".join(left), "given" if mapping else "detected"),
+        rig.up_axis,
     ]
     if rig.first_frame:
         notes.append(Note("calibration_frames", f"{rig.first_frame} dropped", "detected"))
-    human = describe(rig, TRUNK_LEAN.get(family, 0.0)).resampled(bvh.fps, _SOLVING_RATE)
+    human = describe(rig, _TRUNK_LEAN.get(rig.family, 0.0)).resampled(fps, _SOLVING_RATE)
     rough = Motion(imitate(human, _SOLVING_RATE), _SOLVING_RATE).resampled(robot.CONTROL_RATE)
     motion = Motion(signals.smoothed_poses(rough.qpos, 0.8), rough.fps)
-    return Reading(settle(without_spikes(motion, _SPEED_SHARE)), "BVH, retargeted", notes)
+    motion = settle(without_spikes(motion, _SPEED_SHARE))
+    return Reading(motion, f"{clip.format}, retargeted", notes)

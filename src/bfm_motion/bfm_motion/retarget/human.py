@@ -10,18 +10,14 @@ import numpy as np
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
-from bfm_core.errors import InputError
 from bfm_motion import signals
-from bfm_motion.retarget.bvh import Bvh
-from bfm_motion.retarget.skeletons import SIDES
+from bfm_motion.retarget.rig import Rig
+from bfm_motion.signals import unit
 
-# By up axis. Rigs face +z when y is up and -y when z is; the robot faces +x.
-_TO_ROBOT_AXES = {
-    "y": np.array([[0.0, 0, 1], [1, 0, 0], [0, 1, 0]]),
-    "z": np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]),
-}
 _UP = np.array([0.0, 0.0, 1.0])
-_RESTING_HEIGHT = 0.08  # leg lengths: the lowest joint of someone on the floor
+# A knee or an elbow shows its hinge only between these bends (sines). Less may be a joint that is
+# locked backwards, or a limb that is bowed.
+_SLIGHT_BEND, _CLEAR_BEND = 0.2, 0.45
 _GLITCH_SECONDS = 0.04
 _SMOOTHING_SECONDS = 0.015
 
@@ -61,62 +57,6 @@ class Human:
         return Human(**parts)
 
 
-class Rig:
-    """A BVH's joints by role, scaled to a leg length of 1."""
-
-    def __init__(self, bvh: Bvh, roles: dict[str, int]) -> None:
-        self.fps = bvh.fps
-        self._roles = dict(roles)
-        for centre, part in (("pelvis", "hip"), ("chest", "shoulder")):
-            chains = [bvh.ancestry(roles[f"{side}_{part}"]) for side in SIDES]
-            self._roles[centre] = max(set(chains[0]) & set(chains[1]), default=chains[0][0])
-        self._poses = bvh.poses(list(roles.values()))
-        self._built_along_z = np.abs(bvh.joints[roles["left_knee"]].offset).argmax() == 2
-        self._basis = np.eye(3)
-        self._scale = 1.0
-        self.first_frame = 0
-        bones = np.diff([self.points(part) for part in ("hip", "knee", "ankle")], axis=0)
-        lengths = np.median(np.linalg.norm(bones, axis=-1), axis=(1, 2))
-        if not (np.isfinite(lengths.sum()) and lengths.min() > 0.1 * lengths.sum()):
-            raise InputError("its thigh or shank has no length. Check the --skeleton mapping.")
-        self._scale = 1 / lengths.sum()
-        self.first_frame = self._calibration_frames()
-
-    def points(self, part: str) -> Array:
-        """World positions (T, 2, 3) of a left and a right joint."""
-        pair = [self._poses[self._roles[f"{side}_{part}"]][0] for side in SIDES]
-        return np.stack(pair, axis=1)[self.first_frame :] @ self._basis.T * self._scale
-
-    def rotations(self, *roles: str) -> Array:
-        """World rotations (T, len(roles), 3, 3), in the rig's own bone axes."""
-        matrices = [self._poses[self._roles[role]][1] for role in roles]
-        return self._basis @ np.stack(matrices, axis=1)[self.first_frame :]
-
-    def detect_up_axis(self) -> str:
-        """BVH is y up, unless the body rests on z = 0 and rises along z more than along y."""
-        parts = ("ankle", "knee", "hip", "shoulder")
-        body = np.concatenate([self.points(part) for part in parts], axis=1)
-        lowest = body.min(axis=1)
-        rise = np.median(body[:, -2:].mean(axis=1) - lowest, axis=0)
-        off_floor = np.percentile(np.abs(lowest - _RESTING_HEIGHT), 75, axis=0)
-        # Someone lying along z with their feet near zero also passes, but rests on y = 0 as well.
-        lies_on_y = off_floor[1] < 0.12 and not self._built_along_z
-        return "z" if rise[2] > 2 * rise[1] and off_floor[2] < 0.25 and not lies_on_y else "y"
-
-    def set_up_axis(self, axis: str) -> None:
-        """Turn the world so that z is up."""
-        self._basis = _TO_ROBOT_AXES[axis]
-
-    def _calibration_frames(self) -> int:
-        """How many opening frames jump to the next, as an added T-pose does."""
-        limbs = np.concatenate([self.points("wrist")[:12], self.points("ankle")[:12]], axis=1)
-        jumps = np.linalg.norm(np.diff(limbs, axis=0), axis=-1).max(axis=1, initial=0)
-        if len(jumps) < 4:
-            return 0
-        sudden = np.flatnonzero(jumps[:3] > max(0.15, 4 * np.median(jumps)))
-        return int(sudden[-1]) + 1 if len(sudden) else 0
-
-
 def describe(rig: Rig, lean: float) -> Human:
     """The movement of a rig whose trunk must pitch forward by `lean` (rad) to be upright."""
     hips, knees, ankles, shoulders, elbows, wrists = (
@@ -124,26 +64,28 @@ def describe(rig: Rig, lean: float) -> Human:
     )
     righting = rotations.to_matrix(rotations.from_rotvec(np.array([0.0, lean, 0.0])))
     pelvis, torso = (frames @ righting for frames in _trunk(rig, knees, hips, shoulders))
+    thighs = _thighs(rig, hips, knees, ankles, pelvis)
+    upper_arms, forearms = _arms(rig, unit(shoulders - elbows), unit(wrists - elbows), torso)
     return Human(
         hips=hips,
         knees=knees,
         ankles=ankles,
         shoulders=shoulders,
         wrists=wrists,
-        forearms=_unit(wrists - elbows),
+        forearms=forearms,
         pelvis=pelvis[:, 0],
         torso=torso[:, 0],
-        thighs=_limbs(rig, "hip", hips - knees, ankles - knees, pelvis),
-        feet=_feet(rig, ankles, _unit(knees - ankles)),
-        upper_arms=_limbs(rig, "shoulder", shoulders - elbows, elbows - wrists, torso),
+        thighs=thighs,
+        feet=_feet(rig, ankles, _frames(knees - ankles, thighs[..., 1])),
+        upper_arms=upper_arms,
     )
 
 
 def _trunk(rig: Rig, knees: Array, hips: Array, shoulders: Array) -> tuple[Array, Array]:
     """The pelvis and the torso, each (T, 1, 3, 3). In a straight body both have one pitch."""
-    root, chest = rig.rotations("pelvis"), rig.rotations("chest")
-    spine = _unit((shoulders - hips).mean(axis=1, keepdims=True))
-    thighs = _unit(hips - knees).mean(axis=1, keepdims=True)
+    root, chest = rig.bone_between("hip"), rig.bone_between("shoulder")
+    spine = unit((shoulders - hips).mean(axis=1, keepdims=True))
+    thighs = unit(hips - knees).mean(axis=1, keepdims=True)
     straight = 1e-3 + signals.ramp(np.sum(spine * thighs, axis=-1), 0.7, 0.97)
     pelvis_up = _fixed_in(root, spine, straight)
     pelvis = _frames(pelvis_up, _fixed_in(root, hips[:, :1] - hips[:, 1:]))
@@ -152,38 +94,71 @@ def _trunk(rig: Rig, knees: Array, hips: Array, shoulders: Array) -> tuple[Array
     return pelvis, _frames(torso_up, _fixed_in(chest, shoulders[:, :1] - shoulders[:, 1:]))
 
 
-def _limbs(rig: Rig, joint: str, upwards: Array, backwards: Array, trunk: Array) -> Array:
-    """Thighs or upper arms, with y along the hinge. `backwards` leans back as the hinge bends."""
-    upwards = _unit(upwards)
-    bend = np.cross(_unit(backwards), upwards)
-    # A limb that never bends shows no hinge: take it to bend in the body's forward direction.
-    usual = bend + 0.02 * np.cross(upwards, trunk[..., 0])
-    hinge = _fixed_in(rig.rotations(*(f"{side}_{joint}" for side in SIDES)), usual)
-    return _frames(upwards, bend + 0.4 * hinge)
+def _thighs(rig: Rig, hips: Array, knees: Array, ankles: Array, pelvis: Array) -> Array:
+    """With y along the knee's hinge. A knee that shows none faces where its foot points."""
+    bones, up, shanks = rig.bones_to("knee"), unit(hips - knees), unit(knees - ankles)
+    left = _swung(pelvis, up)
+    if rig.has_toes:
+        left = 0.05 * left + np.cross(shanks, unit(rig.points("toe") - ankles))
+    left = _fixed_in(bones, left)
+    bends = np.cross(up, shanks)
+    shown = signals.ramp(_dot(bends, left), _SLIGHT_BEND, _CLEAR_BEND)
+    return _hinged(bones, up, bends * shown, left)
+
+
+def _arms(rig: Rig, up: Array, forearms: Array, torso: Array) -> tuple[Array, Array]:
+    """Upper arms with y along the elbow's hinge, and forearms that turn about it alone."""
+    bends = np.cross(-forearms, up)
+    shown = signals.ramp(np.linalg.norm(bends, axis=-1, keepdims=True), _SLIGHT_BEND, _CLEAR_BEND)
+    upper_arms = _hinged(rig.bones_to("elbow"), up, bends * shown, _swung(torso, up))
+    forward = upper_arms[..., 0]
+    hinged = np.maximum(_dot(forearms, forward), 0) * forward + _dot(forearms, up) * up
+    return upper_arms, unit(hinged + shown * (forearms - hinged))
+
+
+def _hinged(bones: Array | None, up: Array, bends: Array, usual_left: Array) -> Array:
+    """Frames whose y follows the bends, and between them the hinge that they show in the bone."""
+    hinge = _fixed_in(bones, bends + (0.1 if bones is None else 0.02) * usual_left)
+    return _frames(up, bends + 0.4 * hinge)
+
+
+def _swung(trunk: Array, up: Array) -> Array:
+    """The left of a limb that has swung, without twisting, from hanging to `up`."""
+    left, halfway = trunk[..., 1], unit(trunk[..., 2] + up)
+    return left - 2 * _dot(left, halfway) * halfway
 
 
 def _feet(rig: Rig, ankles: Array, shanks: Array) -> Array:
     """A sole is flat when it is low and still under an upright shank."""
-    bones = rig.rotations(*(f"{side}_ankle" for side in SIDES))
+    toes = rig.points("toe") - ankles if rig.has_toes else shanks[..., 0]
+    bones = rig.bones_to("toe") if rig.has_toes else rig.bones_from("ankle")
+    if bones is None:
+        up = np.cross(toes, shanks[..., 1])
+        bones = _frames(up, np.cross(up, toes))
     steps = np.linalg.norm(np.diff(ankles, axis=0, append=ankles[-1:] + 1), axis=-1)
     still = signals.ramp(signals.blurred(steps, 0.02 * rig.fps) * rig.fps, 0.8, 0.1)
     heights = ankles[..., 2] - signals.floor_under(ankles[..., 2].min(axis=1), rig.fps)[:, None]
-    flat = still * signals.ramp(heights, 0.04, 0.01) * signals.ramp(shanks[..., 2], 0.8, 0.95)
-    up = _fixed_in(bones, flat[..., None] * _UP + 1e-3 * shanks)
-    return _frames(up, np.cross(up, _fixed_in(bones, rig.points("toe") - ankles)))
+    flat = still * signals.ramp(heights, 0.04, 0.01) * signals.ramp(shanks[..., 2, 2], 0.8, 0.95)
+    up = _fixed_in(bones, flat[..., None] * _UP + 1e-3 * shanks[..., 2])
+    return _frames(up, np.cross(up, _fixed_in(bones, toes)))
 
 
-def _fixed_in(bones: Array, vectors: Array, weights: float | Array = 1.0) -> Array:
-    """World directions (T, N, 3) that turn with each bone and best match `vectors`."""
+def _fixed_in(bones: Array | None, vectors: Array, weights: float | Array = 1.0) -> Array:
+    """World directions (T, N, 3) that turn with each bone and best match `vectors`.
+
+    A clip of positions has no bones' rotations, so each of its frames speaks for itself.
+    """
+    if bones is None:
+        return unit(vectors)
     local = np.einsum("tnij,tni->nj", bones, vectors * np.asarray(weights)[..., None])
-    return np.einsum("tnij,nj->tni", bones, _unit(local))
+    return np.einsum("tnij,nj->tni", bones, unit(local))
 
 
 def _frames(up: Array, left: Array) -> Array:
-    up = _unit(up)
-    forward = _unit(np.cross(left, up))
+    up = unit(up)
+    forward = unit(np.cross(left, up))
     return np.stack([forward, np.cross(up, forward), up], axis=-1)
 
 
-def _unit(vectors: Array) -> Array:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+def _dot(first: Array, second: Array) -> Array:
+    return np.sum(first * second, axis=-1, keepdims=True)

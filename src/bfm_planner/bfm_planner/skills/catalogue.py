@@ -155,6 +155,9 @@ def _read_users(path: Path, taken: set[str]) -> Skill:
         if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
             raise InputError("it may not use aliases")
         entry = yaml.safe_load(text)
+        if not isinstance(entry, dict):
+            found = "is empty" if entry is None else "holds no lines of key: value"
+            raise InputError(f"it {found}; delete it, or add the skill again")
         if str(entry["format_version"]) != str(FORMAT_VERSION):
             raise InputError(f"its format_version is not {FORMAT_VERSION}; update bfm")
         if unknown := [str(key)[:40] for key in entry if key not in _USERS_KEYS]:

@@ -1,7 +1,6 @@
 """The BVH format: a skeleton of named joints, then one row of channel values per frame."""
 
 import re
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,8 +9,8 @@ from bfm_core.errors import InputError
 from bfm_core.motion.rates import snapped_fps
 from bfm_motion.readers.numbers import parse_rows
 from bfm_motion.readers.raw import check_magnitude
+from bfm_motion.readers.skeleton import MAX_JOINTS, Joint, SkeletonClip, from_euler
 
-MAX_JOINTS = 1000
 _MAX_HIERARCHY_CHARACTERS = 2**21
 _MOTION_HEADER = re.compile(
     r"\bMOTION\s+Frames\s*:\s*(\d{1,12})\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE
@@ -22,68 +21,7 @@ _STATEMENT = re.compile(
 _CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation")}
 
 
-@dataclass
-class Joint:
-    """A BVH joint. `channels` maps a lower-case channel name to its column, in file order."""
-
-    name: str
-    parent: int | None
-    offset: Array = field(default_factory=lambda: np.zeros(3))
-    channels: dict[str, int] = field(default_factory=dict)
-
-
-@dataclass
-class Bvh:
-    """A parsed file, in its own units and axes. Parents come before their children."""
-
-    joints: list[Joint]
-    values: Array
-    fps: float
-
-    def ancestry(self, index: int) -> list[int]:
-        """The joints from the root down to `index`."""
-        chain = [index]
-        while (parent := self.joints[chain[-1]].parent) is not None:
-            chain.append(parent)
-        return chain[::-1]
-
-    def poses(self, indices: list[int]) -> dict[int, tuple[Array, Array]]:
-        """World positions (T, 3) and rotations (T, 3, 3) of these joints and their ancestors."""
-        poses: dict[int, tuple[Array, Array]] = {}
-        for index in sorted({joint for end in indices for joint in self.ancestry(end)}):
-            joint = self.joints[index]
-            position, rotation = self._translation(joint), self._rotation(joint)
-            if joint.parent is not None:
-                origin, frame = poses[joint.parent]
-                position = origin + np.einsum("tij,tj->ti", frame, position)
-                rotation = frame @ rotation
-            poses[index] = position, rotation
-        return poses
-
-    def _translation(self, joint: Joint) -> Array:
-        translation = np.tile(joint.offset, (len(self.values), 1))
-        for axis, letter in enumerate("xyz"):
-            if (column := joint.channels.get(letter + "position")) is not None:
-                translation[:, axis] = self.values[:, column]
-        # Most exporters replace the offset by the position channels; a few add a small change.
-        typical = np.median(np.linalg.norm(translation, axis=1))
-        if joint.parent is not None and typical < 0.5 * np.linalg.norm(joint.offset):
-            translation += joint.offset
-        return translation
-
-    def _rotation(self, joint: Joint) -> Array:
-        rotation = np.tile(np.eye(3), (len(self.values), 1, 1))
-        for channel, column in joint.channels.items():
-            if channel.endswith("rotation"):
-                axis = "xyz".index(channel[0])
-                angle = np.radians(self.values[:, column, None])
-                cos, sin = np.cos(angle), np.sin(angle)
-                first, second = rotation[:, :, axis - 2], rotation[:, :, axis - 1]
-                first[:], second[:] = cos * first + sin * second, cos * second - sin * first
-        return rotation
-
-
-def parse_bvh(text: str) -> Bvh:
+def read_bvh(text: str) -> SkeletonClip:
     """Parse a whole file."""
     header = _MOTION_HEADER.search(text, 0, _MAX_HIERARCHY_CHARACTERS)
     if header is None:
@@ -91,11 +29,11 @@ def parse_bvh(text: str) -> Bvh:
             "the BVH has no MOTION section with 'Frames:' and 'Frame Time:'. "
             "It may be truncated: export it again."
         )
-    joints = _parse_hierarchy(text[: header.start()])
+    joints, channels = _parse_hierarchy(text[: header.start()])
     first_row = len(text[: header.end()].splitlines())
     lines = text[header.end() :].replace(",", ".").splitlines()
-    width = sum(len(joint.channels) for joint in joints)
-    values = parse_rows(lines, first_row, delimiter=None, width=width)
+    width = sum(map(len, channels.values()))
+    values = parse_rows(lines, range(first_row, first_row + len(lines)), None, width)
     promised = int(header[1])
     # Some exporters count one frame more than they write.
     if len(values) < max(promised - 1, 1):
@@ -104,11 +42,29 @@ def parse_bvh(text: str) -> Bvh:
             "Export it again, or correct its 'Frames:' line."
         )
     check_magnitude(values)
-    return Bvh(joints, values, _frame_rate(header[2]))
+    for index, columns in channels.items():
+        _animate(joints[index], {name: values[:, column] for name, column in columns.items()})
+    return SkeletonClip("BVH", joints, len(values), _frame_rate(header[2]))
 
 
-def _parse_hierarchy(text: str) -> list[Joint]:
+def _animate(joint: Joint, channels: dict[str, Array]) -> None:
+    if turns := {name[0]: angle for name, angle in channels.items() if "rotation" in name}:
+        joint.quats = from_euler("".join(turns), np.radians(np.column_stack([*turns.values()])))
+    if len(turns) < len(channels):
+        moves = [
+            channels.get(f"{a}position", rest) for a, rest in zip("xyz", joint.offset, strict=True)
+        ]
+        translations = np.column_stack(np.broadcast_arrays(*moves))
+        # Most exporters replace the offset by the position channels; a few add a small change.
+        typical = np.median(np.linalg.norm(translations, axis=1))
+        adds = joint.parent is not None and typical < 0.5 * np.linalg.norm(joint.offset)
+        joint.translations = translations + adds * joint.offset
+
+
+def _parse_hierarchy(text: str) -> tuple[list[Joint], dict[int, dict[str, int]]]:
+    """The joints, and for those that move, the column of each lower-case channel name."""
     joints: list[Joint] = []
+    channels: dict[int, dict[str, int]] = {}
     open_joints: list[int] = []
     columns = 0
     for match in _STATEMENT.finditer(text):
@@ -124,8 +80,10 @@ def _parse_hierarchy(text: str) -> list[Joint]:
             elif keyword == "OFFSET":
                 joints[open_joints[-1]].offset = _offset(rest)
             elif keyword == "CHANNELS":
-                joints[open_joints[-1]].channels = _channels(rest, columns)
-                columns += len(joints[open_joints[-1]].channels)
+                if open_joints[-1] in channels:
+                    raise ValueError(rest)
+                channels[open_joints[-1]] = _channels(rest, columns)
+                columns += len(channels[open_joints[-1]])
         except (IndexError, ValueError):
             row = text.count("\n", 0, match.start()) + 1
             raise InputError(
@@ -135,7 +93,7 @@ def _parse_hierarchy(text: str) -> list[Joint]:
             raise InputError(f"the skeleton is over the limit of {MAX_JOINTS} joints.")
     if open_joints or not columns:
         raise InputError("the BVH hierarchy is incomplete. Export it again.")
-    return joints
+    return joints, channels
 
 
 def _offset(text: str) -> Array:

@@ -1,0 +1,46 @@
+"""How late the motors act on their commands, from which past command explains their torques."""
+
+import numpy as np
+
+from bfm_core import robot
+from bfm_core.arrays import Array
+from bfm_ros.control_path import PERIOD, Command, State
+
+LAGS = 10  # control periods
+AVERAGING_TIME = 0.5  # s
+EXPLAINED_SHARE = 0.6  # of the newest command's error, under which an older one is believed
+
+
+class DelayEstimator:
+    """`lag` counts the periods by which the motors are behind the newest command."""
+
+    def __init__(self) -> None:
+        self.lag = self._seen = 0
+        self._commands = np.zeros((3, LAGS, robot.NUM_JOINTS))  # q, kp and kd, the newest first
+        self._errors = np.zeros(LAGS)
+
+    def reset(self) -> None:
+        self.lag = self._seen = 0
+
+    def update(self, written: Command, state: State) -> Array:
+        """The torques (LAGS, 29) that each past command asks for now, as shares of the limits."""
+        self._commands[:, 1:] = self._commands[:, :-1]
+        self._commands[:, : 1 if self._seen else LAGS] = [[written.q], [written.kp], [written.kd]]
+        q, kp, kd = self._commands
+        asked = (kp * (q - state.q) - kd * state.dq) / robot.TORQUE_LIMIT
+        asked = np.minimum(np.maximum(asked, -1.0), 1.0)
+        errors = np.abs(asked - state.tau / robot.TORQUE_LIMIT).sum(axis=1)
+        self._seen += 1
+        self._errors += (errors - self._errors) * max(PERIOD / AVERAGING_TIME, 1 / self._seen)
+        best = int(self._errors.argmin())
+        # Motors that keep one old command are deaf, not late: the oldest fits them best.
+        # In a still stand all fit almost alike, so a delay once seen needs less proof to stay.
+        share = 1.0 if self.lag > 1 else EXPLAINED_SHARE
+        is_clear = self._errors[best] < share * min(self._errors[0], self._errors[-1])
+        self.lag = best if is_clear else 0
+        return asked
+
+    def describe(self) -> str:
+        return (
+            f"a delay of {1000 * PERIOD * self.lag:.0f} to {1000 * PERIOD * (self.lag + 1):.0f} ms"
+        )
