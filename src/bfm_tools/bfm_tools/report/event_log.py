@@ -19,7 +19,7 @@ STREAMS = (
     *("head_target", "left_hand_target", "right_hand_target"),
 )
 STREAM_GAP = 0.5  # s without a message, after which the controller stands
-SAME_FALL = 5.0  # s since the robot was last down
+SAME_FALL, SAME_BLOCK = 5.0, 2.0  # s since the robot was last down, and last held back
 _PLAN_PROMPTS = {"steer": "walk, turn or stand", "partial": "reach"}  # any other is a skill
 
 
@@ -135,7 +135,9 @@ class EventLog:
     def guard_status(self, time: float, status: Any) -> None:
         lane = self.lanes["guard"]
         is_blocked = bool(lane) and lane[-1].end is None
-        if status.data and not is_blocked:
+        if status.data and lane and time - (lane[-1].end or time) < SAME_BLOCK:
+            lane[-1].end = None
+        elif status.data:
             lane.append(Span(time, None, status.data, "warn"))
             self.entries.append(Entry(time, "guard", status.data, "warn"))
         elif is_blocked and not status.data:

@@ -162,7 +162,7 @@ function showPlace({ pose, odometry_age: age }) {
   if (age === null) trail = [];
   else if (step > TRAIL_GAP) trail = [here];
   else if (step > TRAIL_STEP) trail = [...trail.slice(-TRAIL_POINTS), here];
-  const heading = Math.round((Math.atan2(pose[4], pose[0]) * 180) / Math.PI);
+  const heading = Math.round((Math.atan2(pose[4] - pose[1], pose[0] + pose[5]) * 180) / Math.PI);
   const place = `x ${here[0].toFixed(2)} m, y ${here[1].toFixed(2)} m, heading ${heading}°`;
   $("place").textContent = age === null ? "no odometry" : age > FROZEN_AGE ? `${place} (no odometry for ${age.toFixed(0)} s)` : place;
 }
