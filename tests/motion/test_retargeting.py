@@ -118,7 +118,7 @@ def locked(knee=(0, 0), elbow=(0, 0), turned_out=0.0):
 @pytest.mark.parametrize("seed", range(12))
 def test_locked_or_bowed_knees_and_elbows_turn_no_limb_round(retarget, seed):
     rng = np.random.default_rng(seed)
-    knee, elbow = rng.uniform([0, -0.14], 0.14, (2, 2))
+    knee, elbow = rng.uniform([0, -0.14], 0.14), rng.uniform([0, -0.24], 0.24)
     skeleton = rigged(toes=seed % 3 > 0, helpers=False)
     motion = retarget(locked(knee, elbow), twist=seed, skeleton=skeleton).motion
     assert_alike(motion, plainly(locked))

@@ -36,10 +36,10 @@ def read_amc(text: str, path: Path, asf_path: Path | None) -> SkeletonClip:
         bones, children = _parse_asf(decode_text(read_bytes(found)))
     except InputError as error:
         raise InputError(f"its skeleton {found} cannot be read: {error}") from None
-    except (KeyError, IndexError, ValueError) as error:
-        raise InputError(
-            f"its skeleton {found} is malformed ({error!r:.80}). Copy it again."
-        ) from None
+    except KeyError as error:
+        raise InputError(f"its skeleton {found} lacks an entry {error}. Copy it again.") from None
+    except (IndexError, ValueError):
+        raise InputError(f"a bone of its skeleton {found} is malformed. Copy it again.") from None
     values = _parse_frames(text, bones)
     radians = 1.0 if re.search(r"^:radians", text[:1000], re.I | re.M) else np.pi / 180
     joints: list[Joint] = []
@@ -76,7 +76,8 @@ def _parse_asf(text: str) -> tuple[dict[str, _Bone], dict[str, list[str]]]:
     """Each bone, and its children."""
     if len(text) > _MAX_ASF_CHARACTERS:
         raise InputError(f"it is over the limit of {_MAX_ASF_CHARACTERS:,} characters.")
-    _, *parts = re.split(r"^[ \t]*:(\w+)", re.sub(r"#.*", "", text.lower()), flags=re.MULTILINE)
+    text = "\n".join(line.partition("#")[0] for line in text.lower().splitlines())
+    _, *parts = re.split(r"^[ \t]*:(\w+)", text, flags=re.MULTILINE)
     sections = dict(zip(parts[::2], parts[1::2], strict=True))
     unit = _entries(sections.get("units", "")).get("angle", ["deg"])[0]
     root = _entries(sections["root"])

@@ -74,6 +74,7 @@ def _by_name(values: Array, names: list[str]) -> RawClip | None:
 
 def _by_position(values: Array, names: list[str]) -> RawClip:
     clip = RawClip("CSV", position=values[:, :3], rotation=values[:, 3:7], joints=values[:, 7:])
+    clip.is_table = True
     if (order := "".join(_axes(_ROTATION, names[3:7]))) in ("wxyz", "xyzw"):
         clip.quat_order = order
     if sum(map(known_joint, names[7:])) >= 23:

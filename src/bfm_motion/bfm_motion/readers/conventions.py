@@ -25,6 +25,7 @@ from bfm_motion.readers.raw import RawClip
 _MOST_BODIES = 100
 _BODY_TOLERANCE = 0.015  # m
 _SAME_STANCE, _SOUND_STANCE, _ABSURD_STANCE = 0.05, 0.24, 0.9
+_OTHER_ROBOT = 0.5  # as a `joint_misfit`: two joints or more are always far out of range
 _FEW_FRAMES = 20
 _SAME_TILT = 0.06  # rad
 _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
@@ -159,6 +160,11 @@ class Conventions:
             # The two orders of 23 share the legs, so the stance tells nothing; the arms do.
             rest = 2 * asymmetry(qpos) if partial else min(stances)
             totals[order] = joints[order] + rest
+        if min(joints.values()) > _OTHER_ROBOT:
+            raise InputError(
+                "its joints are far outside of the G1's ranges in every known order, as another "
+                "robot's would be. If it is a G1's, pass --joint-order, or --angle-unit."
+            )
         if joints[usual] + SOUND_JOINTS < joints[other] or _beats(totals[usual], totals[other]):
             return Note("joint_order", usual, "detected")
         clearly_better = _beats(totals[other], totals[usual], 0.5)

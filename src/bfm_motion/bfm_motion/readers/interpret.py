@@ -60,7 +60,7 @@ def _with_named_joints(clip: RawClip, options: ReadOptions) -> RawClip:
 def _without_extra_columns(clip: RawClip, options: ReadOptions) -> RawClip:
     """Unnamed columns after the joints may be contacts, velocities or fingers."""
     count = clip.joints.shape[1]
-    if count <= 23 or count == robot.NUM_JOINTS:
+    if count <= 23 or count == robot.NUM_JOINTS or not (clip.is_table or count in _WITH_FINGERS):
         return clip
     choices = [np.arange(robot.NUM_JOINTS)] if count > robot.NUM_JOINTS else []
     if count in _WITH_FINGERS:

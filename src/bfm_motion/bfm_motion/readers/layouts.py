@@ -133,7 +133,7 @@ def _poses(fields: Fields, key: str = "qpos") -> RawClip:
     qpos = fields.array(key, None)
     if qpos.shape[1] < 30:
         raise InputError(f"its poses have {qpos.shape[1]} columns, not 36 or 30. Export it again.")
-    clip = RawClip("array of poses", qpos[:, :3], qpos[:, 3:7], qpos[:, 7:])
+    clip = RawClip("array of poses", qpos[:, :3], qpos[:, 3:7], qpos[:, 7:], is_table=True)
     if len(names := fields.names("joint_names") or []) == clip.joints.shape[1] + 1:
         clip.joint_names = names[1:]  # MuJoCo counts the root as a joint
     if fields.has("frequency"):

@@ -36,6 +36,7 @@ class RawClip:
     joint_order: str | None = None
     bodies: Array | None = None
     exact: bool = False
+    is_table: bool = False  # so `joints` is all that follows the root's pose
     unremarked: tuple[str, ...] = ()
     notes: list[Note] = field(default_factory=list)
 

@@ -18,6 +18,7 @@ _UP = np.array([0.0, 0.0, 1.0])
 # A knee or an elbow shows its hinge only between these bends (sines). Less may be a joint that is
 # locked backwards, or a limb that is bowed.
 _SLIGHT_BEND, _CLEAR_BEND = 0.2, 0.45
+_MOST_OVERSTRETCH = 0.15
 _GLITCH_SECONDS = 0.04
 _SMOOTHING_SECONDS = 0.015
 
@@ -109,8 +110,11 @@ def _thighs(rig: Rig, hips: Array, knees: Array, ankles: Array, pelvis: Array) -
 def _arms(rig: Rig, up: Array, forearms: Array, torso: Array) -> tuple[Array, Array]:
     """Upper arms with y along the elbow's hinge, and forearms that turn about it alone."""
     bends = np.cross(-forearms, up)
-    shown = signals.ramp(np.linalg.norm(bends, axis=-1, keepdims=True), _SLIGHT_BEND, _CLEAR_BEND)
-    upper_arms = _hinged(rig.bones_to("elbow"), up, bends * shown, _swung(torso, up))
+    bones, left = rig.bones_to("elbow"), _swung(torso, up)
+    # An arm may be twisted any way, but a bend that is not forwards must be clearer to count.
+    size = np.maximum(_dot(bends, left), np.sqrt(_dot(bends, bends)) - _MOST_OVERSTRETCH)
+    shown = signals.ramp(size, _SLIGHT_BEND, _CLEAR_BEND)
+    upper_arms = _hinged(bones, up, bends * shown, left)
     forward = upper_arms[..., 0]
     hinged = np.maximum(_dot(forearms, forward), 0) * forward + _dot(forearms, up) * up
     return upper_arms, unit(hinged + shown * (forearms - hinged))

@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 
 from bfm_core.errors import InputError
+from bfm_core.motion.files import decode_text
 from bfm_motion.readers.skeleton import SkeletonClip
 
 SIDES = ("left", "right")
@@ -38,7 +39,7 @@ def _read_names(path: Path) -> dict[str, str]:
         if path.stat().st_size > _MAX_MAPPING_BYTES:
             raise InputError(f"the mapping {path} is over the limit of {_MAX_MAPPING_BYTES} bytes.")
         # BaseLoader keeps every value as text, so a joint may be called `on` or `1`.
-        mapping = yaml.load(path.read_bytes(), Loader=yaml.BaseLoader)
+        mapping = yaml.load(decode_text(path.read_bytes()), Loader=yaml.BaseLoader)
     except (OSError, yaml.YAMLError, RecursionError) as error:
         raise InputError(f"the mapping {path} cannot be read: {error}") from None
     if not isinstance(mapping, dict) or not all(isinstance(v, str) for v in mapping.values()):
