@@ -137,6 +137,19 @@ def test_the_body_outvotes_names_that_swap_the_sides(retarget):
     assert_alike(retarget(stroll(), rename=swapped).motion, plainly(stroll), 1e-3)
 
 
+def test_a_trunk_that_is_twisted_half_round_is_refused(retarget):
+    path, world = standing(5)
+    world["Spine2"] = turned("y", np.full(5, 2.4))
+    with pytest.raises(InputError, match="face different ways"):
+        retarget((path, world))
+
+
+def test_an_unusual_build_is_only_assumed_to_be_a_persons(retarget):
+    arm = ("ForeArm", "Hand")
+    ape = {n: (p, np.multiply(o, 2.3 if n.endswith(arm) else 1)) for n, (p, o) in SKELETON.items()}
+    assert notes_of(retarget(waving(5), skeleton=ape))["skeleton"] == ("humanoid", "assumed")
+
+
 @pytest.mark.parametrize("toes", [True, False])
 def test_a_skeleton_of_no_human_build_needs_a_mapping(tmp_path, toes):
     stubs = {n: (p, np.multiply(o, 0.05 if "Hand" in n else 1)) for n, (p, o) in SKELETON.items()}

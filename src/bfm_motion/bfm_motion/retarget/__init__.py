@@ -35,12 +35,14 @@ def retarget(clip: SkeletonClip, fps: float, options: ReadOptions) -> Reading:
             f"it is human motion ({clip.format}), but every joint is at zero. Export it again."
         )
     mapping = options.skeleton
-    roles = read_mapping(Path(mapping), clip) if mapping else Recogniser(clip).roles()
+    roles, usual = (
+        (read_mapping(Path(mapping), clip), True) if mapping else Recogniser(clip).roles()
+    )
     rig = Rig(clip, roles, fps, options.up_axis)
     left = [clip.joints[joint].name[:40] for role, joint in roles.items() if "left" in role]
     notes = [
         *clip.notes,
-        Note("skeleton", rig.family, "given" if mapping else "detected"),
+        Note("skeleton", rig.family, "given" if mapping else "detected" if usual else "assumed"),
         Note("left_side", ", ".join(left), "given" if mapping else "detected"),
         rig.up_axis,
     ]

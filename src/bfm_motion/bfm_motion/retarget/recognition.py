@@ -16,7 +16,8 @@ _SAMPLES = 24
 _MOST_LIMBS = 200
 _LONGEST_SPAN = 3  # bones between two of a limb's joints, as some rigs split one to twist it
 # Costs are squared standard deviations from an adult's proportions.
-_SKIPPED_JOINT, _SKIPPED_BEND, _NAME_HINT, _LEGS_ABOVE_ARMS, _NO_HUMANOID = 2.0, 40, 1.5, 6, 30
+_SKIPPED_JOINT, _SKIPPED_BEND, _NAME_HINT, _LEGS_ABOVE_ARMS = 2.0, 40, 1.5, 6
+_UNUSUAL, _NO_HUMANOID = 9, 30
 # "Shoulder", "leg" and "foot" each name different joints in different rigs.
 _HINTS = {
     "hip": "thigh|up(per)?.?leg|femur",
@@ -53,12 +54,17 @@ class Recogniser:
         self._bones = self._distance(np.arange(count), np.array(parents))
         self._reach = self._bones @ self._carries  # from the root, along the bones
 
-    def roles(self) -> dict[str, int]:
-        """The joint of each role. A skeleton without toes has none for them."""
-        legs, arms = self._limbs()
+    def roles(self) -> tuple[dict[str, int], bool]:
+        """The joint of each role, bar toes that it lacks, and whether its build is a usual one."""
+        legs, arms, cost = self._limbs()
         across = [np.subtract(*self._points[limbs[:, 0]]) for limbs in (legs, arms)]
-        if np.sum(across[0] * across[1]) < 0:
+        aligned = np.sum(unit(across[0]) * unit(across[1]), axis=-1).mean()
+        if aligned < 0:
             arms = arms[::-1]
+        if abs(aligned) < 0.3 or self._named_left(legs) * self._named_left(arms) < 0:
+            raise self._refusal(
+                "hips and shoulders that face different ways, as after a bad calibration"
+            )
         if self._first_is_left(legs, arms) < 0:
             legs, arms = legs[::-1], arms[::-1]
         roles = {
@@ -69,13 +75,13 @@ class Recogniser:
         # Some exporters end a foot at a point that is no toe.
         if (toes := self._toes(legs)) and self._toes_ahead(legs, toes) > -0.3:
             roles |= {f"{side}_toe": toe for side, toe in zip(SIDES, toes, strict=True)}
-        return roles
+        return roles, cost < _UNUSUAL
 
     def _distance(self, first: Array, second: Array) -> Array:
         return np.median(np.linalg.norm(self._points[first] - self._points[second], axis=-1), -1)
 
-    def _limbs(self) -> tuple[Array, Array]:
-        """The joints (2, 3) of the legs and of the arms, in no order of sides."""
+    def _limbs(self) -> tuple[Array, Array, float]:
+        """The joints (2, 3) of the legs and of the arms, in no order of sides, and the cost."""
         pairs = self._pairs()
         tops, (upper, lower) = pairs.joints[:, :, 0], pairs.lengths.T
         length, width = upper + lower, self._distance(*tops.T)
@@ -94,7 +100,7 @@ class Recogniser:
         if not costs.min() < _NO_HUMANOID:
             raise self._refusal("no two legs and two arms of a person's proportions")
         legs, arms = np.unravel_index(costs.argmin(), costs.shape)
-        return pairs.joints[legs], pairs.joints[arms]
+        return pairs.joints[legs], pairs.joints[arms], costs.min()
 
     def _pairs(self) -> _Pairs:
         """Chains of two long bones that have a twin on another branch."""
@@ -168,12 +174,16 @@ class Recogniser:
             votes += weight * np.clip(8 * np.sum(bends * unit(tops[0] - tops[1]), -1).mean(), -1, 1)
         if toes := self._toes(legs):
             votes += self._toes_ahead(legs, toes)
-        names = (self._clip.joints[knee].name.lower() for knee in legs[:, 1])
-        letters = next((a + b for a, b in zip(*names, strict=False) if a != b), "")
-        votes += {"lr": 0.8, "rl": -0.8}.get(letters, 0)
+        votes += 0.8 * self._named_left(legs)
         if abs(votes) < 0.1:
             raise self._refusal("nothing that tells left from right")
         return votes
+
+    def _named_left(self, limbs: Array) -> int:
+        """1 if the names first differ in an l for the first limb and an r for the other, or -1."""
+        names = (self._clip.joints[middle].name.lower() for middle in limbs[:, 1])
+        letters = next((a + b for a, b in zip(*names, strict=False) if a != b), "")
+        return {"lr": 1, "rl": -1}.get(letters, 0)
 
     def _refusal(self, lack: str) -> InputError:
         names = (joint.name[:40] for joint in self._clip.joints[:120])
