@@ -1,5 +1,6 @@
 """Nav2 in charge of the simulated robot: it reads `odom` and `obstacles`, and writes `cmd_vel`.
 
+bfm's collision guard stays on. If you add Nav2's, set the controller's `collision_guard` to false.
 It needs a native ROS 2 Jazzy with Nav2, and has not been run with Nav2 itself.
 
 export ROS_DOMAIN_ID=42 ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST

@@ -343,10 +343,11 @@ def test_21_the_control_path_knows_no_position_and_no_truth(model):
     for package in ("bfm_bridge", "bfm_safety", "bfm_controller"):
         used = " ".join(imports(ROOT / "src" / package))
         assert not re.search("GroundTruth|SportModeState|bfm_sim|bfm_perception", used)
-    # Only paths and fixed targets read odometry, to choose a latent; the policy never sees it.
+    # Paths, targets and the guard read odometry, to choose a latent; the policy never sees it.
     nodes = [ROOT / "src" / name for name in ("bfm_bridge", "bfm_safety", "bfm_controller")]
     sources = [file for node in nodes for file in node.rglob("*.py")]
-    assert [file.name for file in sources if "import Odometry" in file.read_text()] == ["poses.py"]
+    readers = {file.name for file in sources if "import Odometry" in file.read_text()}
+    assert readers == {"inputs.py", "controller.py", "collision_guard.py"}
     here, there = (InProcessStack(model).g1 for _ in range(2))
     there.data.qpos[:2] += 30.0
     assert here.lowstate() == there.lowstate()

@@ -63,14 +63,15 @@ def kill(rig, name):
     rig.stack.processes[name].wait()
 
 
-@pytest.mark.parametrize("name", ["bridge", "safety", "controller"])
-def test_the_control_path_shares_no_memory_and_listens_on_loopback_only(stack, name):
-    process = Path(f"/proc/{stack.stack.processes[name].pid}")
-    assert "/dev/shm/fastrtps" not in (process / "maps").read_text()
-    open_files = {os.readlink(file) for file in (process / "fd").iterdir()}
-    sockets = [line.split() for line in (process / "net/udp").read_text().splitlines()[1:]]
-    addresses = {row[1].split(":")[0] for row in sockets if f"socket:[{row[9]}]" in open_files}
-    assert addresses == {"0100007F"}
+def test_every_node_listens_on_loopback_only_and_the_control_path_shares_no_memory(stack):
+    for name, node in stack.stack.processes.items():
+        process = Path(f"/proc/{node.pid}")
+        if name in ("bridge", "safety", "controller"):
+            assert "/dev/shm/fastrtps" not in (process / "maps").read_text()
+        open_files = {os.path.basename(os.path.realpath(file)) for file in process.glob("fd/*")}
+        sockets = [line.split() for line in (process / "net/udp").read_text().splitlines()[1:]]
+        addresses = {row[1].split(":")[0] for row in sockets if f"socket:[{row[9]}]" in open_files}
+        assert addresses == {"0100007F"}, name
 
 
 def test_the_guards_come_before_the_controller_where_real_time_is_allowed(stack):

@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from bfm_controller.latent_trajectory import LatentTrajectory
 from bfm_controller.obstacles import Hit, Obstacles, described
-from bfm_controller.progress import ProgressChecker
+from bfm_controller.progress import Bump, ProgressChecker
 from bfm_controller.prompt_mux import PromptMux
 from bfm_core import Model, rotations
 from bfm_core.arrays import Array
@@ -25,8 +24,11 @@ HORIZON = 1.8  # s of a preview that must be clear
 HELD_TIME = 1.0  # s for which a walk may be held back, and may yet turn away, before it fails
 TURNING = 0.3  # rad/s
 OLDEST_MAP, LOST_MAP = 1.0, 5.0  # s after which the robot waits for a new one, and gives that up
+PAUSE, AWAY = 0.5, 0.5  # s without a command, or m from the place, after which it may try again
 _EVERY = 5  # control steps between two looks at the limbs
 _UPRIGHT_TILT = 0.8  # rad
+_UNSEEN = "the robot makes no progress, so something is in its way"
+_FINGERS = np.array([[0.1, 0.0, 0.0]] * 2)  # m from each wrist
 
 
 class CollisionGuard:
@@ -46,7 +48,8 @@ class CollisionGuard:
         self._heading, self._hands = 0.0, np.zeros((0, 3))
         self._progress = ProgressChecker()
         self._wanted = np.zeros(2)
-        self._barred: tuple[complex, Array] | None = None  # a direction, and where it was met
+        self._bump: Bump | None = None
+        self._is_barred = False  # the way that it bumped
         self._held, self._held_for, self._last_asked = "", 0.0, -math.inf
 
     @property
@@ -72,104 +75,114 @@ class CollisionGuard:
         allowed, reason = self._allowed_speed(self._to_odom(velocity[:2] / speed))
         if allowed >= speed:
             return velocity
-        if allowed < CREEP:
+        if allowed < (3 * CREEP if self._held_for else CREEP):  # so that its sway does not free it
             allowed, self._held = 0.0, reason
-            is_patient = abs(velocity[2]) > TURNING or self.awaits_map
-            self._held_for += PERIOD / (4 if is_patient else 1) * (not self.awaits_map)
+            if not self.awaits_map:
+                self._held_for += PERIOD / (4 if abs(velocity[2]) > TURNING else 1)
         return velocity * (allowed / speed, allowed / speed, 1.0)
 
     def check(self, state: State, pose: Pose | None, mux: PromptMux, z: Array) -> str:
         """Why the prompt or the stream of latents must end, if it must."""
         held, self._held = self._held, ""
         self._held_for *= bool(held)
-        was_moving, self.is_moving = self.is_moving, False
         self._sense(state, pose)
-        reason = self._lost_map(was_moving, mux) or self._check_motion(state, mux, z)
-        if self._held_for > HELD_TIME and mux.trajectory:
-            reason = reason or held
+        trajectory, poses = mux.trajectory, _coming_poses(mux)
+        is_limited = trajectory.steered if trajectory else not mux.following_latents
+        wanted = self._wanted_velocity(mux, z, None if is_limited else poses, is_limited)
+        self._wanted += PERIOD / SMOOTHING * (wanted - self._wanted)
+        reason = (
+            self._lost_map(mux)
+            or self._stalled(state, mux, wanted, is_limited)
+            or self._in_way_of_limbs(poses)
+            or ("" if is_limited else self._in_way_of_travel(wanted, poses is not None))
+            or (held if trajectory and self._held_for > HELD_TIME else "")
+        )
+        self.is_moving = not is_limited and math.hypot(*self._wanted) > STILL_SPEED
         self.status = f"blocked: {reason or held}" if reason or held else ""
         return self.status if reason else ""
 
     def _sense(self, state: State, pose: Pose | None) -> None:
         self._pose, self._steps = pose, self._steps + 1
         if self._epoch != self._odometry.epoch:
-            self._epoch, self._obstacles, self._barred = self._odometry.epoch, None, None
+            self._epoch, self._obstacles, self._bump = self._odometry.epoch, None, None
             self._progress.reset()
-        if not pose:
+        if not pose:  # it is not the camera's fault that no map comes
             self._map_time = None if self._map_time is None else state.time
             return
         self._heading = float(rotations.twist(pose.quat))
-        if self._barred:
-            has_left = math.dist(self._barred[1], pose.position[:2]) > 0.5
-            if has_left or state.time - self._last_asked > 0.5:  # it may try again
-                self._barred = None
-        if self._obstacles and self._steps % _EVERY == 0 and state.time - self._last_asked < 0.5:
+        is_asked = state.time - self._last_asked < PAUSE
+        if self._bump and math.dist(self._bump.place, pose.position[:2]) > AWAY:
+            self._bump = None
+        self._is_barred &= is_asked and bool(self._bump)
+        if self._obstacles and is_asked and self._steps % _EVERY == 0:
             qpos = np.concatenate([pose.position * (0, 0, 1), pose.quat, state.q])
             self._hands = forward_kinematics(qpos).points(np.array(HANDS), _FINGERS)
-
-    def _lost_map(self, was_moving: bool, mux: PromptMux) -> str:
-        """The robot stops once, so that someone decides to go on without its camera."""
-        if self.map_age <= LOST_MAP:
-            return ""
-        self._map_time = None
-        if was_moving and not mux.trajectory:
-            mux.stop()
-        return "the camera's map has stopped" if was_moving else ""
-
-    def _check_motion(self, state: State, mux: PromptMux, z: Array) -> str:
-        pose, trajectory = self._pose, mux.trajectory
-        poses = _coming_poses(trajectory, mux.played)
-        is_limited = mux.asked is not None and not mux.is_closed_loop
-        wanted = self._wanted_velocity(mux, z, poses, is_limited)
-        self._wanted += PERIOD / SMOOTHING * (wanted - self._wanted)
-        speed = math.hypot(*self._wanted)
-        is_free_running = bool(trajectory or mux.following_latents) and not is_limited
-        self.is_moving = is_free_running and (speed > STILL_SPEED or poses is not None)
-        if pose and state.control == Control.COMMANDED and tilt_of(state.quat) < _UPRIGHT_TILT:
-            is_overlaid = bool(trajectory and trajectory.steered and trajectory.latents[-1].any())
-            sets_off = not (is_overlaid or mux.is_closed_loop)
-            travel, is_plain = self._to_odom(wanted), is_limited and sets_off
-            if direction := self._progress.stalled(pose.position, travel, is_plain, sets_off):
-                self._barred, self._last_asked = (direction, pose.position[:2]), state.time
-                self._progress.reset()
-                return _UNSEEN
-        else:
-            self._progress.reset()
-        if not is_free_running:
-            return ""
-        if poses is not None and pose and self._obstacles and self._steps % _EVERY == 0:
-            hit = self._obstacles.swept_by(_placed(poses, pose.position, self._heading))
-            if hit:
-                return self._described(hit)
-        if speed > STILL_SPEED and (poses is None or not pose or self._obstacles is None):
-            self._last_asked = state.time
-            allowed, reason = self._allowed_speed(self._to_odom(self._wanted / speed))
-            if allowed < speed and not (self.awaits_map and self._obstacles is not None):
-                return reason
-        return ""
 
     def _wanted_velocity(
         self, mux: PromptMux, z: Array, poses: Array | None, is_limited: bool
     ) -> Array:
         """Forward and left, in m/s."""
         if poses is not None:
-            step = (poses[1, :3] - poses[0, :3]) * CONTROL_RATE / _EVERY
-            return _turned(step[:2], -float(rotations.twist(poses[0, 3:7])))
-        if is_limited or not (mux.trajectory or mux.following_latents or mux.is_closed_loop):
+            step = (poses[1, :2] - poses[0, :2]) * CONTROL_RATE / _EVERY
+            return _turned(step, -float(rotations.twist(poses[0, 3:7])))
+        if is_limited and not mux.is_closed_loop:
             return mux.velocity[:2]
         if self._read_velocity:
             return self._read_velocity(z)
         return _turned(self._pose.velocity[:2], -self._heading) if self._pose else np.zeros(2)
 
-    def _allowed_speed(self, direction: Array) -> tuple[float, str]:
+    def _lost_map(self, mux: PromptMux) -> str:
+        """The robot stops once, so that someone decides to go on without its camera."""
+        if self.map_age <= LOST_MAP:
+            return ""
+        self._map_time = None
+        if self.is_moving and not mux.trajectory:
+            mux.stop()
+        return "the camera's map has stopped" if self.is_moving else ""
+
+    def _stalled(self, state: State, mux: PromptMux, wanted: Array, is_limited: bool) -> str:
+        pose, trajectory = self._pose, mux.trajectory
+        if not pose or state.control != Control.COMMANDED or tilt_of(state.quat) > _UPRIGHT_TILT:
+            self._progress.reset()
+            return ""
+        is_overlaid = bool(trajectory and trajectory.steered and trajectory.latents[-1].any())
+        travel = self._to_odom(wanted)
+        is_leaving = bool(self._bump and not self._bump.lies_along(travel))  # it may lean on it
+        sets_off = not (is_overlaid or mux.is_closed_loop or is_leaving)
+        is_plain = is_limited and sets_off
+        if not (direction := self._progress.stalled(pose.position, travel, is_plain, sets_off)):
+            return ""
+        self._bump, self._is_barred = Bump(direction, pose.position[:2]), True
+        self._last_asked = state.time
+        self._progress.reset()
+        return _UNSEEN
+
+    def _in_way_of_limbs(self, poses: Array | None) -> str:
+        if poses is None or not (self._pose and self._obstacles) or self._steps % _EVERY:
+            return ""
+        hit = self._obstacles.swept_by(_placed(poses, self._pose.position, self._heading))
+        return self._described(hit) if hit else ""
+
+    def _in_way_of_travel(self, wanted: Array, is_previewed: bool) -> str:
+        """For what cannot be slowed. It goes on by the last map while a new one is awaited."""
+        speed = math.hypot(*self._wanted)
+        if min(speed, self._wanted @ wanted / (speed or 1)) < STILL_SPEED:
+            return ""
+        self._last_asked = self._odometry.clock.now
+        if self._pose and self._obstacles is not None and is_previewed:
+            return ""
+        allowed, reason = self._allowed_speed(self._to_odom(self._wanted / speed), pauses=False)
+        return reason if allowed < speed else ""
+
+    def _allowed_speed(self, direction: Array, pauses: bool = True) -> tuple[float, str]:
         pose = self._pose
         if not pose:
             return (0.0, self._odometry.cause) if self._odometry.has_come else (math.inf, "")
-        if self._barred and (complex(*direction) / self._barred[0]).real > 0.3:
+        if self._is_barred and self._bump and self._bump.lies_along(direction):
             return 0.0, _UNSEEN
         if self._obstacles is None and self.awaits_map:
             return 0.0, self._odometry.cause
-        if self.awaits_map:
+        if self.awaits_map and pauses:
             return 0.0, "the camera's map is late"
         hands = self._hands + pose.position * (1, 1, 0)
         if not (hit := self._obstacles and self._obstacles.along(direction, pose.position, hands)):
@@ -186,15 +199,12 @@ class CollisionGuard:
         return _turned(vector, self._heading)
 
 
-_UNSEEN = "the robot makes no progress, so something is in its way"
-_FINGERS = np.array([[0.1, 0.0, 0.0]] * 2)  # m from each wrist
-
-
-def _coming_poses(trajectory: LatentTrajectory | None, played: float) -> Array | None:
-    """The preview's, for as far ahead as must be clear."""
-    if not trajectory or trajectory.poses is None or trajectory.steered:
+def _coming_poses(mux: PromptMux) -> Array | None:
+    """The preview's, for as far ahead as must be clear. Those of a steered prompt stand still."""
+    trajectory = mux.trajectory
+    if not trajectory or trajectory.poses is None or (trajectory.steered and mux.velocity.any()):
         return None
-    first = round(played * CONTROL_RATE)
+    first = round(mux.played * CONTROL_RATE)
     poses = trajectory.poses[first : first + round(HORIZON * CONTROL_RATE) : _EVERY]
     return poses if len(poses) > 1 else None
 

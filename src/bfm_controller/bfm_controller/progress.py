@@ -2,26 +2,36 @@
 
 from collections import deque
 from itertools import pairwise
+from typing import NamedTuple
 
 from bfm_core.arrays import Array
 from bfm_core.robot import CONTROL_RATE
 
-WINDOW, LONG_WINDOW = 60, 240  # control steps
-LEAST_WANTED = 0.35  # m in a window; less may be lost in the robot's sway, or ignored
-LEAST_WALKED = 0.17  # m likewise, in a plain walk
-STALLED, CRAWLING = 0.3, 0.1  # shares of the travel that was wanted
+# Control steps over which a robot is judged: one that was going, one that sets off when it is
+# asked, and any other. With a posture laid over its walk, it may take seconds to set off.
+SHORT, MIDDLE, LONG = 60, 90, 240
+STALLED, CRAWLING = 0.3, 0.1  # shares of the travel wanted: over the short window, and the others
+LEAST_TRAVEL = 0.35  # m; less may be lost in the robot's sway, or ignored
+LEAST_WALK = 0.17  # m likewise, in a plain walk
+
+
+class Bump(NamedTuple):
+    """Where the robot was stopped by something unseen, and which way it was going."""
+
+    direction: complex
+    place: Array
+
+    def lies_along(self, travel: Array) -> bool:
+        along = complex(*travel) / self.direction
+        return along.real > 0.3 * abs(along)
 
 
 class ProgressChecker:
-    """Vectors are x + iy in `odom`.
-
-    With a posture laid over its walk, the robot may take seconds to set off. So it is judged
-    quickly only once it has been going, and otherwise over the long window.
-    """
+    """Vectors are x + iy in `odom`."""
 
     def __init__(self) -> None:
         self._wanted = 0j
-        self._history: deque[tuple[complex, complex]] = deque(maxlen=LONG_WINDOW + 1)
+        self._history: deque[tuple[complex, complex]] = deque(maxlen=LONG + 1)
 
     def reset(self) -> None:
         self._history.clear()
@@ -33,14 +43,17 @@ class ProgressChecker:
         """
         self._wanted += complex(*wanted) / CONTROL_RATE
         self._history.append((self._wanted, complex(*position[:2])))
-        travel, share = self._progress(WINDOW)
-        if abs(travel) > (LEAST_WALKED if is_plain else LEAST_WANTED) and share < STALLED:
-            earlier, earlier_share = self._progress(WINDOW, ago=WINDOW)
-            was_going = abs(earlier) * earlier_share > LEAST_WANTED
-            if sets_off or (was_going and (travel / earlier).real > 0.9):
+        least = LEAST_WALK if is_plain else LEAST_TRAVEL
+        travel, share = self._progress(SHORT)
+        if travel and share < STALLED:
+            earlier, earlier_share = self._progress(SHORT, ago=SHORT)
+            if abs(earlier) * earlier_share > least and (travel / earlier).real > 0.9:
                 return travel / abs(travel)
-        travel, share = self._progress(LONG_WINDOW)
-        return travel / abs(travel) if abs(travel) > LEAST_WANTED and share < CRAWLING else 0j
+        for steps in (MIDDLE, LONG) if sets_off else (LONG,):
+            travel, share = self._progress(steps)
+            if abs(travel) > 1.3 * least and share < CRAWLING:
+                return travel / abs(travel)
+        return 0j
 
     def _progress(self, steps: int, ago: int = 0) -> tuple[complex, float]:
         """The travel that was wanted, if it was steadily so, and the share of it that was made."""

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -69,6 +69,11 @@ class Perception(Node):
     @property
     def subscriptions(self) -> Iterator[Subscription]:
         return served_subscriptions(super().subscriptions)
+
+    def destroy_node(self) -> None:
+        if self._look and self._perceiver.is_loaded:  # the detector aborts a process that exits
+            wait([self._look.detections], SILENCE)
+        super().destroy_node()
 
     def _on_request(self, request: String) -> None:
         if len(request.data) > MAX_NAME:

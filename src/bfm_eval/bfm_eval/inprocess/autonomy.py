@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache, partial
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from bfm_perception.leg_odometry import LegOdometry
 from bfm_planner.executive import Executive
 from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.planning import SentencePlanner
+from bfm_planner.prompt_client import SentPrompt
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_ros.control_path import State
@@ -100,8 +102,13 @@ class AutonomousStack(InProcessStack):
 
         self.later(0.0, arrive)
 
-    def _send(self, fields: dict[str, Any], on_feedback: Callable[[Any], None]) -> LocalGoal:
-        return self._give(LocalGoal(Request(**fields), on_feedback), self.planner)
+    def _send(self, fields: dict[str, Any], on_feedback: Callable[[Any], None]) -> SentPrompt:
+        client, heard = self.planner, Future[Any]()
+        goal = self._give(LocalGoal(Request(**fields), on_feedback), client)
+        goal.result.add_done_callback(
+            lambda ended: heard.set_result(ended.result()) if self.planner is client else None
+        )
+        return SimpleNamespace(result=heard, cancel=goal.cancel)
 
     def _give(self, goal: LocalGoal, client: object) -> LocalGoal:
         self._goals[goal] = client, self.controller

@@ -1,0 +1,102 @@
+"""The guard in the whole stack, with the simulated camera or with none."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from bfm_controller.latent_trajectory import Request
+from bfm_controller.obstacles import Obstacles
+from bfm_core import robot
+from bfm_core.surroundings import HEIGHT_STEP, OccupancyMap
+from bfm_eval.inprocess.autonomy import AutonomousStack
+from bfm_eval.intent.hazards import scene_with
+from bfm_ros.lifecycle import Outcome
+
+EDGE = 1.3  # m ahead
+FORWARD = np.array([0.6, 0.0, 0.0])
+
+
+@pytest.fixture
+def facing(model, graphics, tmp_path):
+    def make(hazard, seed=0, **options):
+        scene = scene_with(hazard, np.array([EDGE, 0.0]), np.random.default_rng(seed), tmp_path)
+        return closing(AutonomousStack(model, seed, scene, **options))
+
+    return make
+
+
+def drive(stack, stream, velocity, seconds):
+    stack.each_period = lambda: stack.stream(stream, velocity)
+    stack.run(seconds)
+
+
+def assert_stops_short(stack, goal, cause):
+    result = stack.finish(goal, 10.0)
+    assert result.error_code == Outcome.FAILED
+    assert result.message.startswith(f"blocked: {cause}")
+    stack.run(1.0)
+    assert stack.g1.qpos[0] < EDGE - 0.2 and not (stack.g1.touched or stack.fell)
+
+
+@pytest.mark.parametrize(
+    ("hazard", "seed", "text", "cause"),
+    [
+        ("table", 0, "walk 2 m", "an obstacle"),
+        ("stairs", 0, "run 5 m", "an obstacle"),
+        ("drop-off", 2, "walk 5 m", "a drop-off"),  # a step of 10 cm
+        ("drop-off", 9, "walk 5 m", "a drop-off"),  # so deep that no depth comes back
+    ],
+)
+def test_a_walk_stops_short_and_says_why(facing, hazard, seed, text, cause):
+    with facing(hazard, seed) as stack:
+        assert_stops_short(stack, stack.say(text), cause)
+
+
+def test_a_prompt_that_cannot_be_slowed_is_ended(facing):
+    with facing("wall") as stack:
+        goal = stack.prompt(Request("velocity", velocity=(0.8, 0.0, 0.0)))
+        assert_stops_short(stack, goal, "an obstacle")
+
+
+@pytest.mark.parametrize("stream", ["cmd_vel", "teleop"])
+def test_a_driver_is_held_back_and_may_move_away(facing, stream):
+    with facing("wall") as stack:
+        drive(stack, stream, FORWARD, 4.0)
+        nearest = stack.g1.qpos[0]
+        assert 0.6 < nearest < EDGE - 0.25 and not stack.g1.touched
+        assert stack.controller.guard.status.startswith("blocked: an obstacle")
+        drive(stack, stream, -FORWARD, 1.5)
+        assert stack.g1.qpos[0] < nearest - 0.3 and not stack.controller.guard.status
+
+
+def test_with_no_camera_it_stops_within_two_seconds_of_a_touch_and_may_leave(facing):
+    with facing("wall", camera=False) as stack:
+        goal = stack.say("walk 5 m")
+        assert stack.run(5.0, until=lambda: stack.g1.touched)
+        assert stack.finish(goal, 2.0).message.startswith("blocked: the robot makes no progress")
+        assert stack.finish(stack.say("walk back 0.5 m")).error_code == Outcome.NONE
+
+
+def test_it_can_be_turned_off(facing):
+    with facing("wall", camera=False, guarded=False) as stack:
+        drive(stack, "cmd_vel", FORWARD, 4.5)
+        assert stack.g1.touched and stack.controller.mux.velocity[0] == FORWARD[0]
+
+
+def test_a_lost_camera_stops_the_walk_once(model, graphics):
+    with closing(AutonomousStack(model)) as stack:
+        goal = stack.say("walk 5 m")
+        stack.run(0.5)
+    assert "the camera's map has stopped" in stack.finish(goal, 6.0).message
+    assert stack.g1.qpos[0] < 1.3
+    assert stack.finish(stack.say("walk 0.5 m")).error_code == Outcome.NONE
+
+
+@pytest.mark.parametrize(("top", "is_hit"), [(0.3, False), (1.2, True)])
+def test_a_hand_passes_over_what_is_low(top, is_hit):
+    cells = np.full((20, 2), round(top / HEIGHT_STEP))
+    obstacles = Obstacles(OccupancyMap(0.0, np.array([0.42, -0.5]), 0.05, cells))
+    poses = np.tile(robot.stand_qpos(), (2, 1))
+    poses[1, 7:] += robot.per_joint(0.0, shoulder_pitch=-1.7, elbow=0.5)
+    assert bool(obstacles.swept_by(poses)) == is_hit
