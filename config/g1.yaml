@@ -4,6 +4,7 @@
 /**/controller:
   ros__parameters:
     allow_latents: false
+    free_floor: 1.5
 
 /**/safety:
   ros__parameters:

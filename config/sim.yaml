@@ -11,6 +11,8 @@
 /**/controller:
   ros__parameters:
     allow_latents: true
+    # The collision guard minds the scene, and beyond that the floor has no end.
+    free_floor: 0.0
     patience: 2.0
 
 /**/safety:

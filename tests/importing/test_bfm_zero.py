@@ -8,13 +8,13 @@ from scipy.spatial.transform import Rotation
 
 from bfm_controller.control import ControlLoop
 from bfm_controller.encoding import encode
-from bfm_controller.intent import Intent
 from bfm_controller.latent_trajectory import Request
 from bfm_core import Model, Motion, rewards, robot, rotations
 from bfm_core.importing.bfm_zero import import_bfm_zero
 from bfm_core.importing.download import find_checkpoint
 from bfm_core.model.bfm_zero import features
 from bfm_core.model.bfm_zero.references import released_features
+from bfm_core.playback.playable import Intent
 from bfm_core.rewards.runs import runs_of
 from bfm_core.robot import mjcf
 from bfm_core.robot.colliders import grounded

@@ -11,12 +11,12 @@ import yaml
 from toy_policies import passive_policy
 
 from bfm_controller.encoding import encode
-from bfm_controller.intent import Intent
 from bfm_controller.latent_trajectory import Request
 from bfm_core import InputError, Model, Motion, robot
 from bfm_core.model.contract import Contract, read_contract
 from bfm_core.model.contract.files import example_names
 from bfm_core.model.contract.terms import KINDS
+from bfm_core.playback.playable import Intent
 from bfm_core.rollout import prompted, roll_out
 from bfm_core.simulation import SimulatedRobot
 

@@ -45,7 +45,7 @@ def test_check_says_whether_and_when_the_shipped_model_falls(bfm):
     Motion(qpos).save("flip.bfm")
     simulation = json.loads(bfm("check flip.bfm --json")[1])["simulation"]
     assert not simulation["survives"]
-    assert 0.4 < simulation["fell_at"] <= 1.0
+    assert 1.0 < simulation["fell_at"] <= 2.5
 
 
 def test_check_draws_a_sheet_and_a_video(bfm, tmp_path):

@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 
 from bfm_cli.cli import main
-from bfm_core import BfmError, InputError, Model, Motion, robot
+from bfm_core import BfmError, InputError, Model, Motion, robot, rotations
 from bfm_core.model.bundle import SKILLS
+from bfm_core.playback.player import LatentSequence
+from bfm_core.playback.trial import run_trial
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
+from bfm_core.simulation import REALISTIC
 from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.plan import Perform, Walk
 from bfm_planner.planning import SentencePlanner
@@ -17,9 +20,8 @@ from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
 from bfm_planner.skills.compiled_skill import CompiledSkill
 from bfm_planner.skills.keyframes import motion_through, pose_of
-from bfm_planner.skills.library import Library, make_entry
+from bfm_planner.skills.library import Library, make_entry, sequence_of
 from bfm_planner.skills.sources import recordings
-from bfm_planner.skills.step_prompt import StepPrompt
 from bfm_planner.skills.validation import likeness, validate
 
 
@@ -32,7 +34,12 @@ def own_folder(tmp_path, monkeypatch):
 
 def performed(library, skills, step, velocity=None):
     (prompt,) = library.prompts([step], skills)
-    return validate(library.model, prompt, max(prompt.seconds, 6.0), velocity).qpos
+    sequence = sequence_of(prompt, max(prompt.seconds, 4.0))
+    if velocity is not None:
+        walk = library.model.velocity(*velocity) - library.model.stand
+        sequence = replace(sequence, latents=sequence.latents + walk)
+    trial = run_trial(library.model, sequence, REALISTIC, to_rest=False)
+    return trial.qpos[trial.played]
 
 
 def hand_heights(qpos):
@@ -46,7 +53,7 @@ def test_the_shipped_library_is_built_for_the_shipped_model(library, skills, own
         if skill.source
     }
     assert all(map(all, entries.values())), "run `./bfm skills build`"
-    assert sum(not any(entry.failure for entry in sides) for sides in entries.values()) >= 60
+    assert not [name for name, sides in entries.items() if any(entry.failure for entry in sides)]
     assert (library.model.folder / SKILLS).stat().st_size < 8e6
 
 
@@ -85,9 +92,8 @@ def test_a_skill_is_kept_up_for_about_its_time_without_a_jump(loop, seconds):
 
 def test_the_validation_fails_a_fall_and_a_foot_that_stays_down(library):
     lying = pose_of({"pelvis_pitch": -1.55})
-    assert (
-        "fell" in validate(library.model, StepPrompt(library.model.goal(lying)[None]), 4.0).failure
-    )
+    failure = validate(library.model, LatentSequence(library.model.goal(lying)[None], 4.0)).failure
+    assert "hit the floor" in failure or "fell" in failure
     one_leg = np.tile(pose_of({"left_hip_pitch": -0.7, "left_knee": 1.4}), (50, 1))
     assert "raised foot" in likeness(one_leg, np.tile(robot.stand_qpos(), (50, 1)))[0]
 
@@ -99,7 +105,8 @@ def test_a_bundle_without_a_library_proves_skills_when_asked(library, skills, ow
     assert not Library(model).stored(skills["nod"], None)
     (prompt,) = Library(model).prompts([Perform("nod")], skills)
     np.testing.assert_array_equal(
-        Library(model).stored(skills["nod"], None).compiled.latents, prompt.latents
+        Library(model).stored(skills["nod"], None).compiled.latents,
+        prompt.latents[: round(50 * prompt.seconds)],
     )
     model.hash = "another model"
     assert not Library(model).stored(skills["nod"], None)
@@ -107,8 +114,40 @@ def test_a_bundle_without_a_library_proves_skills_when_asked(library, skills, ow
 
 def test_a_skill_that_falls_is_refused_before_anything_moves(library, skills, own_folder):
     topple = replace(skills["t_pose"], name="topple", source={"pose": {"pelvis_pitch": -1.55}})
-    with pytest.raises(BfmError, match=r"cannot do topple.*fell"):
+    with pytest.raises(BfmError, match=r"cannot do topple.*(fell|hit the floor)"):
         library.prompts([Walk(1, 0), Perform("topple")], Catalogue([topple]))
+    assert [skill.name for skill in library.offered(Catalogue([topple, skills["nod"]]))] == ["nod"]
+
+
+def test_a_skill_that_is_known_to_fail_is_listed_only_on_request(own_folder, capsys):
+    own_folder.mkdir()
+    (own_folder / "flop.yaml").write_text(
+        "format_version: 1\nuses: body\npose: {pelvis_pitch: -1.5}"
+    )
+    assert main(["plan", "flop"]) == 2
+    capsys.readouterr()
+    assert main(["skills"]) == 0
+    listed = capsys.readouterr().out
+    assert "broadway" in listed and "flop" not in listed and "refused" not in listed
+    assert main(["skills", "--all"]) == 0
+    assert "refused: the robot" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["sit", "lie_down"])
+def test_a_stop_at_any_moment_on_the_way_to_the_floor_ends_standing(library, skills, name):
+    (prompt,) = library.prompts([Perform(name)], skills)
+    for seed, stop in enumerate(np.arange(2.8, prompt.seconds + 0.5, 0.55)):
+        world = replace(REALISTIC, friction=(0.7, 1.0, 0.6)[seed % 3])
+        trial = run_trial(library.model, sequence_of(prompt), world, seed, stop_at=stop)
+        assert not trial.failure, f"stopped at {stop:.2f} s"
+        assert len(trial.qpos) / 50 < stop + 6
+        if name == "sit":
+            assert rotations.tilt(trial.qpos[:, 3:7]).max() < 1.0
+
+
+def test_a_skill_that_moves_ends_on_the_stand_if_the_next_step_is_late(library, skills):
+    (prompt,) = library.prompts([Perform("macarena")], skills)
+    np.testing.assert_allclose(prompt.latents[-1], library.model.stand, atol=1e-6)
 
 
 def test_users_add_skills_and_a_running_planner_hears_of_them(own_folder, tmp_path, capsys):

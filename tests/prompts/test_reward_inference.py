@@ -73,6 +73,39 @@ def test_what_the_bank_lacks_is_refused(model, reward):
         model.reward(reward)
 
 
+def spin_with_the_arms_out(qpos, qvel):
+    arms = (qpos[:, 23] - 1.4) ** 2 + (qpos[:, 30] + 1.4) ** 2
+    return np.exp(-((qvel[:, 5] - 2) ** 2) - arms)
+
+
+@pytest.mark.parametrize(
+    "reward",
+    [spin_with_the_arms_out, "feet(left=0.08, right=0.08)", lambda _, qvel: abs(qvel[:, 21])],
+)
+def test_a_reward_that_asks_for_no_travel_stays_or_is_refused(model, reward):
+    try:
+        z = infer(model, reward).z
+    except InputError as error:
+        assert "in simulation" in str(error)
+    else:
+        trace = roll_out(SimulatedRobot(REALISTIC, 1), prompted(model, z), 200)
+        assert np.linalg.norm(trace.qvel[100:, :2].mean(axis=0)) < 0.35
+
+
+@pytest.mark.parametrize(
+    ("reward", "cause"),
+    [
+        (lambda qpos, _: -qpos[:, 2], "hit the floor|fell"),
+        ("height(0.15)", "hit the floor|fell"),
+        ("feet(left=0.2)", "earned"),
+        (lambda _, qvel: abs(qvel[:, 2]), "earned"),
+    ],
+)
+def test_a_latent_that_falls_or_earns_little_is_refused(model, reward, cause):
+    with pytest.raises(InputError, match=f"in simulation the robot ({cause})"):
+        model.reward(reward)
+
+
 def test_a_poor_match_is_pointed_out(model):
     with pytest.warns(PoorMatchWarning, match="little like 'move-ego-0-9'"):
         model.reward("move-ego-0-9")

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bfm_controller.intent import Intent
 from bfm_controller.latent_trajectory import LatentTrajectory
 from bfm_core import InputError, robot, rotations
+from bfm_core.playback.playable import Intent
 from bfm_core.robot.colliders import grounded, sole_heights
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.robot.limiter import MAX_KD, MAX_KP, TARGET_LOWER, TARGET_UPPER

@@ -23,6 +23,7 @@ COMMON_ARGUMENTS: dict[str, tuple[str | None, str]] = {
     "record": ("", "New folder to record a rosbag2 in; a real robot is always recorded"),
     "params_file": ("", "ROS parameters to lay over the shipped ones"),
     "without": ("", "Nodes to leave out, between commas"),
+    "free_floor": ("", "Metres of floor that are free all round; empty for the robot's default"),
 }
 ROBOT_ARGUMENTS: dict[str, dict[str, tuple[str | None, str]]] = {
     "sim": {
@@ -68,6 +69,7 @@ def _actions(context: LaunchContext, robot: str) -> list:
         params_file=given["params_file"],
         shadow="shadow" in switched_on,
         allow_latents="allow_latents" in switched_on,
+        free_floor=float(given["free_floor"]) if given["free_floor"] else None,
         namespace=namespace,
         attended=True,
         without=left_out(robot, given["without"]),

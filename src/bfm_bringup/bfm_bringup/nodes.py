@@ -47,6 +47,7 @@ class StackOptions:
     params_file: str = ""  # the user's own, read after ours
     shadow: bool = False
     allow_latents: bool = False  # also on a real robot
+    free_floor: float | None = None  # m all round; by default, as the robot's parameters say
     namespace: str = ""
     attended: bool = False  # with the viewer and teleoperation
     without: tuple[str, ...] = ()  # names of nodes to leave out
@@ -82,12 +83,13 @@ def stack_nodes(options: StackOptions) -> list[NodeSpec]:
     model = {"model": os.path.abspath(options.model)} if options.model else {}
     motors = lockstep | ({"shadow": True} if options.shadow else {})
     latents = {"allow_latents": True} if options.allow_latents else {}
+    floor = {} if options.free_floor is None else {"free_floor": options.free_floor}
     nodes = [
         NodeSpec(
             "bfm_controller",
             "controller",
             "bfm_controller.node",
-            model | latents | lockstep,
+            model | latents | floor | lockstep,
             urgent=True,
         ),
         NodeSpec("bfm_bridge", "bridge", "bfm_bridge.node", motors, urgent=True),
@@ -107,7 +109,9 @@ def stack_nodes(options: StackOptions) -> list[NodeSpec]:
         nodes.append(NodeSpec("bfm_sim", "camera", "bfm_sim.camera_node", sends_images=True))
     if options.attended:
         nodes.append(NodeSpec("bfm_tools", "teleop", "bfm_tools.teleop"))
-        nodes.append(NodeSpec("bfm_tools", "viewer", "bfm_tools.viewer.node", options.viewer))
+        nodes.append(
+            NodeSpec("bfm_tools", "viewer", "bfm_tools.viewer.node", model | options.viewer)
+        )
     if options.record:
         recording = {"bag": os.path.abspath(options.record), "use_sim_time": options.lockstep}
         nodes.append(

@@ -54,6 +54,18 @@ def add_stack_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--params-file", default="", metavar="FILE", help="ROS parameters to lay over config/"
     )
+    parser.add_argument(
+        "--free-floor",
+        type=_metres,
+        metavar="M",
+        help="refuse a prompt that needs more floor all round (default: 1.5 on a G1, else any)",
+    )
+
+
+def _metres(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a distance above 0, in metres")
+    return float(text)
 
 
 def add_replace_argument(parser: argparse.ArgumentParser) -> None:
@@ -120,4 +132,5 @@ def checked_stack_arguments(args: argparse.Namespace) -> dict[str, Any]:
         from bfm_bringup.parameters import check_parameter_file
 
         check_parameter_file(Path(args.params_file))
-    return {"model": str(folder), "seed": args.seed, "params_file": args.params_file}
+    shared = {name: getattr(args, name) for name in ("seed", "params_file", "free_floor")}
+    return {"model": str(folder), **shared}

@@ -1,10 +1,12 @@
 """One control step: a state in, a command out. No I/O."""
 
-from bfm_controller.intent import intent_of
 from bfm_controller.prompt_mux import PromptMux
 from bfm_core import Model
 from bfm_core.arrays import Array
 from bfm_core.generative import Situation
+from bfm_core.playback.playable import intent_of
+from bfm_core.playback.trial import Snapshot
+from bfm_core.robot.limiter import JumpLimiter
 from bfm_ros.control_path import PERIOD, Command, Control, State
 
 
@@ -13,18 +15,19 @@ class ControlLoop:
         self.model = model
         self.mux = PromptMux(model)
         self.policy = model.policy()
-        self._intent = intent_of(model)
+        self._intent, self._jumps = intent_of(model), JumpLimiter()
         self.z, self.floor_work = model.stand, False
 
     def answer(self, state: State) -> Command:
         """The state must be finite, as the bridge's are."""
         # The history holds what the motors followed, which is not ours while the monitor drives.
-        if state.control == Control.COMMANDED:
-            self.policy.follow(state.targets)
+        followed = state.targets if state.control == Control.COMMANDED else None
+        if followed is not None:
+            self.policy.follow(followed)
         else:
             self.policy.reset()
         self.policy.observe(state.quat, state.gyro, state.q, state.dq)
-        targets = self.policy.act(self.z)
+        targets = self._jumps.limit(self.policy.act(self.z), followed)
         return Command(state.time, targets, self.model.kp, self.model.kd, False, self.floor_work)
 
     def look_ahead(self, state: State, place: Array | None = None) -> None:
@@ -36,3 +39,7 @@ class ControlLoop:
         z = self.mux.step(state.time + PERIOD, situation)
         if z is not self.z:
             self.z, self.floor_work = z, bool(self._intent.is_floor_work(z))
+
+    def snapshot(self) -> Snapshot | None:
+        """The present state, for a preview; None before the first."""
+        return self.mux.sensors and Snapshot(self.mux.sensors, self.z, self.policy.memory())

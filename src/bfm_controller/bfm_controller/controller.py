@@ -8,10 +8,12 @@ import numpy as np
 from bfm_controller.collision_guard import CollisionGuard
 from bfm_controller.control import ControlLoop
 from bfm_controller.latent_trajectory import LatentTrajectory, Request
+from bfm_controller.previewing import floor_refusal
 from bfm_controller.prompt_goals import PromptGoals
 from bfm_core import Model, rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
+from bfm_core.playback.trial import Snapshot
 from bfm_ros.control_path import Control, State, tilt_of
 from bfm_ros.lifecycle import Goal, Outcome, interruption
 from bfm_ros.odometry import OdometryMonitor, Pose
@@ -22,18 +24,21 @@ BY_HAND = "teleoperation took over"
 class Controller(ControlLoop):
     """For each state: `answer`, then whatever has come on the topics, then `follow_up`.
 
-    `submit` encodes a prompt, and `announce` tells the planner of each stop.
+    `submit` encodes and previews a prompt, and `announce` tells the planner of each stop.
+    `free_floor` is the metres all round that are stated to be free; 0 for no limit.
     """
 
     def __init__(
         self,
         model: Model,
-        submit: Callable[[Request], Future[LatentTrajectory]],
+        submit: Callable[[Request, Snapshot | None], Future[LatentTrajectory]],
         announce: Callable[[Outcome, str], None],
         guarded: bool = True,
+        free_floor: float = 0.0,
     ) -> None:
         super().__init__(model)
-        self.goals, self.odometry = PromptGoals(self.mux), OdometryMonitor()
+        self.goals, self.odometry = PromptGoals(self.mux, self._floor_refusal), OdometryMonitor()
+        self.free_floor = free_floor
         self.guard = CollisionGuard(model, self.odometry) if guarded else None
         if self.guard:
             self.mux.limit = self.guard.limit
@@ -51,7 +56,7 @@ class Controller(ControlLoop):
         if self._refusal:
             goal.finish(Outcome.NOT_READY, f"the robot takes no prompts: {self._refusal}")
         else:
-            self.goals.add(goal, self._submit(request))
+            self.goals.add(goal, self._submit(request, self.snapshot()))
 
     def on_stream(self, name: str, now: float, value: Array) -> None:
         """Raises InputError if the value is ignored."""
@@ -90,6 +95,9 @@ class Controller(ControlLoop):
             self.goals.end_playing(Outcome.FAILED, blocked)
             self.mux.stop(velocities=False)
         self.look_ahead(state, None if has_broken else self._place(pose))
+
+    def _floor_refusal(self, trajectory: LatentTrajectory) -> str:
+        return floor_refusal(trajectory, self.free_floor)
 
     def _place(self, pose: Pose | None) -> Array | None:
         mux = self.mux

@@ -4,13 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bfm_controller.latent_trajectory import (
-    DEFAULT_BLEND,
-    LatentTrajectory,
-    Request,
-    motion_of,
-    rows_of,
-)
+from bfm_controller.latent_trajectory import LatentTrajectory, Request, motion_of, rows_of
 from bfm_controller.motion_tokens import (
     GENERATE_FIELDS,
     TOKENS_FIELDS,
@@ -24,10 +18,11 @@ from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.model.contract import PROMPT_KINDS
 from bfm_core.motion.posture import is_upright
+from bfm_core.playback.leads import blend_time, motion_sequence, shortened
+from bfm_core.playback.playable import intent_of
 
 MAX_BLEND = 10.0  # s
-LONGEST_LEAD = 2.0  # s
-LEAD_SPEED = 1.0  # rad/s of the joint that has farthest to go
+REWARD_BLEND = 1.0  # s
 
 
 def encode(model: Model, request: Request) -> LatentTrajectory:
@@ -52,24 +47,14 @@ def stays_upright(motion: Motion) -> bool:
     return bool(is_upright(motion.qpos).all())
 
 
-def _lead_time(qpos: Array) -> float:
-    """How long to take between the stand and a pose."""
-    farthest = np.abs(qpos[7:] - robot.STAND_POSE).max()
-    return float(np.clip(farthest / LEAD_SPEED, DEFAULT_BLEND, LONGEST_LEAD))
-
-
 def _stand(model: Model, request: Request) -> LatentTrajectory:
     return LatentTrajectory.of_latents(request, model.stand)
 
 
 def _motion(model: Model, request: Request) -> LatentTrajectory:
     motion = motion_of(request)
-    latents = model.track(motion)
-    if len(latents) == 1:  # a motion ends, however short it is
-        latents = np.repeat(latents, 2, axis=0)
-    first, last = motion.qpos[[0, -1]]
-    leads = {"blend_in": _lead_time(first), "blend_out": _lead_time(last)}
-    return LatentTrajectory.of_latents(request, latents, upright=stays_upright(motion), **leads)
+    sequence = motion_sequence(model, motion)
+    return LatentTrajectory.of_sequence(request, sequence, upright=stays_upright(motion))
 
 
 def _goal(model: Model, request: Request) -> LatentTrajectory:
@@ -79,7 +64,7 @@ def _goal(model: Model, request: Request) -> LatentTrajectory:
         pose = finite_array(request.qpos, (robot.QPOS_SIZE,), "qpos")
     else:
         pose = prompts.pose_from_joints(request.joints, request.height or None)
-    lead = _lead_time(pose)
+    lead = blend_time(pose)
     return LatentTrajectory.of_latents(request, model.goal(pose), blend_in=lead, blend_out=lead)
 
 
@@ -105,8 +90,9 @@ def _steer(model: Model, request: Request) -> LatentTrajectory:
 
 def _reward(model: Model, request: Request) -> LatentTrajectory:
     inference = rewards.infer(model, request.reward)
+    lead = shortened(REWARD_BLEND, intent_of(model).speed(inference.z))
     return LatentTrajectory.of_latents(
-        request, inference.z, note=inference.note, blend_in=1.0, blend_out=1.0
+        request, inference.z, note=inference.note, blend_in=lead, blend_out=lead
     )
 
 

@@ -10,8 +10,8 @@ from bfm_core import Model, Motion, robot
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.generative import Behaviour
+from bfm_core.playback.player import DEFAULT_BLEND, LatentSequence
 
-DEFAULT_BLEND = 0.5  # s
 MAX_DURATION = 3600.0  # s, of a motion or a sequence of latents
 
 
@@ -68,23 +68,27 @@ class Request:
 
 
 @dataclass(frozen=True)
-class LatentTrajectory:
-    """Latents (T, D), one per control period; the last is held. Times are in seconds.
+class LatentTrajectory(LatentSequence):
+    """A prompt, ready to play. Times are in seconds.
 
-    A duration of 0 has no end. A steered one's latent is an offset to that of the live velocity.
-    If there is a `start`, the behaviour that it makes gives the latents, and ends it when there is
-    no duration. That crosses between processes, so it is a class or a `partial`.
+    A steered one's latent is an offset to that of the live velocity. If there is a `start`, the
+    behaviour that it makes gives the latents, and ends it when there is no duration. That crosses
+    between processes, so it is a class or a `partial`.
     """
 
-    latents: Array
-    duration: float
-    blend_in: float = DEFAULT_BLEND
-    blend_out: float = DEFAULT_BLEND
     steered: bool = False
     upright: bool = False  # so that a fall is a failure
     note: str = ""
     start: Callable[[Model], Behaviour] | None = None
     poses: Array | None = None  # the previewed qpos (N, 36), from the start of the blend-in
+    floor: float = 0.0  # m from its start that the preview reached; infinite if it travels on
+
+    @classmethod
+    def of_sequence(
+        cls, request: Request, sequence: LatentSequence, **options: Any
+    ) -> "LatentTrajectory":
+        blends = {"blend_in": sequence.blend_in, "blend_out": sequence.blend_out}
+        return cls.of_latents(request, sequence.latents, **blends, **options)
 
     @classmethod
     def of_latents(cls, request: Request, latents: Array, **options: Any) -> "LatentTrajectory":

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from bfm_controller.intent import intent_of
 from bfm_controller.latent_trajectory import LatentTrajectory, Request, check_length, motion_of
 from bfm_core import Model
 from bfm_core.arrays import Array
@@ -15,6 +14,8 @@ from bfm_core.generative.inpainting.goal import FRAMES, ODOM
 from bfm_core.generative.tokens import FollowPath, Generator, Tokeniser
 from bfm_core.generative.tokens.layout import FRAME_RATE, FRAME_STEPS
 from bfm_core.generative.tokens.path import USUAL_SPEED
+from bfm_core.playback.leads import ramped
+from bfm_core.playback.playable import intent_of
 
 TOKENS_FIELDS = {"tokens", "path"}
 GENERATE_FIELDS = {"text", "seed", "top_p", "path", "qpos", "fps", "tokens"}
@@ -30,10 +31,8 @@ def encode_tokens(model: Model, request: Request) -> LatentTrajectory:
     tokens = tokeniser.load(request.path) if request.path else tokeniser.checked(request.tokens)
     check_length(len(tokens) / FRAME_RATE)
     latents = tokeniser.latents(tokens)
-    upright = _is_upright(model, latents)
-    return LatentTrajectory.of_latents(
-        request, latents, upright=upright, blend_in=_LEAD, blend_out=_LEAD
-    )
+    sequence = ramped(model, latents, _LEAD, _LEAD)
+    return LatentTrajectory.of_sequence(request, sequence, upright=_is_upright(model, latents))
 
 
 def encode_generate(model: Model, request: Request) -> LatentTrajectory:

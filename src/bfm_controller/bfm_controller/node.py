@@ -15,6 +15,7 @@ from bfm_controller.controller import Controller
 from bfm_controller.inputs import NO_LATENTS, Inputs
 from bfm_controller.messages import read_request
 from bfm_controller.patience import Patience, overdue_inputs
+from bfm_controller.previewing import FREE_FLOOR
 from bfm_controller.tracing import Tracer
 from bfm_controller.worker import Encoder
 from bfm_core import Model
@@ -45,6 +46,8 @@ class Settings:
     autostart: bool = setting(True, "Configure and activate without a lifecycle manager")
     allow_latents: bool = setting(False, "Take the latent topic, and raw latents or tokens")
     collision_guard: bool = setting(True, "Stop short of obstacles, and when there is no progress")
+    preview: bool = setting(True, "Simulate each prompt first, and refuse one that fails")
+    free_floor: float = setting(FREE_FLOOR, "Metres all round that a prompt may use; 0 for any")
     lockstep: bool = setting(False, "The robot is a simulator that waits for each command")
     patience: float = setting(0.0, "Seconds for which a simulator may wait for a late node")
 
@@ -60,8 +63,10 @@ class Loaded(Controller):
         announce: Callable[[Outcome, str], None],
     ) -> None:
         model = Model.load(settings.model or None)
-        self.encoder = Encoder(model)
-        super().__init__(model, self.encoder.submit, announce, settings.collision_guard)
+        self.encoder = Encoder(model, settings.preview)
+        super().__init__(
+            model, self.encoder.submit, announce, settings.collision_guard, settings.free_floor
+        )
         if has_part(model, INPAINTING):
             network_of(model)  # now, and not between two control steps
         if has_part(model, TOKENS):

@@ -1,5 +1,6 @@
 """Takes each goal of the Prompt action from encoding, through playing, to its result. No ROS."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 
 from bfm_controller.latent_trajectory import LatentTrajectory
@@ -15,13 +16,13 @@ NEWER = "a newer prompt took over"
 class PromptGoals:
     """The running prompt goes on while the next is encoded, so a bad one disturbs nothing.
 
-    A prompt is a lease from its first renewal on.
+    A prompt is a lease from its first renewal on. `refusal` says why an encoded one may not begin.
     """
 
-    def __init__(self, mux: PromptMux) -> None:
+    def __init__(self, mux: PromptMux, refusal: Callable[[LatentTrajectory], str]) -> None:
         self.playing: tuple[Goal, LatentTrajectory] | None = None
         self.begun: Goal | None = None  # in the last update
-        self._mux = mux
+        self._mux, self._refusal = mux, refusal
         self._waiting: list[tuple[Goal, Future[LatentTrajectory]]] = []
         self._renewed: dict[bytes, float] = {}
         self._upright = False
@@ -52,7 +53,8 @@ class PromptGoals:
         """Call once per control step, with the pelvis's tilt in radians."""
         self.begun = None
         was_upright, self._upright = self._upright, tilt < FALLEN_TILT
-        if was_upright and not self._upright and self.playing and self.playing[1].upright:
+        has_fallen = was_upright and not (self._upright or self._mux.getting_up)
+        if has_fallen and self.playing and self.playing[1].upright:
             self.end_playing(Outcome.FAILED, f"the robot fell after {self._mux.elapsed:.1f} s")
         for entry in list(self._waiting):
             goal, encoded = entry
@@ -74,6 +76,9 @@ class PromptGoals:
             refused = isinstance(error, InputError)
             self._finish(goal, Outcome.INVALID if refused else Outcome.FAILED, str(error))
             return
+        if refusal := self._refusal(encoded.result()):
+            self._finish(goal, Outcome.INVALID, refusal)
+            return
         self._drop_waiting(older, Outcome.PREEMPTED, NEWER)
         self.end_playing(Outcome.PREEMPTED, NEWER)
         self.playing, self.begun = (goal, encoded.result()), goal
@@ -93,6 +98,8 @@ class PromptGoals:
             goal.report(now, phase=phase, elapsed=mux.elapsed, duration=duration, note=note)
         elif mux.blending:
             goal.report(now, phase="blending_out", elapsed=duration, duration=duration)
+        elif mux.is_down:
+            self.end_playing(Outcome.FAILED, "the robot is on the floor, and did not get up")
         else:
             self.end_playing(Outcome.NONE, "done")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bfm_controller.latent_trajectory import DEFAULT_BLEND, LatentTrajectory
+from bfm_controller.latent_trajectory import LatentTrajectory
 from bfm_controller.partial_goals import LiveTargets
 from bfm_controller.streams import Stream
 from bfm_core import Model
@@ -12,10 +12,11 @@ from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 from bfm_core.generative import Behaviour, Situation
 from bfm_core.model.velocity_map import accelerate
-from bfm_core.robot import CONTROL_RATE
+from bfm_core.playback.player import DEFAULT_BLEND, Player
+from bfm_core.simulation import Sensors
 
 
-class PromptMux:
+class PromptMux(Player[LatentTrajectory]):
     """Follows a trajectory, else `teleop`, else the latent stream, else `cmd_vel`, else stands.
 
     Live targets come after the latent stream, and walk at the velocity of `teleop` or `cmd_vel`.
@@ -25,57 +26,32 @@ class PromptMux:
     """
 
     def __init__(self, model: Model) -> None:
+        super().__init__(model)
         self.cmd_vel, self.steering, self.latent = Stream(), Stream(), Stream()
         self.teleop, self.targets = Stream(), LiveTargets(model)
-        self.trajectory: LatentTrajectory | None = None
         self.note = self.failure = ""
         self._behaviour: Behaviour | None = None
         self._model = model
-        self._now = 0.0
-        self._z = self._blend_from = self._stand = model.stand
-        self._blend_start, self._blend_time = float("-inf"), DEFAULT_BLEND
-        self._reached: Array | None = None
         self.velocity = np.zeros(3)
         self.asked: Array | None = None  # the velocity that the last step took from a stream
         self.following_latents = False
         self.limit: Callable[[Array], Array] = lambda velocity: velocity
 
     @property
-    def blending(self) -> bool:
-        return self._now < self._blend_start + self._blend_time
-
-    @property
     def is_closed_loop(self) -> bool:
         """Whether the latents depend on the robot's state."""
         return bool(self._behaviour or self.targets.inpainter)
-
-    @property
-    def elapsed(self) -> float:
-        """Seconds of the trajectory played; it waits on its first latent while blending in."""
-        return max(0.0, self._now - self._blend_start - self._blend_time)
-
-    @property
-    def played(self) -> float:
-        """Seconds since the trajectory began to blend in."""
-        return self._now - self._blend_start
 
     def stream(self, name: str) -> Stream:
         """By its attribute's name, or that of the body whose target it holds."""
         return self.targets.streams.get(name) or getattr(self, name)
 
     def play(self, trajectory: LatentTrajectory) -> None:
-        self.trajectory, self.note, self.failure = trajectory, "", ""
+        self.note = self.failure = ""
         self._behaviour = trajectory.start(self._model) if trajectory.start else None
         self.targets.inpainter = None
         self.steering = Stream()  # an earlier caller's velocity is not this one's
-        self._begin_blend(trajectory.blend_in)
-
-    def end(self) -> None:
-        """Leave the trajectory, if there is one."""
-        if self.trajectory:
-            self._begin_blend(self.trajectory.blend_out)
-            self.trajectory = self._behaviour = None
-            self.velocity = np.zeros(3)
+        super().play(trajectory)
 
     def stop(self, velocities: bool = True) -> None:
         """Return to the stand, whatever is playing or streaming. The velocities may be left."""
@@ -87,28 +63,29 @@ class PromptMux:
 
     def step(self, now: float, situation: Situation | None = None) -> Array:
         """Behaviours and live targets need the `situation`."""
-        self._now, self.asked = now, None
-        if self.trajectory and self._is_over(self.trajectory):
-            self.end()
-        try:
-            wanted = self._choose(situation)
-        except BfmError as error:
-            self.failure, wanted = str(error), self._stand
-            self.stop()
-        fraction = min(max((now - self._blend_start) / self._blend_time, 0.0), 1.0)
-        if fraction < 1 or wanted is not self._reached:  # a held latent is not checked again
-            eased = fraction**2 * (3 - 2 * fraction)
-            self._z = self._model.blend(self._blend_from, self._model.check_latent(wanted), eased)
-            self._reached = wanted if fraction == 1 else None
-        return self._z
+        self.asked = None
+        sensors = Sensors(*situation[:4]) if situation else None
+        return self.advance(now, sensors, lambda: self._wanted(situation))
 
-    def _begin_blend(self, seconds: float) -> None:
-        self._blend_from, self._blend_start, self._blend_time = self._z, self._now, seconds
+    def _first_latent(self, trajectory: LatentTrajectory) -> Array:
+        return trajectory.latents[0] + (self._stand if trajectory.steered else 0.0)
 
     def _is_over(self, trajectory: LatentTrajectory) -> bool:
         if trajectory.duration:
-            return trajectory.duration <= self.elapsed
+            return super()._is_over(trajectory)
         return bool(self._behaviour and self._behaviour.done)
+
+    def _leave(self, seconds: float) -> None:
+        super()._leave(seconds)
+        self._behaviour, self.velocity = None, np.zeros(3)
+
+    def _wanted(self, situation: Situation | None) -> Array:
+        try:
+            return self._choose(situation)
+        except BfmError as error:
+            self.failure = str(error)
+            self.stop()
+            return self._stand
 
     def _choose(self, situation: Situation | None) -> Array:
         if not self.trajectory:
@@ -126,8 +103,7 @@ class PromptMux:
         return self.limit(next((value for value in values if value is not None), np.zeros(3)))
 
     def _perform(self, trajectory: LatentTrajectory) -> Array:
-        index = min(round(self.elapsed * CONTROL_RATE), len(trajectory.latents) - 1)
-        z = trajectory.latents[index]
+        z = self.due()
         return z + self._walk(self.steering) if trajectory.steered else z
 
     def _follow_streams(self, situation: Situation | None) -> Array:
@@ -136,7 +112,7 @@ class PromptMux:
         if (z is not None) != self.following_latents:
             self.following_latents = z is not None
             self.velocity = np.zeros(3)
-            self._begin_blend(DEFAULT_BLEND)
+            self._begin_blend(DEFAULT_BLEND, z)
         targets = self.targets
         if z is None and situation and targets.are_coming(self._now):
             if not targets.inpainter:

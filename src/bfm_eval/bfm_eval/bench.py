@@ -34,13 +34,14 @@ class Settings:
     jobs: int = 1
     mode_machine: int | None = None  # these two are by default those of the bundle's robot
     hands: Hands | None = None
+    clips: Path | None = None  # any motion files
 
 
 class Bench:
     """Every episode has its own seed, so results do not depend on the number of processes."""
 
     def __init__(self, settings: Settings) -> None:
-        for folder in (settings.baselines, settings.lafan, settings.dataset):
+        for folder in (settings.baselines, settings.lafan, settings.dataset, settings.clips):
             if folder is not None and not folder.is_dir():
                 raise InputError(f"there is no folder {folder}: check the path")
         self.settings = settings

@@ -1,13 +1,15 @@
 """`motion check`: what is wrong with a motion, and whether a model can perform it."""
 
+import math
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from bfm_core import robot
-from bfm_core.motion.following import Attempt, follow
+from bfm_core import robot, rotations
+from bfm_core.motion.following import Attempt, compared
 from bfm_core.motion.loading import Reading
 from bfm_core.motion.motion import Motion
-from bfm_core.simulation import REALISTIC, SimulatedRobot
+from bfm_core.playback.leads import motion_sequence
+from bfm_core.playback.preview import Preview, preview
 from bfm_motion.defects import ABSURD, Defects, Finding
 from bfm_motion.repair import on_floor
 
@@ -17,38 +19,50 @@ if TYPE_CHECKING:
 REPORT_VERSION = 1
 
 
-def perform(model: "Model", motion: Motion) -> Attempt:
-    """Simulate a model on a motion, from its first state, with sensor noise and delay."""
-    motion = motion.resampled(robot.CONTROL_RATE)
-    latents, policy = model.track(motion), model.policy()
-    simulated = SimulatedRobot(REALISTIC, kp=model.kp, kd=model.kd, robot_spec=model.robot_spec)
-    # The model is prompted with the motion as it is, but a wrong floor must not count as a fall.
-    reference = on_floor(motion)
-    return follow(reference, lambda frame, sensed: policy.step(*sensed, latents[frame]), simulated)
+@dataclass(frozen=True)
+class Simulation:
+    """The controller's preview of a motion, and how like the motion its performance was."""
+
+    preview: Preview
+    attempt: Attempt
+
+
+def simulate(model: "Model", motion: Motion) -> Simulation:
+    """From the quiet stand and back to it."""
+    seen = preview(model, motion_sequence(model, motion))
+    trial = seen.trial
+    wanted = on_floor(motion.resampled(robot.CONTROL_RATE)).qpos
+    done = trial.qpos[min(trial.played.start, len(trial.qpos) - 1) :][: len(wanted)]
+    wanted = wanted[: len(done)].copy()
+    turn = rotations.from_yaw(rotations.twist(done[0, 3:7]) - rotations.twist(wanted[0, 3:7]))
+    wanted[:, :2] = done[0, :2] + rotations.rotate(turn, wanted[:, :3] - wanted[0, :3])[:, :2]
+    return Simulation(seen, compared(done, wanted, trial.failed_at))
 
 
 @dataclass(frozen=True)
 class Report:
-    """A checked motion. `attempt` is None if it was not simulated."""
+    """A checked motion. `simulation` is None if it was not simulated."""
 
     reading: Reading
     defects: Defects
-    attempt: Attempt | None
+    simulation: Simulation | None
 
     @property
     def ok(self) -> bool:
-        """No defect, and no fall."""
-        return not self.defects.names and (self.attempt is None or self.attempt.fell_at is None)
+        """No defect, and the controller would play it."""
+        return not self.defects.names and not (self.simulation and self.simulation.preview.failure)
 
     def as_dict(self) -> dict[str, Any]:
         """The report for programs."""
-        motion, attempt = self.reading.motion, self.attempt
-        simulation = attempt and {
-            "survives": attempt.fell_at is None,
-            "fell_at": attempt.fell_at,
-            "joint_error": attempt.joint_error,
-            "contact_agreement": attempt.contact_agreement,
-            "drift": attempt.drift,
+        motion, run = self.reading.motion, self.simulation
+        simulation = run and {
+            "survives": not run.preview.failure,
+            "fell_at": run.attempt.fell_at,
+            "failure": run.preview.failure,
+            "floor": run.preview.floor,
+            "joint_error": run.attempt.joint_error,
+            "contact_agreement": run.attempt.contact_agreement,
+            "drift": run.attempt.drift,
         }
         return {
             "version": REPORT_VERSION,
@@ -69,8 +83,8 @@ class Report:
         lines = [self.reading.describe(), ""]
         lines.append(f"{motion.duration:.2f} s: {len(motion)} frames at {motion.fps:g} fps")
         lines += [_finding_line(name, found) for name, found in self.defects.findings.items()]
-        if self.attempt:
-            lines.append(_attempt_line(self.attempt))
+        if self.simulation:
+            lines.append(_simulation_line(self.simulation))
         if self.defects.has(*ABSURD):
             lines.append(
                 "This motion is physically absurd on a flat floor, and no repair mends that. "
@@ -88,12 +102,12 @@ def _finding_line(name: str, found: Finding) -> str:
     return f"{'BAD' if found.is_defect else 'ok':4}{name.replace('_', ' '):14}{amount}{where}"
 
 
-def _attempt_line(attempt: Attempt) -> str:
-    if attempt.fell_at is not None:
-        return (
-            f"BAD {'simulation':14}the robot falls or loses the motion at {attempt.fell_at:.2f} s"
-        )
+def _simulation_line(run: Simulation) -> str:
+    if run.preview.failure:
+        return f"BAD {'simulation':14}{run.preview.failure}, so the controller refuses it"
+    attempt = run.attempt
     return (
         f"ok  {'simulation':14}the robot survives: joints off by {attempt.joint_error:.3f} rad, "
-        f"feet right {attempt.contact_agreement:.0%} of the time, ends {attempt.drift:.2f} m away"
+        f"feet right {attempt.contact_agreement:.0%} of the time, ends {attempt.drift:.2f} m away\n"
+        f"{'':4}{'free floor':14}{math.ceil(10 * run.preview.floor) / 10:g} m all round its start"
     )

@@ -65,7 +65,8 @@ class SentencePlanner:
                 self._grammar = Grammar(self.skills, self._settings.sentence_model)
             if not (self._ask and text.strip()):
                 return self._grammar.plan(text)
-        return self._ask(text, self.skills, image)
+            offered = self.library.offered(self.skills)
+        return self._ask(text, offered, image)
 
     def execution(self, text: str, senses: Senses, world: WorldModel) -> "Execution | PolicyRun":
         sees = self._settings.sends_image

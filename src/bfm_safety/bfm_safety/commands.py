@@ -14,6 +14,7 @@ from bfm_core.robot.limiter import (
     MIN_LEG_KP,
     TARGET_LOWER,
     TARGET_UPPER,
+    jump_size,
     limit_targets,
 )
 from bfm_ros.control_path import Command, State, all_finite
@@ -21,8 +22,6 @@ from bfm_safety.conditions import worst_joint
 from bfm_safety.faults import Fault, Findings
 
 MAX_TOTAL_TORQUE = 900.0  # N m over all motors, so that the battery is not asked for everything
-# Soft gains make a sound policy's targets lively: in a dance they step by 2 rad, and 0.6 rad RMS.
-MAX_JUMP, MAX_RMS_JUMP = 3.0, 0.85  # rad in one control period
 FROZEN_TIME, FROZEN_TRAVEL = 0.07, 0.002  # s of one target, and rad that a joint moved meanwhile
 NOTABLE_CUT = 0.05  # rad
 _TORQUE_LIMIT = robot.TORQUE_LIMIT.tolist()
@@ -102,7 +101,6 @@ class CommandWatch:
             found[Fault.FROZEN_COMMAND] = ""
         if written is not None:
             step = command.q - written.q
-            sizes = list(map(abs, step.tolist()))
-            if max(sizes) > MAX_JUMP or math.hypot(*sizes) > MAX_RMS_JUMP * robot.NUM_JOINTS**0.5:
+            if jump_size(step) > 1:
                 found[Fault.TARGET_JUMP] = worst_joint(abs(step), step, "rad from the last target")
         return found

@@ -8,6 +8,7 @@ import numpy as np
 
 from bfm_bridge.bits import BUTTONS, PASSING_MOTOR_BITS, motor_fault_names
 from bfm_core import robot
+from bfm_core.robot.limiter import OVERSPEED_TIME
 from bfm_ros.control_path import PERIOD, Command, Control, State
 from bfm_safety.conditions import Spell, worst_joint
 from bfm_safety.delay import DelayEstimator
@@ -33,7 +34,6 @@ BATTERY_LOW, BATTERY_EMPTY = 30.0, 20.0  # percent
 BATTERY_SILENCE, REMOTE_SILENCE = 5.0, 3.0  # s
 FROZEN_TIME = 0.08  # s of readings that are the same to the last bit
 RANGE_MARGIN, RANGE_TIME = 0.3, 0.2  # rad and s; an impact bends a joint's stop for a moment
-OVERSPEED_TIME = 0.06  # s above the motor's rated speed
 SUSTAINED_SHARE, SUSTAINED_TIME = 0.6, 20.0  # RMS over so many seconds, of the torque limit
 SHORTFALL_SHARE, SHORTFALL_TIME = 0.3, 0.2  # mean over so many seconds, of the torque limit
 LEAST_SHORTFALL = 4.0  # N m; less could be a wrist's friction

@@ -9,7 +9,7 @@ from bfm_cli.arguments import add_replace_argument
 from bfm_core.errors import BfmError, InputError
 
 _ROWS = (
-    "tracking, held-out, velocity, goals, rewards, pushes, get-up, standing, switches, "
+    "tracking, held-out, velocity, goals, rewards, preview, pushes, get-up, standing, switches, "
     "random-latents, adapt, speed, latent-map, safety, generative, inpainting, tokens, isaaclab"
 )
 
@@ -26,6 +26,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     add("--baselines", type=Path, metavar="FOLDER", help="the baseline policies' ONNX files")
     add("--lafan", type=Path, metavar="FOLDER", help="LAFAN1 clips on the G1, as CSV")
     add("--dataset", type=Path, metavar="FOLDER", help="a data set built by `bfm dataset`")
+    add("--clips", type=Path, metavar="FOLDER", help="motion files to preview and play")
     add("--mode-machine", type=int, metavar="N", help="the G1's type (default: the bundle's)")
     add("--hands", choices=("rubber", "dex3"), help="its hands (default: the bundle's)")
     add("--quick", action="store_true", help="a small sample of each row")
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     cores = os.cpu_count() or 1
     folders = (args.model, args.baselines, args.lafan, args.dataset)
     jobs, robot = min(args.jobs or cores, cores), (args.mode_machine, args.hands)
-    settings = Settings(*folders, args.quick, args.noisy, args.seed, jobs, *robot)
+    settings = Settings(*folders, args.quick, args.noisy, args.seed, jobs, *robot, args.clips)
     if args.out:
         Report.check_folder(args.out, args.replace)
 

@@ -21,9 +21,10 @@ def add_parser(commands: Any) -> None:
     listing = actions.add_parser("list", help="list the skills (the default)")
     adding = actions.add_parser("add", help="add a skill from a motion, a pose or a reward")
     removing = actions.add_parser("remove", help="remove a skill that you added")
-    building = actions.add_parser("build", help="make and prove every skill for a model")
+    building = actions.add_parser("build", help="make and validate every skill for a model")
     for each in (parser, listing):
         each.add_argument("--json", action="store_true", help='print {"skills": [...]}')
+        each.add_argument("--all", action="store_true", help="also those that the model fails")
     for each in (parser, listing, adding, building):
         default = None if each is parser else argparse.SUPPRESS
         each.add_argument(
@@ -57,7 +58,7 @@ def add_parser(commands: Any) -> None:
     option("--dataset", type=Path, metavar="DIR", help="cut the clips afresh from this data set")
     option("--sheets", type=Path, metavar="DIR", help="draw each skill as it was performed")
     option("--replace", action="store_true", help="overwrite sheets that exist")
-    option("--rounds", type=int, choices=range(1, 101), default=1, metavar="N", help="of 3 trials")
+    option("--rounds", type=int, choices=range(1, 101), default=1, metavar="N", help="of trials")
 
 
 def show(args: argparse.Namespace) -> int:
@@ -68,9 +69,11 @@ def show(args: argparse.Namespace) -> int:
     library, rows = Library(Model.load(args.model)), []
     for skill in Catalogue.load():
         entries = [library.stored(skill, side) for side in skill.sides or (None,)]
-        failure = next((entry.failure for entry in entries if entry and entry.failure), "")
-        status = f"refused: {failure}" if failure else "proven" if all(entries) else "untried"
-        status = status if skill.source else "improvised"
+        status = "improvised" if not skill.source else "proven" if all(entries) else "untried"
+        if failure := library.failure(skill):
+            if not args.all:
+                continue
+            status = f"refused: {failure}"
         facts = ("name", "description", "uses", "seconds", "sides", "held", "while_walking")
         rows.append({fact: getattr(skill, fact) for fact in facts})
         rows[-1] |= {"status": status, "yours": bool(skill.folder)}

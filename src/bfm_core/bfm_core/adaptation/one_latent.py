@@ -16,7 +16,8 @@ from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.model import Model
 from bfm_core.motion.following import LIFTED
-from bfm_core.rewards import infer, parse_reward
+from bfm_core.rewards import parse_reward
+from bfm_core.rewards.inference import BankSearch
 from bfm_core.robot.colliders import MID_SOLE, grounded, sole_heights
 from bfm_core.robot.kinematics import FEET, BodyPoses, forward_kinematics
 from bfm_core.robot.mass import centre_of_mass
@@ -83,7 +84,7 @@ def adapt_reward(model: Model, text: str, search: Search | None = None) -> Adapt
     """A latent that earns more of a task or an expression than `model.reward` does."""
     if not isinstance(text, str):
         raise InputError("adapt_reward takes a task name or an expression")
-    start, reward = infer(model, text).z, parse_reward(text)
+    start, reward = BankSearch(model, text).latent(), parse_reward(text)
     nearest = np.linalg.norm(model.bank.z - start, axis=1).argmin()
 
     def payoff(trace: Trace) -> Array:

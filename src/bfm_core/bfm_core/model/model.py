@@ -138,7 +138,8 @@ class Model(ABC):
     def reward(self, reward: str | RewardFunction) -> Array:
         """The latent that earns a task name, an expression or f(qpos (N, 36), qvel (N, 35)).
 
-        A reward that the bank cannot earn is refused; one that it earns poorly gives a warning.
+        It is simulated first. One that falls, earns next to nothing or travels unasked is refused,
+        and one that earns poorly gives a warning.
         """
         inference = infer(self, reward)
         if inference.note:

@@ -56,7 +56,11 @@ def follow(motion: Motion, controller: Controller, simulated: SimulatedRobot) ->
         if has_lost(poses[-1], motion.qpos[frame]):
             fell_at = frame / motion.fps
             break
-    done, wanted = np.array(poses), motion.qpos[: len(poses)]
+    return compared(np.array(poses), motion.qpos[: len(poses)], fell_at)
+
+
+def compared(done: Array, wanted: Array, fell_at: float | None) -> Attempt:
+    """The figures of poses (T, 36) beside the wanted ones, in the same frame."""
     lifted = sole_heights(forward_kinematics(np.stack([done, wanted]))) > LIFTED
     return Attempt(
         qpos=done,

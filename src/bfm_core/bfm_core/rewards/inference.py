@@ -3,6 +3,7 @@
 The bank's states come in runs, each a stretch of one steady behaviour. A state is weighted by the
 mean reward of its run, so the latent asks for what pays over a whole stride, not for one instant.
 A forward-backward model looks ahead by itself, so in its bank every state is a run of its own.
+The latent is then judged by what its own rollout earns.
 """
 
 from collections.abc import Callable
@@ -11,17 +12,24 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bfm_core import robot
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
+from bfm_core.playback.trial import can_stand
 from bfm_core.rewards.expression import parse_reward
 from bfm_core.rewards.reward import Reward
+from bfm_core.rewards.rollout import Earnings, earnings_of
 from bfm_core.rewards.runs import BankedModel, Runs, runs_of
 
 RewardFunction = Callable[[Array, Array], ArrayLike]
 
-# The best run's mean reward, as a share of the most that the reward can pay.
+# A mean reward, as a share of the most that the reward can pay.
 NO_MATCH = 0.05
 POOR_MATCH = 0.4
+# As shares of the best run's lead: what a rollout must earn, and what its travel must add.
+_LEAST_SHARE, _PAID_TRAVEL = 1 / 3, 0.05
+_IN_PLACE = 0.2  # m/s, below which a run does not travel
+_ADVICE = "Ask for less, or for fewer things at once"
 _NEGLIGIBLE = 1e-9
 _SHARPNESS = 10.0
 _CANDIDATES = 48
@@ -38,7 +46,7 @@ class PoorMatchWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Inference:
-    """A reward's latent. `best` is the best run's mean reward; `note` says so if that is poor."""
+    """A reward's latent. `best` is the best run's mean reward; `note` says if it earns little."""
 
     z: Array
     best: float
@@ -48,30 +56,92 @@ class Inference:
 def infer(model: BankedModel, reward: str | RewardFunction) -> Inference:
     """The latent for a task name, an expression or a function f(qpos, qvel) -> (N,).
 
-    Raises InputError when the bank holds nothing like the request.
+    Raises InputError when the bank holds nothing like the request, or when in simulation the
+    latent falls, earns little, or travels although the reward does not pay for that.
     """
-    model.require("reward")
-    name = repr(reward) if isinstance(reward, str) else "the reward"
-    function = parse_reward(reward) if isinstance(reward, str) else reward
-    if not callable(function):
-        raise InputError("a reward is a task name, an expression or a function f(qpos, qvel)")
-    runs = runs_of(model)
+    search = BankSearch(model, reward)
+    z, best, name = search.latent(), float(search.returns.max()), search.name
+    if not can_stand(model):
+        return Inference(z, best, f"{name} cannot be judged: this model falls even in the stand")
+    # What the robot would earn for nothing, and so the zero of the scale.
+    standing = search.pay(robot.stand_qpos()[None], np.zeros((1, robot.QVEL_SIZE)))[0]
+    least = min(float(standing), float(np.median(search.returns)))
+    span = best - least or float(np.ptp(search.returns))
 
-    def pay(qpos: Array, qvel: Array) -> Array:
-        return finite_array(function(qpos, qvel), (len(qpos),), "the reward's result")
+    def wandering(earnings: Earnings) -> str:
+        if earnings.speed and earnings.earned - earnings.in_place < _PAID_TRAVEL * span:
+            return f"travelled at {earnings.speed:.1f} m/s, which the reward does not ask for"
+        return ""
 
-    if isinstance(function, Reward):
-        returns = runs.means(function.score(runs.measures))
-        note = _judge_bounded(returns, function, name)
-    else:
-        returns = runs.means(pay(runs.qpos.copy(), runs.qvel.copy()))
-        note = _judge_unbounded(returns)
-    if model.forward_backward:
-        z = model.check_latent(successor_weights(returns) @ runs.latents)
-    else:
-        chosen, weights = _best_mix(runs, returns, pay)
-        z = weights @ runs.latents[chosen]
-    return Inference(z, float(returns.max()), note)
+    earnings = earnings_of(model, z, search.pay)
+    fault = wandering(earnings)
+    if fault and (stays := search.latent_in_place()) is not None:
+        z, earnings = stays, earnings_of(model, stays, search.pay)
+        fault = wandering(earnings)
+    if fault := earnings.failure or fault:
+        raise InputError(f"{name} is refused: in simulation the robot {fault}. {_ADVICE}")
+    if (share := 1 - (best - earnings.earned) / span) < _LEAST_SHARE:
+        raise InputError(
+            f"{name} is refused: in simulation the robot earned {max(share, 0):.0%} of what "
+            f"the model's best behaviour for it would. {_ADVICE}"
+        )
+    return Inference(z, best, search.judge(earnings.earned, "in simulation the robot"))
+
+
+class BankSearch:
+    """A reward's mean over each run of the bank, and the latents that follow from that alone."""
+
+    def __init__(self, model: BankedModel, reward: str | RewardFunction) -> None:
+        model.require("reward")
+        self.name = repr(reward) if isinstance(reward, str) else "the reward"
+        self._function = function = parse_reward(reward) if isinstance(reward, str) else reward
+        if not callable(function):
+            raise InputError("a reward is a task name, an expression or a function f(qpos, qvel)")
+        self._model, self._runs = model, (runs := runs_of(model))
+        if isinstance(function, Reward):
+            if function.highest == function.lowest:
+                raise InputError(
+                    f"{self.name} pays the same for every state: add a term such as move(vx=0.5)"
+                )
+            self.returns = runs.means(function.score(runs.measures))
+        else:
+            self.returns = runs.means(self.pay(runs.qpos.copy(), runs.qvel.copy()))
+        if np.ptp(self.returns) < _NEGLIGIBLE:
+            raise InputError(
+                f"the model's bank holds nothing like {self.name}: every behaviour earns "
+                f"{self.returns.max():.3g}. Ask for less, or let the reward fall off more gently"
+            )
+        self.judge(float(self.returns.max()), "its best behaviour")
+
+    def pay(self, qpos: Array, qvel: Array) -> Array:
+        return finite_array(self._function(qpos, qvel), (len(qpos),), "the reward's result")
+
+    def latent(self) -> Array:
+        return self._latent(self.returns)
+
+    def latent_in_place(self) -> Array | None:
+        """From the runs that do not travel; None if none of them pays."""
+        returns = np.where(self._runs.speeds < _IN_PLACE, self.returns, self.returns.min())
+        return self._latent(returns) if np.ptp(returns) > _NEGLIGIBLE else None
+
+    def judge(self, mean: float, earner: str) -> str:
+        """Refuses a mean reward that is next to nothing, and remarks on a poor one."""
+        reward, name = self._function, self.name
+        if not isinstance(reward, Reward):  # its ceiling is unknown, so only about zero tells
+            is_poor = self.returns.min() >= 0 and mean < NO_MATCH
+            finding = f"{earner} earns {mean:.2g}"
+            return f"the model's bank may hold little like {name}: {finding}" if is_poor else ""
+        match = (mean - reward.lowest) / (reward.highest - reward.lowest)
+        finding = f"{earner} earns {match:.0%} of the full reward"
+        if match < NO_MATCH:
+            raise InputError(f"the model's bank holds nothing like {name}: {finding}. {_ADVICE}")
+        return f"the model's bank holds little like {name}: {finding}" if match < POOR_MATCH else ""
+
+    def _latent(self, returns: Array) -> Array:
+        if self._model.forward_backward:
+            return self._model.check_latent(successor_weights(returns) @ self._runs.latents)
+        chosen, weights = _best_mix(self._runs, returns, self.pay)
+        return weights @ self._runs.latents[chosen]
 
 
 def successor_weights(rewards: Array) -> Array:
@@ -80,31 +150,6 @@ def successor_weights(rewards: Array) -> Array:
         rewards = (rewards - rewards.min()) / np.ptp(rewards)
     weights = rewards * np.exp(_SHARPNESS * (rewards - rewards.max()))
     return weights / weights.sum()
-
-
-def _judge_bounded(returns: Array, reward: Reward, name: str) -> str:
-    if reward.highest == reward.lowest:
-        raise InputError(f"{name} pays the same for every state: add a term such as move(vx=0.5)")
-    match = (returns.max() - reward.lowest) / (reward.highest - reward.lowest)
-    finding = f"its best behaviour earns {match:.0%} of the full reward"
-    if match < NO_MATCH or np.ptp(returns) < _NEGLIGIBLE:
-        raise InputError(
-            f"the model's bank holds nothing like {name}: {finding}. "
-            "Ask for less, or for fewer things at once"
-        )
-    return f"the model's bank holds little like {name}: {finding}" if match < POOR_MATCH else ""
-
-
-def _judge_unbounded(returns: Array) -> str:
-    """A function's ceiling is unknown, so only a reward that is about zero throughout tells."""
-    if np.ptp(returns) < _NEGLIGIBLE:
-        raise InputError(
-            "the model's bank holds nothing like the reward: every behaviour earns "
-            f"{returns.max():.3g}. Ask for less, or let the reward fall off more gently"
-        )
-    if returns.min() >= 0 and returns.max() < NO_MATCH:
-        return f"the model's bank may hold little like the reward: at best {returns.max():.2g}"
-    return ""
 
 
 def _best_mix(

@@ -8,6 +8,7 @@ import numpy as np
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
+from bfm_core.playback.playable import Playable
 from bfm_core.rewards.measures import measure
 
 _SAMPLES = 8  # states that stand for a run in a mix
@@ -24,19 +25,27 @@ class Bank:
     run: Array  # (N,): the rollout, of one steady latent, that each state came from
 
 
-class BankedModel(Protocol):
+class BankedModel(Playable, Protocol):
     """What inference needs of a `Model`, which is built on this package."""
 
     forward_backward: ClassVar[bool]
 
     @property
     def bank(self) -> Bank: ...
-    @property
-    def stand(self) -> Array: ...
     def __hash__(self) -> int: ...
     def require(self, prompt: str) -> None: ...
     def encode(self, qpos: Array, qvel: Array) -> Array: ...
-    def check_latent(self, z: Array) -> Array: ...
+
+
+def facing_along_x(qpos: Array, qvel: Array) -> tuple[Array, Array]:
+    """States (N, 36) and (N, 35) as a reward sees them: each at the origin, with no heading."""
+    qpos, qvel = qpos.copy(), qvel.copy()
+    unturn = rotations.from_yaw(-rotations.twist(qpos[:, 3:7]))
+    qpos[:, :2] = 0.0
+    qpos[:, 3:7] = rotations.multiply(unturn, qpos[:, 3:7])
+    qpos[qpos[:, 3] < 0, 3:7] *= -1  # so that quaternions can be averaged
+    qvel[:, :3] = rotations.rotate(unturn, qvel[:, :3])
+    return qpos, qvel
 
 
 class Runs:
@@ -47,12 +56,7 @@ class Runs:
 
     def __init__(self, model: BankedModel) -> None:
         bank = model.bank
-        qpos, qvel = bank.qpos.copy(), bank.qvel.copy()
-        unturn = rotations.from_yaw(-rotations.twist(qpos[:, 3:7]))
-        qpos[:, :2] = 0.0
-        qpos[:, 3:7] = rotations.multiply(unturn, qpos[:, 3:7])
-        qpos[qpos[:, 3] < 0, 3:7] *= -1  # so that quaternions can be averaged
-        qvel[:, :3] = rotations.rotate(unturn, qvel[:, :3])
+        qpos, qvel = facing_along_x(bank.qpos, bank.qvel)
         mirrored = robot.mirror_qpos(qpos), robot.mirror_qvel(qvel)
         self.qpos, self.qvel = np.vstack([qpos, mirrored[0]]), np.vstack([qvel, mirrored[1]])
         self.measures = measure(self.qpos, self.qvel)
@@ -61,6 +65,7 @@ class Runs:
         latents = np.vstack([bank.z, model.encode(*mirrored)])
         self.latents = np.stack([self.means(column) for column in latents.T], axis=1)
         self.seated = self.means(self.qpos[:, 2]) < _SEATED
+        self.speeds = np.hypot(self.means(self.qvel[:, 0]), self.means(self.qvel[:, 1]))  # m/s
         order = np.argsort(self._run, kind="stable")
         places = (np.arange(_SAMPLES) * self._sizes[:, None]) // _SAMPLES
         self._samples = order[(np.cumsum(self._sizes) - self._sizes)[:, None] + places]

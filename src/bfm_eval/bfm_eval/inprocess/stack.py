@@ -10,10 +10,11 @@ from bfm_bridge import relay
 from bfm_bridge.intake import PERIOD_MS
 from bfm_bridge.protocol import LOW_CMD, ProtocolError, damping_command
 from bfm_controller.controller import Controller
-from bfm_controller.encoding import encode
 from bfm_controller.latent_trajectory import LatentTrajectory, Request
+from bfm_controller.previewing import previewed
 from bfm_core import Model, robot
 from bfm_core.arrays import Array
+from bfm_core.playback.trial import Snapshot
 from bfm_core.simulation import REALISTIC
 from bfm_eval.inprocess.commands import is_damping, violation
 from bfm_eval.inprocess.goals import settle
@@ -163,10 +164,10 @@ class InProcessStack:
     def _on_disarmed(self, fault: str, reason: str) -> None:
         pass
 
-    def _encode(self, request: Request) -> Future[LatentTrajectory]:
+    def _encode(self, request: Request, start: Snapshot | None) -> Future[LatentTrajectory]:
         encoded: Future[LatentTrajectory] = Future()
         delay = 0.0 if request.is_quick else ENCODING_TIME
-        self.later(delay, lambda: settle(encoded, lambda: encode(self.model, request)))
+        self.later(delay, lambda: settle(encoded, lambda: previewed(self.model, request, start)))
         return encoded
 
     def _tell_mode(self, was_armed: bool = False) -> None:

@@ -18,6 +18,8 @@ from bfm_core.folders import cache_folder
 from bfm_core.generative.parts import has_part
 from bfm_core.generative.tokens import Generator, layout
 from bfm_core.model.bundle import SKILLS
+from bfm_core.playback.player import LatentSequence
+from bfm_core.playback.preview import preview
 from bfm_core.robot import CONTROL_RATE
 from bfm_planner.plan import Move, Perform, Step, move_time
 from bfm_planner.pose_controller import cruising_velocity
@@ -45,6 +47,20 @@ class Library:
             self._entries |= read_entries(cache_folder() / "skills" / f"{key}.npz")
         return self._entries.get(key)
 
+    def failure(self, skill: Skill) -> str:
+        """Why this model is known not to perform a skill; empty if it does, or is untried."""
+        if not skill.source:
+            return "" if has_part(self.model, layout.PART) else "the model has no motion tokens"
+        needed = {"pose": "goal", "reward": "reward"}.get(skill.kind, "motion")
+        if needed not in self.model.prompts:
+            return f"the model takes no {needed} prompts"
+        entries = (self.stored(skill, side) for side in skill.sides or (None,))
+        return next((entry.failure for entry in entries if entry and entry.failure), "")
+
+    def offered(self, skills: Catalogue) -> Catalogue:
+        """Those to list. A sentence may still name another, and is then told why it fails."""
+        return Catalogue(skill for skill in skills if not self.failure(skill))
+
     def entry(self, skill: Skill, side: str | None) -> Entry:
         if not (entry := self.stored(skill, side)):
             key = fingerprint(self.model, skill, side)
@@ -56,6 +72,7 @@ class Library:
     def prompts(self, steps: list[Step], skills: Catalogue) -> list[StepPrompt | None]:
         """One for each step that has a skill. Raises InputError if any would fall."""
         made = {step: self._prompt(step, skills) for step in dict.fromkeys(steps)}
+        made = {step: prompt and self._led_out(prompt) for step, prompt in made.items()}
         prompts = (made[step] for step in steps)
         return [
             replace(prompt, seed=next(self._seeds))
@@ -73,7 +90,7 @@ class Library:
             )
             blend = max(compiled.blend, LEAD_OUT)
             prompt = StepPrompt(compiled.latents, wanted or compiled.seconds, blend, blend)
-            return self._validated(step, prompt, _WALKING_TRIAL, cruising_velocity(step))
+            return self._previewed(step, prompt, _WALKING_TRIAL, cruising_velocity(step))
         if not isinstance(step, Perform):
             return None
         if improvised := self._improvised(step, skills[step.skill]):
@@ -90,7 +107,7 @@ class Library:
             prompt = replace(prompt, latents=both.latents, blend_in=both.blend, blend_out=blend_out)
             prompt = replace(prompt, seconds=max(seconds, both.seconds))
         if step.during or step.seconds:
-            return self._validated(step, prompt, min(prompt.seconds, _LONGEST_TRIAL))
+            return self._previewed(step, prompt, min(prompt.seconds, _LONGEST_TRIAL))
         return prompt
 
     def _improvised(self, step: Perform, skill: Skill) -> StepPrompt | None:
@@ -112,12 +129,35 @@ class Library:
             raise InputError(f"this model cannot do {step.skill}: in simulation, {entry.failure}")
         return entry.compiled
 
-    def _validated(
+    def _previewed(
         self, step: Step, prompt: StepPrompt, seconds: float, velocity: Array | None = None
     ) -> StepPrompt:
-        if failure := validate(self.model, prompt, seconds, velocity).failure:
+        """So that the plan is refused before its first step, and not at this one."""
+        sequence = sequence_of(prompt, seconds)
+        if velocity is not None:
+            walk = self.model.velocity(*velocity) - self.model.stand
+            sequence = replace(sequence, latents=sequence.latents + walk)
+        if failure := preview(self.model, sequence).failure:
             raise InputError(f"this model cannot {step}: in simulation, {failure}")
         return prompt
+
+    def _led_out(self, prompt: StepPrompt) -> StepPrompt:
+        """The controller holds the last latent until the next prompt: make that the stand's."""
+        if prompt.latents is None or len(prompt.latents) == 1 or prompt.on_floor or prompt.steered:
+            return prompt
+        if prompt.held or prompt.seconds > (len(prompt.latents) + 1) / CONTROL_RATE:
+            return prompt
+        shares = np.linspace(0, 1, round(prompt.blend_out * CONTROL_RATE))
+        last, stand = prompt.latents[-1], self.model.stand
+        tail = [self.model.blend(last, stand, share**2 * (3 - 2 * share)) for share in shares]
+        return replace(prompt, latents=np.vstack([prompt.latents, tail]))
+
+
+def sequence_of(prompt: StepPrompt, seconds: float | None = None) -> LatentSequence:
+    """As a plan plays it, or its first `seconds`."""
+    assert prompt.latents is not None
+    duration = seconds or prompt.seconds
+    return LatentSequence(prompt.latents, duration, prompt.blend_in, prompt.blend_out)
 
 
 def prompt_for(skill: Skill, compiled: CompiledSkill, seconds: float | None = None) -> StepPrompt:
@@ -150,7 +190,7 @@ def make_entry(
     motion = reference(skill, side, clips or {})
     compiled = as_stored(compile_skill(model, skill, motion))
     prompt = prompt_for(skill, compiled)
-    validation = validate(model, prompt, prompt.seconds, rounds=rounds)
+    validation = validate(model, sequence_of(prompt), rounds)
     if validation.failure or not motion:
         return Entry(compiled, validation.failure, None), validation.qpos
     wanted = motion.at(np.arange(len(validation.qpos)) / CONTROL_RATE)

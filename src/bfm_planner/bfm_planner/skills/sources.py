@@ -10,6 +10,7 @@ import numpy as np
 from bfm_core import Model, Motion, rewards, robot
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
+from bfm_core.playback.leads import motion_sequence
 from bfm_planner.skills.catalogue import MAX_TIME, SHIPPED, Skill
 from bfm_planner.skills.compiled_skill import CompiledSkill
 from bfm_planner.skills.keyframes import ARM_POSES, motion_through, pose_of
@@ -18,7 +19,7 @@ from bfm_planner.skills.keyframes import ARM_POSES, motion_through, pose_of
 # clips, which bfm does not ship, when the library is built for another model.
 RECORDINGS = SHIPPED.parent / "recordings.npz"
 RECORDING_FPS = 25.0
-_RECIPE_VERSION = 1  # of how skills are made and validated; a change outdates every stored one
+_RECIPE_VERSION = 2  # of how skills are made and validated; a change outdates every stored one
 _SHORT_BLEND, _MOTION_BLEND, _LONG_BLEND = 0.2, 0.7, 1.5  # s
 _BLEND_SPEED = 1.8  # rad/s of the joint that has farthest to go
 
@@ -59,7 +60,7 @@ def compile_skill(model: Model, skill: Skill, motion: Motion | None) -> Compiled
         is_stand = np.allclose(motion.qpos[0], robot.stand_qpos())
         return CompiledSkill((model.stand if is_stand else model.goal(motion.qpos[0]))[None], blend)
     if skill.kind != "keyframes":
-        return CompiledSkill(model.track(motion), _MOTION_BLEND)
+        return CompiledSkill(motion_sequence(model, motion).latents, _MOTION_BLEND)
     start, end = (round(time * robot.CONTROL_RATE) for time in skill.source.get("loop", (0, 0)))
     return CompiledSkill(model.track(motion), _SHORT_BLEND, (start, end) if end > start else None)
 

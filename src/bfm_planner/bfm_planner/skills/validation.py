@@ -1,69 +1,66 @@
-"""Plays a prompt in simulation as the controller would, from the stand and back to it."""
+"""Validates a skill in simulation: over a range of worlds, and stopped at moments all along."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from bfm_core import Model, rotations
+from bfm_core import Model
 from bfm_core.arrays import Array
+from bfm_core.playback.player import LatentSequence
+from bfm_core.playback.preview import preview
+from bfm_core.playback.trial import run_trial
 from bfm_core.robot import CONTROL_RATE
 from bfm_core.robot.colliders import sole_heights
 from bfm_core.robot.kinematics import forward_kinematics
-from bfm_core.rollout import (
-    HARDEST_LANDING,
-    LANDING_HEIGHT,
-    has_fallen,
-    prompted,
-    roll_out,
-    steps_in,
-)
-from bfm_core.simulation import Conditions, SimulatedRobot
-from bfm_planner.skills.step_prompt import StepPrompt
+from bfm_core.simulation import Conditions
 
-# Each has the standard sensor noise.
-WORLDS = (
-    Conditions(noise=1.0, delay=0.01, friction=0.8),
-    Conditions(noise=1.0, delay=0.015, friction=0.6),
-    Conditions(noise=1.0, delay=0.005, friction=1.0, payload=1.0),
-)
-_LEAD_IN, _SETTLING, _GETTING_UP = 0.4, 1.5, 7.0  # s
-_STANDING_HEIGHT, _STANDING_TILT = 0.68, 0.3  # m and rad
+FRICTIONS, DELAYS, PAYLOADS = (0.6, 1.0), (0.005, 0.015), (0.0, 1.0)  # ranges: no unit, s and kg
+_LIKELIEST = Conditions(noise=1.0, delay=0.01)
+_WHOLE_TRIALS = 2  # in each round
+_STOP_SPACING, _MOST_STOPS = 0.75, 8  # s between the stops of one round; a long skill's are sparser
 _LARGEST_ERROR, _LARGEST_DRIFT = 0.3, 0.8  # rad and m
 _RAISED, _DOWN, _LEAST_UP = 0.05, 0.005, 0.6  # m, m, and a share of the time
 
 
 @dataclass(frozen=True)
 class Validation:
-    """`failure` is empty if every trial passed. `qpos` is the prompt's part of the last trial."""
+    """`failure` is empty if every trial passed. `qpos` is one performance, between its blends."""
 
     failure: str
     qpos: Array
 
 
-def validate(
-    model: Model, prompt: StepPrompt, seconds: float, velocity: Array | None = None, rounds: int = 1
-) -> Validation:
-    """Plays `seconds` of it in each of WORLDS, `rounds` times; a steered one at `velocity`."""
-    assert prompt.latents is not None
-    rows = prompt.latents[np.minimum(np.arange(max(steps_in(seconds), 1)), len(prompt.latents) - 1)]
-    if velocity is not None:
-        rows = rows + model.velocity(*velocity) - model.stand
-    before = [
-        np.tile(model.stand, (steps_in(_LEAD_IN), 1)),
-        _eased(model.stand, rows[0], prompt.blend_in),
-    ]
-    latents = np.vstack(
-        [*before, rows, _eased(rows[-1], model.stand, prompt.blend_out), model.stand]
+def validate(model: Model, sequence: LatentSequence, rounds: int = 1) -> Validation:
+    """It must also pass the preview, or the controller would refuse it in the middle of a plan."""
+    shown = run_trial(model, sequence, _LIKELIEST)
+    failure = shown.describe() or preview(model, sequence).failure
+    failure = failure or next(filter(None, _failures(model, sequence, rounds)), "")
+    return Validation(
+        failure, shown.qpos[min(shown.played.start, len(shown.qpos) - 1) : shown.played.stop + 1]
     )
-    latents = np.array([model.check_latent(z) for z in latents])
-    steps = len(latents) + steps_in(_GETTING_UP if prompt.on_floor else _SETTLING)
-    first = sum(map(len, before))
-    for seed, world in reversed(list(enumerate(WORLDS * rounds))):
-        body = SimulatedRobot(world, seed, model.kp, model.kd, robot_spec=model.robot_spec)
-        trace = roll_out(body, prompted(model, latents), steps, until_fall=not prompt.on_floor)
-        if failure := _failure(trace.qpos, trace.qvel, prompt.on_floor):
-            break
-    return Validation(failure, trace.qpos[min(first, len(trace) - 1) : first + len(rows)])
+
+
+def _failures(model: Model, sequence: LatentSequence, rounds: int) -> Iterator[str]:
+    rng, length = np.random.default_rng(0), sequence.blend_in + sequence.duration
+    count = min(int(np.ceil(length / _STOP_SPACING)), _MOST_STOPS)
+    for _ in range(rounds):
+        stops = np.r_[[np.inf] * _WHOLE_TRIALS, length * _stratified(rng, count)]
+        shares = np.array([_stratified(rng, len(stops)) for _ in range(3)]).T
+        lowest, highest = np.array([FRICTIONS, DELAYS, PAYLOADS]).T
+        for stop, world in zip(stops, lowest + shares * (highest - lowest), strict=True):
+            friction, delay, payload = world.tolist()
+            conditions = Conditions(1.0, delay, friction, payload)
+            trial = run_trial(model, sequence, conditions, int(rng.integers(2**31)), stop_at=stop)
+            stopped = (
+                f", when stopped at {stop:.1f} s" if stop < len(trial.qpos) / CONTROL_RATE else ""
+            )
+            yield trial.failure and f"{trial.describe()}{stopped}, at a friction of {friction:.2f}"
+
+
+def _stratified(rng: np.random.Generator, count: int) -> Array:
+    """One number from each of `count` equal parts of 0 to 1, in random order."""
+    return (rng.permutation(count) + rng.random(count)) / count
 
 
 def likeness(wanted: Array, performed: Array) -> tuple[str, float]:
@@ -85,19 +82,3 @@ def likeness(wanted: Array, performed: Array) -> tuple[str, float]:
     if travel[1] - travel[0] > _LARGEST_DRIFT:
         return f"the robot strayed {travel[1] - travel[0]:.1f} m", error
     return "", error
-
-
-def _failure(qpos: Array, qvel: Array, on_floor: bool) -> str:
-    if not on_floor and has_fallen(qpos[-1]):
-        return f"the robot fell after {len(qpos) / CONTROL_RATE - _LEAD_IN:.1f} s"
-    landing = -qvel[qpos[:, 2] < LANDING_HEIGHT, 2].min(initial=0.0)
-    if landing > HARDEST_LANDING:
-        return f"the robot hit the floor at {landing:.1f} m/s"
-    if qpos[-1, 2] < _STANDING_HEIGHT or rotations.tilt(qpos[-1, 3:7]) > _STANDING_TILT:
-        return "the robot did not stand up again"
-    return ""
-
-
-def _eased(start: Array, end: Array, seconds: float) -> Array:
-    fraction = np.linspace(0, 1, max(steps_in(seconds), 2))[:, None]
-    return start + fraction**2 * (3 - 2 * fraction) * (end - start)

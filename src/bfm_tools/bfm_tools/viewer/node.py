@@ -7,13 +7,14 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.subscription import Subscription
 
+import bfm_core
 from bfm_core import robot
 from bfm_core.errors import BfmError, InputError
 from bfm_planner.limits import check_length
@@ -33,6 +34,7 @@ PATIENCE = 5.0  # s for an answer from the stack
 
 @dataclass(frozen=True)
 class Settings:
+    model: str = setting("", "Folder of the model bundle; empty for the shipped one")
     host: str = setting("127.0.0.1", "Address to listen on; off the loopback, the page needs a key")
     port: int = setting(8642, "The first port to try; 0 for any")
 
@@ -47,6 +49,7 @@ class Viewer(Node):
         settings = read_settings(self, Settings)
         self._watcher, self._goals = Watcher(self), GoalList(self)
         self._commander = Commander(self, self._goals)
+        self._load_model = cache(lambda: bfm_core.Model.load(settings.model or None))
         self._uploads = tempfile.TemporaryDirectory(prefix="bfm-uploads-")
         routes = {
             "about": Route("GET", self._about),
@@ -74,7 +77,10 @@ class Viewer(Node):
         super().destroy_node()
 
     def _about(self, *_: object) -> dict[str, Any]:
-        skills = [_listed(skill) for skill in sorted(Catalogue.load(), key=lambda s: s.name)]
+        from bfm_planner.skills.library import Library  # slow to import
+
+        offered = Library(self._load_model()).offered(Catalogue.load())
+        skills = [_listed(skill) for skill in sorted(offered, key=lambda s: s.name)]
         return {"namespace": self.get_namespace(), "joints": robot.JOINT_NAMES, "skills": skills}
 
     def _state(self) -> dict[str, Any]:

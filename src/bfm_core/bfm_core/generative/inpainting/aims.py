@@ -14,6 +14,7 @@ from bfm_core.generative.inpainting.workspace import Workspace
 PERIOD = 1 / robot.CONTROL_RATE
 DENSE = 0.22  # s between targets, under which they are one continuous movement
 _COMFORTABLE, _HURRIED, _FASTEST = 0.5, 1.5, 6.0  # m/s, of a hand
+_ACCELERATION = 15.0  # m/s^2
 # A target that moves this far in one step is approached at a comfortable speed, until it is near.
 _JUMP, _CAUGHT_UP = 0.2, 0.08  # m
 _ANTICIPATION = 0.06  # s by which the robot lags behind a moving target
@@ -108,7 +109,10 @@ class Aim:
         step = given(wanted - self._at)
         away = length(step)
         self._is_behind &= away > _CAUGHT_UP
-        most = PERIOD * (1.6 * _COMFORTABLE * self._agility if self._is_behind else _FASTEST)
+        top_speed = 1.6 * _COMFORTABLE * self._agility if self._is_behind else _FASTEST
+        # The network answers a spike in the speed with a spike in the latent, and so in the joints.
+        onward = max(float(self.speed @ step) / max(away, 1e-9), 0.0)
+        most = PERIOD * min(top_speed, onward + _ACCELERATION * PERIOD)
         step *= min(1.0, most / max(away, 1e-9))
         self._at, self.speed = np.where(np.isnan(wanted), np.nan, self._at + step), step / PERIOD
 

@@ -29,7 +29,7 @@ jog_in_place:
   uses: body
   say: [(run|jog|sprint) in place]
   clip: "14_14"
-  cut: [4.6, 8.2]
+  cut: [4.6, 7.2]
 stretch:
   description: Stretches both arms up, then out
   uses: arms

@@ -1,0 +1,52 @@
+"""Previews a prompt before it moves the robot, and refuses one that fails or lacks the floor."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from bfm_controller.encoding import encode
+from bfm_controller.latent_trajectory import LatentTrajectory, Request
+from bfm_core import InputError, Model
+from bfm_core.motion.posture import is_upright
+from bfm_core.playback.preview import preview
+from bfm_core.playback.trial import Snapshot
+
+FREE_FLOOR = 1.5  # m; the checklist of a first run asks for 2 m all round
+
+
+def previewed(
+    model: Model,
+    request: Request,
+    start: Snapshot | None = None,
+    each_step: Callable[[], None] | None = None,
+) -> LatentTrajectory:
+    """The encoded prompt, with its poses and its floor. Raises InputError if the preview fails.
+
+    A velocity, and whatever is generated as it goes, has no one way to simulate. Latents that are
+    laid over a steered walk are previewed on the spot.
+    """
+    trajectory = encode(model, request)
+    if trajectory.start or request.is_quick or request.kind == "velocity":
+        return trajectory
+    played = replace(trajectory, latents=trajectory.latents + trajectory.steered * model.stand)
+    seen = preview(model, played, start, each_step)
+    if seen.failure:
+        raise InputError(f"the {request.kind} prompt is refused: in its preview, {seen.failure}")
+    upright = trajectory.upright or bool(is_upright(seen.poses).all())
+    return replace(trajectory, poses=seen.poses.astype("f4"), floor=seen.floor, upright=upright)
+
+
+def floor_refusal(trajectory: LatentTrajectory, free_floor: float) -> str:
+    """Why a prompt needs more than the `free_floor` m that are stated to be free all round.
+
+    0 states no limit.
+    """
+    if not 0 < free_floor < trajectory.floor:
+        return ""
+    if trajectory.floor > 1e4:
+        return "the prompt is refused: it travels until it is stopped. Give it a duration"
+    needed = math.ceil(10 * trajectory.floor) / 10
+    return (
+        f"the prompt is refused: it needs {needed:g} m of free floor all round, and {free_floor:g} "
+        f"m is stated. Clear the floor, and start the stack with --free-floor {needed:g}"
+    )
