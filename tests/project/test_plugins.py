@@ -1,5 +1,6 @@
 """The example plugin, installed from its own wheel, and plugins that misbehave."""
 
+import json
 import zipfile
 
 import numpy as np
@@ -67,6 +68,15 @@ def test_the_examples_backend_plans_but_never_hears_a_stop(monkeypatch, capsys):
     assert main(["plan", "5"]) == main(["plan", "stop"]) == 0
     assert capsys.readouterr().out.count("turn 72 degrees left") == 5
     assert (main(["plan", "40"]), "limit is 64 steps" in capsys.readouterr().err) == (2, True)
+
+
+def test_the_examples_task_trains_with_its_own_reward(tmp_path, monkeypatch):
+    monkeypatch.setattr("bfm_training.tasks.TASKS", Registry("bfm.tasks"))
+    monkeypatch.setattr("bfm_training.runner.trainer.Trainer.export", lambda trainer: None)
+    words = ["train", "refine", "--task", "shuffle", "--smoke", "--from", str(ROOT / "models/g1")]
+    words += ["--set", "task.rewards.high_steps.above=0.01", "--steps", "256"]
+    assert main([*words, "--out", str(tmp_path / "run")]) == 0
+    assert json.loads((tmp_path / "run/log.jsonl").read_text())["reward/high_steps"] < 0
 
 
 @pytest.mark.parametrize(

@@ -36,5 +36,5 @@ class ImitationWatch:
 @torch.no_grad()
 def loss_of(actor, rollout):
     batch = {name: values.flatten(0, 1) for name, values in rollout.items()}
-    actions = actor(batch["observation"], batch["z"])[0]
+    actions = actor(batch["policy"], batch["latent"])[0]
     return imitation_losses(actor, actions, batch["label"], batch["kind"]).mean().item()

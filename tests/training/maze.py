@@ -9,9 +9,9 @@ from dataclasses import replace
 import torch
 
 from bfm_training.algorithms.fb_cpr.agent import Agent, Transitions
-from bfm_training.algorithms.fb_cpr.behaviour import Behaviour, Spaces
+from bfm_training.algorithms.fb_cpr.behaviour import FbModel, Spaces
 from bfm_training.algorithms.fb_cpr.networks import project
-from bfm_training.algorithms.fb_cpr.settings import Learning, Sizes
+from bfm_training.algorithms.fb_cpr.settings import FbSizes, Learning
 from bfm_training.runner.distributed import DistributedContext
 
 PLAN = [
@@ -31,7 +31,7 @@ NEIGHBOURS = torch.tensor(  # left, up, right, down; a wall leaves the walker wh
         for x, y in CELLS
     ]
 )
-SIZES = Sizes(
+SIZES = FbSizes(
     latent=STATES,
     trunk="plain",
     width=64,
@@ -45,11 +45,11 @@ LEARNING = Learning(
     batch=1024,
     window=1,
     discount=DISCOUNT,
-    forward_rate=5e-3,
-    backward_rate=3e-4,
-    actor_rate=3e-3,
-    critic_rate=2e-3,
-    discriminator_rate=2e-3,
+    forward_lr=5e-3,
+    backward_lr=3e-4,
+    actor_lr=3e-3,
+    critic_lr=2e-3,
+    discriminator_lr=2e-3,
     fb_polyak=0.2,
     critic_polyak=0.1,
     action_gain=2.0,
@@ -100,7 +100,7 @@ def trained_agent(updates, seed=0, penalties=None, shown=range(STATES), **change
     torch.manual_seed(seed)
     penalties = torch.zeros(STATES) if penalties is None else penalties
     learning, shown = replace(LEARNING, **changes), torch.tensor(shown)
-    behaviour = Behaviour.untrained(Spaces(STATES, STATES, STATES, 2, remembered=range(0)), SIZES)
+    behaviour = FbModel.untrained(Spaces(STATES, STATES, STATES, 2, remembered=range(0)), SIZES)
     agent = Agent(behaviour, SIZES, learning, DistributedContext())
     for update in range(updates):
         agent.pace = min(1.0, 2 * (1 - update / updates))

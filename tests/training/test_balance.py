@@ -2,18 +2,24 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from bfm_core import robot
 from bfm_core.prompts import pose_from_joints
 from bfm_core.rollout import Driver, roll_out
 from bfm_core.simulation import REALISTIC, SimulatedRobot
 from bfm_training.algorithms.student.balance.one_leg import on_one_leg
+from bfm_training.algorithms.student.balance.support import Support
 from bfm_training.algorithms.student.balance.two_legs import on_two_legs
+from bfm_training.env.state import State
 
 
 def ask(controller, body, pose):
-    targets, trust = controller([body.model], body.qpos[None], body.qvel[None], pose[None])
-    return targets[0], trust[0]
+    rows = body.qpos, body.qvel, body.model.body_mass[1:], body.model.body_ipos[1:], pose
+    qpos, qvel, masses, centres, poses = (torch.tensor(row[None]).float() for row in rows)
+    support = Support(State(qpos, qvel), masses, centres, torch.tensor([controller is on_one_leg]))
+    posture, points, loads, trust = controller(support, poses)
+    return (posture + support.offsets(points, loads))[0].numpy(), trust[0]
 
 
 def hold(controller, body, pose):

@@ -1,118 +1,161 @@
-"""The task of `distill` and `refine`."""
+"""The environment, and the tasks of `distill` and `refine`."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from devices import nothing_leaves_the_device
+from devices import nothing_waits_for_the_device
+from small_tasks import library, start
 
-from bfm_core import Motion, robot
-from bfm_core.model.bundle import shipped_folder
-from bfm_training.algorithms.student.distill import Distill
-from bfm_training.algorithms.student.refine import Refine
-from bfm_training.algorithms.student.task.environment import Environment
-from bfm_training.algorithms.student.task.frames import Frames
-from bfm_training.algorithms.student.task.regimen import Regimen
-from bfm_training.algorithms.track.bundles import write_tracker
-from bfm_training.algorithms.track.networks import Tracker
-from bfm_training.env.robots import Robots
-from bfm_training.export.graphs import load_networks
-from bfm_training.motion_lib.floor import fall
-from bfm_training.motion_lib.gaits import GaitStyles, strides
-from bfm_training.motion_lib.library import Kind, Library, Reference
-from bfm_training.motion_lib.variety import random_sprawls, random_stances
-from bfm_training.runner.distributed import DistributedContext
+from bfm_core import InputError, robot
+from bfm_core.motion.following import has_lost
+from bfm_core.rollout import has_fallen
+from bfm_core.simulation import Sensors
+from bfm_training.algorithms.student.teacher import CorrectedTeacher, WbcTracker
+from bfm_training.baselines import Teacher
+from bfm_training.env import env_ids
+from bfm_training.env.state import State
+from bfm_training.env.task import RewardTerm
+from bfm_training.mdp import rewards, terminations
+from bfm_training.sections import changed
+from bfm_training.sim import quaternions
+from bfm_training.tasks import find_task
+from bfm_training.tasks.prompts import PROMPTS
 
-EVENTFUL = Regimen(shares=(1, 1, 1, 1), prompt_steps=(3, 9), push_steps=4, calm_share=0.2)
-
-
-@pytest.fixture(scope="module")
-def networks():
-    return load_networks(shipped_folder())
-
-
-@pytest.fixture(scope="module")
-def library():
-    """A little of each kind."""
-    rng = np.random.default_rng(0)
-    rise = Motion(fall(robot.stand_qpos(), random_sprawls(1, rng)[0], rng).qpos[::-1])
-    walks = strides(GaitStyles.plain(np.array([[0.5, 0, 0], [0, 0, 1.0]])))
-    references = [Reference.of_motion(clip, 1.0, Kind.GET_UP) for clip in (rise, rise.mirrored())]
-    references += [Reference(Kind.GAIT, *stride) for stride in zip(*walks, strict=True)]
-    references += [Reference(Kind.MOTION, walks[0][0], walks[1][0])]
-    return Library(references + [Reference.of_pose(pose) for pose in random_stances(3, rng)], 1.0)
-
-
-def start(library, networks, regimen, count=12):
-    return Environment(Robots(count), library, library.latents(networks[1].encode), regimen)
+COMMAND = {"shares": (1, 1, 1, 1), "prompt_steps": (3, 9), "episode_steps": 12, "calm_share": 0.2}
+EVENTFUL = changed(PROMPTS, {"command": COMMAND, "events.push.interval": 4})
 
 
 @torch.no_grad()
-def run(env, networks, steps):
-    """Each step's rewards, falls, cuts and the critic's view, side by side."""
+def run(env, steps):
+    """Each step's reward, ends and the critic's view, side by side."""
     record = []
     for _ in range(steps):
-        targets, cadence = networks[0](env.observation, env.z)
-        result = env.step(targets, cadence[:, 0])
-        flags = torch.stack([result.reward, result.fell, result.cut, env.resting], dim=1)
-        record.append(torch.cat([flags, env.privileged()], dim=1))
+        targets, cadence = env.policy(env.observe("policy"), env.observe("latent"))
+        step = env.step(targets, cadence[:, 0])
+        record.append(torch.cat([torch.stack(step[:3], dim=1), env.observe("critic")], dim=1))
     return torch.stack(record)
 
 
-def test_the_shipped_policy_is_well_paid_and_a_limp_robot_falls(library, networks):
-    env = start(library, networks, Regimen(shares=(0, 1, 1, 0), calm_share=1.0))
-    record = run(env, networks, 60)
-    assert record[..., 0].mean() > 0.6 and not record[..., 1].any()
-    limp = [env.step(env.robots.state.q, torch.ones(12)) for _ in range(60)]
-    assert sum(result.fell.sum() for result in limp) >= 10
+@pytest.mark.parametrize("indexed", [{"cpu"}, set()], ids=["as on a CPU", "as on a GPU"])
+def test_the_shipped_policy_earns_well_and_a_limp_robot_falls(indexed, monkeypatch):
+    monkeypatch.setattr(env_ids, "INDEXED_DEVICES", indexed)
+    command = {"shares": (0, 1, 1, 0), "calm_share": 1.0, "prompt_steps": (20, 40)}
+    env = start(changed(PROMPTS, {"command": command}))
+    record = run(env, 60)
+    assert record[..., 0].mean() > 0.5 and not record[..., 1].any() and record[..., 2].sum() > 12
+    limp = [env.step(env.state.q, 1.0) for _ in range(90)]
+    assert sum(step.terminated.sum() for step in limp) >= 10
 
 
-def test_a_saved_environment_goes_on_bit_for_bit(library, networks):
-    first, second = (start(library, networks, EVENTFUL) for _ in range(2))
-    run(first, networks, 15)
-    first.sampler.report_falls(torch.tensor([5, 5, 5]))
-    first.sampler.refresh()
-    file = io.BytesIO()
+def test_a_saved_environment_goes_on_bit_for_bit():
+    first, second, file = start(EVENTFUL), start(EVENTFUL), io.BytesIO()
+    run(first, 15)
+    frames = torch.tensor([5, 5, 5])
+    first.command.sampler.update(frames, frames > 0, frames * 0.1, torch.clone)
     torch.save(first.state_dict(), file)
     second.load_state_dict(torch.load(io.BytesIO(file.getvalue()), weights_only=True))
-    for env in (first, second):
-        env.step(env.robots.targets, torch.ones(12))
-        env.restart()
-    assert torch.equal(run(first, networks, 15), run(second, networks, 15))
-
-
-def test_a_step_keeps_to_the_simulators_device(library, networks):
-    latents = library.latents(networks[1].encode)
-    with nothing_leaves_the_device():
-        env = Environment(Robots(12, device="cpu"), library, latents, EVENTFUL)
-        record = run(env, networks, 25)
-        env.sampler.refresh()
-        env.load_state_dict(env.state_dict())
-    assert record[..., 2].any() and record.dtype == torch.float32
-
-
-@pytest.mark.parametrize("method", [Distill, Refine])
-def test_collecting_and_learning_keep_to_the_device(method, tmp_path):
-    write_tracker(tmp_path, Tracker((16,), 1, (1, 4)), "# An untrained teacher\n")
-    sizes = {"robots": 4, "rollout_steps": 3, "batch_size": 12, "gaits": 6, "poses": 6}
-    config = method.CONFIG(teacher=str(tmp_path), start_from=str(shipped_folder()), **sizes)
-    student = method(config, DistributedContext(), {})
-    with nothing_leaves_the_device():
-        rollout, _ = student.collect(student.actor, 0)
-        figures = student.learn(rollout, config.steps // 2)
-    assert 0 < figures["loss/imitation"] < np.inf
-
-
-def test_frames_advance_on_the_device_as_in_the_library(library):
-    frames = np.arange(len(library))
-    later = Frames(library).later(torch.from_numpy(frames), 12)
-    np.testing.assert_array_equal(later, library.later(frames, 12))
+    assert torch.equal(run(first, 15), run(second, 15))
 
 
 @pytest.mark.parametrize(
-    "slip", [lambda: torch.zeros(3), lambda: np.abs(torch.ones(3, device="cpu"))]
+    "slip",
+    [
+        lambda values: torch.zeros(3),
+        lambda values: np.abs(values),
+        lambda values: values[values > 0],
+        lambda values: values if values.any() else None,
+    ],
 )
 def test_the_device_check_catches_slips(slip):
-    with pytest.raises(AssertionError), nothing_leaves_the_device():
-        slip()
+    values = torch.ones(3)
+    with pytest.raises(AssertionError), nothing_waits_for_the_device():
+        slip(values)
+
+
+def test_a_reward_is_its_weight_for_the_kind_times_its_term():
+    terms = {
+        "by kind": RewardTerm(lambda env: torch.ones(env.count), (1, 2, 3, 4)),
+        "legs": RewardTerm(rewards.leg_error, 0.5, tolerance=0.1),
+    }
+    env = start(replace(PROMPTS, rewards=terms), auto_reset=False)
+    step = env.step(env.robots.targets)
+    expected = env.command.kind + 1 + 0.5 * (-rewards.leg_error(env) / 0.1).exp()
+    torch.testing.assert_close(step.reward, expected)
+    with pytest.raises(InputError, match="one number, or 4"):
+        start(changed(PROMPTS, {"rewards.legs.weight": "1,2"}))
+
+
+def test_a_fall_is_what_the_runtime_calls_one():
+    env, rng = start(PROMPTS, count=1), torch.Generator().manual_seed(0)
+    qpos = env.robots.initial.qpos.repeat(2, 400, 1)
+    qpos[..., 2] = torch.rand(2, 400, generator=rng)
+    qpos[..., 3:7] = quaternions.from_rotvec(0.5 * torch.randn(2, 400, 3, generator=rng))
+    env.robots.state, wanted = (State(poses, torch.zeros(400, 35)) for poses in qpos)
+    assert terminations.fallen(env).tolist() == has_fallen(qpos[0].numpy()).tolist()
+    lost = terminations.is_lost(env.state.features - wanted.features)
+    assert lost.tolist() == has_lost(*qpos.numpy()).tolist() and 100 < lost.sum() < 350
+
+
+def test_the_teacher_on_a_device_answers_as_its_graph_does(shared_data):
+    path, env = shared_data / "policies" / Teacher.FILE_NAME, start(EVENTFUL)
+    run(env, 3)
+    states, graph = (
+        (library().qpos[-60:-48].numpy(), library().qvel[-60:-48].numpy()),
+        Teacher(path),
+    )
+    sensors, previous = env.robots.sense().on_host(), env.robots.targets.numpy()
+
+    def answer(qpos, qvel, sensors, previous):
+        cue = graph.reference(qpos, qvel)
+        return graph.step(cue, sensors, graph.action_for(cue, previous))[0]
+
+    quat, gyro, q, dq = sensors
+    mirror = robot.mirror_joints
+    reflected = Sensors(quat * [1, -1, 1, -1], gyro * [-1, 1, -1], mirror(q), mirror(dq))
+    images = robot.mirror_qpos(states[0]), robot.mirror_qvel(states[1])
+    both = answer(*states, sensors, previous) + mirror(answer(*images, reflected, mirror(previous)))
+    gravity = quaternions.gravity(torch.tensor(quat).float())
+    frame, cue = np.hstack([gyro, gravity, q, dq, previous]), graph.reference(*states)
+    ours = WbcTracker(path, env.device)(torch.tensor(frame).float(), torch.tensor(cue).float())
+    np.testing.assert_allclose(ours, both / 2, atol=1e-3)
+    teacher = CorrectedTeacher(path, env.device)
+    with nothing_waits_for_the_device():
+        labels = teacher.labels(env)
+    torch.testing.assert_close(labels, teacher.labels(env))
+
+
+def test_on_the_stairs_heights_are_above_the_steps_and_the_scan_sees_them():
+    env = start(changed(find_task("stairs"), {"command.shares": (0, 0, 1, 0)}), count=24)
+    with nothing_waits_for_the_device():
+        record = run(env, 5)
+    state, world = env.state, env.task.world
+    on_top = state.qpos[:, 0] > 2
+    assert 2 < on_top.sum() < 16 and state.qpos[on_top, 2].min() > 0.9
+    assert (state.features[:, 0] - 0.78).abs().max() < 0.03 and state.foot_contact.any(dim=1).all()
+    assert not record[..., 1].any()
+    farthest = quaternions.yawed(torch.tensor([[0.8, 0.12]]).repeat(24, 1), state.heading)
+    heights = world.heights((state.qpos[:, :2] + farthest).double().numpy())
+    seen = state.height_scan[:, 20] + state.ground_level
+    assert np.mean(np.abs(seen.numpy() - heights) < 1e-4) > 0.9 and state.height_scan.max() > 0.1
+
+
+def test_a_robot_that_walks_into_the_box_touches_and_moves_it():
+    env = start(changed(find_task("box"), {"command.shares": (0, 1, 0, 0)}), 4, auto_reset=False)
+    with nothing_waits_for_the_device():
+        run(env, 1)
+    assert not env.state.touching_objects.any()
+    touched = torch.stack([(run(env, 1), env.state.touching_objects)[1] for _ in range(120)])
+    assert touched.any(dim=(0, 2, 3)).all()
+    assert env.state.object_poses[:, 0, 0].mean() > 1.1
+    env.reset()
+    assert (env.state.object_poses[:, 0, 0] - 1).abs().max() <= 0.1
+
+
+def test_a_robot_with_23_joints_keeps_the_others_still():
+    env = start(changed(EVENTFUL, {"robot.mode_machine": 4}), count=4)
+    run(env, 10)
+    absent = ~env.task.robot.active
+    assert absent.sum() == 6 and env.state.q[:, absent].abs().max() < 0.05

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 import train_runs
+from devices import nothing_waits_for_the_device
 from train_runs import assert_identical, read_checkpoint, read_log, run_train
 
 from bfm_controller.control import ControlLoop
@@ -16,9 +17,20 @@ from bfm_core import Model, Motion, robot
 from bfm_core.model.bundle import shipped_folder
 from bfm_ros.control_path import State
 from bfm_training.algorithms import ALGORITHMS
+from bfm_training.algorithms.cvae import algorithm as cvae
+from bfm_training.algorithms.fb_cpr.algorithm import FbCpr
+from bfm_training.algorithms.student import algorithm as student
+from bfm_training.algorithms.tokens import adaptation
+from bfm_training.algorithms.tokens.algorithm import TokenTraining
+from bfm_training.algorithms.track import algorithm as track
 from bfm_training.algorithms.track.bundles import write_tracker
-from bfm_training.algorithms.track.networks import Tracker
+from bfm_training.networks.tracker import Tracker
 from bfm_training.runner.trainer import Trainer
+
+SHORTER = dict.fromkeys(
+    ("distill", "refine", "inpainting"), ("--steps", 8, "--set", "rollout_steps=2")
+)
+SHORTER |= {"track": ("--steps", 8), "fb-cpr": ("--steps", 128), "tokens": ("--steps", 400)}
 
 
 @pytest.fixture(scope="module")
@@ -51,20 +63,42 @@ def test_a_run_stopped_and_resumed_ends_as_an_unbroken_one(name, commands, tmp_p
     assert logs[0] == logs[1]
 
 
+@pytest.mark.parametrize("name", list(ALGORITHMS))
+def test_no_step_waits_for_the_device(name, commands, tmp_path, monkeypatch):
+    """Nor do the networks and the teacher that choose its action."""
+    watched = []
+
+    def watching(function):
+        def call(*args, **kwargs):
+            watched.append(function)
+            with nothing_waits_for_the_device():
+                return function(*args, **kwargs)
+
+        return call
+
+    for module in (student, track, cvae, adaptation):
+        monkeypatch.setattr(module, "collect", watching(module.collect))
+    for method in (FbCpr, TokenTraining):
+        monkeypatch.setattr(method, "step", watching(method.step))
+    monkeypatch.setattr(Trainer, "export", lambda trainer: None)
+    assert run_train(*commands[name], *SHORTER.get(name, ()), "--out", tmp_path) == 0
+    assert watched
+
+
 @pytest.mark.isaaclab
 @pytest.mark.parametrize("name", list(ALGORITHMS))
 def test_a_run_in_isaac_lab_resumes_and_gives_the_controller_a_bundle(
     name, commands, tmp_path, monkeypatch
 ):
-    from bfm_training.env.isaac.motors_env import G1MotorsEnv
+    from bfm_training.sim.isaac.motors_env import G1MotorsEnv
 
-    step, stepped = G1MotorsEnv.step, []
+    step, stepped = G1MotorsEnv.simulate, []
 
     def counted(env, actions):
         stepped.append(len(actions))
         return step(env, actions)
 
-    monkeypatch.setattr(G1MotorsEnv, "step", counted)
+    monkeypatch.setattr(G1MotorsEnv, "simulate", counted)
     words = [*commands[name], "--sim", "isaaclab", "--device", "cpu", "--out", tmp_path]
     with monkeypatch.context() as first_part:
         first_part.setattr(Trainer, "export", lambda trainer: None)
@@ -100,13 +134,18 @@ def pairs(commands, tmp_path_factory):
 @pytest.mark.parametrize("name", list(ALGORITHMS))
 def test_two_processes_keep_identical_networks_and_optimisers(name, pairs):
     first, second = (read_checkpoint(pairs / name, rank)["parts"] for rank in range(2))
-    # torch notes a version beside the state of every module, and groups in every optimiser's.
+    first, second = (each | each.get("agent", {}) for each in (first, second))
+    # torch notes a version beside the state of every module.
     shared = [
-        key for key, part in first.items() if hasattr(part, "_metadata") or "param_groups" in part
+        key
+        for key, part in first.items()
+        if hasattr(part, "_metadata") or key.endswith(("optimiser", "optimisers"))
     ]
     assert len(shared) >= 2
-    for key in [*shared, *{"sampler", "tolerances"} & first.keys()]:
+    for key in shared:
         assert_identical(first[key], second[key])
+    envs = first["env"], second["env"]
+    assert_identical(*([env["tolerances"], env["command"].get("sampler")] for env in envs))
     with pytest.raises(AssertionError):  # each had robots of its own
         assert_identical(first, second)
 

@@ -6,11 +6,11 @@ import torch
 from maze import ONE_HOT, STATES
 
 from bfm_training.algorithms.fb_cpr import losses
-from bfm_training.algorithms.fb_cpr.agent import Networks
-from bfm_training.algorithms.fb_cpr.behaviour import Behaviour, Spaces
+from bfm_training.algorithms.fb_cpr.agent import AgentNetworks
+from bfm_training.algorithms.fb_cpr.behaviour import FbModel, Spaces
 from bfm_training.algorithms.fb_cpr.config import FbConfig
 from bfm_training.algorithms.fb_cpr.networks import project
-from bfm_training.algorithms.fb_cpr.replay import Replay
+from bfm_training.algorithms.fb_cpr.replay import TransitionBuffer
 from bfm_training.algorithms.fb_cpr.wiring import BfmZeroWiring
 from bfm_training.runner.settings import with_preset
 
@@ -73,7 +73,7 @@ def test_the_losses_are_the_sums_that_define_them():
 def test_the_paper_preset_has_the_papers_parameters():
     sizes = with_preset(FbConfig(), "paper").sizes
     with torch.device("meta"):
-        networks = Networks(Behaviour.untrained(BfmZeroWiring.SPACES, sizes), sizes)
+        networks = AgentNetworks(FbModel.untrained(BfmZeroWiring.SPACES, sizes), sizes)
     expected = {
         networks.behaviour.actor: 31_906_145,
         networks.behaviour.backward: 201_472,
@@ -89,12 +89,12 @@ def test_the_paper_preset_has_the_papers_parameters():
 @pytest.mark.parametrize("steps", [4, 10, 27])
 def test_replay_never_pairs_states_across_a_reset_or_the_ring(steps):
     torch.manual_seed(0)
-    replay = Replay(30, 3, Spaces(1, 1, 1, 1, range(0)), 1, torch.device("cpu"))
+    replay = TransitionBuffer(30, 3, Spaces(1, 1, 1, 1, range(0)), 1, torch.device("cpu"))
     robots = torch.arange(3.0)[:, None]
     for step in range(steps):
         now = torch.full((3, 1), float(step))
         replay.add(now, robots, now, now, now[:, 0], (step + 1) % (robots[:, 0] + 2) == 0)
-    restored = Replay(30, 3, Spaces(1, 1, 1, 1, range(0)), 1, torch.device("cpu"))
+    restored = TransitionBuffer(30, 3, Spaces(1, 1, 1, 1, range(0)), 1, torch.device("cpu"))
     restored.load_state_dict(replay.state_dict())
 
     batch = restored.sample(500)

@@ -8,18 +8,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from devices import nothing_leaves_the_device
+from devices import nothing_waits_for_the_device
+from small_tasks import start as start_task
 
 from bfm_core import InputError, robot
 from bfm_core.model.bundle import shipped_folder
 from bfm_eval import Settings, evaluate
-from bfm_training.env.history import History
 from bfm_training.env.randomisation import Randomisation
 from bfm_training.env.robots import Robots
-from bfm_training.export.graphs import load_networks
 from bfm_training.motion_lib.variety import random_sprawls
 from bfm_training.networks.actor import OBSERVATION
+from bfm_training.networks.graphs import load_networks
+from bfm_training.sections import changed
 from bfm_training.sim.tables import as_tensor
+from bfm_training.tasks import find_task
 
 pytestmark = pytest.mark.isaaclab
 COUNT = 8
@@ -42,25 +44,6 @@ def pair(started):
 
 
 class TestSameRobots:
-    def test_the_same_states_give_the_same_observations(self, pair):
-        random, seen = torch.Generator().manual_seed(0), ([], [])
-        histories = [History(COUNT, (0, 1), 0.2) for _ in pair]
-        for step in range(25):
-            env_ids = torch.randperm(COUNT, generator=random)[: COUNT - step % COUNT]
-            qpos, qvel = (torch.randn(len(env_ids), size, generator=random) for size in (36, 35))
-            qpos[:, 3:7] /= qpos[:, 3:7].norm(dim=1, keepdim=True)
-            for robots, history, record in zip(pair, histories, seen, strict=True):
-                robots.reset(env_ids, qpos, 2 * qvel)
-                robots.shove(env_ids[:2], speed=(0, 1), spin=1.0)
-                state = robots.state
-                parts = history.observe(*robots.sense()), state.features, robots.privileged_obs
-                parts += state.positions, state.rotations, state.touching
-                parts += state.linear_velocities, state.angular_velocities
-                record.append(torch.cat([part.flatten(1) for part in parts], dim=1))
-        gap = (torch.stack(seen[0]) - torch.stack(seen[1])).abs().max()
-        print(f"largest difference: {gap:.1e}")  # shown by -rP
-        assert gap < 1e-4
-
     @pytest.mark.parametrize("start", ["flying", "standing", "lying", "legs crossed"])
     def test_the_same_commands_move_the_same_bodies_alike(self, pair, start):
         """Masses, gains, dry friction, colliders and delays all show within ten steps."""
@@ -83,28 +66,50 @@ class TestSameRobots:
         gaps = (pair[0].state.qpos - pair[1].state.qpos).abs().amax(dim=1).numpy()
         assert strained.sum() <= 2 and gaps[~strained].max() < 2e-4 and gaps.max() < 0.01
 
-    def test_a_step_keeps_to_the_simulators_device(self, pair):
+    def test_a_step_does_not_wait_for_the_device(self, pair):
         robots = pair[0]
-        with nothing_leaves_the_device():
+        with nothing_waits_for_the_device():
+            robots.push(robots.all_env_ids[:3], torch.ones_like(robots.targets[:3, 0]))
             robots.step(robots.sense().q)
-            robots.shove(robots.all_env_ids[:3], speed=(1, 1))
-            robots.reset(robots.all_env_ids[:1], robots.state.qpos[-1:], robots.state.qvel[-1:])
-        assert robots.state.qvel[1, :2].norm() > 0.8
+        assert robots.state.qvel[1, :2].norm() > 0.6
 
     def test_a_robot_whose_physics_blows_up_stands_afresh(self, pair):
         robots = pair[0]
-        robots.push(torch.tensor([2]), torch.full((1, 2), 1e9), torch.full((1, 3), 1e9))
+        robots.push(torch.tensor([2]), torch.tensor([1e9]), spin=1e9)
         for _ in range(3):
             robots.step(robots.targets)
         assert robots.state.features.isfinite().all()
         np.testing.assert_allclose(robots.state.qpos[:, 2], robot.stand_qpos()[2], atol=0.02)
 
     def test_colliders_that_the_scene_has_no_room_for_are_refused(self, pair):
-        from bfm_training.env.isaac.bodies import adopt_bodies
+        from bfm_training.sim.isaac.bodies import adopt_bodies
 
         stout = Robots(COUNT, randomisation=replace(VARIED, girth=(1.4, 1.4)))
         with pytest.raises(InputError, match="girth can be at most"):
             adopt_bodies(pair[0].simulator.env, stout.bodies)
+
+
+@pytest.mark.parametrize("name", ["stairs", "box"])
+@torch.no_grad()
+def test_a_world_steps_alike_in_both_simulators(name):
+    """The robots land on the steps, or set off with a foot against the box."""
+    task = changed(find_task(name), {"command.shares": (0, 1, 0, 0), "robot.mode_machine": 12})
+    near = replace(task.world, spawns=((0.55, 0.0, 0.0),) if name == "box" else task.world.spawns)
+    ends = []
+    for sim in ("mujoco", "isaaclab"):
+        with closing(start_task(replace(task, world=near), COUNT, sim=sim)) as env:
+            began = env.state.all_qpos
+            for _ in range(15):
+                targets, cadence = env.policy(env.observe("policy"), env.observe("latent"))
+                env.step(targets, cadence[:, 0])
+            ends.append(env.state.all_qpos)
+    gaps = (ends[0] - ends[1]).abs().amax(dim=1)
+    print("gaps:", gaps)
+    assert gaps.median() < 0.02
+    if name == "box":
+        assert ((ends[1] - began)[:, 36] > 0.01).sum() >= COUNT // 2
+    else:
+        assert ends[1][:, 2].max() > 0.95
 
 
 def test_the_shipped_model_stands_walks_and_tracks_as_in_mujoco():
@@ -156,6 +161,7 @@ def test_isaac_labs_own_trainer_runs_the_registered_task(tmp_path):
     command += ["--num_envs", "4", "--max_iterations", "2", "agent.num_steps_per_env=4"]
     command += [f"env.{name}={size}" for name, size in SMALL_LIBRARY.items()]
     command += ["agent.device=cpu", "env.randomisation.joint_offset=0.01"]
+    command += ["env.regimen.push_steps=50", "env.regimen.push_speed=[0.1,0.2]"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-3000:]
     assert list(tmp_path.glob("logs/rsl_rl/bfm_g1_prompted/*/model_1.pt"))

@@ -6,12 +6,17 @@ from bfm_core import Model, robot
 from bfm_core.model.bundle import shipped_folder
 from bfm_core.model.features import state_features
 from bfm_training import mirror
+from bfm_training.algorithms.ppo import PpoConfig, advantages
 from bfm_training.baselines import Teacher
-from bfm_training.export.graphs import load_networks
 from bfm_training.networks.actor import OBSERVATION
 from bfm_training.networks.encoder import LATENT
-from bfm_training.runner.advantages import advantages
+from bfm_training.networks.graphs import load_networks
 from bfm_training.runner.soap import Soap
+
+
+@torch.no_grad()
+def act(actor, observation, z):
+    return [each.numpy() for each in actor(torch.tensor(observation), torch.tensor(z))]
 
 
 @pytest.fixture(scope="module")
@@ -37,8 +42,8 @@ def test_the_shipped_networks_are_symmetric_and_small(networks):
         rng.normal(0, 0.5, (8, len(layout))).astype(np.float32)
         for layout in (OBSERVATION, LATENT, mirror.STATE_FEATURES)
     )
-    mirrored, _ = actor.act(OBSERVATION(observation), LATENT(z))
-    np.testing.assert_allclose(mirrored, mirror.JOINTS(actor.act(observation, z)[0]), atol=1e-3)
+    mirrored, _ = act(actor, OBSERVATION(observation), LATENT(z))
+    np.testing.assert_allclose(mirrored, mirror.JOINTS(act(actor, observation, z)[0]), atol=1e-3)
     mirrored = encoder.encode(mirror.STATE_FEATURES(features))
     np.testing.assert_allclose(mirrored, LATENT(encoder.encode(features)), atol=1e-3)
     assert sum(weights.numel() for weights in actor.parameters()) <= 1_000_000
@@ -46,7 +51,7 @@ def test_the_shipped_networks_are_symmetric_and_small(networks):
 
 def test_networks_read_from_a_bundle_give_its_known_answers(networks):
     known = {k: np.float32(v) for k, v in Model.load().manifest.known_answers.items()}
-    targets, _ = networks[0].act(known["observation"], known["z"])
+    targets, _ = act(networks[0], known["observation"], known["z"])
     np.testing.assert_allclose(targets, known["targets"], atol=1e-4)
 
 
@@ -69,4 +74,6 @@ def test_a_fall_forfeits_the_future_and_a_cut_does_not():
     values[1:, 1:] = 0.3  # the next episode's, which must not leak back
     fell = torch.tensor([[False, True, False], [False] * 3])
     cut = torch.tensor([[False, False, True], [False] * 3])
-    np.testing.assert_allclose(advantages(reward, values, fell, cut)[0], [0, -0.98, 0], atol=1e-6)
+    np.testing.assert_allclose(
+        advantages(reward, values, fell, cut, PpoConfig(discount=0.98))[0], [0, -0.98, 0], atol=1e-6
+    )

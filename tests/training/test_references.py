@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 import torch
+from small_tasks import library
 
 from bfm_core import Motion, robot
 from bfm_core.model.features import FEATURES, state_features
@@ -7,17 +9,18 @@ from bfm_core.robot.colliders import collider_heights, sole_heights
 from bfm_core.robot.kinematics import FEET, body_velocity, forward_kinematics
 from bfm_core.robot.mass import centre_of_mass
 from bfm_core.simulation import SimulatedRobot
-from bfm_training.algorithms.student.task.frames import Frames
-from bfm_training.algorithms.student.task.sampler import FrameSampler
 from bfm_training.baselines import Teacher
 from bfm_training.env.draws import Draws
+from bfm_training.mirror import VELOCITY_FEATURES
+from bfm_training.motion_lib import cache
 from bfm_training.motion_lib.augmentation import varied
 from bfm_training.motion_lib.floor import fall, resting_poses
 from bfm_training.motion_lib.gaits import PHASES, GaitStyles, strides
-from bfm_training.motion_lib.library import Kind, Library, Reference
+from bfm_training.motion_lib.library import PromptKind, Reference
+from bfm_training.motion_lib.prompts import prompt_latents
 from bfm_training.motion_lib.rising import ways_up
+from bfm_training.motion_lib.sampler import MotionSampler
 from bfm_training.motion_lib.variety import random_sprawls, random_stances
-from bfm_training.networks.actor import VELOCITY_FEATURES
 
 VELOCITIES = np.array([[0.3, 0, 0], [1.0, 0, 0.8], [-0.5, 0.3, 0], [0, 0, -3.0]])
 
@@ -71,22 +74,50 @@ def test_ways_up_start_on_the_floor_and_rise(shared_data):
     assert min(path.qpos[-1, 2] for path in paths) > 0.14
 
 
-def gait_library():
-    pairs = zip(*strides(GaitStyles.plain(VELOCITIES)), strict=True)
-    return Library([Reference(Kind.GAIT, *pair) for pair in pairs], stand_weight=1.0)
+def test_a_gait_wraps_round_under_one_latent_and_a_clip_stops():
+    (stride, _, motion), kinds = library().starts[3:6], library().kind[library().starts[3:6]]
+    assert kinds.tolist() == [PromptKind.GAIT, PromptKind.GAIT, PromptKind.MOTION]
+    ends = torch.stack([stride, motion]) + PHASES - 1
+    assert library().later(ends, 3).tolist() == [stride + 2, ends[1]]
+    latents = prompt_latents(library(), lambda features: features)
+    assert np.ptp(latents[stride : stride + PHASES].numpy(), axis=0).max() == 0
+    assert 0.4 < latents[stride, FEATURES["foot_contact"]].min() < 0.8
+    torch.testing.assert_close(latents[motion], library().features[motion : motion + 5].mean(dim=0))
 
 
-def test_a_gait_wraps_round_under_one_latent():
-    library = gait_library()
-    assert library.later(np.array([0, PHASES]), 3).tolist() == [0, 3]
-    latents = library.latents(lambda features: features)
-    assert np.ptp(latents[1 : 1 + PHASES], axis=0).max() == 0
-    assert 0.4 < latents[1, FEATURES["foot_contact"]].min() < 0.8
+def test_kinds_keep_their_shares_and_what_fails_is_drawn_more_often():
+    kind, clip, rng = library().kind, library().clip, Draws(0)
+    sampler = MotionSampler(
+        library(), 100, lambda failures, _: 1 + 3 * (failures > 0), (1, 2, 1, 0)
+    )
+    frames = library().starts[3:4] + 10
+    sampler.update(frames, frames > 0, 0.0 * frames, torch.clone)
+    drawn = sampler.sample(8000, rng)
+    np.testing.assert_allclose(kind[drawn].bincount() / 8000, [0.25, 0.5, 0.25], atol=0.02)
+    gaits = sampler.sample(5000, rng, kinds=torch.full((5000,), PromptKind.GAIT))
+    np.testing.assert_allclose(clip[gaits].bincount() / 5000, [0, 0, 0, 0.8, 0.2], atol=0.02)
+    assert len(gaits.unique()) == 2 * PHASES
+    sampler.set_pool("odd", library().frames % 2 == 1)
+    assert (sampler.sample(100, rng, "odd") % 2 == 1).all()
 
 
-def test_references_that_were_fallen_in_are_drawn_more_often():
-    sampler = FrameSampler(Frames(gait_library()), Draws(0))
-    sampler.report_falls(torch.full((50,), 10))
-    sampler.refresh()
-    counts = np.bincount((sampler.gaits(7000) - 1) // PHASES)
-    np.testing.assert_allclose(counts, [4000, 1000, 1000, 1000], rtol=0.12)
+def test_references_are_prepared_again_only_when_their_inputs_change(tmp_path, monkeypatch):
+    monkeypatch.setenv("BFM_HOME", str(tmp_path))
+    monkeypatch.setattr(cache, "WORTH_KEEPING", 0.0)
+    source, builds = tmp_path / "clips" / "a.csv", []
+
+    def build():
+        builds.append(Reference.of_pose(robot.stand_qpos() + len(builds)))
+        return builds[-1:]
+
+    def load(settings=1):
+        return cache.cached_library(build, settings, [str(source.parent)]).qpos
+
+    source.parent.mkdir()
+    source.write_text("1")
+    assert torch.equal(load(), load()) and len(builds) == 1
+    source.write_text("2")
+    assert not torch.equal(load(), load(settings=2)) and len(builds) == 3
+    for file in tmp_path.rglob("*.npz"):
+        file.write_bytes(file.read_bytes()[:300])
+    assert load()[0, 0] == pytest.approx(3) and load()[0, 0] == pytest.approx(3)

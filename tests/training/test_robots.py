@@ -76,9 +76,9 @@ def test_the_history_equals_the_controllers(lags):
             ours.reset(torch.tensor([1]))
             theirs.reset(np.array([1]))
         qpos, qvel = random_states(3, step)
-        senses = qpos[:, 3:7], qvel[:, 3:6], qpos[:, 7:], qvel[:, 6:]
-        observed = ours.observe(*tensors(*senses))
-        np.testing.assert_allclose(observed, theirs.observe(*senses), atol=1e-5)
+        readings = qpos[:, 3:7], qvel[:, 3:6], qpos[:, 7:], qvel[:, 6:]
+        observed = ours.observe(*tensors(*readings))
+        np.testing.assert_allclose(observed, theirs.observe(*readings), atol=1e-5)
         command = -qpos[:, 7:], 10 * qpos[:, 2]
         ours.advance(*tensors(*command))
         theirs.advance(*command)
@@ -108,7 +108,7 @@ def test_sensor_noise_has_the_size_of_evaluations():
 def test_contacts_are_those_that_mujoco_finds():
     robots = Robots(8)
     assert robots.state.foot_contact.all() and robots.state.touching.sum() == 16
-    robots.shove(robots.all_env_ids, speed=(2, 3), spin=1.0)
+    robots.push(robots.all_env_ids, robots.rng.uniform(2, 3, 8), spin=1.0)
     for _ in range(100):
         robots.step(robots.targets)
     for model, qpos, touching in zip(
@@ -125,8 +125,8 @@ def test_contacts_are_those_that_mujoco_finds():
 def test_saved_robots_go_on_bit_for_bit():
     def wander(robots):
         for step in range(6):
-            robots.step(robots.sense().q + 0.3 * robots.random.normal(4, 29))
-            robots.shove(torch.tensor([step % 4]), speed=(0, 1))
+            robots.step(robots.sense().q + 0.3 * robots.rng.normal(4, 29))
+            robots.push(torch.tensor([step % 4]), torch.ones(1))
             robots.reset(torch.tensor([3]), robots.state.qpos[:1], robots.state.qvel[:1])
         return robots.state.qpos
 
@@ -137,6 +137,16 @@ def test_saved_robots_go_on_bit_for_bit():
     assert torch.equal(wander(first), wander(second))
     with pytest.raises(ValueError, match=r"\(4, 29\), not \(2, 29\)"):
         Robots(2).load_state_dict(first.state_dict())
+
+
+def test_threads_change_nothing_and_coarser_physics_little():
+    ends = []
+    for options in ({}, {"threads": 2}, {"physics_steps": 2}):
+        robots = Robots(4, **options)
+        for _ in range(10):
+            robots.step(robots.initial.q + 0.1)
+        ends.append(robots.state.qpos)
+    assert torch.equal(ends[0], ends[1]) and 0 < (ends[2] - ends[0]).abs().max() < 0.02
 
 
 def test_choices_follow_their_weights():

@@ -3,18 +3,23 @@
 import numpy as np
 import pytest
 import torch
-from train_runs import assert_identical, run_train
+from train_runs import assert_identical, read_log, run_train
 
 from bfm_core import InputError, Model
-from bfm_core.generative.tokens import FollowPath, Generator, generate
+from bfm_core.generative.behaviour import Situation
+from bfm_core.generative.tokens import FollowPath, Generator, Task, generate
 from bfm_core.generative.tokens.layout import BRANCHES, LEVELS, SENSES, TRANSFORMER
 from bfm_core.generative.tokens.task import adapter_names, read_adapter
 from bfm_core.generative.tokens.tokeniser import read_tokens_part
 from bfm_training.algorithms.tokens.adapter import LoRAWeights
 from bfm_training.algorithms.tokens.export import load_networks
-from bfm_training.algorithms.tokens.head import Head
-from bfm_training.algorithms.tokens.transformer import INPUT_NOISE, Inputs
+from bfm_training.algorithms.tokens.head import TokenHead
+from bfm_training.algorithms.tokens.transformer import INPUT_NOISE, TransformerInputs
+from bfm_training.env.vec_env import VecEnv
+from bfm_training.generative.tokens.lessons import LESSONS, Lesson
+from bfm_training.networks.graphs import load_networks as load_policy
 from bfm_training.runner.trainer import Trainer
+from bfm_training.tasks.path import PATH, random_path
 
 
 @torch.no_grad()
@@ -39,7 +44,7 @@ def test_the_graph_frame_by_frame_samples_what_torch_does_from_the_whole_sequenc
         stepped.append(codes[0])
 
     input_noise, age = torch.full((1, frames, 1), INPUT_NOISE), torch.arange(frames)[None]
-    inputs = Inputs(ports["recent"], ports["senses"], ports["caption"], input_noise, age)
+    inputs = TransformerInputs(ports["recent"], ports["senses"], ports["caption"], input_noise, age)
     branches = LoRAWeights(*(torch.tensor(adapter[name]) for name in BRANCHES))
     context, guess, _ = transformer(
         inputs, transformer.blank_memory(1), branches, ports["condition"]
@@ -51,7 +56,7 @@ def test_the_graph_frame_by_frame_samples_what_torch_does_from_the_whole_sequenc
 @torch.no_grad()
 def test_the_head_samples_by_its_own_chances_and_within_the_nucleus():
     torch.manual_seed(0)
-    head, count = Head(4, 2), 8000
+    head, count = TokenHead(4, 2), 8000
     head.from_earlier.normal_(0, 0.3)
     head.to_shape.normal_(0, 0.05)
     context, guess = torch.randn(1, 4), torch.full((1, 4), 7.0)
@@ -96,3 +101,46 @@ def test_training_tokens_and_an_adapter_leaves_what_came_before_unchanged(tmp_pa
     assert read_adapter(adapted, "mine", FollowPath([[1, 0]]))["up"].any()
     generator = Generator(adapted, task=FollowPath([[1, 0]]), adapter="mine")
     assert len(generate(adapted, generator, 0.2)) == 11
+
+
+def test_the_batch_of_paths_is_the_runtimes_task_and_its_demonstration_follows_them():
+    model, frames = Model.load(), 30
+    env = VecEnv(PATH, 4, {"model": model}, load_policy(model.folder)[0], auto_reset=False)
+    command, rng = env.command, np.random.default_rng(0)
+    tasks = [FollowPath(*random_path(rng)) for _ in range(env.count)]
+    command.begin(np.random.default_rng(0), slipping=False)
+    for _ in range(frames):
+        places = torch.cat([env.state.qpos[:, :2], env.state.heading[:, None]], dim=1).numpy()
+        expected = [
+            t.condition(Situation(*[None] * 5, p)) for t, p in zip(tasks, places, strict=True)
+        ]
+        np.testing.assert_allclose(command.condition, expected, atol=0.02)
+        step = env.step(command.demonstrate()[:, None].expand(-1, 5, -1))
+    assert step.reward.mean() > 0.5 and not step.terminated.any()
+
+
+class Spin(Task):
+    NAME, TEXT, SIZE = "spin", "walk", 1
+
+    def condition(self, situation):
+        return situation.located()[2:]
+
+
+class SpinLesson(Lesson):
+    TASK = Spin
+
+    def draw(self, rng):
+        return Spin()
+
+    def demonstrate(self, task, model):
+        return model.velocity(0, 0, 1.0)
+
+    def reward(self, task, features):
+        return 0.25
+
+
+def test_a_lesson_of_ones_own_trains_an_adapter(tmp_path, monkeypatch):
+    monkeypatch.setitem(LESSONS, "spin", SpinLesson())
+    assert run_train("adapter", "--smoke", "--set", "task=spin", "--out", tmp_path) == 0
+    assert read_adapter(Model.load(tmp_path / "bundle"), "spin", Spin())["up"].any()
+    assert [line["reward"] for line in read_log(tmp_path)] == [0.25] * 3

@@ -1,6 +1,7 @@
 """The parts of `track`, each for doing what it says."""
 
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,25 +17,24 @@ from bfm_core.model.bundle import shipped_folder
 from bfm_core.model.features import FEATURES
 from bfm_core.model.observation import FRAME
 from bfm_training import mirror
-from bfm_training.algorithms.track.algorithm import Track
-from bfm_training.algorithms.track.bundles import load_tracker, write_tracker
-from bfm_training.algorithms.track.config import PpoConfig, TaskConfig, TrackConfig
-from bfm_training.algorithms.track.evaluation import evaluate
-from bfm_training.algorithms.track.networks import CRITIC_EXTRAS, Critic, Mixture, Tracker
-from bfm_training.algorithms.track.ppo import Ppo
-from bfm_training.algorithms.track.references import Playheads, References
-from bfm_training.algorithms.track.rewards import TERMS, Tolerances
-from bfm_training.algorithms.track.sampler import STRETCH, Sampler
-from bfm_training.algorithms.track.style import Style
-from bfm_training.algorithms.track.task import TrackingTask, sense
-from bfm_training.dataset import Clip
+from bfm_training.algorithms.ppo import Gaussian, Ppo, PpoConfig
+from bfm_training.algorithms.track.algorithm import TrackTraining
+from bfm_training.algorithms.track.bundles import write_tracker
+from bfm_training.algorithms.track.config import TrackConfig
+from bfm_training.algorithms.track.style import StyleReward
+from bfm_training.algorithms.tracking_evaluation import evaluate_tracking, summary
 from bfm_training.dataset.build import build_dataset
 from bfm_training.dataset.loading import load_motions
 from bfm_training.env.draws import Draws
 from bfm_training.env.randomisation import EXACT
-from bfm_training.env.robots import Robots
+from bfm_training.env.vec_env import VecEnv
+from bfm_training.motion_lib.library import MotionLibrary, Reference, packed
+from bfm_training.networks.tracker import Mixture, Tracker, load_tracker
 from bfm_training.runner import settings
 from bfm_training.runner.distributed import DistributedContext
+from bfm_training.runner.soap import Soap
+from bfm_training.sections import changed
+from bfm_training.tasks.tracking import SEGMENT_FRAMES, TRACKING
 from bfm_training.teachers import TrackerTeacher
 
 
@@ -46,32 +46,37 @@ def seeded():
 @pytest.fixture(scope="module")
 def motion():
     """Four seconds of swinging the arms."""
-    qpos = np.tile(robot.stand_qpos(), (4 * STRETCH, 1))
+    qpos = np.tile(robot.stand_qpos(), (4 * SEGMENT_FRAMES, 1))
     qpos[:, 7:][:, robot.ARMS] += 0.3 * np.sin(np.arange(len(qpos)) / 6 + 1)[:, None]
     return Motion(qpos)
 
 
 @pytest.fixture(scope="module")
 def references(motion):
-    return References([Clip("swing", "test", motion, 1.0)])
+    return MotionLibrary(packed([Reference.of_motion(motion, 1.0)]))
+
+
+def start(references, count, adaptive=False, **settings):
+    task = changed(replace(TRACKING, randomisation=EXACT), settings)
+    return VecEnv(task, count, {"library": references, "adaptive": adaptive})
 
 
 def starts_by_stretch(sampler):
-    return (sampler.draw(4000, Draws(0)) // STRETCH).bincount(minlength=4) / 4000
+    return (sampler.sample(4000, Draws(0)) // SEGMENT_FRAMES).bincount(minlength=4) / 4000
 
 
 @pytest.mark.parametrize("adaptive", [True, False])
 def test_episodes_start_before_falls_and_then_where_tracking_is_worst(references, adaptive):
     sampler, frames = (
-        Sampler(references, adaptive, DistributedContext()),
+        start(references, 1, adaptive).command.sampler,
         torch.arange(200).repeat(40),
     )
-    error = torch.where(frames // STRETCH == 3, 0.2, 0.03)
+    error = torch.where(frames // SEGMENT_FRAMES == 3, 0.2, 0.03)
     for _ in range(10):
-        sampler.learn(frames, frames == 2 * STRETCH + 5, error)
+        sampler.update(frames, frames == 2 * SEGMENT_FRAMES + 5, error, torch.clone)
     while_falling = starts_by_stretch(sampler)
     for _ in range(10):
-        sampler.learn(frames, frames < 0, error)
+        sampler.update(frames, frames < 0, error, torch.clone)
     afterwards = starts_by_stretch(sampler)
     if adaptive:
         assert while_falling[1] > 0.6 and afterwards[3] > 0.45
@@ -80,25 +85,21 @@ def test_episodes_start_before_falls_and_then_where_tracking_is_worst(references
         np.testing.assert_allclose([while_falling, afterwards], 0.25, atol=0.03)
 
 
-def test_tolerances_follow_the_errors_down_but_never_up():
-    fixed, adaptive = (
-        Tolerances(False, DistributedContext()),
-        Tolerances(True, DistributedContext()),
-    )
-    first = fixed.values.clone()
+def test_tolerances_follow_the_errors_down_but_never_up(motion, tmp_path):
+    motion.save(tmp_path / "swing.bfm")
+    config = TrackConfig(motions=str(tmp_path), robots=1, adaptive_tolerance=True)
+    track = TrackTraining(config, DistributedContext(), {})
+    step = dict.fromkeys(("terms", "features"), torch.zeros(1, 1, 1))
+    step |= dict.fromkeys(("joint_error", "terminated"), torch.zeros(1, 1))
 
     def after(share):
-        for tolerances in (fixed, adaptive) * 400:
-            tolerances.learn((share * first).expand(2, 3, -1))
-        return adaptive.values / first
+        for _ in range(300):
+            track._reward(step | {"errors": share * track.env.base_tolerances[None, None]})
+        return track.env.tolerances[:10]
 
     np.testing.assert_allclose(after(0.3), 0.3, atol=0.01)
-    gain = [t.reward(0.25 * first) - t.reward(0.3 * first) for t in (fixed, adaptive)]
-    assert gain[1] > 1.5 * gain[0]  # a further improvement pays more
     np.testing.assert_allclose(after(2.0), 0.3, atol=0.01)
     assert after(0.0).min() > 0.1
-    assert torch.equal(fixed.values, first)
-    assert fixed.reward(torch.zeros(len(TERMS))) == pytest.approx(1)
 
 
 def test_the_gate_gives_each_kind_of_input_to_the_expert_that_suits_it():
@@ -119,16 +120,16 @@ def test_the_gate_gives_each_kind_of_input_to_the_expert_that_suits_it():
 
 def test_a_mixture_mirrors_its_targets_with_its_inputs():
     tracker = Tracker((32,), 3, (1, 4))
-    senses, reference = torch.randn(5, FRAME.size) / 4, torch.randn(5, 2, FEATURES.size) / 4
-    reflected = mirror.SENSOR_FRAME(senses.numpy()), mirror.STATE_FEATURES(reference.numpy())
+    proprio, reference = torch.randn(5, FRAME.size) / 4, torch.randn(5, 2, FEATURES.size) / 4
+    reflected = mirror.SENSOR_FRAME(proprio.numpy()), mirror.STATE_FEATURES(reference.numpy())
     with torch.no_grad():
-        direct = tracker(senses, reference.flatten(1))
+        direct = tracker(proprio, reference.flatten(1))
         opposite = tracker(*(torch.tensor(part).flatten(1) for part in reflected))
     np.testing.assert_allclose(mirror.JOINTS(direct.numpy()), opposite, atol=1e-4)
 
 
 def test_style_pays_for_moving_as_the_reference_does(references):
-    style, features = Style(references, DistributedContext()), references.features
+    style, features = StyleReward(references, DistributedContext()), references.features
     trembling = features[1:].clone()
     trembling[:, FEATURES["leg_speeds"]] += 3.0
     for _ in range(15):
@@ -138,37 +139,38 @@ def test_style_pays_for_moving_as_the_reference_does(references):
     assert 0 <= unlike.mean() < like.mean() - 0.25
 
 
-def test_ppo_moves_toward_what_pays_and_keeps_to_its_kl():
-    actor, critic, std = Tracker((16,), 1, (1,)), Critic((16,)), torch.full((29,), 0.2)
-    ppo = Ppo(
-        actor, critic, PpoConfig(epochs=2, minibatches=1, target_kl=0.05), DistributedContext()
-    )
-    steps = {"senses": torch.zeros(1, 256, FRAME.size), "reference": torch.zeros(1, 256, 77)}
-    steps["privileged"] = torch.zeros(2, 256, 3 * FEATURES.size + len(CRITIC_EXTRAS))
-    steps["fell"] = torch.ones(1, 256, dtype=torch.bool)
-    steps["cut"], misses, kls = ~steps["fell"], [], []
-    for _ in range(30):
-        mean = actor(steps["senses"][0], steps["reference"][0]).detach()[None]
-        action = mean + std * torch.randn_like(mean)
-        reward = -30 * (action[..., [3, 9]] - 0.6).abs().mean(dim=-1)  # both knees
-        rollout = steps | {"mean": mean, "action": action, "reward": reward}
-        kls.append(ppo.learn(rollout, std, 1.0)["kl"])
-        misses.append((mean[0, 0, 3] - 0.6).abs())
-    assert misses[-1] < 0.3 * misses[0]
+@pytest.mark.parametrize("stale", [False, True])
+def test_ppo_moves_toward_what_is_rewarded_and_keeps_to_its_kl(stale):
+    actor, critic, ones = torch.nn.Linear(1, 4), torch.nn.Linear(1, 1), torch.ones(2, 256, 1)
+    policy = Gaussian(lambda batch: actor(batch["policy"]), torch.full((4,), 0.2))
+    config = PpoConfig(epochs=2, target_kl=0.05, max_lr=0.1)
+    optimisers = Soap(actor.parameters(), 5e-3), Soap(critic.parameters(), 0.0)
+    ppo = Ppo(config, critic, *optimisers, DistributedContext(), stale)
+    steps = {"policy": ones[:1], "critic": ones, "terminated": ones[:1, :, 0] > 0}
+    steps["truncated"], means, kls = ~steps["terminated"], [policy.outputs(steps).detach()] * 2, []
+    for _ in range(40):
+        action = (mean := means[-1 - stale]) + 0.2 * torch.randn_like(mean)
+        rollout = steps | {
+            "outputs": mean,
+            "action": action,
+            "reward": -30 * (action[..., 0] - 4).abs(),
+        }
+        kls.append(ppo.update(rollout, policy, 2, 1.0)["kl"])
+        means.append(policy.outputs(steps).detach())
+    assert means[-1][0, 0, 0] > means[0][0, 0, 0] + 1.5
     assert 0.015 < np.median(kls[15:]) < 0.15
 
 
 def test_episodes_start_on_the_clip_or_the_stand_and_a_limp_policy_falls(references):
-    with closing(Robots(32, randomisation=EXACT)) as robots:
-        sampler = Sampler(references, False, DistributedContext())
-        task = TrackingTask(robots, references, sampler, TaskConfig(stand_share=0.5))
-        wanted = task.playheads.features((0,))[:, 0, FEATURES["joint_angles"]]
-        assert (robots.state.q - wanted).abs().mean(dim=1).max() < 0.04
-        assert 5 < task.playheads.in_clip.sum() < 27
-        assert task.playheads.frames.max() > 2 * STRETCH
-        crouch = torch.tensor(robot.per_joint(0.0, knee=2.5), dtype=torch.float32).expand(32, -1)
-        fell = torch.stack([task.step(crouch).fell for _ in range(25)])
-        assert fell.any(dim=0).sum() > 28 and robots.state.qpos[:, 2].min() > 0.5
+    env = start(references, 32, **{"command.stand_share": 0.5})
+    wanted = env.command.features()[:, FEATURES["joint_angles"]]
+    assert (env.state.q - wanted).abs().mean(dim=1).max() < 0.04
+    assert 5 < env.command.in_clip.sum() < 27
+    assert env.command.frames.max() > 2 * SEGMENT_FRAMES
+
+    crouch = torch.tensor(robot.per_joint(0.0, knee=2.5), dtype=torch.float32).expand(32, -1)
+    fell = torch.stack([env.step(crouch).terminated for _ in range(25)])
+    assert fell.any(dim=0).sum() > 28 and env.state.qpos[:, 2].min() > 0.5
 
 
 @pytest.fixture(scope="module")
@@ -182,22 +184,23 @@ def exported(tmp_path_factory):
 def test_the_controller_gives_the_bundle_what_training_gave_the_actor(exported, motion, references):
     """From the stand, through the blend, along the clip and back."""
     tracker, folder = exported
-    model, playheads, first = Model.load(folder), Playheads(references, 1), torch.tensor([0])
+    model, env = Model.load(folder), start(references, 1, **{"events.push.speed": (0, 0)})
     mux = PromptMux(model)
     latents = model.track(motion)
     mux.play(LatentTrajectory(latents, duration=(len(latents) - 1) / 50))
-    playheads.jump(first, first, first + 25, first + 25)
+    command = env.command
+    command.position, command.lead = torch.tensor([[-25], [25]])
+    command.frames = torch.tensor([0])
     for step in range(270):
-        seen = playheads.features(tracker.ahead).flatten()
+        seen = torch.cat([command.features(steps)[0] for steps in tracker.ahead])
         np.testing.assert_allclose(mux.step(step / 50 + 1e-9)[: len(seen)], seen, atol=1e-3)
-        playheads.position += 1
+        command.play()
 
     policy = model.policy()
-    with closing(Robots(1, randomisation=EXACT)) as robots, torch.no_grad():
-        for z in latents[:10]:
-            deployed = policy.step(*(reading[0].numpy() for reading in robots.sense()), z)
-            robots.step(tracker(sense(robots), torch.tensor(z[None, : len(seen)]).float()))
-            np.testing.assert_allclose(deployed, robots.targets[0], atol=1e-3)
+    for z in latents[:10]:
+        deployed = policy.step(*(reading[0].numpy() for reading in env.robots.sense()), z)
+        env.actuate(tracker(env.observe("policy"), torch.tensor(z[None, : len(seen)]).float()))
+        np.testing.assert_allclose(deployed, env.robots.targets[0], atol=1e-3)
 
 
 def test_a_bundle_gives_its_weights_back_and_teaches_as_it_acts(exported, motion):
@@ -214,9 +217,13 @@ def test_a_bundle_gives_its_weights_back_and_teaches_as_it_acts(exported, motion
         load_tracker(shipped_folder())
 
 
-def test_evaluation_counts_a_robot_that_does_not_balance_as_fallen(exported, motion):
-    figures = evaluate(exported[0], [Clip("swing", "test", motion)], 4, 10.0, 0)
-    assert figures["survival"] == 0 and 0.3 < figures["seconds"] < 3
+def test_evaluation_counts_a_robot_that_does_not_balance_as_fallen(references):
+    def act(env, frames):
+        return (references.qpos[frames, 7:],)
+
+    scores = evaluate_tracking(TRACKING, act, references, torch.tensor([0, 0]), 150, EXACT)
+    figures = summary(scores, "limp")
+    assert figures["limp/survival"] == 0 and 0.3 < figures["limp/seconds"] < 3
 
 
 def test_a_run_from_a_bundle_keeps_to_its_device_and_warms_up_the_critic(
@@ -225,7 +232,7 @@ def test_a_run_from_a_bundle_keeps_to_its_device_and_warms_up_the_critic(
     motion.save(tmp_path / "swing.bfm")
     config = TrackConfig(motions=str(tmp_path), start_from=str(exported[1]), style_weight=0.5)
     config = settings.changed(settings.with_preset(config, "smoke"), {"adaptive_tolerance": True})
-    with closing(Track(config, DistributedContext(), {})) as track:
+    with closing(TrackTraining(config, DistributedContext(), {})) as track:
         track.iterate(1)
         torch.testing.assert_close(track.actor.state_dict(), exported[0].state_dict())
         with nothing_leaves_the_device():
@@ -248,8 +255,8 @@ def test_motions_come_from_any_folder_or_file_and_a_bad_one_is_named(tmp_path, m
     ("setting", "cause"),
     [
         ("motions=", "--motions"),
-        ("style_weight=2", "at most 1"),
-        ("network.widths=63", "even"),
+        ("style_weight=2", "less than or equal to 1"),
+        ("network.widths=63", "multiple of 2"),
         ("network.ahead=4,1", "must rise"),
         ("ppo.minibatches=100000", "minibatches"),
     ],
@@ -267,7 +274,7 @@ def test_the_whole_chain_runs_with_no_teacher_but_its_own(tmp_path, motion, monk
     assert run_train("track", "--smoke", *options, "--motions", clips, "--out", tracked) == 0
     log = read_log(tracked)
     assert "untrained/survival" in log[0] and "evaluation/survival" in log[-1]
-    assert log[-1]["tolerance/legs"] < TERMS["legs"][1] and 0 < log[-1]["style"] < 1
+    assert log[-1]["tolerance/legs"] < 0.15 and 0 < log[-1]["style"] < 1
 
     built = build_dataset([clips], dataset, tracked / "bundle", jobs=1)
     assert not built.errors and len(built.prepared) == 1

@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from train_runs import run_train
 
 from bfm_core import InputError, Model
 from bfm_core.model.bundle import shipped_folder
+from bfm_core.simulation import SimulatedRobot
+from bfm_training.env.history import History
+from bfm_training.networks.graphs import load_networks
+from bfm_training.tasks import find_task
 
 
 def logged(folder, tag):
@@ -39,11 +44,35 @@ def test_a_new_student_starts_to_imitate_the_teacher(tmp_path, shared_data):
     assert "LAFAN1" in (Model.load(tmp_path / "bundle").folder / "README.md").read_text()
 
 
+def test_a_tasks_further_input_reaches_the_runtime_and_starts_as_no_change(tmp_path):
+    words = ["refine", "--smoke", "--from", shipped_folder(), "--task", "stairs", "--steps", 512]
+    assert run_train(*words, "--set", "task.robot.mode_machine=11", "--out", tmp_path) == 0
+    model, scan = Model.load(tmp_path / "bundle"), np.linspace(0, 0.3, 42, dtype=np.float32)
+    assert [each.mode_machine for each in model.manifest.robots] == [*model.mode_machines] == [11]
+    sensors, z = SimulatedRobot().sense(), model.velocity(0.5)
+    blind, seeing = model.policy(), model.policy()
+    seeing.set_input("height_scan", scan)
+    answers = [policy.step(*sensors, z) for policy in (Model.load().policy(), blind, seeing)]
+    assert np.abs(answers[2] - answers[1]).max() > 0 and np.ptp(answers, axis=0).max() < 0.1
+
+    actor, _ = load_networks(model.folder, find_task("stairs").further_inputs)
+    proprio = History(1, (0, 1), 0.17).observe(*(torch.tensor(r[None]).float() for r in sensors))
+    trained = actor(
+        torch.cat([proprio, torch.tensor(scan[None])], 1), torch.tensor(z[None]).float()
+    )
+    np.testing.assert_allclose(answers[2], trained[0][0].detach(), atol=1e-5)
+    with pytest.raises(InputError, match=r"no input 'smell'.+It has: height_scan"):
+        seeing.set_input("smell", [1.0])
+    with pytest.raises(InputError, match="has the input height_scan"):
+        run_train("refine", "--smoke", "--from", model.folder, "--out", tmp_path / "blind")
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         (["distill"], "--teacher"),
         (["refine"], "--from"),
+        (["refine", "--from", ".", "--task", "path"], "for another algorithm"),
         (["distill", "--teacher", "absent.onnx"], "absent.onnx does not exist"),
         (["refine", "--from", ".", "--steps", "0"], "--steps"),
     ],

@@ -9,7 +9,7 @@ import os
 import shutil
 import signal
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import torch
@@ -17,9 +17,12 @@ import torch
 from bfm_cli.commands import train
 from bfm_core.model.bundle import shipped_folder
 from bfm_training.algorithms import ALGORITHMS
+from bfm_training.bounds import Count
+from bfm_training.env.task import TaskCfg
 from bfm_training.runner.algorithm import Algorithm
 from bfm_training.runner.checkpoints import checkpoint_path
 from bfm_training.runner.config import RunConfig
+from bfm_training.tasks.prompts import PROMPTS
 
 TOY = {"toy": ("train_runs:Toy", "fit noise")}
 
@@ -31,22 +34,26 @@ class Optimiser:
     amsgrad: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ToyConfig(RunConfig):
-    PRESETS: ClassVar = {"smoke": {"steps": 60, "robots": 10}, "bold": {"optimiser.rate": 0.5}}
-    width: int = 3
+    PRESETS: ClassVar = {
+        "smoke": {"steps": 60, "robots": 10, "threads": 1},
+        "bold": {"optimiser.rate": 0.5},
+    }
+    task: TaskCfg = field(default_factory=lambda: PROMPTS)
+    width: Count = 3
     optimiser: Optimiser = Optimiser()
     interrupted_at: int = 0
 
 
 class Toy(Algorithm):
     CONFIG = ToyConfig
+    saved = ("net", "optimiser")
 
     def __init__(self, config, dist, resumed):
         super().__init__(config, dist, resumed)
         self.net = torch.nn.Linear(config.width, 1)
         self.optimiser = torch.optim.Adam(self.net.parameters(), config.optimiser.rate)
-        self.saved |= {"net": self.net, "optimiser": self.optimiser}
 
     def iterate(self, steps_done):
         if steps_done == self.config.interrupted_at > 0:
@@ -57,6 +64,9 @@ class Toy(Algorithm):
         self.dist.average_gradients(self.net.parameters())
         self.optimiser.step()
         return self.config.robots, {"reward": -loss.item()}
+
+    def close(self):
+        pass
 
     def export(self, folder):
         shutil.copytree(shipped_folder(), folder, dirs_exist_ok=True)

@@ -11,7 +11,7 @@ from bfm_core.model.observation import FRAME
 from bfm_core.robot.joints import MIRROR_SIGN, MIRROR_SOURCE
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mirror:
     """Entry i of the mirror image is `sign[i]` times entry `source[i]`."""
 
@@ -69,6 +69,11 @@ def of_layout(layout: Layout) -> Mirror:
     return Mirror.join(*(_BY_TERM[term.removeprefix("torso_")] for term in layout.sizes))
 
 
+_INDEX = range(FEATURES.size)
+VELOCITY_FEATURES = [
+    *_INDEX[FEATURES["linear_velocity"]][:2],
+    _INDEX[FEATURES["angular_velocity"]][2],
+]
 STATE_FEATURES = of_layout(FEATURES)
 SENSOR_FRAME = of_layout(FRAME)
 TEACHER_CUE = Mirror.join(SCALAR, VECTOR, SPIN, VECTOR, JOINTS)

@@ -13,7 +13,10 @@ ALGORITHMS = {
         "bfm_training.algorithms.student.refine:Refine",
         "improve a distilled bundle by PPO",
     ),
-    "track": ("bfm_training.algorithms.track.algorithm:Track", "learn to follow motions by PPO"),
+    "track": (
+        "bfm_training.algorithms.track.algorithm:TrackTraining",
+        "learn to follow motions by PPO",
+    ),
     "fb-cpr": (
         "bfm_training.algorithms.fb_cpr.algorithm:FbCpr",
         "BFM-Zero's unsupervised RL, from motions",

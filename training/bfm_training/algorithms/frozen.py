@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bfm_core import Model
 from bfm_core.model.bundle import bundle_folder
-from bfm_training.export.graphs import load_networks
+from bfm_training.networks.graphs import load_networks
 from bfm_training.runner.distributed import DistributedContext
 
 

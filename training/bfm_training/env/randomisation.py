@@ -1,36 +1,42 @@
-"""How the simulated robots differ from each other, and the bodies that are drawn for them."""
+"""Domain randomisation: how the robots differ, and the bodies that are drawn for them."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import mujoco
 import numpy as np
+from pydantic import Field
 
 from bfm_core import robot
-from bfm_core.robot import mjcf
-from bfm_core.robot.colliders import COLLIDERS
-from bfm_core.simulation import SUBSTEPS, TIMESTEP
+from bfm_core.robot import G1, RobotSpec, mjcf
+from bfm_core.robot.kinematics import BODY_NAMES
+from bfm_core.simulation import SUBSTEPS
+from bfm_core.world import FLAT, World
+from bfm_training.bounds import RISING, Amount, Count, Factors, Number, Range, Share, Whole
+from bfm_training.sim.shapes import shaped_spec
 
-_FLANK = 0.045  # m from the middle of a flat torso to the axis of each side
 _DRY_FRICTION = robot.per_joint(0.6, hip=1.6, hip_roll=2.4, knee=2.4, ankle=1.2, waist=1.2)  # N m
+_JOINTS = slice(6, robot.QVEL_SIZE)
+Delay = Annotated[Whole, Field(le=SUBSTEPS)]
 
 
 @dataclass(frozen=True)
 class Randomisation:
     """Ranges to draw from, uniformly. A robot keeps its body; the rest is new each episode."""
 
-    bodies: int = 64  # distinct ones, dealt out to the robots in turn
-    friction: tuple[float, float] = (0.4, 1.25)
-    link_mass: tuple[float, float] = (0.93, 1.07)  # factor
-    payload: tuple[float, float] = (-1.0, 3.5)  # kg on the torso
-    torso_shift: float = 0.02  # m, of its centre of mass along each axis
-    gains: tuple[float, float] = (0.9, 1.1)  # factor on each kp and kd
-    joint_friction_share: float = 0.25  # of the bodies, which have dry friction in their joints
-    joint_offset: float = 0.015  # rad, of each encoder's zero
-    delay_steps: tuple[int, int] = (0, SUBSTEPS)  # of 5 ms, both included
-    noise: tuple[float, float] = (0.0, 1.2)  # factor on the standard sensor noise
-    girth: tuple[float, float] = (0.85, 1.15)  # factor on each collider's radius, soles apart
-    sole_width: tuple[float, float] = (0.95, 1.35)  # factor
-    flat_torso_share: float = 0.4  # of the bodies, which do not roll as a capsule does
+    bodies: Count = 64  # distinct ones, dealt out to the robots in turn
+    friction: Range = (0.4, 1.25)
+    link_mass: Factors = (0.93, 1.07)
+    payload: Annotated[tuple[Number, Number], RISING] = (-1.0, 3.5)  # kg on the torso
+    torso_shift: Amount = 0.02  # m, of its centre of mass along each axis
+    gains: Range = (0.9, 1.1)  # factor on each kp and kd
+    joint_friction_share: Share = 0.25  # of the bodies, which have dry friction in their joints
+    joint_offset: Amount = 0.015  # rad, of each encoder's zero
+    delay_steps: Annotated[tuple[Delay, Delay], RISING] = (0, SUBSTEPS)  # of 5 ms, both included
+    noise: Range = (0.0, 1.2)  # factor on the standard sensor noise
+    girth: Factors = (0.85, 1.15)  # on each collider's radius, soles apart
+    sole_width: Factors = (0.95, 1.35)
+    flat_torso_share: Share = 0.4  # of the bodies, which do not roll as a capsule does
 
 
 NOMINAL = Randomisation(
@@ -56,42 +62,35 @@ EXACT = replace(
 )
 
 
-def random_bodies(ranges: Randomisation, count: int, seed: int) -> list[mujoco.MjModel]:
+def random_bodies(
+    ranges: Randomisation, count: int, seed: int, world: World = FLAT, robot_spec: RobotSpec = G1
+) -> list[mujoco.MjModel]:
     """One for each robot. A MuJoCo model describes a body to either simulator."""
     rng = np.random.default_rng(seed)
-    distinct = [_random_body(ranges, rng) for _ in range(min(count, ranges.bodies))]
+    distinct = [
+        _random_body(ranges, rng, world, robot_spec) for _ in range(min(count, ranges.bodies))
+    ]
     return [distinct[index % len(distinct)] for index in range(count)]
 
 
-def shaped_spec(ranges: Randomisation, rng: np.random.Generator) -> mujoco.MjSpec:
-    """The robot with random colliders. Every shape has the same ones, by name and in order."""
-    spec, sole_width = mjcf.build_spec(TIMESTEP), rng.uniform(*ranges.sole_width)
-    for collider in COLLIDERS:
-        geom = spec.geom(collider.name)
-        if "sole" in collider.name:
-            geom.fromto[[1, 4]] *= sole_width
-        else:
-            geom.size[0] *= rng.uniform(*ranges.girth)
-    # A flat torso is two capsules side by side, and a round one hides them inside.
-    flat, torso = rng.random() < ranges.flat_torso_share, spec.geom("torso")
-    for name, side in (("right_flank", -1), ("left_flank", 1)):
-        flank = spec.body("torso_link").add_geom(name=name, type=torso.type, conaffinity=0)
-        flank.fromto = torso.fromto + flat * side * np.array([0, _FLANK, 0, 0, _FLANK, 0])
-        flank.size[0] = 0.8 * torso.size[0]
-    torso.size[0] *= 0.8 if flat else 1.0
-    return spec
-
-
-def _random_body(ranges: Randomisation, rng: np.random.Generator) -> mujoco.MjModel:
-    model = shaped_spec(ranges, rng).compile()
-    model.geom("floor").friction[0] = rng.uniform(*ranges.friction)
-    model.body_mass[:] *= rng.uniform(*ranges.link_mass, model.nbody)
+def _random_body(
+    ranges: Randomisation, rng: np.random.Generator, world: World, robot_spec: RobotSpec
+) -> mujoco.MjModel:
+    spec = shaped_spec(
+        robot_spec,
+        rng.uniform(*ranges.sole_width),
+        lambda: rng.uniform(*ranges.girth),
+        lambda: rng.random() < ranges.flat_torso_share,
+    )
+    model = world.build(spec).compile()
+    world.set_friction(model, rng.uniform(*ranges.friction))
+    model.body_mass[: 1 + len(BODY_NAMES)] *= rng.uniform(*ranges.link_mass, 1 + len(BODY_NAMES))
     model.body("torso_link").mass += rng.uniform(*ranges.payload)
     model.body("torso_link").ipos += ranges.torso_shift * rng.uniform(-1, 1, 3)
     stiffness, damping = rng.uniform(*ranges.gains, (2, robot.NUM_JOINTS))
     mjcf.set_gains(model, robot.KP * stiffness, robot.KD * damping)
     if rng.random() < ranges.joint_friction_share:
-        model.dof_frictionloss[6:] = _DRY_FRICTION * rng.uniform(0.1, 1.0)
-        model.dof_damping[6:] = 0.1 * model.dof_frictionloss[6:]
+        model.dof_frictionloss[_JOINTS] = _DRY_FRICTION * rng.uniform(0.1, 1.0)
+        model.dof_damping[_JOINTS] = 0.1 * model.dof_frictionloss[_JOINTS]
     mujoco.mj_setConst(model, mujoco.MjData(model))
     return model

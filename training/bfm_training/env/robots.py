@@ -1,4 +1,4 @@
-"""A batch of robots as a policy meets them: noisy senses, late commands and the limiter."""
+"""A batch of robots as a policy meets them: noisy sensors, late commands and the limiter."""
 
 import math
 from typing import Any, NamedTuple
@@ -8,31 +8,27 @@ import torch
 from torch import Tensor
 
 from bfm_core import robot, simulation
-from bfm_core.robot import limiter
-from bfm_core.simulation import SUBSTEPS
+from bfm_core.robot import G1, RobotSpec, limiter
+from bfm_core.robot.kinematics import BODY_NAMES
+from bfm_core.simulation import ANGLE_NOISE, GYRO_NOISE, SPEED_NOISE, SUBSTEPS, TILT_NOISE
+from bfm_core.world import FLAT, World
 from bfm_training.env.draws import Draws
+from bfm_training.env.env_ids import EnvIds
+from bfm_training.env.ground import Ground
 from bfm_training.env.randomisation import Randomisation, random_bodies
 from bfm_training.env.saving import Saveable
 from bfm_training.env.state import State
 from bfm_training.sim import quaternions
-from bfm_training.sim.simulator import Opener, opener
-from bfm_training.sim.tables import KD, KP, STAND_QPOS, TORQUE_LIMIT, Table, as_array, as_tensor
+from bfm_training.sim.simulator import Opener, SimulatorCfg, opener
+from bfm_training.sim.tables import KD, KP, TORQUE_LIMIT, Table, as_array, as_tensor
 
 _TARGET_LOWER, _TARGET_UPPER = Table(limiter.TARGET_LOWER), Table(limiter.TARGET_UPPER)
 _NOISE_SIZES = (3, 3, robot.NUM_JOINTS, robot.NUM_JOINTS)
-_NOISE = Table(
-    np.repeat(
-        [
-            simulation.TILT_NOISE,
-            simulation.GYRO_NOISE,
-            simulation.ANGLE_NOISE,
-            simulation.SPEED_NOISE,
-        ],
-        _NOISE_SIZES,
-    )
-)
+_NOISE = Table(np.repeat([TILT_NOISE, GYRO_NOISE, ANGLE_NOISE, SPEED_NOISE], _NOISE_SIZES))
 _USUAL_MASS = 34.0  # kg
+_ABSURD = 1e10  # NaN is not below it either
 _TRAINING = Randomisation()
+_LINKS = slice(1, 1 + len(BODY_NAMES))
 
 
 class Sensors(NamedTuple):
@@ -56,17 +52,16 @@ def limit_targets(targets: Tensor, q: Tensor, dq: Tensor) -> Tensor:
 
 
 class Robots(Saveable):
-    """They start standing, and have no task: nothing resets or pushes them but the caller.
+    """They start standing, and have no task: `VecEnv` gives them one.
 
-    `env_ids` is a tensor of indices. After a step, `previous_state` is where it began, `targets`
-    what the limiter let through, `target_change` how far that moved (rad), and `torque` what
-    nominal motors would give (N m).
+    After a step, `targets` are what the limiter let through, `target_change` how far those moved
+    (rad), and `torque` what nominal motors would give (N m). `masses` (N, 30) and `centres`
+    (N, 30, 3) are each body's own.
     """
 
-    state: State
     saved = (
-        *("random", "targets", "target_change", "torque"),
-        *("_offsets", "_delays", "_noise", "_read_q", "_read_dq"),
+        *("rng", "targets", "target_change", "torque", "steps_since_push"),
+        *("offsets", "_delays", "_noise", "_read_q", "_read_dq"),
     )
 
     def __init__(
@@ -76,53 +71,68 @@ class Robots(Saveable):
         device: torch.device | str = "cpu",
         randomisation: Randomisation = _TRAINING,
         seed: int = 0,
+        world: World = FLAT,
+        robot_spec: RobotSpec = G1,
+        physics_steps: int = SUBSTEPS,
+        threads: int = 1,
     ) -> None:
         self.all_env_ids = torch.arange(count, device=device)
         self.count, self.device, self._ranges = count, self.all_env_ids.device, randomisation
-        self.random = Draws(seed, self.device)
-        self.bodies = random_bodies(randomisation, count, seed)
-        self.simulator = (opener(sim) if isinstance(sim, str) else sim)(self.bodies, self.device)
-        builds = [
-            (body.geom("floor").friction[0], (body.body_subtreemass[0] - _USUAL_MASS) / 2)
-            for body in self.bodies
-        ]
-        self._builds = as_tensor(builds, self.device)
+        self.rng, self.ground = Draws(seed, self.device), Ground(world, self.device)
+        self.bodies = bodies = random_bodies(randomisation, count, seed, world, robot_spec)
+        cfg = SimulatorCfg(bodies, world, robot_spec, self.device, physics_steps, threads)
+        self.simulator = (opener(sim) if isinstance(sim, str) else sim)(cfg)
+        self.masses = as_tensor([body.body_mass[_LINKS] for body in bodies], device)
+        self.centres = as_tensor([body.body_ipos[_LINKS] for body in bodies], device)
+        friction = as_tensor([body.geom("floor").friction[0] for body in bodies], device)
+        self._builds = torch.stack([friction, (self.masses.sum(dim=1) - _USUAL_MASS) / 2], dim=1)
+        self._moving = as_tensor(np.r_[np.ones(7), robot_spec.active], device)
 
         per_joint = torch.zeros(count, robot.NUM_JOINTS, device=device)
         self.targets = self.target_change = self.torque = per_joint
-        self._offsets = self._read_q = self._read_dq = per_joint
-        self._delays = torch.zeros(count, dtype=torch.long, device=device)
+        self.offsets = self._read_q = self._read_dq = per_joint
+        self._delays = self.steps_since_push = torch.zeros_like(self.all_env_ids)
         self._noise = torch.zeros(count, device=device)
-        standing = STAND_QPOS.on(self.device).expand(count, -1)
-        self.reset(self.all_env_ids, standing, standing.new_zeros(count, robot.QVEL_SIZE))
+        qpos = as_tensor(np.r_[robot.stand_qpos(), world.object_qpos.ravel()], device)
+        qvel = qpos.new_zeros(count, bodies[0].nv)
+        self.state = self.initial = State(qpos.repeat(count, 1), qvel, self.ground)
+        self.reset(self.all_env_ids, self.state.qpos, self.state.qvel)
 
     @property
     def privileged_obs(self) -> Tensor:
         """(N, 3): friction, mass and delay, each of about unit size, for a critic."""
         return torch.cat([self._builds, self._delays[:, None] / 2], dim=1)
 
-    def reset(self, env_ids: Tensor, qpos: Tensor, qvel: Tensor) -> None:
-        """Starts new episodes in the given states, with the motors holding those poses."""
-        count, ranges, random = len(env_ids), self._ranges, self.random
-        if not count:
+    def reset(self, env_ids: EnvIds | Tensor, qpos: Tensor, qvel: Tensor) -> None:
+        """Starts new episodes in the given states, with the motors holding those poses.
+
+        Objects whose states do not follow the robot's go back to where the world has them.
+        """
+        if not (ids := EnvIds.of(env_ids, self.count)):
             return
-        self._write(env_ids, qpos, qvel)
-        offsets = ranges.joint_offset * random.uniform(-1, 1, count, robot.NUM_JOINTS)
-        shortest, longest = ranges.delay_steps
-        fresh = {
-            "_offsets": offsets,
-            "_delays": random.integers(shortest, longest + 1, count),
-            "_noise": random.uniform(*ranges.noise, count),
-            "_read_q": qpos[:, 7:] + offsets,
-            "_read_dq": qvel[:, 6:],
-            "targets": qpos[:, 7:] + offsets,
-        }
-        for name, rows in fresh.items():  # as copies, since callers may hold the old tensors
-            setattr(self, name, getattr(self, name).index_copy(0, env_ids, rows))
+        count, ranges, rng, state = ids.count, self._ranges, self.rng, self.state
+        qpos = torch.cat([qpos, self.initial.all_qpos[:count, qpos.shape[1] :]], dim=1)
+        qvel = torch.cat([qvel, self.initial.all_qvel[:count, qvel.shape[1] :]], dim=1)
+        qpos[:, : robot.QPOS_SIZE] *= self._moving
+        qvel[:, : robot.QVEL_SIZE] *= self._moving[1:]
+        self.state = State(
+            ids.put(state.all_qpos, qpos), ids.put(state.all_qvel, qvel), self.ground
+        )
+        offsets = ranges.joint_offset * rng.uniform(-1, 1, count, robot.NUM_JOINTS)
+        read_q = qpos[:, 7 : robot.QPOS_SIZE] + offsets
+        ids.assign(
+            self,
+            offsets=offsets,
+            _delays=rng.integers(ranges.delay_steps[0], ranges.delay_steps[1] + 1, count),
+            _noise=rng.uniform(*ranges.noise, count),
+            _read_q=read_q,
+            _read_dq=qvel[:, 6 : robot.QVEL_SIZE],
+            targets=read_q,
+        )
 
     def sense(self) -> Sensors:
         """New readings, with noise. The next step's limiter goes by them, as the robot's does."""
-        draw = self.random.uniform(-1, 1, self.count, sum(_NOISE_SIZES))
+        draw = self.rng.uniform(-1, 1, self.count, sum(_NOISE_SIZES))
         noise = draw * self._noise[:, None] * _NOISE.on(self.device)
         tilt, gyro, q, dq = noise.split(_NOISE_SIZES, dim=1)
         exact = self.sense_exactly()
@@ -133,66 +143,47 @@ class Robots(Saveable):
     def sense_exactly(self) -> Sensors:
         """Readings without noise, though the encoders' zeros are still off."""
         state = self.state
-        return Sensors(state.qpos[:, 3:7], state.qvel[:, 3:6], state.q + self._offsets, state.dq)
+        return Sensors(state.qpos[:, 3:7], state.qvel[:, 3:6], state.q + self.offsets, state.dq)
 
     def step(self, targets: Tensor) -> None:
         """Advances 20 ms toward targets (N, 29), given as the encoders would read them."""
-        self.simulator.step(self.begin_step(targets))
-        self.end_step()
-
-    def begin_step(self, targets: Tensor) -> Tensor:
-        """What the motors get in each 5 ms (N, SUBSTEPS, 29), for a caller that runs physics."""
         limited = limit_targets(targets.detach(), self._read_q, self._read_dq)
         arrived = torch.arange(SUBSTEPS, device=self.device) >= self._delays[:, None]
         commands = torch.where(arrived[..., None], limited[:, None], self.targets[:, None])
-        commands -= self._offsets[:, None]
+        commands -= self.offsets[:, None]
         self.targets, self.target_change = limited, limited - self.targets
-        self._last_command = commands[:, -1]
-        return commands
+        qpos, qvel = self.simulator.step(self.state.all_qpos, self.state.all_qvel, commands)
+        # A robot whose physics blows up stands afresh, and spoils no batch.
+        sound = (qpos.abs().sum(dim=1) + qvel.abs().sum(dim=1) < _ABSURD)[:, None]
+        qpos, qvel = qpos.where(sound, self.initial.all_qpos), qvel.where(sound, 0.0)
+        self.state = State(qpos, qvel, self.ground)
 
-    def end_step(self) -> None:
-        """Takes in what the physics did."""
-        self.previous_state, self.state = self.state, State(*self.simulator.read())
         q, dq, most = self.state.q, self.state.dq, TORQUE_LIMIT.on(self.device)
-        self._read_q, self._read_dq = q + self._offsets, dq
-        torque = KP.on(self.device) * (self._last_command - q) - KD.on(self.device) * dq
-        self.torque = torque.clamp(-most, most)
+        self._read_q, self._read_dq = q + self.offsets, dq
+        torque = KP.on(self.device) * (commands[:, -1] - q) - KD.on(self.device) * dq
+        self.torque = torque.clamp(-most, most) * self._moving[7:]
+        self.steps_since_push = self.steps_since_push + 1
 
-    def push(self, env_ids: Tensor, linear: Tensor, angular: Tensor | None = None) -> None:
-        """Adds a world velocity (K, 2) in m/s, and a spin (K, 3) in rad/s in the pelvis frame."""
-        if not len(env_ids):
-            return
-        qvel = self.state.qvel[env_ids]
-        qvel[:, :2] += linear
-        if angular is not None:
-            qvel[:, 3:6] += angular
-        self._write(env_ids, self.state.qpos[env_ids], qvel)
-
-    def shove(self, env_ids: Tensor, speed: tuple[float, float], spin: float = 0.0) -> None:
-        """Pushes in random directions, with up to `spin` rad/s about each axis."""
-        count = len(env_ids)
-        linear = self.random.uniform(*speed, count, 1) * self.directions(count)
-        self.push(env_ids, linear, spin * self.random.uniform(-1, 1, count, 3))
-
-    def directions(self, count: int) -> Tensor:
-        """Random unit vectors (count, 2) along the floor."""
-        angle = self.random.uniform(0, 2 * math.pi, count)
-        return torch.stack([angle.cos(), angle.sin()], dim=1)
+    def push(self, env_ids: EnvIds | Tensor, speed: Tensor, spin: float = 0.0) -> None:
+        """Adds `speed` (K,) m/s in random directions, and up to `spin` rad/s about each axis."""
+        ids, state = EnvIds.of(env_ids, self.count), self.state
+        angle = self.rng.uniform(0, 2 * math.pi, ids.count)
+        qvel = ids.take(state.all_qvel).clone()
+        qvel[:, :2] += speed[:, None] * torch.stack([angle.cos(), angle.sin()], dim=1)
+        if spin:
+            qvel[:, 3:6] += self.rng.uniform(-spin, spin, ids.count, 3)
+        self.state = State(state.all_qpos, ids.put(state.all_qvel, qvel), self.ground)
+        ids.assign(self, steps_since_push=0)
 
     def state_dict(self) -> dict[str, Any]:
         """It leaves out the bodies, which the same seed draws again."""
-        return super().state_dict() | {
-            "qpos": self.state.qpos.clone(),
-            "qvel": self.state.qvel.clone(),
-        }
+        qpos, qvel = self.state.all_qpos.clone(), self.state.all_qvel.clone()
+        return super().state_dict() | {"qpos": qpos, "qvel": qvel}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
-        self._write(self.all_env_ids, state["qpos"].to(self.device), state["qvel"].to(self.device))
+        qpos, qvel = (state[name].to(self.device) for name in ("qpos", "qvel"))
+        self.state = State(qpos.view_as(self.state.all_qpos), qvel, self.ground)
 
     def close(self) -> None:
         self.simulator.close()
-
-    def _write(self, env_ids: Tensor, qpos: Tensor, qvel: Tensor) -> None:
-        self.simulator.write(env_ids, qpos, qvel)
-        self.state = State(*self.simulator.read())

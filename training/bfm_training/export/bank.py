@@ -5,13 +5,15 @@ import numpy as np
 from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES, WRIST_HEIGHTS, state_features
+from bfm_core.robot import RobotSpec
 from bfm_core.rollout import FALLEN_TILT
-from bfm_training.export.rollouts import hold_latents
+from bfm_training.export.rollouts import follow_latents
+from bfm_training.mirror import VELOCITY_FEATURES
 from bfm_training.motion_lib.gaits import strides
-from bfm_training.motion_lib.library import Kind, Library
 from bfm_training.motion_lib.variety import plain_gaits
-from bfm_training.networks.actor import VELOCITY_FEATURES, Actor
-from bfm_training.networks.encoder import Encoder
+from bfm_training.networks.actor import ActorNetwork
+from bfm_training.networks.encoder import EncoderNetwork
+from bfm_training.sim.tables import as_tensor
 
 _WATCHED_STEPS, _KEPT_STATES = range(10, 170, 5), 16
 _OVERSHOOT = 0.05  # m below where the pelvis settles
@@ -35,27 +37,32 @@ def _spread_out(traits: Array, count: int) -> Array:
 
 
 def _varied_latents(
-    encoder: Encoder, library: Library, runs: int, rng: np.random.Generator
+    encoder: EncoderNetwork, poses: Array, runs: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """The latents of gaits and poses that cover the traits evenly, and their mean features."""
     qpos, qvel = strides(plain_gaits(round(_GAIT_SHARE * runs), rng))
     gaits = np.array([state_features(*stride) for stride in zip(qpos, qvel, strict=True)])
-    poses = library.features[library.kind == Kind.POSE]
     poses = poses[_spread_out(poses * _TRAITS, runs - len(gaits))]
     latents = [encoder.encode(stride).mean(axis=0) for stride in gaits]
     return np.array([*latents, *encoder.encode(poses)]), np.concatenate([gaits.mean(1), poses])
 
 
 def collect_bank(
-    actor: Actor, encoder: Encoder, library: Library, runs: int, rng: np.random.Generator
+    actor: ActorNetwork,
+    encoder: EncoderNetwork,
+    robot_spec: RobotSpec,
+    poses: Array,
+    runs: int,
+    rng: np.random.Generator,
 ) -> dict[str, Array]:
-    """Settled states from runs of one steady latent.
+    """Settled states from runs of one steady latent: of gaits, and of `poses`, as features.
 
     A reward must not throw the robot down, so runs that end lying are left out, even if that was
     asked for, and so are poses that the robot drops into and has to catch.
     """
-    latents, wanted = _varied_latents(encoder, library, runs, rng)
-    qpos, qvel = hold_latents(actor, latents, _WATCHED_STEPS, rng)
+    latents, wanted = _varied_latents(encoder, poses, runs, rng)
+    held, seed = as_tensor(latents[:, None], "cpu"), int(rng.integers(2**31))
+    qpos, qvel = follow_latents(actor, robot_spec, held, _WATCHED_STEPS, seed)
     lowest = qpos[..., 2].min(axis=1)
     qpos, qvel = qpos[:, -_KEPT_STATES:], qvel[:, -_KEPT_STATES:]
 

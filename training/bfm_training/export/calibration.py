@@ -8,10 +8,13 @@ from scipy.spatial.distance import cdist
 
 from bfm_core.arrays import Array
 from bfm_core.model.features import state_features
-from bfm_training.export.rollouts import hold_latents
+from bfm_core.robot import RobotSpec
+from bfm_training.export.rollouts import follow_latents
+from bfm_training.mirror import VELOCITY_FEATURES
 from bfm_training.motion_lib.gaits import PHASES, GaitStyles, strides
-from bfm_training.networks.actor import VELOCITY_FEATURES, Actor
-from bfm_training.networks.encoder import Encoder
+from bfm_training.networks.actor import ActorNetwork
+from bfm_training.networks.encoder import EncoderNetwork
+from bfm_training.sim.tables import as_tensor
 
 VELOCITY_LIMITS = np.array([[-0.8, 1.6], [-0.5, 0.5], [-1.5, 1.5]])  # m/s, m/s, rad/s
 _GRID = (13, 9, 7)
@@ -34,7 +37,13 @@ def gait_latents(encode: Callable[[Array], Array], velocities: Array) -> Array:
     return encode(features).reshape(len(velocities), PHASES, -1).mean(axis=1)
 
 
-def calibrate(actor: Actor, encoder: Encoder, runs: int, rng: np.random.Generator) -> Array:
+def calibrate(
+    actor: ActorNetwork,
+    encoder: EncoderNetwork,
+    robot_spec: RobotSpec,
+    runs: int,
+    rng: np.random.Generator,
+) -> Array:
     """Latents (13, 9, 7, D) on an even grid over VELOCITY_LIMITS.
 
     Each round aims at random velocities, with the corrections that the rounds before it found.
@@ -46,7 +55,8 @@ def calibrate(actor: Actor, encoder: Encoder, runs: int, rng: np.random.Generato
         aims = rng.uniform(lowest, highest, shape) * np.minimum(rng.uniform(0.1, 1.8, shape), 1.05)
         tried = _what_to_ask(aims, asked, walked)
         latents = gait_latents(encoder.encode, tried)
-        qpos, qvel = hold_latents(actor, latents, _MEASURED_STEPS, rng)
+        held, seed = as_tensor(latents[:, None], "cpu"), int(rng.integers(2**31))
+        qpos, qvel = follow_latents(actor, robot_spec, held, _MEASURED_STEPS, seed)
         found = np.array([_mean_velocity(*run) for run in zip(qpos, qvel, strict=True)])
         upright = qpos[..., 2].min(axis=1) > 0.55
         asked = np.vstack([asked, tried[upright], tried[upright] * _MIRROR])

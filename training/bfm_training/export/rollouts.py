@@ -1,35 +1,47 @@
-"""Runs the trained policy on given latents, undisturbed, to see what it really does."""
+"""Runs a trained policy on given latents, undisturbed, to see what it really does."""
 
 from contextlib import closing
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from bfm_core.arrays import Array
-from bfm_training.env.history import History
-from bfm_training.env.randomisation import NOMINAL
-from bfm_training.env.robots import Robots
-from bfm_training.networks.actor import HISTORY_FADING, HISTORY_LAGS, Actor
-from bfm_training.sim.tables import as_array, as_tensor
+from bfm_core.robot import RobotSpec
+from bfm_training.env.randomisation import NOMINAL, Randomisation
+from bfm_training.env.task import TaskCfg, TermCfg
+from bfm_training.env.vec_env import CommandTerm, VecEnv
+from bfm_training.mdp import actions
+from bfm_training.networks.actor import ActorNetwork
+from bfm_training.sim.tables import as_array
 
 
 @torch.no_grad()
-def hold_latents(
-    actor: Actor, latents: Array, recorded: range, rng: np.random.Generator
+def follow_latents(
+    actor: ActorNetwork,
+    robot_spec: RobotSpec,
+    latents: Tensor,
+    recorded: range,
+    seed: int,
+    randomisation: Randomisation = NOMINAL,
 ) -> tuple[Array, Array]:
-    """Each robot starts standing, in MuJoCo, and gets its latent at once.
+    """Each robot starts standing, in MuJoCo, and follows its row of (robots, steps, latent).
 
-    Returns qpos (robots, len(recorded), 36) and qvel after the recorded control steps.
+    The last latent is held. Returns qpos (robots, len(recorded), 36) and qvel after those steps.
     """
-    count, z = len(latents), as_tensor(latents, "cpu")
-    history, poses, velocities = History(count, HISTORY_LAGS, HISTORY_FADING), [], []
-    with closing(Robots(count, randomisation=NOMINAL, seed=int(rng.integers(2**31)))) as robots:
-        history.phase = robots.random.uniform(0, 1, count)
+    task = TaskCfg(
+        "latents",
+        TermCfg(CommandTerm),
+        TermCfg(actions.latents),
+        randomisation=randomisation,
+        robot=robot_spec,
+    )
+    states = []
+    with closing(VecEnv(task, len(latents), policy=actor, device=latents.device, seed=seed)) as env:
+        env.history.phase = env.rng.uniform(0, 1, env.count)
         for step in range(recorded.stop):
-            targets, cadence = actor(history.observe(*robots.sense()), z)
-            robots.step(targets)
-            history.advance(robots.targets, cadence[:, 0])
+            env.step(latents[:, min(step, latents.shape[1] - 1), None])
             if step in recorded:
-                poses.append(as_array(robots.state.qpos))
-                velocities.append(as_array(robots.state.qvel))
-    return np.stack(poses, axis=1), np.stack(velocities, axis=1)
+                states.append((as_array(env.state.qpos), as_array(env.state.qvel)))
+    qpos, qvel = (np.stack(part, axis=1) for part in zip(*states, strict=True))
+    return qpos, qvel

@@ -14,43 +14,45 @@ from bfm_core.arrays import Array
 from bfm_core.model import bundle, manifest
 from bfm_core.model.features import FEATURES, state_features
 from bfm_core.model.observation import FRAME, History
+from bfm_core.robot import RobotSpec
 from bfm_core.simulation import read_sensors
+from bfm_training.env.task import HISTORY_FADING, HISTORY_LAGS
 from bfm_training.export.bank import collect_bank
 from bfm_training.export.calibration import VELOCITY_LIMITS, calibrate
-from bfm_training.export.graphs import to_onnx
-from bfm_training.motion_lib.library import TRACKING_HORIZON, Library
-from bfm_training.networks.actor import HISTORY_FADING, HISTORY_LAGS, Actor
-from bfm_training.networks.encoder import Encoder
+from bfm_training.motion_lib.library import TRACKING_HORIZON
+from bfm_training.networks.actor import ActorNetwork
+from bfm_training.networks.encoder import EncoderNetwork
+from bfm_training.networks.graphs import to_onnx
 
-MODE_MACHINES = [5]  # 29 joints, revision 1.0: the motors of the robot definition
 _LATENT_MAX_NORM = 45.0  # lying down is about 25, and a violent fall up to 40
 
 
 def write_bundle(
     folder: Path,
-    actor: Actor,
-    encoder: Encoder,
-    library: Library,
+    actor: ActorNetwork,
+    encoder: EncoderNetwork,
+    poses: Array,
     *,
     card: str,
+    robot_spec: RobotSpec,
     calibration_runs: int,
     bank_runs: int,
     seed: int,
 ) -> None:
-    """Fills an empty folder."""
+    """Fills an empty folder. `poses` are the features of still ones, the stand first."""
     rng = np.random.default_rng(seed)
     print("Calibrating velocities and collecting the state bank...", flush=True)
-    stand = encoder.encode(library.features[[Library.STAND]])[0]
-    grid = calibrate(actor, encoder, calibration_runs, rng)
+    stand = encoder.encode(poses[:1])[0]
+    grid = calibrate(actor, encoder, robot_spec, calibration_runs, rng)
     np.savez(
         folder / bundle.PROMPTS,
         stand=stand,
         velocity_limits=VELOCITY_LIMITS,
         velocity_latents=grid,
     )
-    bank = collect_bank(actor, encoder, library, bank_runs, rng)
+    bank = collect_bank(actor, encoder, robot_spec, poses, bank_runs, rng)
     np.savez_compressed(folder / bundle.BANK, allow_pickle=False, **bank)
-    seal(folder, actor, encoder, card)
+    seal(folder, actor, encoder, card, robot_spec, further=actor.further_sizes)
 
 
 def seal(
@@ -58,20 +60,25 @@ def seal(
     actor: nn.Module,
     encoder: nn.Module,
     card: str,
+    robot_spec: RobotSpec,
     *,
+    further: dict[str, int] | None = None,
     lags: Sequence[int] = HISTORY_LAGS,
     horizon: int = TRACKING_HORIZON,
     longest_latent: float = _LATENT_MAX_NORM,
 ) -> None:
     """Adds the graphs, the manifest and the card to a folder with the prompts and the bank."""
-    known_answers = _write_graphs(folder, actor, encoder, lags)
-    _manifest(folder, known_answers, lags, horizon, longest_latent).save(folder)
+    further = further or {}
+    known_answers = _write_graphs(folder, actor, encoder, lags, sum(further.values()))
+    _manifest(folder, known_answers, robot_spec, further, lags, horizon, longest_latent).save(
+        folder
+    )
     (folder / "README.md").write_text(card)
 
 
 @torch.no_grad()
 def _write_graphs(
-    folder: Path, actor: nn.Module, encoder: nn.Module, lags: Sequence[int]
+    folder: Path, actor: nn.Module, encoder: nn.Module, lags: Sequence[int], further: int
 ) -> dict[str, Array]:
     """Returns what torch computes for two random states, for every load to check."""
     rng = np.random.default_rng(0)
@@ -80,6 +87,7 @@ def _write_graphs(
     qvel = rng.normal(0, 0.5, (2, robot.QVEL_SIZE))
     features = torch.from_numpy(state_features(qpos, qvel))
     observation = History(2, lags, HISTORY_FADING).observe(*read_sensors(qpos, qvel, 1.0, rng))
+    observation = np.hstack([observation, rng.normal(0, 0.1, (2, further))], dtype=np.float32)
     inputs = {"observation": torch.from_numpy(observation), "z": encoder(features)}
     targets, cadence = actor(*inputs.values())
 
@@ -92,6 +100,8 @@ def _write_graphs(
 def _manifest(
     folder: Path,
     known_answers: dict[str, Array],
+    robot_spec: RobotSpec,
+    further: dict[str, int],
     lags: Sequence[int],
     horizon: int,
     longest_latent: float,
@@ -104,8 +114,9 @@ def _manifest(
         control_rate=robot.CONTROL_RATE,
         kp=robot.KP.round(4).tolist(),
         kd=robot.KD.round(4).tolist(),
-        mode_machines=MODE_MACHINES,
-        observation_frame=FRAME.sizes,
+        mode_machines=[robot_spec.mode_machine],
+        robots=[robot_spec],
+        observation_frame=FRAME.sizes | further,
         history_lags=list(lags),
         history_fading=HISTORY_FADING,
         encoder_features=FEATURES.sizes,

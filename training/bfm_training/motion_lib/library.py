@@ -1,22 +1,25 @@
-"""Every reference frame in flat arrays, with what the teacher and the student are shown of it."""
+"""The one motion library: every reference frame, end to end, on the simulator's device."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from bfm_core import Motion, robot
 from bfm_core.arrays import Array
-from bfm_core.model.features import state_features
-from bfm_core.model.model import window_means
-from bfm_training.baselines import Teacher
+from bfm_training.env.state import State
+from bfm_training.sim.tables import as_tensor
 
 TRACKING_HORIZON = 5  # frames; looking 40 ms ahead on average makes up for the motors' lag
 RAISED_FOOT = 0.04  # m; in a pose on one leg, it is always the left
+_CHUNK = 2048  # frames that are worked on at once
 
 
-class Kind(IntEnum):
+class PromptKind(IntEnum):
     MOTION = 0  # played in time; the latent follows it
     GAIT = 1  # one stride, played by the policy's clock; the latent is its mean
     POSE = 2  # one frame, held
@@ -27,89 +30,83 @@ class Kind(IntEnum):
 class Reference:
     """States (T, 36) and (T, 35), and how often to pick them among their kind."""
 
-    kind: Kind
     qpos: Array
     qvel: Array
     weight: float = 1.0
+    kind: int = PromptKind.MOTION  # or of its own task; a column `frame_kind` overrides it
+    loops: bool = False
+    columns: dict[str, Array] = field(default_factory=dict)  # more that is known of each frame
 
     @classmethod
-    def of_motion(cls, motion: Motion, weight: float, kind: Kind = Kind.MOTION) -> "Reference":
+    def of_motion(cls, motion: Motion, weight: float, kind: int = 0) -> "Reference":
         motion = motion.resampled(robot.CONTROL_RATE)
-        return cls(kind, motion.qpos, motion.qvel, weight)
+        return cls(motion.qpos, motion.qvel, weight, kind)
 
     @classmethod
     def of_pose(cls, qpos: Array, weight: float = 1.0) -> "Reference":
-        return cls(Kind.POSE, qpos[None], np.zeros((1, robot.QVEL_SIZE)), weight)
+        return cls(qpos[None], np.zeros((1, robot.QVEL_SIZE)), weight, PromptKind.POSE)
+
+    @classmethod
+    def of_stride(cls, qpos: Array, qvel: Array) -> "Reference":
+        return cls(qpos, qvel, kind=PromptKind.GAIT, loops=True)
 
 
-def _in_chunks(function: Callable[..., Array], *arrays: Array) -> Array:
-    starts = range(0, len(arrays[0]), 4096)
-    chunks = [function(*(array[start : start + 4096] for array in arrays)) for start in starts]
-    return np.concatenate(chunks, dtype=np.float32)
+def packed(references: Sequence[Reference]) -> dict[str, Array]:
+    """The arrays that a library is made from, and that its cache holds."""
+    frames = [{"qpos": each.qpos, "qvel": each.qvel} | each.columns for each in references]
+    arrays = {
+        name: np.concatenate(
+            [each[name] for each in frames], dtype=np.float32 if rows.dtype.kind == "f" else None
+        )
+        for name, rows in frames[0].items()
+    }
+    for name in ("weight", "kind", "loops"):
+        arrays[name] = np.array([getattr(each, name) for each in references])
+    return arrays | {"lengths": np.array([len(each.qpos) for each in references])}
 
 
-class Library:
-    """All arrays have one row a frame. Frame 0 is the quiet stand."""
+class MotionLibrary:
+    """`starts` and `lengths` have a row for each clip, and the other tensors one for each frame."""
 
-    STAND = 0
-
-    def __init__(self, references: list[Reference], stand_weight: float) -> None:
-        references = [Reference.of_pose(robot.stand_qpos(), stand_weight), *references]
-        lengths = np.array([len(reference.qpos) for reference in references])
-        ends = np.cumsum(lengths)
-        self._clips = [
-            (reference.kind, slice(end - length, end))
-            for reference, end, length in zip(references, ends, lengths, strict=True)
-        ]
-        self.first = np.repeat(ends - lengths, lengths)
-        self.last = np.repeat(ends - 1, lengths)
-        self.kind = np.repeat([reference.kind for reference in references], lengths)
-        self.weight = np.repeat([reference.weight for reference in references] / lengths, lengths)
-        self.qpos = np.concatenate([reference.qpos for reference in references], dtype=np.float32)
-        self.qvel = np.concatenate([reference.qvel for reference in references], dtype=np.float32)
-        self.features = _in_chunks(state_features, self.qpos, self.qvel)
-        self.cues = self._teacher_cues()
+    def __init__(self, arrays: dict[str, Array], device: torch.device | str = "cpu") -> None:
+        self.columns = columns = {name: as_tensor(each, device) for name, each in arrays.items()}
+        self.qpos, self.qvel = columns.pop("qpos"), columns.pop("qvel")
+        self.device, self.lengths = self.qpos.device, columns.pop("lengths")
+        self.starts = self.lengths.cumsum(0) - self.lengths
+        self.clip = torch.repeat_interleave(self.lengths)
+        self.first, self.last = self.starts[self.clip], (self.starts + self.lengths - 1)[self.clip]
+        self.kind, self._loops = columns.pop("kind")[self.clip], columns.pop("loops")[self.clip]
+        self.kind = columns.pop("frame_kind", self.kind)
+        self.weight = (columns.pop("weight").double() / self.lengths)[self.clip]
+        self.frames = torch.arange(len(self.clip), device=self.device)
 
     def __len__(self) -> int:
-        return len(self.kind)
+        return len(self.clip)
 
-    def later(self, frames: Array, steps: Array | int) -> Array:
+    @cached_property
+    def features(self) -> Tensor:
+        return self.measure(lambda state: state.features)
+
+    def measure(self, function: Callable[[State], Tensor]) -> Tensor:
+        """A function of the state, for every frame."""
+        return in_chunks(lambda *state: function(State(*state)), self.qpos, self.qvel)
+
+    def later(self, frames: Tensor, steps: Tensor | int) -> Tensor:
         """The frames `steps` further on: strides wrap round, other clips stop at their end."""
         first, last = self.first[frames], self.last[frames]
         wrapped = first + (frames + steps - first) % (last - first + 1)
-        return np.where(self.kind[frames] == Kind.GAIT, wrapped, np.minimum(frames + steps, last))
+        return torch.where(self._loops[frames], wrapped, last.minimum(frames + steps))
 
-    def latents(self, encode: Callable[[Array], Array]) -> Array:
-        """The prompt for each frame, given the backward encoder."""
-        latents = _in_chunks(encode, self.features)
-        for kind, clip in self._clips:
-            if kind == Kind.MOTION:
-                latents[clip] = window_means(latents[clip], TRACKING_HORIZON)
-            elif kind == Kind.GET_UP:
-                latents[clip] = latents[self.STAND]
-            else:
-                latents[clip] = latents[clip].mean(axis=0)
-        for clip in [clip for kind, clip in self._clips if kind == Kind.GAIT][::2]:
-            latents[clip] = self._as_sum(clip, encode) - latents[self.STAND]
-        return latents
+    def clip_means(self, values: Tensor) -> Tensor:
+        """For each frame, the mean over its clip of values (frames, width)."""
+        return torch.segment_reduce(values, "mean", lengths=self.lengths)[self.clip]
 
-    def _as_sum(self, stride: slice, encode: Callable[[Array], Array]) -> Array:
-        """The latent of a plain gait plus that of the arms' pose, as users compose them."""
-        qpos, qvel = (
-            np.vstack([part[stride], part[self.STAND]]) for part in (self.qpos, self.qvel)
-        )
-        arms = qpos[:, 7:][:, robot.ARMS]
-        held = arms[:-1].mean(axis=0) - arms[-1]
-        arms[:-1] -= held
-        arms[-1] += held
-        latents = encode(state_features(qpos, qvel))
-        return latents[:-1].mean(axis=0) + latents[-1]
+    def windows(self, frames: Tensor, length: int) -> Tensor:
+        """(..., length): each frame and those that follow it."""
+        return self.later(frames[..., None], torch.arange(length, device=self.device))
 
-    def _teacher_cues(self) -> Array:
-        """Averaged as the latents are, so that the teacher knows no more than its student."""
-        views = _in_chunks(Teacher.reference, self.qpos, self.qvel)
-        frames = np.arange(len(self))
-        cues = np.zeros_like(views)
-        for step in range(TRACKING_HORIZON):
-            cues += views[self.later(frames, step)] / TRACKING_HORIZON
-        return cues
+
+@torch.no_grad()
+def in_chunks(function: Callable[..., Tensor], *tensors: Tensor) -> Tensor:
+    chunks = zip(*(tensor.split(_CHUNK) for tensor in tensors), strict=True)
+    return torch.cat([function(*chunk) for chunk in chunks])

@@ -1,30 +1,25 @@
 """The policy network: an observation and a latent in, joint targets and a cadence out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bfm_core import robot
+from bfm_core import InputError, robot
 from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES
 from bfm_core.model.observation import CLOCK_SIZE
 from bfm_training import mirror
+from bfm_training.env.task import HISTORY_LAGS, ObservationTerm
+from bfm_training.mirror import VELOCITY_FEATURES
 from bfm_training.motion_lib import gaits
-from bfm_training.networks.encoder import LATENT, LATENT_BOUND, Encoder
-from bfm_training.networks.symmetric import SymmetricMlp, constant
+from bfm_training.networks.encoder import LATENT, LATENT_BOUND, EncoderNetwork
+from bfm_training.networks.symmetric import SymmetricInput, SymmetricMlp, constant
 
-HISTORY_LAGS, HISTORY_FADING = (0, 1), 0.17
 _FRAMES = len(HISTORY_LAGS) + 1
 OBSERVATION = mirror.Mirror.join(*[mirror.SENSOR_FRAME] * _FRAMES, mirror.CLOCK)
 ACTION_SCALE = robot.per_joint(0.5, hip_roll=0.33, knee=0.33, wrist_pitch=0.3, wrist_yaw=0.3)  # rad
-
-_FEATURE = np.arange(FEATURES.size)
-VELOCITY_FEATURES = [
-    *_FEATURE[FEATURES["linear_velocity"]][:2],
-    _FEATURE[FEATURES["angular_velocity"]][2],
-]
 
 
 def _for_every_frame(
@@ -34,13 +29,26 @@ def _for_every_frame(
     return np.concatenate([*frame * _FRAMES, np.full(CLOCK_SIZE, clock)])
 
 
-class Actor(nn.Module):
-    """Outputs corrections to the joint angles that the latent holds."""
+class ActorNetwork(nn.Module):
+    """Outputs corrections to the joint angles that the latent holds.
 
-    def __init__(self, widths: Sequence[int]) -> None:
+    An observation is OBSERVATION and then the `further` inputs, which count as zeros if left off.
+    """
+
+    def __init__(
+        self, widths: Sequence[int], further: Mapping[str, ObservationTerm] | None = None
+    ) -> None:
         super().__init__()
         self.widths = tuple(widths)
         self.net = SymmetricMlp(mirror.Mirror.join(OBSERVATION, LATENT), widths, mirror.JOINTS)
+        self.further = nn.ModuleDict()
+        for name, term in (further or {}).items():
+            if term.mirror is None:
+                raise InputError(f"the policy's input {name} needs a mirror")
+            self.further[name] = SymmetricInput(term.mirror, term.std, widths[0])
+        self.further_sizes = {
+            name: len(term.mirror or ()) for name, term in (further or {}).items()
+        }
         self.feature_mean = nn.Buffer(torch.zeros(FEATURES.size))
         self.feature_scale = nn.Buffer(torch.ones(FEATURES.size))
 
@@ -52,7 +60,7 @@ class Actor(nn.Module):
         cadence_gains[VELOCITY_FEATURES, 0] = gaits.CADENCE_GAINS
         self.cadence_gains = constant(cadence_gains)
 
-    def adopt_scales(self, encoder: Encoder) -> None:
+    def adopt_scales(self, encoder: EncoderNetwork) -> None:
         self.feature_mean[:], self.feature_scale[:] = encoder.mean, encoder.scale
 
     def forward(self, observation: Tensor, z: Tensor) -> tuple[Tensor, Tensor]:
@@ -61,8 +69,16 @@ class Actor(nn.Module):
 
     def corrections(self, observation: Tensor, z: Tensor) -> Tensor:
         """(N, 29), in units of ACTION_SCALE."""
-        senses = (observation - self.observation_mean) / self.observation_std
-        return self.net(torch.cat([senses, z], dim=1).clamp(-LATENT_BOUND, LATENT_BOUND))
+        added = []
+        if self.further_sizes and (
+            torch.jit.is_tracing() or observation.shape[1] > len(OBSERVATION)
+        ):
+            observation, *inputs = observation.split(
+                [len(OBSERVATION), *self.further_sizes.values()], dim=1
+            )
+            added = [layer(each) for layer, each in zip(self.further.values(), inputs, strict=True)]
+        proprio = (observation - self.observation_mean) / self.observation_std
+        return self.net(torch.cat([proprio, z], dim=1).clamp(-LATENT_BOUND, LATENT_BOUND), added)
 
     def commands(self, z: Tensor, corrections: Tensor) -> tuple[Tensor, Tensor]:
         standard = z[:, : FEATURES.size].clamp(-LATENT_BOUND, LATENT_BOUND)
@@ -70,8 +86,3 @@ class Actor(nn.Module):
         targets = wanted[:, FEATURES["joint_angles"]] + self.action_scale * corrections
         cadence = gaits.BASE_CADENCE + wanted.abs() @ self.cadence_gains
         return targets, cadence.clamp(max=gaits.MAX_CADENCE)
-
-    def act(self, observation: Array, z: Array) -> tuple[Array, Array]:
-        with torch.no_grad():
-            targets, cadence = self(torch.from_numpy(observation), torch.from_numpy(z).float())
-        return targets.numpy(), cadence.numpy()[:, 0]

@@ -15,7 +15,7 @@ LATENT_BOUND = 12.0  # on each entry, in standard deviations
 _LEARNED_BOUND = 4.0
 
 
-class Encoder(nn.Module):
+class EncoderNetwork(nn.Module):
     """The linear part lets a mean of latents state a mean velocity, height and pose exactly."""
 
     def __init__(self) -> None:

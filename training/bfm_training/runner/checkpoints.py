@@ -14,7 +14,7 @@ import torch
 from bfm_core import BfmError, InputError
 from bfm_training.runner.distributed import DistributedContext
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _NONE = -1  # the step of a checkpoint that is not there
 
 
@@ -71,13 +71,11 @@ class Checkpoints:
             raise InputError(
                 f"{path} is damaged ({type(error).__name__}): remove it to start again"
             ) from error
-        if version == 1:  # it held the networks and optimisers beside the counts, and no more
-            content = content | {"parts": content, "processes": 1, "fixed": {}}
-        elif version != FORMAT_VERSION:
-            raise InputError(f"{path} was written by a newer bfm: update bfm to resume it")
+        if version not in (2, FORMAT_VERSION):
+            raise InputError(f"{path} has format_version {version}: if that is newer, update bfm")
         if content["processes"] != self._dist.size:
             raise InputError(
-                f"{path} was made with {content['processes']} processes, not {self._team.size}. "
+                f"{path} was made with {content['processes']} processes, not {self._dist.size}. "
                 "Resume it with as many, or start a new run --from its bundle"
             )
         return content

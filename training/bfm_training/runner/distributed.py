@@ -37,6 +37,12 @@ class DistributedContext:
             atexit.register(distributed.destroy_process_group)
         return cls(rank, size, device)
 
+    @property
+    def cores(self) -> int:
+        """This process's share of those that the run may use on this machine."""
+        given = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        return max(given // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
+
     def seed(self, run_seed: int) -> int:
         """A seed of this process's own."""
         return int(np.random.SeedSequence([run_seed, self.rank]).generate_state(1)[0])

@@ -13,7 +13,7 @@ FILE_NAME = "log.jsonl"
 FORMAT_VERSION = 1
 
 
-class Log:
+class RunLog:
     """Opening it drops the lines past `steps`, which a killed run wrote after its checkpoint."""
 
     def __init__(self, folder: Path, steps: int) -> None:

@@ -26,11 +26,15 @@ class Soap(torch.optim.Optimizer):
         self._dist = dist or DistributedContext()
         super().__init__(parameters, {"lr": lr, "betas": (0.9, 0.99), "weight_decay": weight_decay})
 
-    def set_lr(self, rate: float) -> None:
-        for group in self.param_groups:
-            group["lr"] = rate
+    @property
+    def lr(self) -> float:
+        return self.param_groups[0]["lr"]
 
-    def step(self, loss: Tensor) -> None:
+    @lr.setter
+    def lr(self, lr: float) -> None:
+        self.param_groups[0]["lr"] = lr
+
+    def step(self, loss: Tensor) -> None:  # type: ignore[override]
         """One step down the processes' mean loss, with the gradient's norm held to 1."""
         self.zero_grad()
         loss.backward()

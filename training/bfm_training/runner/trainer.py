@@ -17,12 +17,16 @@ from tqdm import tqdm
 
 from bfm_core import BfmError, InputError, Model
 from bfm_core.writing import write_file
-from bfm_training.algorithms import find_algorithm
+from bfm_training.env.saving import Saveable
 from bfm_training.runner import settings
+from bfm_training.runner.algorithm import Algorithm
 from bfm_training.runner.checkpoints import Checkpoints
 from bfm_training.runner.config import RunConfig
 from bfm_training.runner.distributed import DistributedContext
-from bfm_training.runner.log import Log
+from bfm_training.runner.heap import keep_freed_memory
+from bfm_training.runner.log import RunLog
+from bfm_training.runner.migration import migrated_parts, released_inputs
+from bfm_training.sections import flatten
 
 BUNDLE = "bundle"
 
@@ -30,11 +34,12 @@ BUNDLE = "bundle"
 class Trainer:
     """One run, kept in one folder. It carries on from the checkpoint there, if there is one."""
 
-    def __init__(self, name: str, config: RunConfig, folder: Path) -> None:
+    def __init__(self, name: str, method: type[Algorithm], config: RunConfig, folder: Path) -> None:
         self.config, self.folder = config, folder
-        torch.set_num_threads(config.threads)
+        keep_freed_memory()
         with ExitStack() as held:
             self.dist = DistributedContext.join(config.device)
+            torch.set_num_threads(config.threads or self.dist.cores)
             held.enter_context(_claimed(folder, self.dist.rank))
             self._checkpoints = Checkpoints(folder, self.dist)
             checkpoint = self._checkpoints.load()
@@ -43,11 +48,11 @@ class Trainer:
             self.cpu_seconds: float = checkpoint.get("cpu_seconds", 0.0)  # over all processes
 
             torch.manual_seed(config.seed)
-            self.algorithm = find_algorithm(name)(config, self.dist, checkpoint.get("parts", {}))
+            self.algorithm = method(config, self.dist, checkpoint.get("parts", {}))
             held.callback(self.algorithm.close)
             torch.manual_seed(self.dist.seed(config.seed + 1))
             if checkpoint:
-                self._restore(checkpoint)
+                self._restore(name, checkpoint)
             write_file(
                 folder / settings.FILE_NAME, settings.to_json(config, name).encode(), replace=True
             )
@@ -65,7 +70,7 @@ class Trainer:
             ExitStack() as opened,
             _progress_bar(self.steps, total, shown=leads) as bar,
         ):
-            log = opened.enter_context(closing(Log(self.folder, self.steps))) if leads else None
+            log = opened.enter_context(closing(RunLog(self.folder, self.steps))) if leads else None
             saved_at, cpu_mark = time.monotonic(), time.process_time()
             finished, interrupted = self.steps >= total, 0
             while not finished:
@@ -112,7 +117,7 @@ class Trainer:
 
     def _fixed(self) -> dict[str, Any]:
         """The values of the settings, or of the whole sections, that `FIXED` names."""
-        fixed, values = self.config.FIXED, settings.flatten(self.config)
+        fixed, values = self.config.FIXED, flatten(self.config)
         return {k: v for k, v in values.items() if k in fixed or k.partition(".")[0] in fixed}
 
     def _check_fixed(self, earlier: dict[str, Any]) -> None:
@@ -123,20 +128,25 @@ class Trainer:
                     f"with {value}. Keep that setting, or choose another --out"
                 )
 
-    def _restore(self, checkpoint: dict[str, Any]) -> None:
-        parts = checkpoint["parts"]
-        for name, part in self.algorithm.saved.items():
-            if name not in parts and checkpoint["format_version"] == 1:
-                continue
-            try:
-                part.load_state_dict(parts[name])
-            except InputError:
-                raise
-            except (KeyError, IndexError, RuntimeError, ValueError) as error:
+    def _restore(self, name: str, checkpoint: dict[str, Any]) -> None:
+        old, now = checkpoint["format_version"] == 2, self.algorithm.inputs
+        inputs = released_inputs(checkpoint) if old else checkpoint["inputs"].values()
+        for (what, value), earlier in zip(now.items(), inputs, strict=True):
+            if earlier != value:
                 raise InputError(
-                    f"the {name} in {self._checkpoints.path} does not fit these settings. Keep "
-                    "those that the run began with, or choose another --out"
-                ) from error
+                    f"{what} was {earlier} when the run began, and is now {value}. Restore its "
+                    "inputs, or choose another --out"
+                )
+        try:
+            parts = checkpoint["parts"]
+            self.algorithm.load_state_dict(
+                migrated_parts(name, parts, self.algorithm) if old else parts
+            )
+        except (KeyError, IndexError, RuntimeError, ValueError) as error:
+            raise InputError(
+                f"{self._checkpoints.path} does not fit these settings. Keep those that the run "
+                "began with, or choose another --out"
+            ) from error
         generators = checkpoint.get("generators", {})
         if "cpu" in generators:
             torch.set_rng_state(generators["cpu"])
@@ -144,9 +154,8 @@ class Trainer:
             torch.cuda.set_rng_state(generators["cuda"])
 
     def _save(self) -> None:
-        saved = self.algorithm.saved
-        for name, part in saved.items():
-            weights = part.parameters() if isinstance(part, nn.Module) else ()
+        parts = self.algorithm.state_dict()
+        for name, weights in _weights(self.algorithm):
             if not all(weight.isfinite().all() for weight in weights):
                 raise BfmError(
                     f"the {name} has diverged by step {self.steps}. The last checkpoint is kept: "
@@ -160,10 +169,19 @@ class Trainer:
                 "steps": self.steps,
                 "cpu_seconds": self.cpu_seconds,
                 "fixed": self._fixed(),
+                "inputs": self.algorithm.inputs,
                 "generators": generators,
-                "parts": {name: part.state_dict() for name, part in saved.items()},
+                "parts": parts,
             }
         )
+
+
+def _weights(owner: Saveable) -> Iterator[tuple[str, Iterator[nn.Parameter]]]:
+    for name in owner.saved:
+        if isinstance(part := getattr(owner, name), nn.Module):
+            yield name, part.parameters()
+        elif isinstance(part, Saveable):
+            yield from _weights(part)
 
 
 def _progress_bar(done: int, total: int, shown: bool) -> tqdm:

@@ -1,4 +1,4 @@
-"""MuJoCo as a simulator. It steps on one CPU core, whichever device the tensors are on."""
+"""MuJoCo as a simulator. It steps on the CPU, whichever device the tensors are on."""
 
 from collections.abc import Sequence
 
@@ -9,29 +9,39 @@ from mujoco import rollout
 from torch import Tensor
 
 from bfm_core import robot
+from bfm_core.simulation import SUBSTEPS
 from bfm_training.sim.tables import as_tensor
 
 
 class MujocoSimulator:
     """Nothing but qpos and qvel passes from step to step, so they alone resume it exactly."""
 
-    def __init__(self, bodies: Sequence[mujoco.MjModel], device: torch.device) -> None:
-        self._bodies, self._scratch = list(bodies), mujoco.MjData(bodies[0])
-        self._stepper = rollout.Rollout(nthread=0)
-        self._states = torch.zeros(len(bodies), robot.QPOS_SIZE + robot.QVEL_SIZE, device=device)
+    def __init__(self, bodies: Sequence[mujoco.MjModel], physics_steps: int, threads: int) -> None:
+        self._bodies, self._steps = list(bodies), physics_steps
+        for body in self._bodies:
+            body.opt.timestep = 1 / (robot.CONTROL_RATE * physics_steps)
+            if physics_steps < SUBSTEPS:  # beside the coarser step's error, this adds none
+                body.opt.solver = mujoco.mjtSolver.mjSOL_PGS
+                body.opt.jacobian = mujoco.mjtJacobian.mjJAC_DENSE
+                body.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
+        self._scratch = [mujoco.MjData(bodies[0]) for _ in range(threads)]
+        self._stepper = rollout.Rollout(nthread=threads if threads > 1 else 0)
 
-    def read(self) -> tuple[Tensor, Tensor]:
-        return self._states[:, : robot.QPOS_SIZE], self._states[:, robot.QPOS_SIZE :]
-
-    def write(self, env_ids: Tensor, qpos: Tensor, qvel: Tensor) -> None:
-        self._states = self._states.index_copy(0, env_ids, torch.cat([qpos, qvel], dim=1))
-
-    def step(self, targets: Tensor) -> None:
-        start = np.zeros((len(self._bodies), 1 + self._states.shape[1]))  # the time comes first
-        start[:, 1:] = self._states.numpy(force=True)
-        controls = targets.numpy(force=True)
-        states, _ = self._stepper.rollout(self._bodies, self._scratch, start, controls)
-        self._states = as_tensor(states[:, -1, 1:], self._states.device)
+    def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        start = torch.cat([qpos[:, :1] * 0, qpos, qvel], dim=1)  # the time comes first
+        controls = targets.unflatten(1, (self._steps, -1)).mean(dim=2)
+        states = np.empty((len(start), self._steps, start.shape[1]))
+        self._stepper.rollout(
+            self._bodies,
+            self._scratch,
+            start.double().numpy(force=True),
+            controls.double().contiguous().numpy(force=True),
+            nstep=self._steps,
+            state=states,
+            skip_checks=True,  # they loop over the robots
+        )
+        ends = as_tensor(states[:, -1, 1:], qpos.device)
+        return ends[:, : qpos.shape[1]], ends[:, qpos.shape[1] :]
 
     def close(self) -> None:
         self._stepper.close()

@@ -43,3 +43,10 @@ def twist(quat: Tensor) -> Tensor:
     """The turn about the vertical that is left once the tilt is undone, from -pi to pi."""
     angle = 2 * torch.atan2(quat[..., 3], quat[..., 0])
     return (angle + torch.pi) % (2 * torch.pi) - torch.pi
+
+
+def yawed(vectors: Tensor, angle: Tensor) -> Tensor:
+    """Vectors (N, ..., 2 or 3), each robot's turned about the vertical by its angle (N,)."""
+    angle = angle.view(-1, *[1] * (vectors.dim() - 2))
+    (x, y, *rest), cos, sin = vectors.unbind(-1), angle.cos(), angle.sin()
+    return torch.stack([cos * x - sin * y, sin * x + cos * y, *rest], dim=-1)

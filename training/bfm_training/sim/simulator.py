@@ -1,6 +1,7 @@
 """What training asks of a physics engine. Everything else is worked out from qpos and qvel."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Protocol
 
@@ -9,26 +10,32 @@ import torch
 from torch import Tensor
 
 from bfm_core import InputError
+from bfm_core.robot import RobotSpec
+from bfm_core.world import World
 from bfm_training.sim import SIMULATORS
 from bfm_training.sim.mujoco_simulator import MujocoSimulator
 
 
+@dataclass(frozen=True)
+class SimulatorCfg:
+    bodies: Sequence[mujoco.MjModel]  # one for each robot, with its world
+    world: World
+    robot_spec: RobotSpec
+    device: torch.device
+    physics_steps: int  # of MuJoCo, in a control step
+    threads: int  # of MuJoCo
+
+
 class Simulator(Protocol):
-    """N robots, each alone on its floor. Tensors are float32, on the device that it was given."""
+    """N robots, each alone in its copy of the world. Tensors are float32, on the device."""
 
-    def read(self) -> tuple[Tensor, Tensor]:
-        """qpos (N, 36) and qvel (N, 35), which later calls leave as they are."""
-
-    def write(self, env_ids: Tensor, qpos: Tensor, qvel: Tensor) -> None:
-        """Puts the robots with these indices in new states."""
-
-    def step(self, targets: Tensor) -> None:
-        """Advances 20 ms, with the motors' targets (N, SUBSTEPS, 29) for each 5 ms of it."""
+    def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """The states 20 ms later, for the motors' targets (N, SUBSTEPS, 29) in each 5 ms."""
 
     def close(self) -> None: ...
 
 
-Opener = Callable[[Sequence[mujoco.MjModel], torch.device], Simulator]  # given each robot's body
+Opener = Callable[[SimulatorCfg], Simulator]
 
 
 def opener(name: str) -> Opener:
@@ -36,10 +43,9 @@ def opener(name: str) -> Opener:
     if name not in SIMULATORS:
         raise InputError(f"unknown simulator {name!r}: choose from {', '.join(SIMULATORS)}")
     if name == "mujoco":
-        return MujocoSimulator
+        return lambda cfg: MujocoSimulator(cfg.bodies, cfg.physics_steps, cfg.threads)
     if not find_spec("isaaclab"):
         raise InputError("Isaac Lab is not installed: add --sim isaaclab, and ./bfm installs it")
+    from bfm_training.sim.isaac.motors_env import G1MotorsEnv
 
-    from bfm_training.env.isaac.simulator import IsaacLabSimulator
-
-    return IsaacLabSimulator.start
+    return lambda cfg: G1MotorsEnv.start(cfg.bodies, cfg.world, cfg.robot_spec, cfg.device)

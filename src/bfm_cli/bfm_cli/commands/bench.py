@@ -4,13 +4,14 @@ import argparse
 import json
 import math
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from bfm_cli.arguments import add_stack_arguments, checked_stack_arguments, count, seconds
 from bfm_core.errors import BfmError, InputError
 
 FORMAT_VERSION = 1
-PARTS = ("latency", "kills", "floods", "soak", "errands", "rooms")
+PARTS = ("latency", "kills", "floods", "soak", "errands", "rooms", "training")
 
 
 def add_parser(commands: Any) -> None:
@@ -21,7 +22,12 @@ def add_parser(commands: Any) -> None:
     )
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: latency)")
-    add("--seconds", type=seconds, default=30.0, help="of each latency or flood run (default: 30)")
+    add(
+        "--seconds",
+        type=seconds,
+        default=30.0,
+        help="of each latency, flood or training run (default: 30)",
+    )
     add(
         "--trials",
         type=count,
@@ -31,6 +37,7 @@ def add_parser(commands: Any) -> None:
     )
     add("--minutes", type=seconds, default=30.0, help="of the soak (default: 30)")
     add("--rooms", type=count, default=30, metavar="N", help="go-to runs (default: 30)")
+    add("--teacher", metavar="PATH", help="of training (default: an untrained tracker)")
     add("--json", action="store_true", help="print JSON in place of text")
     add("--check", action="store_true", help="exit 1 if a target is missed")
     add_stack_arguments(parser)
@@ -42,6 +49,7 @@ def bench(args: argparse.Namespace) -> int:
         raise InputError(f"there is no part {unknown[0]!r}; the parts are {', '.join(PARTS)}")
     from bfm_bringup.nodes import StackOptions
     from bfm_eval.realtime.errands import errands
+    from bfm_eval.realtime.figures import Figure
     from bfm_eval.realtime.kills import kills
     from bfm_eval.realtime.latency import latency
     from bfm_eval.realtime.rig import Plan
@@ -51,7 +59,16 @@ def bench(args: argparse.Namespace) -> int:
 
     options = StackOptions(**checked_stack_arguments(args))
     plan = Plan(options, args.seconds, args.trials, args.minutes, args.rooms, StopSignals().check)
-    measures = dict(zip(PARTS, (latency, kills, floods, soak, errands, rooms), strict=True))
+
+    def training(plan: Plan) -> Iterator[Figure]:
+        from bfm_training.algorithms.benchmark import measure
+
+        for figure in measure(plan.seconds, args.teacher):
+            yield Figure(*figure)
+            plan.check()
+
+    parts = latency, kills, floods, soak, errands, rooms, training
+    measures = dict(zip(PARTS, parts, strict=True))
     text = sys.stderr if args.json else sys.stdout
     results: dict[str, list] = {part: [] for part in args.parts or PARTS[:1]}
     for part, figures in results.items():

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from bfm_training.runner.config import RunConfig
 
 # The flags that stand for a setting of the same name.
-_SETTINGS = ("sim", "device", "motions", "teacher", "walker", "start_from", "steps", "seed")
+_SETTINGS = ("task", "sim", "device", "motions", "teacher", "walker", "start_from", "steps", "seed")
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -32,6 +32,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     purposes = "; ".join(f"{name}: {purpose}" for name, (_, purpose) in ALGORITHMS.items())
     add("algorithm", choices=list(ALGORITHMS), help=purposes)
     add("--out", type=Path, metavar="DIR", help="the run's folder")
+    add("--task", metavar="NAME", help="such as stairs; each algorithm has its default")
     add("--sim", choices=("mujoco", "isaaclab"), help="default mujoco")
     add("--device", help="auto (the default), cpu, cuda or cuda:N")
     add("--motions", metavar="FOLDER", help="a data set, a folder of motions, or one motion")
@@ -62,9 +63,12 @@ def run(args: argparse.Namespace) -> int:
     if args.processes > 1 and "RANK" not in os.environ:
         return _under_torchrun(args.processes)
 
+    from bfm_training.algorithms import find_algorithm
     from bfm_training.runner.trainer import Trainer
 
-    with closing(Trainer(args.algorithm, config, args.out)) as trainer:
+    with closing(
+        Trainer(args.algorithm, find_algorithm(args.algorithm), config, args.out)
+    ) as trainer:
         finished = trainer.train(args.minutes)
         if trainer.dist.rank == 0 and not finished:
             print(f"Saved at step {trainer.steps}. Run the same command to resume.")
@@ -82,14 +86,16 @@ def _config(args: argparse.Namespace) -> "RunConfig":
     config = find_algorithm(args.algorithm).CONFIG()
     if args.out and (args.out / settings.FILE_NAME).exists():
         config = settings.with_file(config, args.algorithm, args.out / settings.FILE_NAME)
+    if args.task:  # first, so that the other settings apply to it
+        config = settings.changed(config, {"task": args.task})
     for preset in args.preset + ["smoke"] * args.smoke:
         config = settings.with_preset(config, preset)
     if args.config:
         config = settings.with_file(config, args.algorithm, args.config)
     for assignment in args.set:
-        config = settings.with_assignment(config, assignment)
+        config = settings.with_assignment(config, args.algorithm, assignment)
     given = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
-    for name in given.keys() - settings.flatten(config).keys():
+    for name in given.keys() - vars(config).keys():
         raise InputError(f"{args.algorithm} has no use for --{name}: leave it out")
     return settings.with_paths_from(settings.changed(config, given), Path.cwd())
 

@@ -43,7 +43,9 @@ def needed_groups(arguments: list[str]) -> list[str]:
         "base": True,
         "ros": command in ROS_COMMANDS,
         "eval": command in ("eval", "test"),
-        "train": command in TORCH_COMMANDS or (command == "eval" and _rows_need_torch(arguments)),
+        "train": command in TORCH_COMMANDS
+        or (command == "bench" and "training" in arguments)
+        or (command == "eval" and _rows_need_torch(arguments)),
         "test": command == "test",
         "isaaclab": _asks_for_isaac_lab(command, arguments),
     }

@@ -8,7 +8,7 @@ from bfm_core.errors import InputError
 
 MAX_WAYPOINTS, MAX_LENGTH = 10_000, 200.0  # m
 SPACING = 0.02  # m between the points that it keeps
-_SEARCHED = 0.6  # m ahead; no further, so that a path may cross itself or end where it began
+SEARCHED = 0.6  # m ahead; no further, so that a path may cross itself or end where it began
 
 
 def seen_from(place: Array, points: Array) -> Array:
@@ -55,7 +55,7 @@ class Route:
 
     def advance(self, place: Array) -> float:
         """Moves on to the nearest point a little ahead, and returns the distance to it."""
-        first, last = self._along.searchsorted([self.progress, self.progress + _SEARCHED])
+        first, last = self._along.searchsorted([self.progress, self.progress + SEARCHED])
         away = np.hypot(*(self.points[first : last + 1] - place[:2]).T)
         self.progress = float(self._along[first + away.argmin()])
         return float(away.min())

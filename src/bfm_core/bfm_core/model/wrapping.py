@@ -1,5 +1,7 @@
 """Makes a bundle of a tracker or a velocity policy, from its graph and its contract."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,13 @@ from bfm_core.model.manifest import CONTRACT_FORMAT_VERSION, ContractManifest
 from bfm_core.model.packing import known_answers, pack
 
 
-def write_bundle(folder: Path, graph: bytes, contract: dict[str, Any], card: str) -> None:
+def write_bundle(
+    folder: Path,
+    graph: bytes,
+    contract: dict[str, Any],
+    card: str,
+    robots: Sequence[robot.RobotSpec] = (),
+) -> None:
     """`contract` is as a contract file holds it, and `card` is the model card in Markdown."""
     checked = Contract(contract)
     if checked.kind == "tracker":
@@ -24,7 +32,8 @@ def write_bundle(folder: Path, graph: bytes, contract: dict[str, Any], card: str
         z = checked.velocity_limits[:, 1] / 2
     else:
         raise InputError(f"a {checked.kind} policy needs its encoder: use `bfm import bfm-zero`")
-    pack(folder, manifest_for(checked, graph, z), {POLICY: graph}, card)
+    manifest = replace(manifest_for(checked, graph, z), robots=list(robots))
+    pack(folder, manifest, {POLICY: graph}, card)
 
 
 def manifest_for(contract: Contract, graph: bytes, z: Array) -> ContractManifest:

@@ -10,25 +10,25 @@ import torch
 from torch import Tensor
 
 from bfm_core.model.features import FEATURES
+from bfm_core.rollout import steps_in
 from bfm_training.algorithms.cvae.config import InpaintingConfig
 from bfm_training.algorithms.cvae.export import write_inpainting
-from bfm_training.algorithms.cvae.masks import Given
-from bfm_training.algorithms.cvae.network import Inpainter
-from bfm_training.algorithms.cvae.references import Kind, References
-from bfm_training.algorithms.cvae.rollouts import Rollouts
+from bfm_training.algorithms.cvae.network import InpaintingVae
 from bfm_training.algorithms.frozen import FrozenModel
+from bfm_training.algorithms.rollouts import ReplayBuffer, collect
 from bfm_training.dataset.loading import load_motions
-from bfm_training.env.robots import Robots
+from bfm_training.motion_lib.cache import cached_library
+from bfm_training.motion_lib.partial_goals import GoalSource, goal_references
 from bfm_training.networks.encoder import LATENT
-from bfm_training.runner.algorithm import Algorithm, Metrics
+from bfm_training.runner.algorithm import Algorithm, Metrics, Rollout
 from bfm_training.runner.distributed import DistributedContext
 from bfm_training.runner.soap import Soap
-from bfm_training.runner.state import Attributes, Unchanged
 from bfm_training.sim.simulator import opener
 from bfm_training.sim.tables import Table
+from bfm_training.tasks.partial_goals import Given
 
 _HELPED_SHARE = 0.03  # of the run, over which the answer gives way to the network's own latents
-_INPUTS = ("senses", "goal", "text", "last", "before")
+_INPUTS = ("proprio", "goal", "text", "last", "before")
 
 
 def _weights() -> np.ndarray:
@@ -46,44 +46,46 @@ _WEIGHTS = Table(_weights())
 class Inpainting(Algorithm[InpaintingConfig]):
     CONFIG = InpaintingConfig
     HEADLINE = "prior_error"
+    saved = ("network", "optimiser", "env", "replay")
 
     def __init__(
         self, config: InpaintingConfig, dist: DistributedContext, resumed: dict[str, Any]
     ) -> None:
         super().__init__(config, dist, resumed)
-        simulator, device = opener(config.sim), dist.device
-        self.base = FrozenModel(config.start_from, dist)
-        print("Preparing the references...", flush=True)
-        clips = load_motions(config.motions) if config.motions else []
-        self.references = References(self.base.model, clips, config.reaches, config.seed, device)
-        self.network = Inpainter(config.widths, self.base.encoder).to(device)
+        opener(config.sim)  # refuses one that is not installed, before the slow part
+        self.base = base = FrozenModel(config.start_from, dist)
+        model, motions, sizes = base.model, config.motions, (config.reaches, config.seed)
+        self.library = library = cached_library(
+            lambda: goal_references(model, load_motions(motions) if motions else [], *sizes),
+            ("partial goals", model.hash, sizes),
+            [motions],
+            dist.device,
+        )
+        self.network = InpaintingVae(config.widths, base.encoder).to(dist.device)
         self.network.enable_bf16()
-        extremes = torch.stack(self.references.z.aminmax(dim=0)).cpu().numpy()
+        extremes = torch.stack(library.columns["z"].aminmax(dim=0)).cpu().numpy()
         both_sides = torch.tensor(np.vstack([extremes, LATENT(extremes)]))
         self.network.lowest[:], self.network.highest[:] = both_sides.aminmax(dim=0)
         self.optimiser = Soap(self.network.parameters(), config.learning_rate, 0.01, dist)
-        robots = Robots(config.robots, simulator, device, seed=dist.seed(config.seed))
-        self.rollouts = Rollouts(self.base, self.references, robots, config.push_speed)
-        self._replay: dict[str, Tensor] = {}
-        self._stored = 0
-        self.saved |= {
-            "model": Unchanged("the policy's hash", self.base.model.hash),
-            "references": Unchanged("the number of reference frames", len(self.references)),
-            "network": self.network,
-            "optimiser": self.optimiser,
-            "rollouts": self.rollouts,
-            "replay": Attributes(self, "_replay", "_stored"),
+        scales = base.actor.feature_mean, base.actor.feature_scale
+        assets = {"library": library, "model": model, "scales": scales}
+        self.env = self.make_env(assets, policy=base.actor)
+        self.replay = ReplayBuffer(config.replay, dist.device)
+        self.inputs = {
+            "the policy's hash": model.hash,
+            "the number of reference frames": len(library),
         }
 
     def iterate(self, steps_done: int) -> tuple[int, Metrics]:
         config, progress = self.config, steps_done / self.config.steps
-        falls = 0.0
-        for _ in range(config.rollout_steps):
-            step, fell = self.rollouts.step(self.network, max(1 - progress / _HELPED_SHARE, 0.0))
-            self._store(step)
-            falls += float(fell.float().mean())
-        self.optimiser.set_lr(
-            config.learning_rate * min(0.1 + 100 * progress, 1, 1.6 * (1 - progress))
+        helped = max(1 - progress / _HELPED_SHARE, 0.0)
+        rollout = collect(self.env, config.rollout_steps, lambda: self._act(helped))
+        samples = {name: rollout[name].half() for name in _INPUTS}
+        samples |= {name: rollout[name] for name in ("frame", "given")}
+        self.replay.add({name: steps.flatten(0, 1) for name, steps in samples.items()})
+
+        self.optimiser.lr = config.learning_rate * min(
+            0.1 + 100 * progress, 1, 1.6 * (1 - progress)
         )
         weight = config.divergence_weight * min(0.01 + progress / 0.3, 1.0)
         figures = defaultdict(list)
@@ -91,35 +93,31 @@ class Inpainting(Algorithm[InpaintingConfig]):
             for name, value in self._update(weight).items():
                 figures[name].append(value)
         metrics = {name: float(np.mean(values)) for name, values in figures.items()}
-        metrics["falls_per_minute"] = 3000 * falls / config.rollout_steps
+        metrics["falls_per_minute"] = steps_in(60) * rollout["terminated"].float().mean().item()
         return config.rollout_steps * config.robots, metrics
 
     def export(self, folder: Path) -> None:
         self.base.copy_to(folder)
-        write_inpainting(folder, self.base, copy.deepcopy(self.network).cpu(), self.references)
+        write_inpainting(folder, self.base, copy.deepcopy(self.network).cpu(), self.library)
 
-    def close(self) -> None:
-        self.rollouts.robots.close()
-
-    def _store(self, step: dict[str, Tensor]) -> None:
-        size, device = self.config.replay, self.dist.device
-        rows = (self._stored + torch.arange(self.config.robots, device=device)) % size
-        for name, values in step.items():
-            values = values.half() if values.is_floating_point() else values
-            if name not in self._replay:
-                self._replay[name] = values.new_zeros(size, *values.shape[1:])
-            self._replay[name] = self._replay[name].to(device)  # if it was loaded
-            self._replay[name][rows] = values
-        self._stored += len(rows)
+    def _act(self, helped: float) -> tuple[tuple[Tensor], Rollout]:
+        """`helped` is the answer's share of the latents."""
+        env, command, network = self.env, self.env.command, self.network
+        seen = {name: env.observe(name) for name in ("proprio", "goal", "text")}
+        seen |= {"last": command.last, "before": command.before}
+        prior, answer = network.run_prior(**seen), command.answer
+        shift, log_std = network.infer(prior, answer)
+        shift += log_std.exp() * env.rng.normal(*shift.shape)
+        z = network.bounded(network.decode(prior, prior.mean + shift * command.guided[:, None]))
+        return (z.lerp(answer, helped),), seen | {"frame": command.frames, "given": command.given}
 
     def _update(self, divergence_weight: float) -> Metrics:
         network, device = self.network, self.dist.device
-        rows = torch.randint(
-            min(self._stored, self.config.replay), (self.config.batch,), device=device
+        batch = self.replay.take(
+            torch.randint(len(self.replay), (self.config.batch,), device=device)
         )
-        frame, given = self._replay["frame"][rows], self._replay["given"][rows]
-        answer = self.references.z[frame]
-        prior = network.run_prior(*(self._replay[name][rows].float() for name in _INPUTS))
+        answer = self.library.columns["z"][batch["frame"]]
+        prior = network.run_prior(*(batch[name].float() for name in _INPUTS))
         shift, log_std = network.infer(prior, answer)
         code = prior.mean + shift + log_std.exp() * torch.randn_like(shift)
         prior_error = _distance(network.decode(prior, prior.mean), answer)
@@ -129,10 +127,15 @@ class Inpainting(Algorithm[InpaintingConfig]):
         divergence = divergence.sum(dim=1) / 2
         self.optimiser.step((prior_error + error + divergence_weight * divergence).mean())
 
-        errors, kinds = prior_error.detach(), self.references.kind[frame]
+        errors = prior_error.detach()
         figures = {"prior_error": errors, "error": error, "divergence": divergence}
-        figures |= {f"prior_error/{each.name.lower()}": errors[kinds == each] for each in Kind}
-        figures |= {f"prior_error/{each.name.lower()}": errors[given == each] for each in Given}
+        for labels, kinds in (
+            (self.library.kind[batch["frame"]], GoalSource),
+            (batch["given"], Given),
+        ):
+            figures |= {
+                f"prior_error/{each.name.lower()}": errors[labels == each] for each in kinds
+            }
         return {name: each.detach().mean().item() for name, each in figures.items() if len(each)}
 
 

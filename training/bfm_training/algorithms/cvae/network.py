@@ -14,7 +14,7 @@ from bfm_core.model.features import FEATURES
 from bfm_training import mirror
 from bfm_training.generative.vocabulary import VOCABULARY
 from bfm_training.mirror import SCALAR, VECTOR, VELOCITY, Mirror
-from bfm_training.networks.encoder import LATENT, Encoder
+from bfm_training.networks.encoder import LATENT, EncoderNetwork
 from bfm_training.networks.symmetric import SymmetricMlp, constant
 
 CODE = Mirror.signs(*[1] * 8, *[-1] * 8)  # the VAE's own latent
@@ -53,10 +53,10 @@ class Prior(NamedTuple):
     log_std: Tensor
 
 
-class Inpainter(nn.Module):
-    """`senses`, `goal` and `text` are the contract's; `last` and `before` are its own latents."""
+class InpaintingVae(nn.Module):
+    """`proprio`, `goal` and `text` are the contract's; `last` and `before` are its own latents."""
 
-    def __init__(self, widths: Sequence[int], encoder: Encoder) -> None:
+    def __init__(self, widths: Sequence[int], encoder: EncoderNetwork) -> None:
         super().__init__()
         small = (widths[-1] // 2,)
         self.prior = SymmetricMlp(_INPUTS, widths, Mirror.join(LATENT, _CONTEXT, CODE, _STD))
@@ -83,7 +83,7 @@ class Inpainter(nn.Module):
 
     def forward(
         self,
-        senses: Tensor,
+        proprio: Tensor,
         goal: Tensor,
         text: Tensor,
         last: Tensor,
@@ -91,16 +91,16 @@ class Inpainter(nn.Module):
         noise: Tensor,
     ) -> Tensor:
         """The next latent, from the prior alone. `noise` is standard normal, or 0 for its mean."""
-        prior = self.run_prior(senses, goal, text, last, before)
+        prior = self.run_prior(proprio, goal, text, last, before)
         return self.bounded(self.decode(prior, prior.mean + prior.log_std.exp() * noise))
 
     def bounded(self, z: Tensor) -> Tensor:
         return z.maximum(self.lowest).minimum(self.highest)
 
     def run_prior(
-        self, senses: Tensor, goal: Tensor, text: Tensor, last: Tensor, before: Tensor
+        self, proprio: Tensor, goal: Tensor, text: Tensor, last: Tensor, before: Tensor
     ) -> Prior:
-        inputs = [(senses - self.proprio_mean) / self.proprio_std, last, (last - before) / _CHANGE]
+        inputs = [(proprio - self.proprio_mean) / self.proprio_std, last, (last - before) / _CHANGE]
         inputs += [text, *self._shown(goal, last)]
         sizes = [len(LATENT), len(_CONTEXT), len(CODE), len(CODE)]
         outputs = self.prior(torch.cat(inputs, dim=1).clamp(-8, 8))

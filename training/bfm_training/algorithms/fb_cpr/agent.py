@@ -7,9 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from bfm_training.algorithms.fb_cpr import losses
-from bfm_training.algorithms.fb_cpr.behaviour import Behaviour
+from bfm_training.algorithms.fb_cpr.behaviour import FbModel
 from bfm_training.algorithms.fb_cpr.networks import Discriminator, project, values
-from bfm_training.algorithms.fb_cpr.settings import Learning, Sizes
+from bfm_training.algorithms.fb_cpr.settings import FbSizes, Learning
+from bfm_training.env.saving import Saveable
 from bfm_training.runner.distributed import DistributedContext
 
 _MEMBERS = 2  # of F and of each critic
@@ -41,10 +42,10 @@ class _RunningStd(nn.Module):
         return rewards / (square - mean**2).clamp(min=1e-8).sqrt()
 
 
-class Networks(nn.Module):
+class AgentNetworks(nn.Module):
     """All that the agent has learned. The processes of a run hold identical copies."""
 
-    def __init__(self, behaviour: Behaviour, sizes: Sizes) -> None:
+    def __init__(self, behaviour: FbModel, sizes: FbSizes) -> None:
         super().__init__()
         spaces, sizes = behaviour.spaces, replace(sizes, latent=behaviour.latent_size)
         self.behaviour, inputs = behaviour, (spaces.state, spaces.action)
@@ -71,34 +72,36 @@ def _pessimistic(critics: Tensor) -> Tensor:
     return critics.view(2, _MEMBERS, -1).amin(dim=1)
 
 
-class Agent:
+class Agent(Saveable):
     """`origin` is the behaviour that the anchor holds it to; without one, the default pose."""
+
+    saved = ("networks", "optimisers", "recent_latents")
 
     def __init__(
         self,
-        behaviour: Behaviour,
-        sizes: Sizes,
+        behaviour: FbModel,
+        sizes: FbSizes,
         learning: Learning,
         dist: DistributedContext,
-        origin: Behaviour | None = None,
+        origin: FbModel | None = None,
     ) -> None:
         self.behaviour, self._learning, self._dist = behaviour, learning, dist
         self.window = learning.window
-        self.networks = networks = Networks(behaviour, sizes).to(dist.device)
+        self.networks = networks = AgentNetworks(behaviour, sizes).to(dist.device)
         self._origin = origin.requires_grad_(False).to(dist.device) if origin else None
         self._bf16 = learning.precision == "bfloat16"
-        rates = {
-            "discriminator": (networks.discriminator, learning.discriminator_rate),
-            "forward": (networks.forward_map, learning.forward_rate),
-            "backward": (behaviour.backward, learning.backward_rate),
-            "critics": (networks.critics, learning.critic_rate),
-            "actor": (behaviour.actor, learning.actor_rate),
+        lrs = {
+            "discriminator": (networks.discriminator, learning.discriminator_lr),
+            "forward": (networks.forward_map, learning.forward_lr),
+            "backward": (behaviour.backward, learning.backward_lr),
+            "critics": (networks.critics, learning.critic_lr),
+            "actor": (behaviour.actor, learning.actor_lr),
         }
         self.pace = 1.0  # a factor on every rate
-        self._rates = {name: rate for name, (_, rate) in rates.items()}
+        self._lrs = {name: lr for name, (_, lr) in lrs.items()}
         self.optimisers = {
             name: torch.optim.Adam(network.parameters(), fused=True)
-            for name, (network, _) in rates.items()
+            for name, (network, _) in lrs.items()
         }
         shape = (learning.recent_latents, behaviour.latent_size)
         self.recent_latents = project(torch.randn(shape, device=dist.device))
@@ -232,7 +235,7 @@ class Agent:
         loss.backward(inputs=weights)
         self._dist.average_gradients(weights)
         for name, optimiser in zip(names, optimisers, strict=True):
-            optimiser.param_groups[0]["lr"] = self.pace * self._rates[name]
+            optimiser.param_groups[0]["lr"] = self.pace * self._lrs[name]
             optimiser.step()
             optimiser.zero_grad()
 

@@ -2,68 +2,50 @@
 
 import copy
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from bfm_training.algorithms.fb_cpr import bundles, sources
 from bfm_training.algorithms.fb_cpr.agent import Agent
-from bfm_training.algorithms.fb_cpr.collector import Collector
 from bfm_training.algorithms.fb_cpr.config import FbConfig
-from bfm_training.algorithms.fb_cpr.motions import PIECE_FRAMES, Motions
-from bfm_training.algorithms.fb_cpr.replay import LEAST_STEPS, Replay
-from bfm_training.algorithms.fb_cpr.tracking import Tracking
-from bfm_training.env.robots import Robots
+from bfm_training.algorithms.fb_cpr.replay import LEAST_STEPS, TransitionBuffer
+from bfm_training.algorithms.tracking_evaluation import TrackingScore, evaluate_tracking, summary
+from bfm_training.env.randomisation import NOMINAL
+from bfm_training.env.vec_env import VecEnv
+from bfm_training.motion_lib.library import MotionLibrary
 from bfm_training.runner.algorithm import Algorithm, Metrics
 from bfm_training.runner.distributed import DistributedContext
-from bfm_training.runner.heap import keep_freed_memory
-from bfm_training.runner.state import Attributes, Unchanged
+from bfm_training.tasks.unsupervised import PIECE_FRAMES
 
 
 class FbCpr(Algorithm[FbConfig]):
     CONFIG = FbConfig
     HEADLINE = "tracking/error"
+    saved = ("agent", "updates", "env", "replay")
 
     def __init__(self, config: FbConfig, dist: DistributedContext, resumed: dict[str, Any]) -> None:
         super().__init__(config, dist, resumed)
-        keep_freed_memory()
-        behaviour, self.wiring = bundles.first_behaviour(config)
-        self.motions = Motions(sources.training_clips(config), self.wiring, dist.device)
-        held_out = sources.held_out_clips(config)
-        self._measured = Motions(held_out, self.wiring, dist.device) if held_out else self.motions
+        behaviour, self.interface = bundles.first_behaviour(config)
+        self.library, self._measured = sources.libraries(config, dist.device)
+        for library in {self.library, self._measured}:
+            library.columns["described"] = library.measure(self.interface.features)
         origin = copy.deepcopy(behaviour) if config.start_from else None
-        agent = Agent(behaviour, config.sizes, config.effective_learning(), dist, origin)
-        self.agent = agent
-        if config.start_from:  # it is prompted with motions until there are other latents
-            with torch.no_grad():
-                windows = self._windows(len(agent.recent_latents))
-                agent.recent_latents = behaviour.encode_windows(windows[:, 1:])
-        self._tracking = Tracking(behaviour, self.wiring, agent.window)
-
-        seed = dist.seed(config.seed)
-        torch.manual_seed(seed)  # so that the processes' robots start in different states
-        robots = Robots(config.robots, config.sim, dist.device, config.randomisation, seed)
-        self._collector = Collector(self.wiring(robots), self.motions, config.episodes, agent)
-        self.replay = Replay(
-            config.schedule.replay,
-            robots.count,
-            behaviour.spaces,
-            behaviour.latent_size,
-            dist.device,
+        self.agent = agent = Agent(
+            behaviour, config.sizes, config.effective_learning(), dist, origin
         )
+        assets = {"library": self.library, "latent_size": behaviour.latent_size}
+        self.env = self.make_env(assets, self.interface.completed(config.task))
+        if config.start_from:  # it is prompted with motions until there are other latents
+            frames = self.env.command.sampler.sample(len(agent.recent_latents), self.env.rng)
+            agent.recent_latents = self.latents(self.library, frames)
+        sizes = config.robots, behaviour.spaces, behaviour.latent_size
+        self.replay = TransitionBuffer(config.schedule.replay, *sizes, dist.device)
         self.updates = 0
-        self.saved = {
-            "frames": Unchanged("the number of frames in the motions", len(self.motions.last)),
-            "networks": agent.networks,
-            **{f"{name} optimiser": each for name, each in agent.optimisers.items()},
-            "progress": Attributes(self, "updates", "agent.recent_latents"),
-            "motions": self.motions,
-            "playground": self._collector,
-            "replay": self.replay,
-        }
+        self.inputs = {"the number of frames in the motions": len(self.library)}
 
     def iterate(self, steps_done: int) -> tuple[int, Metrics]:
         config, schedule = self.config, self.config.schedule
@@ -79,7 +61,7 @@ class FbCpr(Algorithm[FbConfig]):
         figures: dict[str, list[Tensor]] = defaultdict(list)
         for steps in range(steps_done, end, stride):
             seeding = steps < schedule.random_steps
-            self._collector.step(self.replay, at_random=seeding and not config.start_from)
+            self.step(at_random=seeding and not config.start_from)
             if not seeding and self.replay.steps >= LEAST_STEPS:
                 for _ in range(schedule.updates):
                     for name, value in self.update().items():
@@ -91,47 +73,68 @@ class FbCpr(Algorithm[FbConfig]):
             metrics |= self._measure("tracking")
         return schedule.rollout_steps * config.robots, metrics | {"updates": self.updates}
 
+    @torch.no_grad()
+    def step(self, at_random: bool) -> None:
+        """Moves every robot on by 20 ms, and records that."""
+        env, agent = self.env, self.agent
+        observation, features = env.observe("policy"), self.interface.features(env.state)
+        z = env.command.prompt(agent.recent_latents, lambda at: self.latents(self.library, at))
+        if at_random:
+            action = env.rng.uniform(-1, 1, env.count, agent.behaviour.spaces.action)
+        else:
+            action = agent.explore(observation, z)
+        step = env.step(action, agent.behaviour.cadence(observation, z))
+        ended = step.terminated | step.truncated
+        self.replay.add(observation, features, z, action, step.reward, ended)
+
+    @torch.no_grad()
+    def latents(self, library: MotionLibrary, frames: Tensor) -> Tensor:
+        """Of what a robot at each frame should pass through next."""
+        return self.agent.behaviour.encode_windows(self._windows(library, frames)[:, 1:])
+
     def update(self) -> dict[str, Tensor]:
-        config = self.config
+        config, env = self.config, self.env
         warming = bool(config.start_from) and self.updates < config.fine_tuning.warm_up_updates
         due = self.updates % config.schedule.actor_interval == 0
         self.updates += 1
         batch = self.replay.sample(config.learning.batch)
-        windows = self._windows(config.learning.batch // self.agent.window)
-        return self.agent.update(batch, windows, steer=due and not warming)
+        frames = env.command.sampler.sample(config.learning.batch // self.agent.window, env.rng)
+        return self.agent.update(batch, self._windows(self.library, frames), due and not warming)
 
     def export(self, folder: Path) -> None:
-        bundles.write(folder, self.agent.behaviour, self.motions, self.config)
+        bundles.write(folder, self.agent.behaviour, self.library, self.config)
 
-    def close(self) -> None:
-        self._collector.robots.close()
+    def _windows(self, library: MotionLibrary, frames: Tensor) -> Tensor:
+        return library.columns["described"][library.windows(frames, self.agent.window + 1)]
 
-    def _windows(self, count: int) -> Tensor:
-        return self.motions.windows(self.motions.draw(count), self.agent.window + 1)
+    def _scores(self, library: MotionLibrary, pieces: Tensor, steps: int) -> list[TrackingScore]:
+        """Zero-shot, and always with the same bodies and noise."""
+        behaviour = self.agent.behaviour
 
-    def _measure(self, section: str) -> Metrics:
+        def act(env: VecEnv, frames: Tensor) -> tuple[Tensor, Tensor]:
+            seen = env.observe("policy"), self.latents(library, frames)
+            return behaviour.act(*seen), behaviour.cadence(*seen)
+
+        bodies = replace(NOMINAL, bodies=4)
+        return evaluate_tracking(self.env.task, act, library, pieces, steps, bodies)
+
+    def _measure(self, heading: str) -> Metrics:
         """On the held-out motions, or on the training ones where none is held out."""
         if self.dist.rank:
             return {}
-        motions = self._measured
-        count = min(self.config.schedule.measured_pieces, len(motions))
-        pieces = torch.arange(count, device=self.dist.device) * len(motions) // count
-        scores = self._tracking.scores(motions, pieces, PIECE_FRAMES)
-        error, distance, upright, survived = np.mean(
-            [(each.error, each.distance, each.upright, each.upright == 1) for each in scores],
-            axis=0,
-        )
-        figures = {"error": error, "distance": distance, "upright": upright, "survived": survived}
-        return {f"{section}/{name}": float(value) for name, value in figures.items()}
+        total = len(self._measured.starts)
+        count = min(self.config.schedule.measured_pieces, total)
+        pieces = torch.arange(count, device=self.dist.device) * total // count
+        return summary(self._scores(self._measured, pieces, PIECE_FRAMES), heading)
 
     def _reweight(self, turn: int) -> Metrics:
         """The processes share the work, and all get every distance."""
-        schedule, dist, motions = self.config.schedule, self.dist, self.motions
-        turns = -(-len(motions) // (schedule.reweighted_pieces * dist.size))
-        pieces = torch.arange(turn % turns, len(motions), turns, device=dist.device)
-        own = pieces[dist.rank :: dist.size]
-        scores = self._tracking.scores(motions, own, schedule.judged_frames)
-        distances = torch.zeros_like(motions.distances)
+        schedule, dist, sampler = self.config.schedule, self.dist, self.env.command.sampler
+        turns = -(-len(sampler.errors) // (schedule.reweighted_pieces * dist.size))
+        pieces = torch.arange(turn % turns, len(sampler.errors), turns, device=dist.device)
+        own, distances = pieces[dist.rank :: dist.size], torch.zeros_like(sampler.errors)
+        scores = self._scores(self.library, own, schedule.judged_frames)
         distances[own] = distances.new_tensor([score.distance for score in scores])
-        motions.distances[pieces] = dist.sum(distances)[pieces]
-        return {"motions/distance": float(motions.distances[pieces].mean())}
+        sampler.errors[pieces] = dist.sum(distances)[pieces]
+        sampler.refresh()
+        return {"motions/distance": float(sampler.errors[pieces].mean())}

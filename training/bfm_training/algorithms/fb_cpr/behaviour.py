@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from bfm_training.algorithms.fb_cpr.layers import Normaliser
-from bfm_training.algorithms.fb_cpr.networks import Actor, Backward, project
-from bfm_training.algorithms.fb_cpr.settings import Sizes
+from bfm_training.algorithms.fb_cpr.networks import Backward, FbActor, project
+from bfm_training.algorithms.fb_cpr.settings import FbSizes
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Spaces:
         return self.features + len(self.remembered)
 
 
-class Behaviour(nn.Module):
+class FbModel(nn.Module):
     """Takes raw observations and features. Latents are means of B, put back on its sphere."""
 
     def __init__(self, spaces: Spaces, actor: nn.Module, backward: nn.Module, latent: int) -> None:
@@ -37,8 +37,8 @@ class Behaviour(nn.Module):
         self.actor, self.backward = actor, backward
 
     @classmethod
-    def untrained(cls, spaces: Spaces, sizes: Sizes) -> "Behaviour":
-        actor = Actor(spaces.observation, spaces.action, sizes)
+    def untrained(cls, spaces: Spaces, sizes: FbSizes) -> "FbModel":
+        actor = FbActor(spaces.observation, spaces.action, sizes)
         return cls(spaces, actor, Backward(spaces.described, sizes), sizes.latent)
 
     def act(self, observation: Tensor, z: Tensor) -> Tensor:

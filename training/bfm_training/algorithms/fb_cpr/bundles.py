@@ -13,31 +13,32 @@ from bfm_core.arrays import Array
 from bfm_core.model import bfm_zero, bundle
 from bfm_core.model.features import state_features
 from bfm_training.algorithms.fb_cpr import graphs
-from bfm_training.algorithms.fb_cpr.behaviour import Behaviour
-from bfm_training.algorithms.fb_cpr.clocked import ClockedBehaviour
+from bfm_training.algorithms.fb_cpr.behaviour import FbModel
+from bfm_training.algorithms.fb_cpr.clocked import ClockedFbModel
 from bfm_training.algorithms.fb_cpr.config import FbConfig
-from bfm_training.algorithms.fb_cpr.motions import Motions
-from bfm_training.algorithms.fb_cpr.wiring import (
-    BfmZeroWiring,
-    ClockedWiring,
-    CompactWiring,
-    Wiring,
+from bfm_training.algorithms.fb_cpr.interfaces import (
+    BFM_ZERO,
+    BFM_ZERO_SCALE,
+    CLOCKED,
+    COMPACT,
+    PolicyInterface,
 )
 from bfm_training.export import writer
 from bfm_training.export.calibration import VELOCITY_LIMITS, gait_latents, velocity_grid
 from bfm_training.export.card import model_card
-from bfm_training.export.graphs import graph_weights, load_networks, to_onnx
 from bfm_training.motion_lib.gaits import PHASES, strides
+from bfm_training.motion_lib.library import MotionLibrary
 from bfm_training.motion_lib.variety import plain_gaits, random_stances
+from bfm_training.networks.graphs import graph_weights, load_networks, to_onnx
 
-_WIRINGS: dict[str, type[Wiring]] = {"compact": CompactWiring, "bfm-zero": BfmZeroWiring}
+_INTERFACES = {"compact": COMPACT, "bfm-zero": BFM_ZERO}
 _RUN_STATES = 16  # spread over a stride, or over as many frames of a motion
 
 
-def first_behaviour(config: FbConfig) -> tuple[Behaviour, type[Wiring]]:
-    wiring = _WIRINGS[config.inputs]
+def first_behaviour(config: FbConfig) -> tuple[FbModel, PolicyInterface]:
+    interface = _INTERFACES[config.inputs]
     if not config.start_from:
-        return Behaviour.untrained(wiring.SPACES, config.sizes), wiring
+        return FbModel.untrained(interface.spaces, config.sizes), interface
     folder = Path(config.start_from)
     files = [name for name in Model.load(folder).manifest.files if name.endswith(".onnx")]
     weights = {
@@ -47,8 +48,8 @@ def first_behaviour(config: FbConfig) -> tuple[Behaviour, type[Wiring]]:
         if name.startswith(graphs.PREFIX)
     }
     if not weights:
-        return ClockedBehaviour(*load_networks(folder)), ClockedWiring
-    behaviour = Behaviour.untrained(wiring.SPACES, config.sizes)
+        return ClockedFbModel(*load_networks(folder)), CLOCKED
+    behaviour = FbModel.untrained(interface.spaces, config.sizes)
     try:
         behaviour.load_state_dict(weights)
     except RuntimeError:
@@ -56,23 +57,26 @@ def first_behaviour(config: FbConfig) -> tuple[Behaviour, type[Wiring]]:
             f"the networks in {folder} have other inputs or sizes than these settings: pass the "
             "--preset or the --config that it was trained with"
         ) from None
-    return behaviour, wiring
+    return behaviour, interface
 
 
-def write(folder: Path, behaviour: Behaviour, motions: Motions, config: FbConfig) -> None:
+def write(folder: Path, behaviour: FbModel, motions: MotionLibrary, config: FbConfig) -> None:
     """Fills an empty folder."""
-    behaviour, card = copy.deepcopy(behaviour).cpu(), model_card("fb-cpr", config)
-    if isinstance(behaviour, ClockedBehaviour):
+    behaviour, card = (
+        copy.deepcopy(behaviour).cpu(),
+        model_card("fb-cpr", config.motions, config.start_from),
+    )
+    if isinstance(behaviour, ClockedFbModel):
         for name in (bundle.PROMPTS, bundle.BANK):  # they depend on the encoder, which is the same
             shutil.copyfile(Path(str(config.start_from), name), folder / name)
-        writer.seal(folder, behaviour.actor, behaviour.encoder, card)
+        writer.seal(folder, behaviour.actor, behaviour.encoder, card, config.task.robot)
     elif config.inputs == "compact":
-        _write_compact(folder, behaviour, _bank(motions, config), config.learning.window, card)
+        _write_compact(folder, behaviour, _bank(motions, config), config, card)
     else:
-        _write_bfm_zero(folder, behaviour, _bank(motions, config), config.learning.window, card)
+        _write_bfm_zero(folder, behaviour, _bank(motions, config), config, card)
 
 
-def _bank(motions: Motions, config: FbConfig) -> tuple[Array, Array]:
+def _bank(motions: MotionLibrary, config: FbConfig) -> tuple[Array, Array]:
     """Runs of states, (R, 16, 36) and (R, 16, 35): of the motions, of gaits and of stances."""
     rng, quarter = np.random.default_rng(config.seed), config.bank_runs // 4 + 1
     every = PHASES // _RUN_STATES
@@ -88,7 +92,7 @@ def _bank(motions: Motions, config: FbConfig) -> tuple[Array, Array]:
 
 
 def _write_compact(
-    folder: Path, behaviour: Behaviour, bank: tuple[Array, Array], window: int, card: str
+    folder: Path, behaviour: FbModel, bank: tuple[Array, Array], config: FbConfig, card: str
 ) -> None:
     encoder = graphs.EncoderGraph(behaviour)
     standing = state_features(robot.stand_qpos()[None], np.zeros((1, robot.QVEL_SIZE)))
@@ -108,14 +112,15 @@ def _write_compact(
         graphs.CompactPolicyGraph(behaviour),
         encoder,
         card,
-        lags=CompactWiring.LAGS,
-        horizon=window,
+        config.task.robot,
+        lags=COMPACT.lags,
+        horizon=config.learning.window,
         longest_latent=2 * math.sqrt(behaviour.latent_size),
     )
 
 
 def _write_bfm_zero(
-    folder: Path, behaviour: Behaviour, bank: tuple[Array, Array], window: int, card: str
+    folder: Path, behaviour: FbModel, bank: tuple[Array, Array], config: FbConfig, card: str
 ) -> None:
     spaces = behaviour.spaces
     inputs = {"inputs": torch.zeros(1, spaces.observation + behaviour.latent_size)}
@@ -126,14 +131,14 @@ def _write_bfm_zero(
         to_onnx(graphs.EncoderGraph(behaviour), features, ["z"]),
         bfm_zero.Conventions(
             default_pose=robot.STAND_POSE,
-            action_scale=BfmZeroWiring.ACTION_SCALE,
+            action_scale=BFM_ZERO_SCALE,
             kp=robot.KP,
             kd=robot.KD,
-            mode_machines=writer.MODE_MACHINES,
+            mode_machines=[config.task.robot.mode_machine],
             history_lag=1,
             clip_to_range=False,
             released_references=False,
-            tracking_weights=[1.0] * window,
+            tracking_weights=[1.0] * config.learning.window,
         ),
         name="bfm-g1",
         licence="That of the motions that it learned from",

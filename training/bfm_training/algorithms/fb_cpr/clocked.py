@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from bfm_training.algorithms.fb_cpr.behaviour import Behaviour
+from bfm_training.algorithms.fb_cpr.behaviour import FbModel
+from bfm_training.algorithms.fb_cpr.interfaces import CLOCKED, DEFAULT_POSE
 from bfm_training.algorithms.fb_cpr.networks import project
-from bfm_training.algorithms.fb_cpr.wiring import DEFAULT_POSE, ClockedWiring
-from bfm_training.networks.actor import Actor
-from bfm_training.networks.encoder import LATENT, Encoder
+from bfm_training.networks.actor import ActorNetwork
+from bfm_training.networks.encoder import LATENT, EncoderNetwork
 
 
 class _OntoSphere(nn.Module):
@@ -19,22 +19,22 @@ class _OntoSphere(nn.Module):
         return project((latents @ self.weight).float())
 
 
-class ClockedBehaviour(Behaviour):
+class ClockedFbModel(FbModel):
     """Its encoder stays as it is, so every prompt keeps its latent.
 
     Those latents are plain means. Taken as weights on themselves they would reward without limit
     for overshooting, so B and the task are a learned map of them onto the sphere.
     """
 
-    def __init__(self, actor: Actor, encoder: Encoder) -> None:
-        super().__init__(ClockedWiring.SPACES, actor, _OntoSphere(len(LATENT)), len(LATENT))
+    def __init__(self, actor: ActorNetwork, encoder: EncoderNetwork) -> None:
+        super().__init__(CLOCKED.spaces, actor, _OntoSphere(len(LATENT)), len(LATENT))
         self.encoder = encoder.requires_grad_(False)
 
     def act(self, observation: Tensor, z: Tensor) -> Tensor:
         device = observation.device
         with torch.autocast(device.type, enabled=False):
             targets, _ = self.actor(observation, z)
-        return (targets - DEFAULT_POSE.on(device)) / ClockedWiring.SPAN.on(device)
+        return (targets - DEFAULT_POSE.on(device)) / CLOCKED.span.on(device)
 
     def backward_input(self, features: Tensor) -> Tensor:
         return self.encode(features)

@@ -3,47 +3,43 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
-from bfm_core import InputError
-from bfm_core.simulation import SUBSTEPS
-from bfm_training.algorithms.fb_cpr.collector import Episodes
-from bfm_training.algorithms.fb_cpr.motions import PIECE_FRAMES
 from bfm_training.algorithms.fb_cpr.replay import LEAST_STEPS
-from bfm_training.algorithms.fb_cpr.settings import Learning, Sizes
+from bfm_training.algorithms.fb_cpr.settings import FbSizes, Learning
+from bfm_training.bounds import Amount, Count, Share, Whole
 from bfm_training.env.randomisation import Randomisation
-from bfm_training.runner.config import RunConfig
-from bfm_training.runner.settings import flatten
-
-_LONGEST_WINDOW = 100  # frames that a bundle may look ahead
+from bfm_training.env.task import TaskCfg
+from bfm_training.runner.config import RunConfig, require
+from bfm_training.tasks.unsupervised import PIECE_FRAMES, UNSUPERVISED, LatentCommand
 
 
 @dataclass(frozen=True)
-class Schedule:
+class FbSchedule:
     """Steps are control steps over all robots, and sizes are those of one process."""
 
-    random_steps: int = 10_240  # before the actor drives and anything is learned
-    updates: int = 16  # after each step of all the robots
-    actor_interval: int = 1  # the actor takes part in one of this many updates
-    annealed_share: float = 0.0  # of the run, at its end, over which the rates fall to 0
-    rollout_steps: int = 8  # of each robot, between lines of the log
-    replay: int = 5_120_000
-    measure_steps: int = 9_600_000  # between points of the learning curve
-    measured_pieces: int = 256  # at most
-    reweight_steps: int = 9_600_000
-    reweighted_pieces: int = 10_000  # at most, each time; they take turns
-    judged_frames: int = PIECE_FRAMES  # of each piece, to re-weight it
+    random_steps: Count = 10_240  # before the actor drives and anything is learned
+    updates: Count = 16  # after each step of all the robots
+    actor_interval: Count = 1  # the actor takes part in one of this many updates
+    annealed_share: Share = 0.0  # of the run, at its end, over which the rates fall to 0
+    rollout_steps: Count = 8  # of each robot, between lines of the log
+    replay: Count = 5_120_000
+    measure_steps: Count = 9_600_000  # between points of the learning curve
+    measured_pieces: Count = 256  # at most
+    reweight_steps: Count = 9_600_000
+    reweighted_pieces: Count = 10_000  # at most, each time; they take turns
+    judged_frames: Count = PIECE_FRAMES  # of each piece, to re-weight it
 
 
 @dataclass(frozen=True)
 class FineTuning:
     """What a run that starts from a bundle does otherwise."""
 
-    warm_up_updates: int = 3000  # before the actor changes, since F and the critics start anew
-    actor_rate: float = 1e-5
-    action_noise: float = 0.03
-    anchor: float = 30.0
+    warm_up_updates: Count = 3000  # before the actor changes, since F and the critics start anew
+    actor_lr: Amount = 1e-5
+    action_noise: Amount = 0.03
+    anchor: Amount = 30.0
 
 
-_LAPTOP_SIZES = Sizes(
+_LAPTOP_SIZES = FbSizes(
     latent=40,
     trunk="plain",
     width=256,
@@ -57,11 +53,11 @@ _LAPTOP_LEARNING = Learning(
     batch=256,
     discount=0.92,
     precision="bfloat16",
-    forward_rate=5e-4,
-    backward_rate=1e-4,
-    actor_rate=3e-4,
-    critic_rate=5e-4,
-    discriminator_rate=1e-4,
+    forward_lr=5e-4,
+    backward_lr=1e-4,
+    actor_lr=3e-4,
+    critic_lr=5e-4,
+    discriminator_lr=1e-4,
     fb_polyak=0.03,
     critic_polyak=0.03,
     action_noise=0.15,
@@ -72,7 +68,7 @@ _LAPTOP_LEARNING = Learning(
     auxiliary=0.01,
     anchor=0.02,
 )
-_LAPTOP_SCHEDULE = Schedule(
+_LAPTOP_SCHEDULE = FbSchedule(
     updates=4,
     actor_interval=2,
     annealed_share=0.6,
@@ -83,18 +79,18 @@ _LAPTOP_SCHEDULE = Schedule(
     reweighted_pieces=192,
     judged_frames=100,
 )
-_LAPTOP_EPISODES = Episodes(steps=(25, 150), fallen_share=0.05, in_step_share=0.7)
 
 _PAPER: dict[str, Any] = {
     "inputs": "bfm-zero",
     "steps": 192_000_000,
     "robots": 1024,
     "checkpoint_seconds": 3600,
-    "sizes": asdict(Sizes()),
+    "sizes": asdict(FbSizes()),
     "learning": asdict(Learning()),
-    "schedule": asdict(Schedule()),
-    "episodes": asdict(Episodes()),
-    "randomisation": {
+    "schedule": asdict(FbSchedule()),
+    "task.command": {"episode_steps": (500, 500), "in_step_share": 0.0},
+    "task.resets.drop.share": 0.3,
+    "task.randomisation": {
         "friction": (0.5, 1.25),
         "link_mass": (0.95, 1.05),
         "payload": (0.0, 0.0),
@@ -111,7 +107,7 @@ _PAPER: dict[str, Any] = {
 _WORKSTATION = _PAPER | {
     "steps": 50_000_000,
     "checkpoint_seconds": 900,
-    "randomisation": asdict(Randomisation()),
+    "task.randomisation": asdict(Randomisation()),
     "sizes.width": 1024,
     "sizes.critic_width": 1024,
     "sizes.layers": 3,
@@ -123,6 +119,7 @@ _WORKSTATION = _PAPER | {
 _SMOKE = {
     "steps": 512,
     "robots": 8,
+    "threads": 1,
     "generated_walks": 4,
     "bank_runs": 32,
     "sizes": {"latent": 16, "width": 32, "critic_width": 32, "layers": 2, "backward_width": 32},
@@ -134,13 +131,13 @@ _SMOKE = {
     "schedule.reweight_steps": 256,
     "schedule.reweighted_pieces": 2,
     "schedule.judged_frames": 10,
-    "episodes.steps": (10, 30),
-    "randomisation.bodies": 2,
+    "task.command.episode_steps": (10, 30),
+    "task.randomisation.bodies": 2,
     "fine_tuning.warm_up_updates": 16,
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FbConfig(RunConfig):
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {
         "smoke": _SMOKE,
@@ -152,59 +149,40 @@ class FbConfig(RunConfig):
         *RunConfig.FIXED,
         *("inputs", "sizes", "generated_walks", "learning.recent_latents", "schedule.replay"),
     )
+    COMMAND = LatentCommand
 
-    steps: int = 2_000_000
-    robots: int = 128
-    checkpoint_seconds: float = 300.0
+    steps: Count = 2_000_000
+    robots: Count = 128
+    checkpoint_seconds: Amount = 300.0
 
     inputs: Literal["compact", "bfm-zero"] = "compact"
-    generated_walks: int = 0  # added to the motions
-    bank_runs: int = 1024  # stretches of states in the bundle, for reward prompts
-    sizes: Sizes = _LAPTOP_SIZES
+    generated_walks: Whole = 0  # added to the motions
+    bank_runs: Count = 1024  # stretches of states in the bundle, for reward prompts
+    sizes: FbSizes = _LAPTOP_SIZES
     learning: Learning = _LAPTOP_LEARNING
-    schedule: Schedule = _LAPTOP_SCHEDULE
-    episodes: Episodes = _LAPTOP_EPISODES
-    randomisation: Randomisation = field(default_factory=Randomisation)
+    schedule: FbSchedule = _LAPTOP_SCHEDULE
+    task: TaskCfg = field(default_factory=lambda: UNSUPERVISED)
     fine_tuning: FineTuning = FineTuning()
 
     def check(self) -> None:
         super().check()
-        if not self.motions and not self.generated_walks:
-            raise InputError("fb-cpr learns from motions: pass --motions FOLDER")
-        learning, ranges = self.learning, self.randomisation
-        rules = {
-            "learning.batch must be at least 2, and a multiple of learning.window": (
-                learning.batch >= 2 and learning.batch % learning.window == 0
-            ),
-            f"learning.window must be at most {_LONGEST_WINDOW}": (
-                learning.window <= _LONGEST_WINDOW
-            ),
-            "learning.discount must be below 1": learning.discount < 1,
-            "learning.goal_share and motion_share must add up to at most 1": (
-                learning.goal_share + learning.motion_share <= 1
-            ),
-            "episodes.steps must be at least 2": min(self.episodes.steps) >= 2,
-            f"randomisation.delay_steps must be at most {SUBSTEPS}": (
-                max(ranges.delay_steps) <= SUBSTEPS
-            ),
-            "randomisation.link_mass, girth and sole_width must be above 0": (
-                min(*ranges.link_mass, *ranges.girth, *ranges.sole_width) > 0
-            ),
-            "sizes.width and critic_width must be even": (
-                self.sizes.width % 2 == self.sizes.critic_width % 2 == 0
-            ),
-            f"schedule.replay must hold at least {LEAST_STEPS} steps of every robot": (
-                self.schedule.replay >= LEAST_STEPS * self.robots
-            ),
-        }
-        for name, value in flatten(self).items():
-            if isinstance(value, tuple):
-                rules[f"{name} must be a rising pair"] = value[0] <= value[1]
-            elif name.endswith(("_share", "_polyak")):
-                rules[f"{name} must be at most 1"] = value <= 1
-        for rule, holds in rules.items():
-            if not holds:
-                raise InputError(rule)
+        learning = self.learning
+        require(
+            {
+                "fb-cpr learns from motions: pass --motions FOLDER": bool(
+                    self.motions or self.generated_walks
+                ),
+                "learning.batch must be at least 2, and a multiple of learning.window": (
+                    learning.batch >= 2 and learning.batch % learning.window == 0
+                ),
+                "learning.goal_share and motion_share must add up to at most 1": (
+                    learning.goal_share + learning.motion_share <= 1
+                ),
+                f"schedule.replay must hold at least {LEAST_STEPS} steps of every robot": (
+                    self.schedule.replay >= LEAST_STEPS * self.robots
+                ),
+            }
+        )
 
     def effective_learning(self) -> Learning:
         if not self.start_from:
@@ -212,7 +190,7 @@ class FbConfig(RunConfig):
         tuning = self.fine_tuning
         return replace(
             self.learning,
-            actor_rate=tuning.actor_rate,
+            actor_lr=tuning.actor_lr,
             action_noise=tuning.action_noise,
             anchor=tuning.anchor,
         )

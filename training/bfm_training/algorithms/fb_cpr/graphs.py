@@ -4,15 +4,15 @@ import torch
 from torch import Tensor, nn
 
 from bfm_core.arrays import Array
-from bfm_training.algorithms.fb_cpr.behaviour import Behaviour
+from bfm_training.algorithms.fb_cpr.behaviour import FbModel
+from bfm_training.algorithms.fb_cpr.interfaces import COMPACT
 from bfm_training.algorithms.fb_cpr.networks import project
-from bfm_training.algorithms.fb_cpr.wiring import CompactWiring
 
 PREFIX = "behaviour."  # of the names of the weights in every graph
 
 
 class _Graph(nn.Module):
-    def __init__(self, behaviour: Behaviour) -> None:
+    def __init__(self, behaviour: FbModel) -> None:
         super().__init__()
         self.behaviour = behaviour
 
@@ -31,7 +31,7 @@ class CompactPolicyGraph(_Graph):
 
     def forward(self, observation: Tensor, z: Tensor) -> tuple[Tensor, Tensor]:
         action = self.behaviour.act(observation, project(z))
-        return CompactWiring.targets(action), torch.zeros_like(action[:, :1])
+        return COMPACT.targets(action), torch.zeros_like(action[:, :1])
 
 
 class BfmZeroActorGraph(_Graph):

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from bfm_training.algorithms.fb_cpr.layers import linear, norm
-from bfm_training.algorithms.fb_cpr.settings import Sizes
+from bfm_training.algorithms.fb_cpr.settings import FbSizes
 
 _PLAIN_VALUE_GAIN = 10.0  # values are sums over dozens of steps, which small weights reach slowly
 _QUIET = 0.01  # the initial gain of a last layer whose output should start near 0
@@ -87,10 +87,10 @@ class _PlainNet(nn.Module):
         return self._output_gain * (self.deep(inputs).float() + self.direct(inputs))
 
 
-class Actor(nn.Module):
+class FbActor(nn.Module):
     """Actions from -1 to 1. They start near 0, so an untrained robot holds its default pose."""
 
-    def __init__(self, observation: int, action: int, sizes: Sizes) -> None:
+    def __init__(self, observation: int, action: int, sizes: FbSizes) -> None:
         super().__init__()
         shape = _Shape(observation, sizes.latent, 0, sizes.width, sizes.layers, action, None)
         self.net = (
@@ -104,7 +104,7 @@ class Actor(nn.Module):
 
 
 def values(
-    state: int, action: int, outputs: int, members: int, width: int, sizes: Sizes
+    state: int, action: int, outputs: int, members: int, width: int, sizes: FbSizes
 ) -> nn.Module:
     """F, or the critics: from a state, a latent and an action to (members, N, outputs)."""
     shape = _Shape(state, sizes.latent, action, width, sizes.layers, outputs, members)
@@ -116,7 +116,7 @@ def values(
 class Backward(nn.Module):
     """B: from a state to the sphere of latents."""
 
-    def __init__(self, features: int, sizes: Sizes) -> None:
+    def __init__(self, features: int, sizes: FbSizes) -> None:
         super().__init__()
         width = sizes.backward_width
         hidden = linear(features, width), norm(width), nn.Tanh()
@@ -131,7 +131,7 @@ class Discriminator(nn.Module):
 
     LIMIT = math.log(1e7)  # the odds at a probability of 1 - 1e-7
 
-    def __init__(self, features: int, sizes: Sizes) -> None:
+    def __init__(self, features: int, sizes: FbSizes) -> None:
         super().__init__()
         width = sizes.discriminator_width
         self.net = nn.Sequential(linear(features + sizes.latent, width), norm(width), nn.Tanh())

@@ -11,7 +11,7 @@ from bfm_training.algorithms.fb_cpr.behaviour import Spaces
 LEAST_STEPS = 4  # of each robot, before anything can be drawn
 
 
-class Replay:
+class TransitionBuffer:
     """A state is kept once, as the row after the one that led to it.
 
     So the last step of an episode cannot be replayed, and episodes must last two steps or more.

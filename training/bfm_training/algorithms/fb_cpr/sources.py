@@ -3,20 +3,42 @@
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from bfm_core import Motion, robot
 from bfm_training.algorithms.fb_cpr.config import FbConfig
 from bfm_training.dataset.clips import MANIFEST, load_dataset
 from bfm_training.dataset.loading import load_motions
+from bfm_training.motion_lib.cache import cached_library
 from bfm_training.motion_lib.gaits import PHASES, cadence, strides
+from bfm_training.motion_lib.library import MotionLibrary, Reference, packed
 from bfm_training.motion_lib.variety import plain_gaits
+from bfm_training.tasks.unsupervised import PIECE_FRAMES
 
 _STAND_SHARE = 0.02  # the controller asks for the stand whenever it has no other prompt
 _STAND_FRAMES = 50
 _WALKS_SHARE = 0.2
 
 
-def training_clips(config: FbConfig) -> list[tuple[Motion, float]]:
+def libraries(config: FbConfig, device: torch.device) -> tuple[MotionLibrary, MotionLibrary]:
+    """To learn from, and to be measured on: a data set's held-out clips, or else the same."""
+    settings = "pieces", config.generated_walks, config.seed
+    library = cached_library(lambda: _pieces(_training(config)), settings, [config.motions], device)
+    held_out = _pieces(_held_out(config))
+    return library, MotionLibrary(packed(held_out), device) if held_out else library
+
+
+def _pieces(clips: list[tuple[Motion, float]]) -> list[Reference]:
+    references = []
+    for motion, weight in clips:
+        pieces = np.array_split(np.arange(len(motion)), -(-len(motion) // PIECE_FRAMES))
+        references += [
+            Reference(motion.qpos[p], motion.qvel[p], weight / len(pieces)) for p in pieces
+        ]
+    return references
+
+
+def _training(config: FbConfig) -> list[tuple[Motion, float]]:
     given = load_motions(config.motions) if config.motions else []
     clips = [(clip.motion, clip.weight) for clip in given]
     if count := config.generated_walks:
@@ -28,7 +50,7 @@ def training_clips(config: FbConfig) -> list[tuple[Motion, float]]:
     return [*clips, (stand, _STAND_SHARE)]
 
 
-def held_out_clips(config: FbConfig) -> list[tuple[Motion, float]]:
+def _held_out(config: FbConfig) -> list[tuple[Motion, float]]:
     """Only a built data set has any."""
     if not config.motions or not (Path(config.motions) / MANIFEST).is_file():
         return []

@@ -6,91 +6,120 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bfm_core import robot
-from bfm_core.arrays import Array
-from bfm_core.model.features import SOLE_HEIGHTS
-from bfm_core.robot.limiter import limit_targets
-from bfm_core.simulation import Sensors
+from bfm_core import robot, simulation
+from bfm_core.model.contract import Memory
+from bfm_core.model.features import FEATURES, SOLE_HEIGHTS
 from bfm_training import mirror
 from bfm_training.algorithms.student.balance.one_leg import on_one_leg
+from bfm_training.algorithms.student.balance.support import Support
 from bfm_training.algorithms.student.balance.two_legs import on_two_legs
-from bfm_training.algorithms.student.task.environment import Environment
-from bfm_training.motion_lib.library import RAISED_FOOT, Kind, Library
-from bfm_training.sim.tables import as_array, as_tensor
-from bfm_training.teachers import TrackerTeacher, open_teacher
+from bfm_training.baselines import Teacher
+from bfm_training.env.env_ids import EnvIds
+from bfm_training.env.robots import limit_targets
+from bfm_training.env.state import State
+from bfm_training.env.vec_env import VecEnv
+from bfm_training.motion_lib.library import RAISED_FOOT, TRACKING_HORIZON, PromptKind
+from bfm_training.motion_lib.prompts import STAND
+from bfm_training.networks.graphs import OnnxMlp
+from bfm_training.networks.tracker import load_tracker
+from bfm_training.sim import quaternions
+from bfm_training.sim.tables import Table, as_tensor
 
-_CUE_ANGLES, _CUE_VELOCITY = slice(10, 39), [1, 2, 6]
-_CUE_BUT_ARMS = slice(10 + robot.ARMS.start)
-
+# The wbc tracker's view of a reference is some of its features: the torso's, then the angles.
+_CUE = Table(
+    np.r_[FEATURES["torso_height"].start : FEATURES["torso_gravity"].stop, FEATURES["joint_angles"]]
+)
+_CUE_ANGLES, _CUE_VELOCITY = slice(10, 39), Table(np.eye(39)[[1, 2, 6]])
+_BUT_ARMS = Table(np.arange(39) < 10 + robot.ARMS.start)
+_INPUTS = mirror.Mirror.join(mirror.TEACHER_CUE, mirror.SENSOR_FRAME)
 # In gaits and poses the teacher is shown its reference pushed past the robot's error by these
 # gains. It oscillates at about twice their size, and in hard motions they make it fall.
-_ANGLE_GAIN = robot.per_joint(0.4, hip=0.25, knee=0.25, ankle=0.25)
+_ANGLE_GAIN = Table(robot.per_joint(0.4, hip=0.25, knee=0.25, ankle=0.25))
 _VELOCITY_GAIN = 1.3
 
 
-class CorrectedTeacher:
-    """Corrects the wbc tracker for joint and speed errors, and averages it with its mirror image.
+class WbcTracker:
+    """`baselines.Teacher` on a device, averaged with its mirror image."""
 
-    A `track` bundle is symmetric already, and is taken as it is. For poses the balance
-    controllers are asked too. All of them run on the host, in numpy.
+    def __init__(self, path: Path, device: torch.device) -> None:
+        actor = Teacher(path).actor
+        upright = simulation.Sensors(np.eye(4)[0], np.zeros(3), *np.zeros((2, robot.NUM_JOINTS)))
+        (at_zero,) = actor.observe(upright, np.zeros(39), Memory())[0].values()
+        at_zero[42:45] = 0.0  # gravity; what is left is what its contract takes off the angles
+        self._net, self._offset = OnnxMlp(path, device), as_tensor(at_zero, device)
+        self._scale = as_tensor(actor.contract.action_scale, device)
+        self._clip = actor.contract.action_clip
+        self._mirrors = [
+            (as_tensor(each.source, device), as_tensor(each.sign, device))
+            for each in (_INPUTS, mirror.JOINTS)
+        ]
+
+    def __call__(self, frame: Tensor, cue: Tensor) -> Tensor:
+        """Targets for a FRAME, and the reference as it views it."""
+        (source, sign), (joint_source, joint_sign) = self._mirrors
+        inputs, joints = torch.cat([cue, frame], dim=1), slice(-robot.NUM_JOINTS, None)
+        inputs = torch.cat([inputs, inputs[:, source] * sign])
+        angles = inputs[:, _CUE_ANGLES]
+        inputs[:, joints] = ((inputs[:, joints] - angles) / self._scale).clamp(
+            -self._clip, self._clip
+        )
+        actions = self._net(inputs + self._offset).clamp(-self._clip, self._clip)
+        direct, opposite = (angles + self._scale * actions).chunk(2)
+        return (direct + opposite[:, joint_source] * joint_sign) / 2
+
+
+class CorrectedTeacher:
+    """Corrects the wbc tracker for joint and speed errors. A `track` bundle is taken as it is.
+
+    For poses the balance controllers are asked too.
     """
 
-    def __init__(self, teacher: Path) -> None:
-        self._teacher = open_teacher(teacher)
+    def __init__(self, path: Path, device: torch.device) -> None:
+        self._teacher = load_tracker(path).to(device) if path.is_dir() else WbcTracker(path, device)
 
-    def labels(self, env: Environment) -> Tensor:
+    def labels(self, env: VecEnv) -> Tensor:
         """The joint targets that each robot should be given now."""
-        sensors = env.robots.sense_exactly().on_host()
-        one_leg, two_legs = map(as_array, _poses_by_feet(env))
-        if isinstance(self._teacher, TrackerTeacher):
-            ahead = [env.playheads.mix(env.library.features, n) for n in self._teacher.ahead]
-            cue, previous = as_array(torch.cat(ahead, 1)), as_array(env.history.previous_targets)
-            targets = self._ask(cue, sensors, previous)
+        robots, command, (quat, gyro, q, dq) = env.robots, env.command, env.robots.sense_exactly()
+        frame = torch.cat([gyro, quaternions.gravity(quat), q, dq, robots.targets], dim=1)
+        one_leg, two_legs = _poses_by_feet(env)
+        if isinstance(self._teacher, WbcTracker):
+            targets = self._teacher(frame, _corrected_cue(env, q, one_leg))
         else:
-            targets = self._corrected(env, sensors, one_leg)
-        state = env.robots.state
-        states = state.qpos, state.qvel, env.library.qpos[env.playheads.frames]
-        for controller, suited in ((on_one_leg, one_leg), (on_two_legs, two_legs)):
-            if len(env_ids := np.flatnonzero(suited)):
-                qpos, qvel, poses = (as_array(part)[env_ids] for part in states)
-                bodies = [env.robots.bodies[index] for index in env_ids]
-                balancing, trust = controller(bodies, qpos, qvel, poses)
-                balancing += sensors.q[env_ids] - qpos[:, 7:]  # as the encoders read
-                targets[env_ids] += trust[:, None] * (balancing - targets[env_ids])
-        limited = limit_targets(targets, sensors.q, sensors.dq, robot.KP, robot.KD)
-        return as_tensor(limited, env.device)
-
-    def _corrected(self, env: Environment, sensors: Sensors, one_leg: Array) -> Array:
-        cue = as_array(env.playheads.mix(env.library.cues))
-        # Once such a balance is lost, the teacher should stand and not hop.
-        cue[one_leg, _CUE_BUT_ARMS] = as_array(env.library.cues[Library.STAND, _CUE_BUT_ARMS])
-        kind, drift = as_array(env.playheads.kind[:, None]), as_array(env.drift)
-        walking, holding = kind == Kind.GAIT, kind == Kind.POSE
-        angle_error = np.clip(cue[:, _CUE_ANGLES] - sensors.q, -0.4, 0.4)
-        cue[:, _CUE_ANGLES] += _ANGLE_GAIN * (walking | holding) * angle_error
-        cue[:, _CUE_VELOCITY] -= _VELOCITY_GAIN * walking * np.clip(drift, -0.25, 0.25)
-
-        previous = as_array(env.history.previous_targets)
-        reflected = Sensors(
-            sensors.quat * [1, -1, 1, -1],
-            mirror.SPIN(sensors.gyro),
-            mirror.JOINTS(sensors.q),
-            mirror.JOINTS(sensors.dq),
-        )
-        direct = self._ask(cue, sensors, previous)
-        opposite = self._ask(mirror.TEACHER_CUE(cue), reflected, mirror.JOINTS(previous))
-        return (direct + mirror.JOINTS(opposite)) / 2
-
-    def _ask(self, cue: Array, sensors: Sensors, previous_targets: Array) -> Array:
-        return self._teacher.step(cue, sensors, self._teacher.action_for(cue, previous_targets))[0]
+            ahead = [command.features(steps) for steps in self._teacher.ahead]
+            targets = self._teacher(frame, torch.cat(ahead, dim=1))
+        if ids := EnvIds(one_leg | two_legs):
+            state = State(ids.take(env.state.qpos), ids.take(env.state.qvel), robots.ground)
+            single, poses = ids.take(one_leg), command.library.qpos[ids.take(command.frames)]
+            support = Support(state, ids.take(robots.masses), ids.take(robots.centres), single)
+            wanted = zip(on_one_leg(support, poses), on_two_legs(support, poses), strict=True)
+            posture, points, loads, trust = (
+                torch.where(single.view(-1, *[1] * (first.dim() - 1)), first, second)
+                for first, second in wanted
+            )
+            balancing = posture + support.offsets(points, loads) + ids.take(robots.offsets)
+            targets = ids.put(targets, ids.take(targets).lerp(balancing, trust[:, None]))
+        return limit_targets(targets, q, dq)
 
 
-def _poses_by_feet(env: Environment) -> tuple[Tensor, Tensor]:
+def _corrected_cue(env: VecEnv, q: Tensor, one_leg: Tensor) -> Tensor:
+    """Averaged as the latents are, so that the teacher knows no more than its student."""
+    command, columns = env.command, _CUE.on(env.device)
+    cue, kind = command.features(window=TRACKING_HORIZON)[:, columns], command.kind[:, None]
+    # Once a balance on one leg is lost, the teacher should stand and not hop.
+    standing = command.library.features[STAND][columns]
+    cue = torch.where(one_leg[:, None] & _BUT_ARMS.on(env.device), standing, cue)
+    walking, holding = kind == PromptKind.GAIT, kind == PromptKind.POSE
+    angle_error = (cue[:, _CUE_ANGLES] - q).clamp(-0.4, 0.4)
+    cue[:, _CUE_ANGLES] += _ANGLE_GAIN.on(env.device) * (walking | holding) * angle_error
+    drift = _VELOCITY_GAIN * walking * command.drift.clamp(-0.25, 0.25)
+    return cue - drift @ _CUE_VELOCITY.on(env.device)
+
+
+def _poses_by_feet(env: VecEnv) -> tuple[Tensor, Tensor]:
     """Which robots are to hold a pose on one leg, and which on two."""
-    frames, blended = env.playheads.frames, env.playheads.share
-    left, right = env.library.features[frames, SOLE_HEIGHTS].T
-    height = env.library.qpos[frames, 2]
-    on_right_foot = (env.playheads.kind == Kind.POSE) & (right < 0.02)
+    features, blended = env.command.library.features[env.command.frames], env.command.share
+    (left, right), height = features[:, SOLE_HEIGHTS].T, features[:, 0]
+    on_right_foot = (env.command.kind == PromptKind.POSE) & (right < 0.02)
     return (
         on_right_foot & (left > RAISED_FOOT) & (height > 0.6) & (blended > 0.15),
         on_right_foot & (left < 0.02) & (height > 0.25) & (blended > 0.95),

@@ -1,4 +1,4 @@
-"""Low-rank branches beside a frozen transformer's layers, modulated by a task's condition."""
+"""LoRA: low-rank branches beside a frozen transformer's layers, modulated by a task's condition."""
 
 from typing import NamedTuple
 
@@ -29,5 +29,5 @@ class Adapter(nn.Module):
         self.scale = nn.Parameter(torch.zeros(places, condition, rank))
         self.shift = nn.Parameter(torch.randn(places, condition, rank) / condition**0.5)
 
-    def branches(self) -> LoRAWeights:
+    def weights(self) -> LoRAWeights:
         return LoRAWeights(self.down, self.up, self.scale, self.shift)

@@ -17,11 +17,16 @@ from bfm_core.generative.tokens import Task, layout
 from bfm_core.generative.tokens.generator import vocabulary_of
 from bfm_core.generative.tokens.tokeniser import read_tokens_part
 from bfm_training.algorithms.tokens.adapter import Adapter, LoRAWeights
-from bfm_training.algorithms.tokens.library import IDLE
-from bfm_training.algorithms.tokens.tokeniser import Tokeniser
-from bfm_training.algorithms.tokens.transformer import INPUT_NOISE, Inputs, Sizes, Transformer
-from bfm_training.export.graphs import graph_weights, to_onnx
+from bfm_training.algorithms.tokens.tokeniser import TokeniserNetwork
+from bfm_training.algorithms.tokens.transformer import (
+    INPUT_NOISE,
+    Transformer,
+    TransformerInputs,
+    TransformerSizes,
+)
 from bfm_training.generative.vocabulary import ACTIVITIES
+from bfm_training.motion_lib.activities import IDLE
+from bfm_training.networks.graphs import graph_weights, to_onnx
 
 _EXEMPLARS = 4000
 _ROWS = 2  # with the text and without, for classifier-free guidance
@@ -45,10 +50,12 @@ class _NextFrame(nn.Module):
         self.transformer = transformer
 
     def forward(self, *ports: Tensor) -> tuple[Tensor, Tensor]:
-        recent, senses, caption, guidance, age, memory, draws, top_p, condition, *branches = ports
-        known = (recent, senses, caption, torch.full((1, 1), INPUT_NOISE), age)
-        inputs = Inputs(*(each[:, None].expand(_ROWS, 1, *each.shape[1:]) for each in known))
-        context, guess, memory = self.transformer(inputs, memory, LoRAWeights(*branches), condition)
+        recent, proprio, caption, guidance, age, memory, draws, top_p, condition, *weights = ports
+        known = (recent, proprio, caption, torch.full((1, 1), INPUT_NOISE), age)
+        inputs = TransformerInputs(
+            *(each[:, None].expand(_ROWS, 1, *each.shape[1:]) for each in known)
+        )
+        context, guess, memory = self.transformer(inputs, memory, LoRAWeights(*weights), condition)
         return self.transformer.head.sample(
             guidance @ context[:, 0], guess[0], draws, top_p
         ), memory
@@ -57,7 +64,7 @@ class _NextFrame(nn.Module):
 def write_tokens(
     folder: Path,
     model: Model,
-    tokeniser: Tokeniser,
+    tokeniser: TokeniserNetwork,
     transformer: Transformer,
     vocabulary: Vocabulary,
     taught: tuple[Array, Array],
@@ -80,7 +87,7 @@ def write_tokens(
         "draws": torch.zeros(1, sizes.tokens),  # the likeliest token, which every CPU agrees on
         "top_p": torch.ones(1, 1),
         "condition": torch.ones(1, 2),
-        **Adapter(transformer.places, sizes.width, 2, 2).branches()._asdict(),
+        **Adapter(transformer.places, sizes.width, 2, 2).weights()._asdict(),
     }
     graphs = {
         layout.ENCODER: _graph(tokeniser.encoder, {"latents": latents}, ["codes"]),
@@ -94,22 +101,22 @@ def write_tokens(
 
 
 def write_adapter(
-    folder: Path, model: Model, name: str, task: type[Task], branches: LoRAWeights
+    folder: Path, model: Model, name: str, task: type[Task], weights: LoRAWeights
 ) -> None:
     settings = {
         "transformer_hash": read_tokens_part(model).files[layout.TRANSFORMER],
         "task": task.NAME,
         "condition": task.SIZE,
     }
-    arrays = _arrays(branches._asdict())
+    arrays = _arrays(weights._asdict())
     write_part(folder / layout.ADAPTERS / name, model.hash, settings, {}, arrays)
 
 
-def load_networks(model: Model) -> tuple[Tokeniser, Transformer]:
+def load_networks(model: Model) -> tuple[TokeniserNetwork, Transformer]:
     part = read_tokens_part(model)
     try:
-        sizes = Sizes(**part.settings["sizes"])
-        tokeniser = Tokeniser(sizes.tokens, sizes.tokeniser_width)
+        sizes = TransformerSizes(**part.settings["sizes"])
+        tokeniser = TokeniserNetwork(sizes.tokens, sizes.tokeniser_width)
         whole = _NextFrame(Transformer(sizes, len(vocabulary_of(model))))
         for network, name in (
             (tokeniser.encoder, layout.ENCODER),

@@ -14,7 +14,7 @@ _LARGEST_NUCLEUS = 64  # tokens; ranking all of them would take a quarter of the
 _TAILS = 3.0  # widths from the centre, beyond which the log chance falls linearly
 
 
-class Head(nn.Module):
+class TokenHead(nn.Module):
     """Levels are ordered, so each scalar gets a bell over them: far less to learn than a table.
 
     `guess` (..., scalars) is a first estimate of the code, and `context` is (..., width).

@@ -8,11 +8,12 @@ from torch import Tensor, nn
 from bfm_training.runner.distributed import DistributedContext
 
 
-class Optimiser:
+class MuonAdam:
     """Muon needs about half the updates that Adam does, which pays for its own arithmetic."""
 
     def __init__(self, network: nn.Module, dist: DistributedContext, decay: float = 0.0) -> None:
         self._dist, self._weights = dist, list(network.parameters())
+        self.lr = 0.0
         matrices = {each.weight for each in network.modules() if isinstance(each, nn.Linear)}
         hidden = [each for each in self._weights if each in matrices]
         rest = [each for each in self._weights if each not in matrices]
@@ -23,13 +24,13 @@ class Optimiser:
                 torch.optim.Muon(hidden, weight_decay=decay, ns_steps=4, adjust_lr_fn=scaling)
             )
 
-    def step(self, loss: Tensor, rate: float) -> None:
+    def step(self, loss: Tensor) -> None:
         """One step down the processes' mean loss, with the gradient's norm held to 1."""
         loss.backward()
         self._dist.average_gradients(self._weights)
         nn.utils.clip_grad_norm_(self._weights, 1.0)
         for part in self._parts:
-            part.param_groups[0]["lr"] = rate
+            part.param_groups[0]["lr"] = self.lr
             part.step()
             part.zero_grad()
 

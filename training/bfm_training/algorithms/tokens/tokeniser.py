@@ -71,7 +71,7 @@ class FrameDecoder(_Map):
         return latents.reshape(*codes.shape[:-2], FRAME_STEPS, len(LATENT))
 
 
-class Tokeniser(nn.Module):
+class TokeniserNetwork(nn.Module):
     def __init__(self, tokens: int, width: int) -> None:
         super().__init__()
         self.scalars = 2 * tokens

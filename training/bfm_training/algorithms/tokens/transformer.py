@@ -1,17 +1,19 @@
 """A causal transformer with one position for each frame of tokens."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
 from bfm_core import robot
 from bfm_core.generative.tokens.layout import RECENT_FRAMES, SENSES
 from bfm_training.algorithms.tokens.adapter import LoRAWeights
-from bfm_training.algorithms.tokens.head import Head
+from bfm_training.algorithms.tokens.head import TokenHead
 from bfm_training.algorithms.tokens.tokeniser import centred
+from bfm_training.bounds import Count
 from bfm_training.networks.symmetric import constant
 
 INPUT_NOISE = 0.15  # levels of noise that it is told to allow for when it runs on its own tokens
@@ -20,20 +22,22 @@ PROPRIO_STD = np.repeat([1.0, 0.2, 0.4, 3.0], [3, 3, robot.NUM_JOINTS, robot.NUM
 
 
 @dataclass(frozen=True)
-class Sizes:
-    tokens: int = 24  # in a frame
-    tokeniser_width: int = 384
-    width: int = 192
-    layers: int = 3
-    heads: int = 4
-    span: int = 10  # frames that each layer attends to, the present one included
+class TransformerSizes:
+    tokens: Count = 24  # in a frame
+    tokeniser_width: Annotated[Count, Field(ge=2)] = 384
+    width: Count = 192
+    layers: Count = 3
+    heads: Count = 4
+    span: Annotated[Count, Field(ge=2)] = (
+        10  # frames that each layer attends to, the present one included
+    )
 
 
-class Inputs(NamedTuple):
+class TransformerInputs(NamedTuple):
     """What is known before each of T frames of N robots."""
 
     recent: Tensor  # (N, T, RECENT_FRAMES, scalars): the codes that were played last
-    senses: Tensor  # (N, T, SENSES)
+    proprio: Tensor  # (N, T, SENSES)
     caption: Tensor  # (N, T, labels)
     input_noise: Tensor  # (N, T, 1): the std, in levels, of the noise on `recent`
     age: Tensor  # (N, T): the earlier frames that belong to this episode
@@ -74,20 +78,20 @@ class Transformer(nn.Module):
     So a frame at a time with a rolling memory gives just what a whole sequence does, for ever.
     """
 
-    def __init__(self, sizes: Sizes, labels: int) -> None:
+    def __init__(self, sizes: TransformerSizes, labels: int) -> None:
         super().__init__()
         self.sizes, scalars, width = sizes, 2 * sizes.tokens, sizes.width
         self.embed = nn.Linear(RECENT_FRAMES * scalars + SENSES + labels + 1, width)
         self.layers = nn.ModuleList(_Layer(width, sizes.heads) for _ in range(sizes.layers))
         self.norm = nn.LayerNorm(width)
         self.carry = nn.Parameter(torch.zeros(RECENT_FRAMES * scalars, scalars))
-        self.head = Head(width, sizes.tokens)
+        self.head = TokenHead(width, sizes.tokens)
         self.proprio_mean, self.proprio_std = constant(PROPRIO_MEAN), constant(PROPRIO_STD)
         self.slopes = constant(0.5 ** np.arange(sizes.heads)[:, None, None])
 
     @property
     def places(self) -> int:
-        """For an adapter's branches: beside each layer, and before the head."""
+        """For an adapter's LoRA weights: beside each layer, and before the head."""
         return self.sizes.layers + 1
 
     def blank_memory(self, count: int) -> Tensor:
@@ -97,26 +101,26 @@ class Transformer(nn.Module):
 
     def forward(
         self,
-        inputs: Inputs,
+        inputs: TransformerInputs,
         memory: Tensor,
-        branches: LoRAWeights | None = None,
+        weights: LoRAWeights | None = None,
         condition: Tensor | None = None,
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The head's context and guess for each frame, and the memory after the last."""
         before, last = centred(inputs.recent).unbind(2)
         moves = torch.cat([last, 2 * (last - before)], dim=-1)
-        senses = (inputs.senses - self.proprio_mean) / self.proprio_std
-        known = torch.cat([moves, senses, 3 * inputs.caption, inputs.input_noise], dim=-1)
+        proprio = (inputs.proprio - self.proprio_mean) / self.proprio_std
+        known = torch.cat([moves, proprio, 3 * inputs.caption, inputs.input_noise], dim=-1)
         stream, bias, memories = self.embed(known).float(), self._bias(inputs.age), []
         for place, (layer, past) in enumerate(zip(self.layers, memory.unbind(1), strict=True)):
             normed = layer.get_submodule("attention_norm")(stream)
-            if branches and condition is not None:
-                stream = stream + branches.at(place, normed, condition)
+            if weights and condition is not None:
+                stream = stream + weights.at(place, normed, condition)
             stream, seen = layer(stream, normed, past, bias)
             memories.append(seen[:, 1 - self.sizes.span :])
         context = self.norm(stream)
-        if branches and condition is not None:
-            context = context + branches.at(self.sizes.layers, context, condition)
+        if weights and condition is not None:
+            context = context + weights.at(self.sizes.layers, context, condition)
         guess = inputs.recent[:, :, -1] + moves @ self.carry
         return context, guess, torch.stack(memories, dim=1).float()
 

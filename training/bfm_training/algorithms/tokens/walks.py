@@ -1,23 +1,19 @@
 """Walks of the policy's own, under commands that wander. Motion capture has few steady turns."""
 
-from contextlib import closing
-
 import numpy as np
-import torch
 
 from bfm_core import Motion, robot
 from bfm_core.generative.tokens.layout import FRAME_RATE, FRAME_STEPS
 from bfm_training.algorithms.frozen import FrozenModel
-from bfm_training.algorithms.tokens.frozen_policy_env import FrozenPolicyEnv
 from bfm_training.dataset.clips import Clip
 from bfm_training.env.randomisation import EXACT
-from bfm_training.env.robots import Robots
-from bfm_training.sim.tables import as_array, as_tensor
+from bfm_training.export.rollouts import follow_latents
+from bfm_training.sim.tables import as_tensor
 
 _KNOT_SECONDS = 2.0
 
 
-def strolls(base: FrozenModel, count: int, seconds: float, seed: int) -> list[Clip]:
+def own_walks(base: FrozenModel, count: int, seconds: float, seed: int) -> list[Clip]:
     """In MuJoCo. Most go forward in curves; every fourth also goes backward and sideways."""
     rng, times = np.random.default_rng(seed), np.arange(0, seconds, 1 / FRAME_RATE)
     knots = np.arange(0, seconds + _KNOT_SECONDS, _KNOT_SECONDS)
@@ -29,12 +25,10 @@ def strolls(base: FrozenModel, count: int, seconds: float, seed: int) -> list[Cl
             for each in commands
         ]
     )
-    device = base.actor.feature_mean.device
-    with closing(Robots(count, device=device, randomisation=EXACT, seed=seed)) as robots:
-        env = FrozenPolicyEnv(robots, base.actor)
-        frames = as_tensor(latents, device)[:, :, None].expand(-1, -1, FRAME_STEPS, -1)
-        poses = torch.cat([env.perform(frame) for frame in frames.unbind(1)], dim=1)
+    steps = as_tensor(latents, base.actor.feature_mean.device).repeat_interleave(FRAME_STEPS, dim=1)
+    poses, _ = follow_latents(
+        base.actor, base.model.robot_spec, steps, range(steps.shape[1]), seed, EXACT
+    )
     return [
-        Clip(f"stroll{index}", "walk", Motion(qpos, robot.CONTROL_RATE))
-        for index, qpos in enumerate(as_array(poses))
+        Clip(f"walk{n}", "walk", Motion(qpos, robot.CONTROL_RATE)) for n, qpos in enumerate(poses)
     ]

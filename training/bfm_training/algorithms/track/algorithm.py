@@ -1,7 +1,6 @@
-"""The `track` algorithm: collects with a noisy tracker, rewards it, and improves it."""
+"""The `track` algorithm: collects with a noisy tracker, rewards it, and improves it by PPO."""
 
 import copy
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -10,145 +9,152 @@ from torch import Tensor
 
 from bfm_core import robot
 from bfm_core.model.features import FEATURES
-from bfm_training.algorithms.track.bundles import load_tracker, write_tracker
+from bfm_core.rollout import steps_in
+from bfm_training.algorithms.ppo import Gaussian, Ppo
+from bfm_training.algorithms.rollouts import collect
+from bfm_training.algorithms.track.bundles import write_tracker
 from bfm_training.algorithms.track.config import TrackConfig
-from bfm_training.algorithms.track.evaluation import evaluate
-from bfm_training.algorithms.track.networks import Critic, Tracker, enable_bf16
-from bfm_training.algorithms.track.ppo import Ppo
-from bfm_training.algorithms.track.references import References
-from bfm_training.algorithms.track.rewards import TERMS, Tolerances
-from bfm_training.algorithms.track.sampler import Sampler
-from bfm_training.algorithms.track.style import Style
-from bfm_training.algorithms.track.task import TrackingTask
+from bfm_training.algorithms.track.style import StyleReward
+from bfm_training.algorithms.tracking_evaluation import evaluate_tracking, summary
 from bfm_training.dataset.loading import load_motions
-from bfm_training.env.randomisation import EXACT, NOMINAL, Randomisation
-from bfm_training.env.robots import Robots
+from bfm_training.env.randomisation import Randomisation
+from bfm_training.env.vec_env import VecEnv
 from bfm_training.export.card import model_card
+from bfm_training.motion_lib.cache import cached_library
+from bfm_training.motion_lib.library import Reference
 from bfm_training.networks.actor import ACTION_SCALE
+from bfm_training.networks.critic import Critic
+from bfm_training.networks.tracker import FEATURE_MEAN, FEATURE_STD, Tracker, load_tracker
 from bfm_training.runner.algorithm import Algorithm, Metrics, Rollout
 from bfm_training.runner.distributed import DistributedContext
-from bfm_training.runner.state import Unchanged
+from bfm_training.runner.soap import Soap
 from bfm_training.sim.simulator import opener
 from bfm_training.sim.tables import as_tensor
 
-_RANDOMISATION = {"full": Randomisation(), "nominal": NOMINAL, "none": EXACT}
 _EXPLORATION = ACTION_SCALE * robot.per_joint(
     1.0, ankle_pitch=1.4, ankle_roll=0.8, waist=0.8, shoulder=0.5, elbow=0.5, wrist=0.5
 )
 _CRITIC_ONLY = 0.02  # of a run from a bundle: a new critic's advantages are noise
-_AVERAGED_UPDATES = 10
+_CRITIC_MIXING = (0, 1, 0), (2, -2, 0), (0, -1, 1)
+_EMA_UPDATES = 10
+_TIGHTEST = 0.2  # of a first tolerance: a few lucky rollouts must not flatten a term for good
+_ADAPTATION = 0.02  # the share of each rollout in the mean errors
 
 
-class Track(Algorithm[TrackConfig]):
+class TrackTraining(Algorithm[TrackConfig]):
     CONFIG = TrackConfig
+    saved = (
+        *("actor", "ema", "critic", "optimiser", "critic_optimiser"),
+        *("discriminator", "discriminator_optimiser", "mean_errors", "env"),
+    )
 
     def __init__(
         self, config: TrackConfig, dist: DistributedContext, resumed: dict[str, Any]
     ) -> None:
         super().__init__(config, dist, resumed)
-        assert config.motions
-        network, device, simulator = config.network, dist.device, opener(config.sim)
-        self._clips = load_motions(config.motions)
-        references = References(self._clips, device)
+        network, device, motions = config.network, dist.device, str(config.motions)
+        opener(config.sim)  # refuses one that is not installed, before the slow part
+        self.library = library = cached_library(
+            lambda: [Reference.of_motion(c.motion, c.weight) for c in load_motions(motions)],
+            "clips",
+            [motions],
+            device,
+        )
         if config.start_from:
             self.actor = load_tracker(Path(config.start_from)).to(device)
         else:
             self.actor = Tracker(network.widths, network.experts, network.ahead).to(device)
-        self.average = copy.deepcopy(self.actor).requires_grad_(False)
-        critic = Critic(network.critic_widths).to(device)
-        for trained in (self.actor, critic):
-            enable_bf16(trained)
-        self._ppo = Ppo(self.actor, critic, config.ppo, dist)
-        self.sampler = Sampler(references, config.adaptive_sampling, dist)
-        self.tolerances = Tolerances(config.adaptive_tolerance, dist)
-        self.style = Style(references, dist)
-
-        ranges, seed = _RANDOMISATION[config.task.randomisation], dist.seed(config.seed)
-        robots = Robots(config.robots, simulator, device, ranges, seed)
-        self.task = TrackingTask(robots, references, self.sampler, config.task)
-        self.saved |= {
-            "references": Unchanged("the number of reference frames", len(references)),
-            "actor": self.actor,
-            "average": self.average,
-            "critic": critic,
-            "actor_optimiser": self._ppo.actor_optimiser,
-            "critic_optimiser": self._ppo.critic_optimiser,
-            "discriminator": self.style.discriminator,
-            "discriminator_optimiser": self.style.optimiser,
-            "sampler": self.sampler,
-            "tolerances": self.tolerances,
-            "task": self.task,
-        }
+        self.ema = copy.deepcopy(self.actor).requires_grad_(False)
+        self.actor.enable_bf16()
+        extras, scales = config.task.mirrors("critic").values(), (FEATURE_MEAN, FEATURE_STD)
+        self.critic = Critic(network.critic_widths, extras, *scales, _CRITIC_MIXING).to(device)
+        self.optimiser = Soap(self.actor.parameters(), 5e-4, dist=dist)
+        self.critic_optimiser = Soap(self.critic.parameters(), 0.0, dist=dist)
+        self._ppo = Ppo(config.ppo, self.critic, self.optimiser, self.critic_optimiser, dist)
+        self._style = style = StyleReward(library, dist)
+        self.discriminator, self.discriminator_optimiser = style.discriminator, style.optimiser
+        self.env = self.make_env({"library": library, "adaptive": config.adaptive_sampling})
+        self.mean_errors = self.env.tolerances.clone()  # in first tolerances
+        self.inputs = {"the number of reference frames": len(library)}
 
     def iterate(self, steps_done: int) -> tuple[int, Metrics]:
-        config, progress = self.config, steps_done / self.config.steps
+        config, env, progress = self.config, self.env, steps_done / self.config.steps
         metrics = self._evaluate("untrained") if steps_done == 0 else {}
         first, last = config.ppo.exploration
         std = as_tensor(_EXPLORATION * (first + progress * (last - first)), self.dist.device)
-        rollout = self._collect(std)
+        policy = Gaussian(lambda batch: self.actor(batch["policy"], batch["reference"]), std)
+
+        def act() -> tuple[tuple[Tensor], Rollout]:
+            reference = torch.cat([env.command.features(n) for n in self.actor.ahead], dim=1)
+            seen = {"policy": env.observe("policy"), "reference": reference}
+            seen["outputs"] = means = policy.outputs(seen)
+            seen["action"] = means + std * env.rng.normal(*means.shape)
+            return (seen["action"],), seen
+
+        rollout = collect(env, config.ppo.rollout_steps, act, "critic")
         metrics |= self._reward(rollout)
         waiting = config.start_from and progress < _CRITIC_ONLY
         pace = 0.0 if waiting else min(3 * (1 - progress) + 0.2, 1.0)
-        metrics |= self._ppo.learn(rollout, std, pace)
-        self.sampler.learn(*(rollout[name].flatten() for name in ("frames", "fell", "joint_error")))
+        metrics |= self._ppo.update(rollout, policy, config.ppo.minibatches, pace)
+        steps = (rollout[name] for name in ("frames", "terminated", "joint_error"))
+        env.command.sampler.update(*steps, self.dist.sum)
         # The mean of recent weights is exported: it lacks the noise of the last few updates.
-        for mean, newest in zip(self.average.parameters(), self.actor.parameters(), strict=True):
-            mean.lerp_(newest.detach(), 1 / _AVERAGED_UPDATES)
+        for mean, newest in zip(self.ema.parameters(), self.actor.parameters(), strict=True):
+            mean.lerp_(newest.detach(), 1 / _EMA_UPDATES)
 
         taken = rollout["reward"].numel()
-        steps, every = steps_done + taken * self.dist.size, config.evaluation_steps
-        if steps // every > steps_done // every or steps >= config.steps:
+        total, every = steps_done + taken * self.dist.size, config.evaluation_steps
+        if total // every > steps_done // every or total >= config.steps:
             metrics |= self._evaluate("evaluation")
         return taken, metrics
 
     def export(self, folder: Path) -> None:
-        notice = "It knows those motions and the stand, and may fall in any other."
-        card = model_card("track", self.config, notice)
-        write_tracker(folder, copy.deepcopy(self.average).cpu(), card)
-
-    def close(self) -> None:
-        self.task.robots.close()
-
-    @torch.no_grad()
-    def _collect(self, std: Tensor) -> Rollout:
-        task, record = self.task, defaultdict(list)
-        for _ in range(self.config.ppo.rollout_steps):
-            reference = task.playheads.features(self.actor.ahead).flatten(1)
-            mean = self.actor(task.senses, reference)
-            action = mean + std * task.robots.random.normal(*mean.shape)
-            step = {"senses": task.senses, "reference": reference, "mean": mean, "action": action}
-            step["privileged"] = task.privileged()
-            for name, values in (step | task.step(action)._asdict()).items():
-                record[name].append(values)
-        record["privileged"].append(task.privileged())
-        return {name: torch.stack(steps) for name, steps in record.items()}
+        config, notice = (
+            self.config,
+            "It knows those motions and the stand, and may fall in any other.",
+        )
+        card = model_card("track", config.motions, config.start_from, notice)
+        write_tracker(folder, copy.deepcopy(self.ema).cpu(), card, config.task.robot)
 
     def _reward(self, rollout: Rollout) -> Metrics:
-        """Adds the reward to a rollout, and lets the tolerances and the discriminator learn."""
-        errors, metrics = rollout["errors"], {}
-        reward = self.tolerances.reward(errors)
-        self.tolerances.learn(errors)
+        """Adds the style to a rollout's reward, and lets the tolerances and discriminator learn."""
+        env, terms, metrics = self.env, rollout.pop("terms"), {}
+        reward, effort = terms.relu().sum(dim=-1), (-terms).relu().sum(dim=-1)
+        errors, after = (
+            rollout.pop("errors").mean(dim=(0, 1)),
+            rollout.pop("features").flatten(0, 1),
+        )
         if weight := self.config.style_weight:
-            before = rollout["privileged"][:-1, :, : FEATURES.size].flatten(0, 1)
-            after = rollout["features"].flatten(0, 1)
-            style = self.style.reward(before, after).view_as(reward)
+            before = rollout["critic"][:-1, :, : FEATURES.size].flatten(0, 1)
+            style = self._style.reward(before, after).view_as(reward)
             reward = reward.lerp(style, weight * rollout["in_clip"])  # no clip shows a blend
-            metrics = self.style.learn(before, after) | {"style": style.mean().item()}
-        # A step that cost more than it paid would make falling the better choice.
-        rollout["reward"] = (reward - rollout["effort"]).clamp(min=0)
+            metrics = self._style.learn(before, after) | {"style": style.mean().item()}
+        # A step that cost more than it earned would make falling the better choice.
+        rollout["reward"] = (reward - effort).clamp(min=0)
+        if self.config.adaptive_tolerance:  # each term stays steepest where the policy now is
+            recent = self.dist.mean(errors) / env.base_tolerances.clamp(min=1e-6)
+            self.mean_errors = self.mean_errors.lerp(recent, _ADAPTATION)
+            env.tolerances = self.mean_errors.clamp(min=_TIGHTEST).minimum(env.tolerances)
 
-        means = {name: rollout[name].mean() for name in ("reward", "effort", "joint_error")}
-        means["falls_per_minute"] = rollout["fell"].float().mean() * 60 * robot.CONTROL_RATE
-        for index, name in enumerate(TERMS):
-            means[f"error/{name}"] = errors[..., index].mean()
-            if self.config.adaptive_tolerance:
-                means[f"tolerance/{name}"] = self.tolerances.values[index]
-        return metrics | {name: value.item() for name, value in means.items()}
+        means = {name: rollout[name].mean() for name in ("reward", "joint_error")}
+        means["falls_per_minute"] = rollout["terminated"].float().mean() * steps_in(60)
+        tolerances = env.base_tolerances * env.tolerances
+        for index, (name, term) in enumerate(env.task.rewards.items()):
+            if "tolerance" in term.settings:
+                means |= {f"error/{name}": errors[index], f"tolerance/{name}": tolerances[index]}
+        return metrics | {k: v.item() for k, v in (means | {"effort": effort.mean()}).items()}
 
     def _evaluate(self, heading: str) -> Metrics:
         if self.dist.rank:
             return {}
-        config, tracker = self.config, copy.deepcopy(self.average).cpu()
-        count, seconds = config.evaluation_robots, config.evaluation_seconds
-        figures = evaluate(tracker, self._clips, count, seconds, config.seed)
-        return {f"{heading}/{name}": value for name, value in figures.items()}
+        config, library, count = self.config, self.library, self.config.evaluation_robots
+        ahead = library.frames.new_tensor(self.ema.ahead)
+
+        def act(env: VecEnv, frames: Tensor) -> tuple[Tensor]:
+            reference = library.features[library.later(frames[:, None], ahead)]
+            return (self.ema(env.observe("policy"), reference.flatten(1)),)
+
+        clips = torch.arange(count, device=library.device) * len(library.starts) // count
+        steps, bodies = max(steps_in(config.evaluation_seconds), 1), Randomisation()
+        scores = evaluate_tracking(config.task, act, library, clips, steps, bodies, config.seed)
+        return summary(scores, heading)

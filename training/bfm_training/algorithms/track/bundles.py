@@ -1,20 +1,21 @@
-"""From a tracker to a bundle that the controller loads, and back."""
+"""From a tracker to a bundle that the controller loads."""
 
 from pathlib import Path
 
 import torch
 
-from bfm_core import InputError, robot
-from bfm_core.model import bundle, contract, wrapping
+from bfm_core import robot
+from bfm_core.model import contract, wrapping
 from bfm_core.model.features import FEATURES
 from bfm_core.model.observation import FRAME
-from bfm_training.algorithms.track.networks import Tracker
-from bfm_training.export.graphs import graph_weights, to_onnx
-from bfm_training.export.writer import MODE_MACHINES
-from bfm_training.teachers import NAME, TrackerTeacher
+from bfm_training.networks.graphs import to_onnx
+from bfm_training.networks.tracker import Tracker
+from bfm_training.teachers import NAME
 
 
-def write_tracker(folder: Path, tracker: Tracker, card: str) -> None:
+def write_tracker(
+    folder: Path, tracker: Tracker, card: str, robot_spec: robot.RobotSpec = robot.G1
+) -> None:
     inputs = {
         "senses": torch.zeros(1, FRAME.size),
         "reference": torch.zeros(1, FEATURES.size * len(tracker.ahead)),
@@ -27,7 +28,7 @@ def write_tracker(folder: Path, tracker: Tracker, card: str) -> None:
         "kind": "tracker",
         "prompts": ["motion"],
         "control_rate": robot.CONTROL_RATE,
-        "mode_machines": MODE_MACHINES,
+        "mode_machines": [robot_spec.mode_machine],
         "joint_order": "unitree",
         "kp": robot.KP.round(4).tolist(),
         "kd": robot.KD.round(4).tolist(),
@@ -43,21 +44,7 @@ def write_tracker(folder: Path, tracker: Tracker, card: str) -> None:
             "clip_to_range": False,
         },
     }
-    wrapping.write_bundle(folder, to_onnx(tracker, inputs, ["targets"]), terms, card)
-
-
-def load_tracker(folder: Path) -> Tracker:
-    ahead = TrackerTeacher(folder).ahead  # refuses a damaged bundle, or one of another kind
-    weights = graph_weights(folder / bundle.POLICY)
-    try:
-        layers = range(sum(name.startswith("net.experts.0.odd.") for name in weights))
-        widths = [2 * len(weights[f"net.experts.0.odd.{layer}.weight"]) for layer in layers]
-        experts = sum(name.startswith("net.experts.") and ".odd.0." in name for name in weights)
-        tracker = Tracker(widths, experts, ahead)
-        tracker.load_state_dict({name: weights[name] for name in tracker.state_dict()})
-    except (KeyError, IndexError, RuntimeError) as error:
-        raise InputError(f"{folder} lacks weights that training needs: {error}") from error
-    return tracker
+    wrapping.write_bundle(folder, to_onnx(tracker, inputs, ["targets"]), terms, card, [robot_spec])
 
 
 def _unscaled(term: str) -> dict[str, object]:

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 
 from bfm_training import mirror
-from bfm_training.algorithms.track.networks import FeatureScales
-from bfm_training.algorithms.track.references import References
+from bfm_training.motion_lib.library import MotionLibrary
 from bfm_training.networks.symmetric import SymmetricMlp
+from bfm_training.networks.tracker import FeatureScales
 from bfm_training.runner.algorithm import Metrics
 from bfm_training.runner.distributed import DistributedContext
 from bfm_training.runner.soap import Soap
@@ -17,10 +17,10 @@ _BATCH, _UPDATES = 256, 4  # for each rollout
 _GRADIENT_PENALTY = 2.0
 
 
-class Style:
+class StyleReward:
     """A least-squares discriminator of pairs of consecutive states: 1 for references, -1 not."""
 
-    def __init__(self, references: References, dist: DistributedContext) -> None:
+    def __init__(self, references: MotionLibrary, dist: DistributedContext) -> None:
         self._references, self._cumulative = references, references.weight.cumsum(0)
         pair = mirror.Mirror.join(*[mirror.STATE_FEATURES] * 2)
         self.discriminator = SymmetricMlp(pair, _WIDTHS, mirror.SCALAR).to(dist.device)

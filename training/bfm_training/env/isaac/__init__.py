@@ -1,4 +1,4 @@
-"""The G1 in Isaac Lab. Importing this package registers its environments with gymnasium."""
+"""Importing this package registers the Isaac Lab environments with gymnasium."""
 
 import gymnasium
 
@@ -11,17 +11,17 @@ def register() -> None:
         return
     gymnasium.register(
         id=MOTORS_ID,
-        entry_point=f"{__name__}.motors_env:G1MotorsEnv",
+        entry_point="bfm_training.sim.isaac.motors_env:G1MotorsEnv",
         disable_env_checker=True,
-        kwargs={"env_cfg_entry_point": f"{__name__}.motors_env:G1MotorsEnvCfg"},
+        kwargs={"env_cfg_entry_point": "bfm_training.sim.isaac.motors_env:G1MotorsEnvCfg"},
     )
     gymnasium.register(
         id=PROMPTED_ID,
-        entry_point="bfm_training.algorithms.student.isaac_env:G1PromptedEnv",
+        entry_point="bfm_training.tasks.isaac_lab:G1PromptedEnv",
         disable_env_checker=True,
         kwargs={
-            "env_cfg_entry_point": "bfm_training.algorithms.student.isaac_env:G1PromptedEnvCfg",
-            "rsl_rl_cfg_entry_point": "bfm_training.algorithms.student.rsl_rl_cfg:G1PromptedPpoCfg",
+            "env_cfg_entry_point": "bfm_training.tasks.isaac_lab:G1PromptedEnvCfg",
+            "rsl_rl_cfg_entry_point": "bfm_training.env.isaac.rsl_rl_cfg:G1PromptedPpoCfg",
             "default_agent": "rsl_rl",
         },
     )

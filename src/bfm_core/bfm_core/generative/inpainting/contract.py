@@ -1,4 +1,4 @@
-"""What the inpainting network is shown at each step. Training and deployment share it."""
+"""What the inpainting network is shown at each step."""
 
 from typing import Any
 

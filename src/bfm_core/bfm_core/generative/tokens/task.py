@@ -14,7 +14,7 @@ from bfm_core.model import Model
 
 
 class Task(ABC):
-    """Good for one robot and one performance. Training and deployment share it."""
+    """Good for one robot and one performance."""
 
     NAME: ClassVar[str]  # of its adapter, unless another is named
     TEXT: ClassVar[str]  # the description that the transformer is given meanwhile

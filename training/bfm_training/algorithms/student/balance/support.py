@@ -1,78 +1,77 @@
 """How robots stand on their feet, and the torques that press on the floor at chosen points."""
 
-from collections.abc import Sequence
-from functools import cache
+from typing import NamedTuple
 
-import mujoco
-import numpy as np
+import torch
+from torch import Tensor
+from torch.linalg import cross
 
-from bfm_core import robot, rotations
-from bfm_core.arrays import Array
-from bfm_core.robot import mjcf
+from bfm_core import robot
 from bfm_core.robot.colliders import MID_SOLE
-from bfm_core.robot.kinematics import FEET
+from bfm_training.env.state import FOOT_BODIES, JOINTS_ABOVE, State
+from bfm_training.sim.quaternions import yawed
+from bfm_training.sim.tables import KP, Table
 
-SOLE_BACK, SOLE_FRONT = np.array([[-0.065, -0.018, 0], [0.08, 0.018, 0]])  # corners, from there
-_FOOT_BODIES = [foot + 1 for foot in FEET]  # body 0 is the world
-
-
-@cache
-def _scratch() -> mujoco.MjData:
-    return mujoco.MjData(mjcf.build_model())
+SOLE_BACK, SOLE_FRONT = Table([-0.065, -0.018, 0]), Table([0.08, 0.018, 0])  # from its middle
+LEVEL, _MID_SOLE = Table([1.0, 1.0, 0.0]), Table(MID_SOLE)
+_WEIGHT = Table([0, 0, -robot.GRAVITY])
 
 
-def fade(distance: Array, whole: float | Array, gone: float | Array) -> Array:
+class Balance(NamedTuple):
+    posture: Tensor  # (N, 29): targets, before the offsets that press on the floor
+    points: Tensor  # (N, 2, 3), at which to press
+    loads: Tensor  # (N, 2): the shares of the weight there
+    trust: Tensor  # (N,), from 0 to 1
+
+
+def fade(distance: Tensor, whole: float | Tensor, gone: float | Tensor) -> Tensor:
     """1 up to `whole`, falling evenly to 0 at `gone`."""
-    return np.clip((gone - distance) / (gone - whole), 0.0, 1.0)
+    return ((gone - distance) / (gone - whole)).clamp(0.0, 1.0)
 
 
 class Support:
     """One row a robot, in metres. Pairs are left, right.
 
-    Points are measured from a mix of the soles' middles, along the same mix of their headings;
-    `shares` gives that mix.
+    Points are measured from between the soles' middles, along their mean heading; for robots on
+    `one_leg`, from the right sole. `masses` and `centres` are those of `Robots`.
     """
 
-    def __init__(
-        self, models: Sequence[mujoco.MjModel], qpos: Array, qvel: Array, shares: Sequence[float]
-    ) -> None:
-        count, data = len(qpos), _scratch()
-        centre, velocity = np.zeros((2, count, 3))
-        ankles, quats = np.zeros((count, 2, 3)), np.zeros((count, 2, 4))
-        self._bias = np.zeros((count, robot.QVEL_SIZE))
-        self._linear, self._angular = np.zeros((2, count, 2, 3, robot.QVEL_SIZE))
-        for row, model in enumerate(models):
-            data.qpos[:], data.qvel[:] = qpos[row], qvel[row]
-            for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_comVel):
-                stage(model, data)
-            mujoco.mj_subtreeVel(model, data)
-            mujoco.mj_rne(model, data, 0, self._bias[row])
-            centre[row], velocity[row] = data.subtree_com[1], data.subtree_linvel[1]
-            for side, body in enumerate(_FOOT_BODIES):
-                ankles[row, side], quats[row, side] = data.xpos[body], data.xquat[body]
-                linear, angular = self._linear[row, side], self._angular[row, side]
-                mujoco.mj_jacBody(model, data, linear, angular, body)
+    def __init__(self, state: State, masses: Tensor, centres: Tensor, one_leg: Tensor) -> None:
+        device, self.state, self._masses = state.device, state, masses[..., None]
+        level, feet = LEVEL.on(device), FOOT_BODIES.on(device)
+        shares = torch.stack([0.5 - 0.5 * one_leg, 0.5 + 0.5 * one_leg], dim=1)[..., None]
+        levers = (state.rotations * centres[:, :, None]).sum(dim=-1)
+        velocities = state.linear_velocities + cross(state.angular_velocities, levers)
+        turned = state.rotations[:, feet]
+        soles = state.positions[:, feet] + turned @ _MID_SOLE.on(device)
+        self._origin = (shares * soles).sum(dim=1, keepdim=True) * level
+        self._origin[..., 2] = state.ground_level[:, None]
+        self._centres, soles = state.positions + levers - self._origin, soles - self._origin
+        forward = (shares * torch.nn.functional.normalize(turned[..., :2, 0], dim=-1)).sum(dim=1)
+        self._heading, total = forward[:, 1].atan2(forward[:, 0]), self._masses.sum(dim=1)
+        self.soles = yawed(soles, -self._heading)
+        self.centre = yawed((self._masses * self._centres).sum(dim=1) / total, -self._heading)
+        self.centre[:, 2].clamp_(min=0.1)
+        velocity = yawed((self._masses * velocities).sum(dim=1) / total, -self._heading)
+        self.capture = (
+            self.centre + velocity * (self.centre[:, 2:] / robot.GRAVITY).sqrt()
+        ) * level
+        tilt = turned[..., 2, 2].clamp(-1, 1).acos()
+        self.planted = fade(tilt, 0.2, 0.3) * fade(soles[..., 2], 0.008, 0.02)
 
-        soles = ankles + rotations.rotate(quats, MID_SOLE)
-        origin = np.einsum("s,nsi->ni", shares, soles) * [1, 1, 0]
-        self._heading = rotations.from_yaw(np.angle(np.exp(1j * rotations.yaw(quats)) @ shares))
-        self._weight = robot.GRAVITY * np.array([model.body_subtreemass[0] for model in models])
-        self._ankles = rotations.rotate_inverse(self._heading[:, None], ankles - origin[:, None])
-        self.soles = rotations.rotate_inverse(self._heading[:, None], soles - origin[:, None])
-        self.centre = rotations.rotate_inverse(self._heading, centre - origin)  # of mass
-        self.centre[:, 2] = np.maximum(self.centre[:, 2], 0.1)
-        lead = velocity * np.sqrt(self.centre[:, 2:] / robot.GRAVITY)
-        self.capture = (self.centre + rotations.rotate_inverse(self._heading, lead)) * [1, 1, 0]
-        self.planted = fade(rotations.tilt(quats), 0.2, 0.3) * fade(soles[..., 2], 0.008, 0.02)
+    def offsets(self, points: Tensor, loads: Tensor) -> Tensor:
+        """What to add to the targets (N, 29) to put shares (N, 2) of the weight on (N, 2, 3).
 
-    def offsets(self, points: Array, loads: Array) -> Array:
-        """What to add to the targets (N, 29) to put shares (N, 2) of the weight on (N, 2, 3)."""
-        pressure = np.einsum("ns,nsi->ni", loads, points) * [1, 1, 0]
-        force = self._weight[:, None] * (self.centre - pressure) / self.centre[:, 2:]
-        forces = loads[..., None] * force[:, None]
-        moments = np.cross(points - self._ankles, forces)
-        torque = self._bias.copy()
-        for jacobian, push in ((self._linear, forces), (self._angular, moments)):
-            in_world = rotations.rotate(self._heading[:, None], push)
-            torque -= np.einsum("nsij,nsi->nj", jacobian, in_world)
-        return torque[:, 6:] / robot.KP
+        These hold the robot still: it leaves out the small forces of its motion.
+        """
+        state, device, loads = self.state, points.device, loads[..., None]
+        pressure = (loads * points).sum(dim=1) * LEVEL.on(device)
+        weight = robot.GRAVITY * self._masses.sum(dim=1)
+        force = weight * (self.centre - pressure) / self.centre[:, 2:]
+        pushes, points = (yawed(each, self._heading) for each in (loads * force[:, None], points))
+        weights = self._masses * _WEIGHT.on(device)
+        wrenches = torch.cat([weights, cross(self._centres, weights)], dim=-1)
+        on_feet = torch.cat([pushes, cross(points, pushes)], dim=-1)
+        below = JOINTS_ABOVE.on(device).T @ wrenches.index_add(1, FOOT_BODIES.on(device), on_feet)
+        moments = below[..., 3:] - cross(state.positions[:, 1:] - self._origin, below[..., :3])
+        return -(state.joint_axes * moments).sum(dim=-1) / KP.on(device)

@@ -1,1 +1,0 @@
-"""The task of `distill` and `refine`: follow random prompts, through switches, pushes and falls."""

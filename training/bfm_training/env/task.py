@@ -1,0 +1,109 @@
+"""A task is a configuration of terms: small functions of the whole batch."""
+
+import copy
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self, get_type_hints
+
+from bfm_core.robot import G1, RobotSpec
+from bfm_core.world import FLAT, World
+from bfm_training.bounds import Number, Positive
+from bfm_training.env.randomisation import Randomisation
+from bfm_training.mirror import Mirror
+
+HISTORY_LAGS, HISTORY_FADING = (0, 1), 0.17
+_CODE = {"setting": False}
+
+
+class TermCfg:
+    """A function, or a class, whose keyword-only parameters are settings of the run."""
+
+    OWN: ClassVar[dict[str, Any]] = {}  # the types of the settings that the environment reads
+
+    def __init__(self, func: Callable[..., Any], **settings: Any) -> None:
+        parameters = inspect.signature(func).parameters.values()
+        defaults = {
+            each.name: each.default for each in parameters if each.kind == each.KEYWORD_ONLY
+        }
+        self.func, self.settings = func, settings | defaults | settings
+
+    def __call__(self, *args: Any, **assets: Any) -> Any:
+        passed = {name: value for name, value in self.settings.items() if name not in self.OWN}
+        return self.func(*args, **assets, **passed)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TermCfg) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(self.func)
+
+    def replace(self, **settings: Any) -> Self:
+        changed = copy.copy(self)
+        changed.settings = self.settings | settings
+        return changed
+
+    def types(self) -> dict[str, Any]:
+        annotated = self.func.__init__ if inspect.isclass(self.func) else self.func
+        return get_type_hints(annotated, include_extras=True) | self.OWN
+
+
+class RewardTerm(TermCfg):
+    """`func(env)` is (N,). Given a tolerance it is an error, which earns exp(-error / tolerance).
+
+    A negative weight makes a penalty. Several weights are one for each kind of the command.
+    """
+
+    OWN: ClassVar = {"weight": Number | tuple[Number, ...], "tolerance": Positive}
+
+    def __init__(
+        self, func: Callable[..., Any], weight: float | tuple[float, ...], **settings: Any
+    ) -> None:
+        super().__init__(func, weight=weight, **settings)
+
+
+class ObservationTerm(TermCfg):
+    """`func(env)` is (N, len(mirror)). The symmetric networks need to know its mirror image.
+
+    A policy divides it by `std`, inside its graph.
+    """
+
+    def __init__(
+        self,
+        func: Callable[..., Any],
+        mirror: Mirror | None = None,
+        std: float = 1.0,
+        **settings: Any,
+    ) -> None:
+        super().__init__(func, **settings)
+        self.mirror, self.std = mirror, std
+
+
+@dataclass(frozen=True)
+class TaskCfg:
+    """All but the fields that are marked as code shows in `--print-config`, and can be set."""
+
+    name: str
+    command: TermCfg  # a `CommandTerm`
+    action: TermCfg = field(metadata=_CODE)  # func(env, *action) moves the robots
+    observations: dict[str, dict[str, ObservationTerm]] = field(default_factory=dict)  # by group
+    rewards: dict[str, RewardTerm] = field(default_factory=dict)
+    terminations: dict[str, TermCfg] = field(default_factory=dict)  # func(env): who has failed
+    truncations: dict[str, TermCfg] = field(default_factory=dict)  # func(env): whose time is up
+    resets: dict[str, TermCfg] = field(default_factory=dict)  # func(env, qpos, qvel) alters a start
+    events: dict[str, TermCfg] = field(default_factory=dict)  # func(env), after every step
+    randomisation: Randomisation = field(default_factory=Randomisation)
+    robot: RobotSpec = G1
+    world: World = field(default=FLAT, metadata=_CODE)
+    extras: dict[str, TermCfg] = field(default_factory=dict, metadata=_CODE)  # noted before a reset
+    history_lags: tuple[int, ...] = field(default=HISTORY_LAGS, metadata=_CODE)
+
+    @property
+    def further_inputs(self) -> dict[str, ObservationTerm]:
+        """What the group `policy` holds after its first term, proprioception."""
+        return dict(list(self.observations["policy"].items())[1:])
+
+    def mirrors(self, group: str) -> dict[str, Mirror]:
+        """Of the terms in a group of observations that have one."""
+        terms = self.observations[group].items()
+        return {name: term.mirror for name, term in terms if term.mirror is not None}

@@ -1,0 +1,59 @@
+"""Events. Those of a reset alter the start states, (K, ...) with the objects', in place."""
+
+import math
+
+import numpy as np
+from torch import Tensor
+
+from bfm_core import robot
+from bfm_core.motion.following import FASTEST_START
+from bfm_training.bounds import Amount, Range, Share
+from bfm_training.env.env_ids import EnvIds
+from bfm_training.env.vec_env import VecEnv
+from bfm_training.sim import quaternions
+from bfm_training.sim.tables import LOWER, UPPER, Table
+
+_DROP_HEIGHT = 0.5  # m, of the pelvis of a robot that starts on its side
+_X, _, _Z = map(Table, np.eye(3))
+
+
+def push(env: VecEnv, *, interval: Amount, speed: Range, spin: Amount = 0.0) -> None:
+    """Once in `interval` steps on average, by `speed` m/s and up to `spin` rad/s."""
+    scale = env.command.push_scale
+    if ids := EnvIds(env.rng.chance(1 / max(interval, 1), env.count) & (scale > 0)):
+        env.robots.push(ids, env.rng.uniform(*speed, ids.count) * ids.take(scale), spin)
+
+
+def perturb_joints(env: VecEnv, qpos: Tensor, qvel: Tensor, *, std: Amount) -> None:
+    """By `std` rad, within their ranges. No glitch in a reference's speeds is kept."""
+    angles = qpos[:, 7 : robot.QPOS_SIZE]
+    angles += std * env.rng.normal(*angles.shape)
+    angles.clamp_(LOWER.on(env.device), UPPER.on(env.device))
+    qvel.clamp_(-FASTEST_START, FASTEST_START)
+
+
+def drop_on_side(env: VecEnv, qpos: Tensor, qvel: Tensor, *, share: Share) -> None:
+    dropped, left = env.rng.chance(share, len(qpos)), env.rng.chance(0.5, len(qpos))
+    roll = (dropped * (left.float() - 0.5) * math.pi)[:, None] * _X.on(env.device)
+    qpos[:, 2] = qpos[:, 2].masked_fill(dropped, _DROP_HEIGHT)
+    qpos[:, 3:7] = quaternions.multiply(quaternions.from_rotvec(roll), qpos[:, 3:7])
+
+
+def move_to_spawn(
+    env: VecEnv, qpos: Tensor, qvel: Tensor, *, scatter: Amount = 0.0, askew: Amount = 0.0
+) -> None:
+    """To one of the world's spawns, within `scatter` m and `askew` rad of it."""
+    ground, rng, count = env.robots.ground, env.rng, len(qpos)
+    spawns = ground.spawns[rng.integers(0, len(ground.spawns), count)]
+    turn = spawns[:, 2] + rng.uniform(-askew, askew, count) - quaternions.twist(qpos[:, 3:7])
+    qpos[:, :2] = spawns[:, :2] + rng.uniform(-scatter, scatter, count, 2)
+    qpos[:, 2] += ground.heights(qpos[:, 0], qpos[:, 1])
+    yaw = quaternions.from_rotvec(turn[:, None] * _Z.on(env.device))
+    qpos[:, 3:7] = quaternions.multiply(yaw, qpos[:, 3:7])
+    qvel[:, :3] = quaternions.yawed(qvel[:, :3], turn)
+
+
+def scatter_objects(env: VecEnv, qpos: Tensor, qvel: Tensor, *, distance: Amount) -> None:
+    """Along the floor, by up to `distance` m on each axis."""
+    places = qpos[:, robot.QPOS_SIZE :].unflatten(1, (-1, 7))[..., :2]
+    places += env.rng.uniform(-distance, distance, *places.shape)

@@ -1,0 +1,1 @@
+"""The G1 and its world in Isaac Lab."""

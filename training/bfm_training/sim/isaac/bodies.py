@@ -1,0 +1,51 @@
+"""Gives each robot in Isaac Lab the masses, motors and colliders of a MuJoCo model."""
+
+from collections.abc import Callable, Sequence
+
+import mujoco
+import numpy as np
+import warp
+from isaaclab.envs import DirectRLEnv
+from newton import ModelFlags
+from torch import Tensor
+
+from bfm_core import InputError, robot
+from bfm_core.arrays import Array
+from bfm_core.robot.kinematics import BODY_NAMES
+from bfm_training.sim.isaac.assets import ROOM
+from bfm_training.sim.shapes import shaped_spec
+from bfm_training.sim.tables import as_tensor
+
+_LINKS, _JOINTS = slice(1, 1 + len(BODY_NAMES)), slice(6, robot.QVEL_SIZE)
+
+
+def adopt_bodies(env: DirectRLEnv, bodies: Sequence[mujoco.MjModel]) -> None:
+    g1, usual = env.scene["robot"], shaped_spec(robot.G1).compile()
+    geoms = [bodies[0].geom(name).id for name in g1.root_view.shape_names]
+    widest = [ROOM * usual.geom(name).size[0] for name in g1.root_view.shape_names]
+    if any((body.geom_size[geoms, 0] > widest).any() for body in bodies):
+        raise InputError(f"in Isaac Lab a collider's girth can be at most {ROOM} times its own")
+
+    def each(read: Callable[[mujoco.MjModel], Array]) -> Tensor:
+        return as_tensor(np.array([read(body) for body in bodies]), env.device)
+
+    g1.set_masses_index(masses=each(lambda body: body.body_mass[_LINKS]))
+    g1.set_coms_index(coms=each(lambda body: body.body_ipos[_LINKS]))
+    g1.write_joint_stiffness_to_sim_index(stiffness=each(lambda body: body.actuator_gainprm[:, 0]))
+    g1.write_joint_damping_to_sim_index(damping=each(lambda body: -body.actuator_biasprm[:, 2]))
+    g1.write_joint_friction_coefficient_to_sim_index(
+        joint_friction_coeff=each(lambda body: body.dof_frictionloss[_JOINTS]),
+        joint_viscous_friction_coeff=each(lambda body: body.dof_damping[_JOINTS]),
+    )
+
+    physics = env.sim.physics_manager
+
+    def colliders(attribute: str) -> Tensor:
+        return warp.to_torch(g1.root_view.get_attribute(attribute, physics.get_model()))[:, 0]
+
+    colliders("shape_scale")[..., :2] = each(lambda body: body.geom_size[geoms, :2])
+    colliders("shape_transform")[:] = each(
+        lambda body: np.hstack([body.geom_pos[geoms], np.roll(body.geom_quat[geoms], -1, axis=1)])
+    )
+    colliders("shape_material_mu")[:] = each(lambda body: body.geom("floor").friction[:1])
+    physics.add_model_change(ModelFlags.SHAPE_PROPERTIES)
