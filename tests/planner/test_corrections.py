@@ -89,3 +89,7 @@ def test_no_dash_or_minus_is_dropped_from_a_number(grammar):
         assert outcome(grammar, f"turn {dash}90 degrees") == steps_of("turn -90"), ascii(dash)
         for text in ("{}2 m", "walk {}2 m", "walk forward {}2 m", "walk {} 2 m", "walk {}two m"):
             assert outcome(grammar, text.format(dash)) is None, ascii(text.format(dash))
+
+
+def test_half_left_is_half_a_right_angle(grammar):
+    assert [step.degrees for step in grammar.plan("turn half left").steps] == [45]

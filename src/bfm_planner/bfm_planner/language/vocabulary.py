@@ -148,6 +148,8 @@ _DIRECTIONS: dict[str, dict[str, Any]] = {
     f"(halfway|half way) [{_ABOUT}]": {"angle": 180.0},
     f"(a|one) quarter of the way [{_ABOUT}]": {"angle": 90.0},
     "[a] right angle": {"angle": 90.0},
+    "half left": {"angle": 45.0, "way": "left"},
+    "half right": {"angle": 45.0, "way": "right"},
     "[full|complete|whole] (circle|circles|loop|lap|laps)": {"shape": "circle"},
     "semicircle|semi circle": {"shape": "semicircle"},
     "square|squares": {"shape": "square"},
