@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bfm_core.surroundings import FREE, OCCUPIED, UNKNOWN
+from bfm_core.surroundings import DROP_OFF, FREE, OCCUPIED, UNKNOWN
 from bfm_perception.obstacles import ObstacleMap
 
 BRICK = "<geom type='box' size='0.1 0.1 0.04' pos='1.5 0.3 0.04'/>"
@@ -50,3 +50,19 @@ def test_the_map_moves_with_the_robot_and_keeps_what_is_still_on_it(photograph):
     assert cell(obstacles.update(photograph(BRICK, x=7.0)[0]), 1.5, 0.3) == OCCUPIED
     far = obstacles.update(photograph(BRICK, x=40.0)[0])
     assert cell(far, 41.5, 0) == FREE == far.cells.max()
+
+
+def test_a_step_down_is_a_drop_off_from_its_edge_on(photograph):
+    platform = "<geom type='plane' size='0 0 1' pos='0 0 -0.1'/>"
+    platform += "<geom type='box' size='1.3 3 0.5' pos='0 0 -0.5'/>"
+    obstacles, (view, _) = ObstacleMap(), photograph(platform)
+    seen = obstacles.update(view)
+    assert [cell(seen, x, 0) for x in (1.2, 1.4)] == [FREE, OCCUPIED]
+    assert cell(obstacles.heights(view), 1.4, 0) == DROP_OFF
+    assert cell(obstacles.update(photograph("floor")[0]), 1.4, 0) == FREE
+
+
+def test_flaws_in_depth_are_no_drop_off(photograph):
+    view, _ = photograph("floor")
+    view.depth[100:130, 300:330] = view.depth[:, :24] = 0.0
+    assert not (ObstacleMap().update(view).cells == OCCUPIED).any()

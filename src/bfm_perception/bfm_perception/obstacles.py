@@ -14,6 +14,7 @@ LOWEST, HIGHEST = 0.035, 1.45  # m above the floor between which a point is an o
 SHALLOWEST = 0.045  # m below the floor from which a point shows a drop-off
 LOWEST_SLOPE = 0.012  # m more for each metre of range, as depth gets worse
 VOID = 13  # thinned pixels across a patch with no depth, for it to be no mere flaw of the sensor
+LOWEST_EYE = 0.75  # m; from lower, a robot that lies or falls would map its own errors
 _RECENTRE = 40  # cells from the middle at which the map moves with the robot
 _TOP_ROWS = 3  # of the thinned image; what reaches them may go on up
 
@@ -31,22 +32,9 @@ class ObstacleMap:
         self._points = np.zeros((CELLS, CELLS, 3), np.float32)  # with z = 0 where there is none
 
     def update(self, view: View) -> OccupancyMap:
-        eye, window = view.frame[0], np.s_[:: view.stride, :: view.stride]
-        self._follow(eye)
-        rows, columns = np.nonzero(self._points[..., 2])
-        gone = view.sees_through(self._points[rows, columns])
-        self._points[rows[gone], columns[gone]] = 0.0
-
-        points, is_valid = view.points(window)
-        heights, reach = points[..., 2], np.hypot(points[..., 0] - eye[0], points[..., 1] - eye[1])
-        is_sunken = is_valid & (heights < -SHALLOWEST - LOWEST_SLOPE * reach)
-        is_valid &= (reach < RANGE) & (heights < HIGHEST) & ~is_sunken
-        is_raised = is_valid & (heights > LOWEST + LOWEST_SLOPE * reach)
-        floor = self._cells(points[is_valid & ~is_raised & (heights > -LOWEST)])
-        self._seen[floor], self._is_drop[floor] = True, False
-        self._add_drop_offs(view, window, _with_company(is_sunken))
-        self._add_obstacles(points, _with_company(is_raised))
-
+        self._follow(view.frame[0])
+        if view.frame[0][2] > LOWEST_EYE:
+            self._add(view)
         is_occupied = (self._points[..., 2] > 0) | self._is_drop
         cells = np.where(is_occupied, OCCUPIED, np.where(self._seen, FREE, UNKNOWN))
         return OccupancyMap(view.time, RESOLUTION * self._corner, RESOLUTION, cells.astype(np.int8))
@@ -61,6 +49,22 @@ class ObstacleMap:
         bare = np.where(self._is_drop[near], DROP_OFF, np.where(self._seen[near], FREE, UNKNOWN))
         cells = np.where(tops > 0, steps, bare).astype(np.int8)
         return OccupancyMap(view.time, RESOLUTION * corner, RESOLUTION, cells)
+
+    def _add(self, view: View) -> None:
+        eye, window = view.frame[0], np.s_[:: view.stride, :: view.stride]
+        rows, columns = np.nonzero(self._points[..., 2])
+        gone = view.sees_through(self._points[rows, columns])
+        self._points[rows[gone], columns[gone]] = 0.0
+
+        points, is_valid = view.points(window)
+        heights, reach = points[..., 2], np.hypot(points[..., 0] - eye[0], points[..., 1] - eye[1])
+        is_sunken = is_valid & (heights < -SHALLOWEST - LOWEST_SLOPE * reach)
+        is_valid &= (reach < RANGE) & (heights < HIGHEST) & ~is_sunken
+        is_raised = is_valid & (heights > LOWEST + LOWEST_SLOPE * reach)
+        floor = self._cells(points[is_valid & ~is_raised & (heights > -LOWEST)])
+        self._seen[floor], self._is_drop[floor] = True, False
+        self._add_drop_offs(view, window, _with_company(is_sunken))
+        self._add_obstacles(points, _with_company(is_raised))
 
     def _add_obstacles(self, points: Array, is_raised: Array) -> None:
         raised, is_cut = points[is_raised], np.nonzero(is_raised)[0] < _TOP_ROWS

@@ -43,7 +43,7 @@ class Planner(Node):
         self._executive = Executive(self._send, lambda: self._planner.library.model, self._steer)
         self._odometry, self._odom = self._executive.odometry, OdometryReader(self)
         self._seeing = WorldModelLink(self, self._odometry.clock, settings.silence_timeout)
-        self._last_state = time.monotonic()
+        self._started = self._last_state = time.monotonic()
         self._serving = self._armed = False
         self._stopping: list[tuple[Goal, Future, float]] = []
         self._controller = GoalClient(self, Prompt, "prompt")
@@ -70,7 +70,8 @@ class Planner(Node):
         connected = self._controller.is_ready() and self._steering.get_subscription_count()
         if not self._serving:
             # Offered only now, so that a client that has found it can use it.
-            if connected and self._stop.service_is_ready() and self._odometry.has_come:
+            is_late = self._odometry.has_come and time.monotonic() - self._started > GONE
+            if connected and self._stop.service_is_ready() and (self._odometry.pose() or is_late):
                 serve_goals(self, Instruct, "instruct", self._on_goal)
                 self._serving = True
         elif time.monotonic() - self._last_state > self._settings.silence_timeout:

@@ -68,7 +68,7 @@ class OdometryMonitor:
     def __init__(self, max_age: float = MAX_AGE) -> None:
         self.clock, self._max_age = RobotClock(), max_age
         self.epoch, self.cause, self.since = 0, "no odometry has come", -math.inf
-        self.has_come = False
+        self.has_come = False  # whether or not it could be trusted
         self._last: Pose | None = None
         self._imu_offset = math.nan
         self._refusal = ""
@@ -79,7 +79,7 @@ class OdometryMonitor:
 
     def on_odometry(self, stamp: float, position: Array, quat: Array, velocity: Array) -> None:
         """`velocity` is in the pelvis's frame."""
-        moment = self.clock.find(stamp)
+        moment, self.has_come = self.clock.find(stamp), True
         if not (math.isfinite(position.sum() + velocity.sum()) and abs(quat @ quat - 1) < 0.1):
             self._refusal = "the odometry holds no valid pose"
         elif moment is None:
@@ -89,7 +89,7 @@ class OdometryMonitor:
         else:
             pose = Pose(moment.time, position, quat, rotations.rotate(quat, velocity))
             self._check_continuity(pose, _heading(quat) - moment.heading)
-            self._last, self._refusal, self.has_come = pose, "", True
+            self._last, self._refusal = pose, ""
 
     def pose(self) -> Pose | None:
         """Carried forward to the newest state; None while it cannot be trusted."""
@@ -108,7 +108,7 @@ class OdometryMonitor:
         if last is None or not math.isnan(imu_offset):
             self._imu_offset = imu_offset
         if last is None:
-            self.since = pose.time if self.has_come else self.since
+            self.since = pose.time if self.epoch else self.since
             return
         step = pose.time - last.time
         moved = pose.position - last.position - step * (pose.velocity + last.velocity) / 2
