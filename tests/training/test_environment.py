@@ -9,16 +9,20 @@ import torch
 from devices import nothing_waits_for_the_device
 from small_tasks import library, start
 
-from bfm_core import InputError, robot
+from bfm_core import InputError, Model, robot
+from bfm_core.model.bundle import shipped_folder
 from bfm_core.motion.following import has_lost
 from bfm_core.rollout import has_fallen
 from bfm_core.simulation import Sensors
 from bfm_training.algorithms.student.teacher import CorrectedTeacher, WbcTracker
 from bfm_training.baselines import Teacher
 from bfm_training.env import env_ids
+from bfm_training.env.history import History
+from bfm_training.env.robots import Robots
 from bfm_training.env.state import State
 from bfm_training.env.task import RewardTerm
 from bfm_training.mdp import rewards, terminations
+from bfm_training.networks.graphs import load_networks
 from bfm_training.sections import changed
 from bfm_training.sim import quaternions
 from bfm_training.tasks import find_task
@@ -48,6 +52,19 @@ def test_the_shipped_policy_earns_well_and_a_limp_robot_falls(indexed, monkeypat
     assert record[..., 0].mean() > 0.5 and not record[..., 1].any() and record[..., 2].sum() > 12
     limp = [env.step(env.state.q, 1.0) for _ in range(90)]
     assert sum(step.terminated.sum() for step in limp) >= 10
+
+
+@torch.no_grad()
+def test_robots_stand_as_still_at_10_ms_as_at_5():
+    actor, z = load_networks(shipped_folder())[0], torch.tensor(Model.load().stand).float()
+    robots, speeds = Robots(16, physics_steps=2), []
+    history = History(16, (0, 1), 0.17)
+    for _ in range(70):
+        targets, cadence = actor(history.observe(*robots.sense()), z.expand(16, -1))
+        robots.step(targets)
+        history.advance(robots.targets, cadence[:, 0])
+        speeds.append(robots.state.dq[:, robot.LEGS].abs().mean(dim=1))
+    assert torch.stack(speeds[40:]).mean(dim=0).max() < 0.05  # an ankle's chatter gives 0.1 to 0.3
 
 
 def test_a_saved_environment_goes_on_bit_for_bit():

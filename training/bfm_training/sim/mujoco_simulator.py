@@ -12,18 +12,29 @@ from bfm_core import robot
 from bfm_core.simulation import SUBSTEPS
 from bfm_training.sim.tables import as_tensor
 
+_UNNEEDED = mujoco.mjtDisableBit.mjDSBL_ISLAND, mujoco.mjtDisableBit.mjDSBL_WARMSTART
+
+
+def _coarsen(body: mujoco.MjModel, timestep: float) -> None:
+    """MuJoCo's implicit damping comes after its contacts, so at 10 ms a loaded ankle chatters.
+
+    As armature it is the same backward Euler step, but one that the contacts know of.
+    """
+    joints, options = slice(6, robot.QVEL_SIZE), body.opt
+    body.dof_armature[joints] += timestep * (body.dof_damping[joints] - body.actuator_biasprm[:, 2])
+    options.timestep, options.integrator = timestep, mujoco.mjtIntegrator.mjINT_EULER
+    options.solver, options.jacobian = mujoco.mjtSolver.mjSOL_PGS, mujoco.mjtJacobian.mjJAC_DENSE
+    options.disableflags |= sum(map(int, [*_UNNEEDED, mujoco.mjtDisableBit.mjDSBL_EULERDAMP]))
+
 
 class MujocoSimulator:
     """Nothing but qpos and qvel passes from step to step, so they alone resume it exactly."""
 
     def __init__(self, bodies: Sequence[mujoco.MjModel], physics_steps: int, threads: int) -> None:
         self._bodies, self._steps = list(bodies), physics_steps
-        for body in self._bodies:
-            body.opt.timestep = 1 / (robot.CONTROL_RATE * physics_steps)
-            if physics_steps < SUBSTEPS:  # beside the coarser step's error, this adds none
-                body.opt.solver = mujoco.mjtSolver.mjSOL_PGS
-                body.opt.jacobian = mujoco.mjtJacobian.mjJAC_DENSE
-                body.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
+        if physics_steps < SUBSTEPS:
+            for body in {id(body): body for body in bodies}.values():
+                _coarsen(body, 1 / (robot.CONTROL_RATE * physics_steps))
         self._scratch = [mujoco.MjData(bodies[0]) for _ in range(threads)]
         self._stepper = rollout.Rollout(nthread=threads if threads > 1 else 0)
 

@@ -19,7 +19,12 @@ class StudentConfig(LibrarySizes, RunConfig):
             **{"gaits": 24, "poses": 16, "variations": 15, "floor_tries": 8, "walker_rollouts": 1},
             **{"encoder_updates": 5, "calibration_runs": 4, "bank_runs": 8},
         },
-        "workstation": {"steps": 50_000_000, "robots": 2048, "batch_size": 8192},
+        "workstation": {
+            "steps": 50_000_000,
+            "robots": 2048,
+            "rollout_steps": 32,
+            "batch_size": 8192,
+        },
     }
     PATHS = (*RunConfig.PATHS, "teacher", "walker")
     FIXED = (*RunConfig.FIXED, "widths", "gaits", "poses", "variations", "floor_tries")
@@ -28,7 +33,8 @@ class StudentConfig(LibrarySizes, RunConfig):
     physics_steps: PhysicsSteps = 2
     teacher: Text | None = None  # a bundle of `track`, or the wbc tracker's ONNX file
     walker: Text | None = None  # the Holosoma policy's ONNX file
-    rollout_steps: Count = 32  # of each robot between updates
+    robots: Count = 512
+    rollout_steps: Count = 16  # of each robot between updates
     batch_size: Count = 2048
     widths: Widths = (768, 640, 384)
     encoder_updates: Count = 1500
