@@ -74,6 +74,14 @@ def test_captured_sprints_stay_within_their_own_floor(model, shared_data, name):
     assert not trial.failure and travel(trial.qpos) < travel(motion.qpos) + 1
 
 
+def test_a_motion_ends_where_its_clip_does(model):
+    shares = np.clip(np.minimum(np.arange(220), 180 - np.arange(220)) / 40, 0, 1)
+    latents = np.array([model.velocity(1.25 * share, 0, 0.1 * share) for share in shares])
+    clip = Motion(roll_out(SimulatedRobot(), prompted(model, latents), 220).qpos)
+    trial = run_trial(model, motion_sequence(model, clip), REALISTIC)
+    assert math.dist(trial.qpos[-1, :2], clip.qpos[-1, :2]) < 0.45
+
+
 def test_a_prompt_needs_the_floor_that_it_covers(model, run):
     running = previewed(model, request_for(run))
     assert running.floor > travel(running.poses) > FREE_FLOOR

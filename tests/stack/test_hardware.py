@@ -95,6 +95,18 @@ def test_raw_latents_and_tokens_are_refused(g1):
             g1.client.perform(Prompt, "prompt", goal, print)
 
 
+def test_a_prompt_that_falls_or_lacks_the_floor_is_refused(g1):
+    supine = robot.stand_qpos()
+    supine[2:7] = 0.1, 0.71, 0, -0.7, 0
+    for goal, cause in (
+        (Prompt.Goal(kind="goal", qpos=supine.tolist()), "in its preview"),
+        (Prompt.Goal(kind="reward", reward="move(vx=0.6)", duration=4.0), "--free-floor"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            g1.client.perform(Prompt, "prompt", goal, print)
+    assert np.abs(g1.truths[-1].qpos[:2]).max() < 0.3
+
+
 def test_the_way_back_returns_the_robot_to_its_own_controller(g1, monkeypatch, capsys):
     with pytest.raises(BfmError, match="being driven"):
         g1.client.call("hand_back")

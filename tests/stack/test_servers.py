@@ -45,9 +45,12 @@ def test_groot_chunks_walk_the_robot_and_move_its_arms_until_the_server_dies(gra
         advance_until(lambda: rig.moved_since(start)[0] > 1.0 or sent.future.done())
         assert not sent.future.done(), sent.result.message
         advance_until(lambda: hand_heights(rig)[0] > 1.05 > 0.85 > hand_heights(rig)[1])
-        seen = server.requests[-1]["data"]["observation"]
-        assert seen["state"]["left_arm"][0, 0, 0] < -0.8
-        image = seen["video"]["ego_view"]
+
+        def seen():
+            return server.requests[-1]["data"]["observation"]
+
+        advance_until(lambda: seen()["state"]["left_arm"][0, 0, 0] < -0.8)
+        image = seen()["video"]["ego_view"]
         assert image.shape == (1, 1, 360, 640, 3) and image.std() > 5
 
         server.act = lambda _: None

@@ -101,6 +101,6 @@ class Controller(ControlLoop):
 
     def _place(self, pose: Pose | None) -> Array | None:
         mux = self.mux
-        if pose and (mux.is_closed_loop or mux.targets.are_coming(pose.time)):
+        if pose and (mux.is_closed_loop or mux.corrector or mux.targets.are_coming(pose.time)):
             return np.array([*pose.position[:2], rotations.twist(pose.quat)])
         return None

@@ -88,7 +88,7 @@ class LatentTrajectory(LatentSequence):
         cls, request: Request, sequence: LatentSequence, **options: Any
     ) -> "LatentTrajectory":
         blends = {"blend_in": sequence.blend_in, "blend_out": sequence.blend_out}
-        return cls.of_latents(request, sequence.latents, **blends, **options)
+        return cls.of_latents(request, sequence.latents, route=sequence.route, **blends, **options)
 
     @classmethod
     def of_latents(cls, request: Request, latents: Array, **options: Any) -> "LatentTrajectory":

@@ -91,7 +91,7 @@ class PromptMux(Player[LatentTrajectory]):
         if not self.trajectory:
             return self._follow_streams(situation)
         if not self._behaviour:
-            return self._perform(self.trajectory)
+            return self._perform(self.trajectory, situation.place if situation else None)
         assert situation
         self._behaviour.steer(self._asked(self.steering, self.cmd_vel))
         z, self.note = self._behaviour.step(situation), self._behaviour.note
@@ -102,8 +102,8 @@ class PromptMux(Player[LatentTrajectory]):
         values = (stream.get(self._now) for stream in streams)
         return self.limit(next((value for value in values if value is not None), np.zeros(3)))
 
-    def _perform(self, trajectory: LatentTrajectory) -> Array:
-        z = self.due()
+    def _perform(self, trajectory: LatentTrajectory, place: Array | None) -> Array:
+        z = self.due(place)
         return z + self._walk(self.steering) if trajectory.steered else z
 
     def _follow_streams(self, situation: Situation | None) -> Array:

@@ -30,13 +30,14 @@ class Tracer:
             self._sent = 0
             return
         loop, mux = self._loop, self._loop.mux
+        velocity = mux.asked if mux.correction is None else mux.correction
         trace = ControllerTrace(
             step=self._step,
             state=STATE.fingerprint(state),
             command=COMMAND.fingerprint(command),
             z=array("d", z.tolist()),
             floor_work=COMMAND.decode(command).floor_work,
-            velocity=NO_VELOCITY if mux.asked is None else mux.asked,
+            velocity=NO_VELOCITY if velocity is None else velocity,
             prompted=mux.trajectory is not None,
             streamed=mux.following_latents or mux.is_closed_loop,
         )

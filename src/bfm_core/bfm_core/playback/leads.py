@@ -5,12 +5,15 @@ the blend lasts, and the robot would need metres more to stop from its last. So 
 and slows down within its own time, and a blend is short if it travels.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.motion import Motion
+from bfm_core.playback.drift import route_of
 from bfm_core.playback.playable import Playable, intent_of
 from bfm_core.playback.player import DEFAULT_BLEND, LatentSequence
 
@@ -25,12 +28,14 @@ _STEP = 15  # control periods over which a speed is averaged
 def motion_sequence(model: Playable, motion: Motion) -> LatentSequence:
     """A motion as the controller plays it."""
     latents = model.track(motion)
-    velocities = motion.resampled(robot.CONTROL_RATE).qvel[:, :2]
-    speeds = np.linalg.norm(uniform_filter1d(velocities, _STEP, axis=0, mode="nearest"), axis=1)
+    frames = motion.resampled(robot.CONTROL_RATE)
+    velocities = uniform_filter1d(frames.qvel[:, :2], _STEP, axis=0, mode="nearest")
+    speeds = np.linalg.norm(velocities, axis=1)
+    route = route_of(frames)
     if len(latents) == 1:  # a motion ends, however short it is
-        latents, speeds = np.repeat(latents, 2, axis=0), np.zeros(2)
+        latents, speeds, route = (np.repeat(each, 2, axis=0) for each in (latents, speeds, route))
     blend_in, blend_out = map(blend_time, motion.qpos[[0, -1]])
-    return ramped(model, latents, blend_in, blend_out, speeds)
+    return replace(ramped(model, latents, blend_in, blend_out, speeds), route=route)
 
 
 def ramped(

@@ -1,11 +1,12 @@
 """Plays latents between two blends. No I/O; times are on the robot's clock, in seconds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from bfm_core.arrays import Array
 from bfm_core.playback import get_up
+from bfm_core.playback.drift import DriftCorrector, velocity_directions
 from bfm_core.playback.playable import Playable, intent_of
 from bfm_core.robot import CONTROL_RATE
 from bfm_core.simulation import Sensors
@@ -16,12 +17,16 @@ STOP_TRAVEL = 0.15  # m that the speed at a stop would cover in the time of its 
 
 @dataclass(frozen=True)
 class LatentSequence:
-    """Latents (T, D), one per control period; the last is held. A duration of 0 has no end."""
+    """Latents (T, D), one per control period; the last is held. A duration of 0 has no end.
+
+    A motion's `route` (T, 3) has its pelvis's x, y (m) and heading (rad), for the robot to keep to.
+    """
 
     latents: Array
     duration: float
     blend_in: float = DEFAULT_BLEND
     blend_out: float = DEFAULT_BLEND
+    route: Array | None = field(default=None, kw_only=True)
 
 
 Played = TypeVar("Played", bound=LatentSequence)
@@ -31,12 +36,16 @@ class Player(Generic[Played]):
     """Follows `trajectory`, or else stands. Every change blends from `z`, the latent in use.
 
     A robot that is on the floor first gets up, unless the change is to more floor work.
+    `correction` is the velocity that the last step added to keep to a route, if it added one.
     """
 
     def __init__(self, model: Playable) -> None:
         self.trajectory: Played | None = None
         self.z = self._blend_from = self._stand = model.stand
         self.sensors: Sensors | None = None  # the newest readings
+        self.correction: Array | None = None
+        self.corrector: Callable[[int, Array | None], Array] | None = None
+        self._directions = velocity_directions(model)
         self._playable, self._intent = model, intent_of(model)
         self._now = self._changed = 0.0
         self._blend_start, self._blend_time = float("-inf"), DEFAULT_BLEND
@@ -67,7 +76,10 @@ class Player(Generic[Played]):
         return self._now - self._changed
 
     def play(self, trajectory: Played) -> None:
-        self.trajectory = trajectory
+        self.trajectory, route = trajectory, trajectory.route
+        self.corrector = None
+        if route is not None and self._directions is not None:
+            self.corrector = DriftCorrector(route).velocity
         self._begin_blend(trajectory.blend_in, self._first_latent(trajectory))
 
     def end(self) -> None:
@@ -78,7 +90,7 @@ class Player(Generic[Played]):
 
     def advance(self, now: float, sensors: Sensors | None, choose: Callable[[], Array]) -> Array:
         """The latent for `now`, on the way to the one that `choose` gives, such as `due`."""
-        self._now, self.sensors = now, sensors
+        self._now, self.sensors, self.correction = now, sensors, None
         if self._get_up and not (sensors and not self._get_up.is_over(now, sensors)):
             self._get_up, self._blend_from, self._blend_start = None, self.z, now
         if self.trajectory and self._is_over(self.trajectory):
@@ -94,12 +106,16 @@ class Player(Generic[Played]):
             self._reached = wanted if fraction == 1 else None
         return self.z
 
-    def due(self) -> Array:
-        """The trajectory's latent for this moment, or the stand."""
+    def due(self, place: Array | None = None) -> Array:
+        """The trajectory's latent for this step, or the stand. `place` is as a row of a route."""
         if not self.trajectory:
             return self._stand
         latents = self.trajectory.latents
-        return latents[min(round(self.elapsed * CONTROL_RATE), len(latents) - 1)]
+        row = min(round(self.elapsed * CONTROL_RATE), len(latents) - 1)
+        if not self.corrector or self.blending:
+            return latents[row]
+        self.correction = self.corrector(row, place)
+        return latents[row] + self.correction @ self._directions
 
     def _first_latent(self, trajectory: Played) -> Array:
         return trajectory.latents[0]
@@ -108,7 +124,7 @@ class Player(Generic[Played]):
         return 0 < trajectory.duration <= self.elapsed
 
     def _leave(self, seconds: float) -> None:
-        self.trajectory = None
+        self.trajectory = self.corrector = None
         self._begin_blend(seconds)
 
     def _begin_blend(self, seconds: float, toward: Array | None = None) -> None:

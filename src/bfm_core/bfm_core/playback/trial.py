@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,7 +103,8 @@ def run_trial(
         failure = "tripped the safety monitor" if limiter.gave_up else judge.failure(z, qpos, qvel)
         if now >= stop_at:
             player.end()
-        player.advance(now, sensors, player.due)
+        place = np.array([*qpos[:2], rotations.twist(qpos[3:7])]) if player.corrector else None
+        player.advance(now, sensors, partial(player.due, place))
         if player.trajectory:
             first, last = len(states) if player.blending else first, len(states)
         elif not to_rest:

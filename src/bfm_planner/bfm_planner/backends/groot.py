@@ -20,6 +20,7 @@ from bfm_planner.skills.step_prompt import StepPrompt
 PERIOD = 0.4  # s between two requests, at least
 BLEND = 0.2  # s from one chunk into the next; the controller waits on the first row meanwhile
 FADE = 0.6  # s from a chunk's end to the stand, if no other has come
+LONGEST_PREVIEW = 0.3  # s of a chunk that are skipped, at most, for the time that its preview takes
 MOST_LATE = 3  # chunks in a row that may be over before they arrive
 
 
@@ -43,18 +44,22 @@ class PolicyRun:
         self._chunk: Future[Array] | None = None
         self._asked_at = self._began = -np.inf
         self._late = 0
+        self._sent_at: float | None = None  # until the controller begins the newest chunk
+        self._preview_time = 0.0
 
     def update(self, time: float, position: Array, quat: Array, played: float | None) -> Array:
         if not self.has_begun:
             self.has_begun, self._began = True, time
         if rotations.tilt(quat) > FALLEN_TILT:
             raise BfmError("the robot has fallen")
+        if self._sent_at is not None and played is not None:
+            self._preview_time, self._sent_at = min(time - self._sent_at, LONGEST_PREVIEW), None
         if self._chunk and self._chunk.done():
             chunk, self._chunk = self._chunk.result(), None
-            self._play(chunk, time - self._asked_at)
+            self._play(chunk, time)
         if time - self._began >= self._step.seconds:
             self.index, self.done = 1, True
-        elif not self._chunk and time - self._asked_at >= PERIOD:
+        elif not self._chunk and self._sent_at is None and time - self._asked_at >= PERIOD:
             seen, self._asked_at = self._observe(), time
             self._chunk = in_background(lambda: self._ask(seen))
         return STILL
@@ -70,12 +75,14 @@ class PolicyRun:
         reply = self._client.call("get_action", observation=seen, options=None)
         return groot_chunks.chunk_latents(self._model, reply, self._rate)
 
-    def _play(self, chunk: Array, latency: float) -> None:
+    def _play(self, chunk: Array, time: float) -> None:
         """The chunk began when the observation was made, so its first rows are already past."""
-        rest = chunk[round((latency + BLEND) * CONTROL_RATE) :]
+        latency = time - self._asked_at
+        rest = chunk[round((latency + self._preview_time + BLEND) * CONTROL_RATE) :]
         self._late = 0 if len(rest) else self._late + 1
         if self._late >= MOST_LATE:
             raise BfmError(f"the GR00T server takes {latency:.1f} s, longer than its actions last")
         if len(rest):
             fade = np.linspace(rest[-1], self._model.stand, round(FADE * CONTROL_RATE))
             self.prompt = StepPrompt(np.vstack([rest, fade]), blend_in=BLEND, steered=False)
+            self._sent_at = time

@@ -94,6 +94,8 @@ class ControllerReplay:
         mux.cmd_vel = mux.steering = stream = Stream()
         if np.isfinite(trace.velocity).all() and "velocity" in self._model.prompts:
             stream.put(state.time, np.array(trace.velocity))
+        if mux.corrector:  # what kept a motion on its route came from odometry
+            mux.corrector = lambda *_: np.nan_to_num(trace.velocity)
         self._loop.look_ahead(state)
 
     def _encoded(self, goal: Prompt.Goal) -> LatentTrajectory | None:

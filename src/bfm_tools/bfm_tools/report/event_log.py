@@ -204,6 +204,10 @@ class EventLog:
             if kind in OPERATOR:  # a trace is sent some time after its first input
                 self.entries.append(Entry(time - (trace.walls[-1] - wall), "operator", kind))
 
+    def plays_motion(self) -> bool:
+        prompts = self.lanes.get("prompt", ())[-2:]  # the newest may still be in its preview
+        return any(each.end is None and each.label.startswith("motion") for each in prompts)
+
     def _begin(self, time: float, event: Any) -> Span:
         if not is_part_of_plan(event):
             self.entries.append(Entry(time, event.action, asked_for(event)))

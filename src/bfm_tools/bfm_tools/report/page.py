@@ -42,7 +42,9 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 class Report:
     def __init__(self, bag: Bag) -> None:
         self.events, self.duration, self._bag = EventLog(), 0.0, bag
-        self.signals = Signals(self.events.fall_detector.asked_for_the_floor)
+        self.signals = Signals(
+            self.events.fall_detector.asked_for_the_floor, self.events.plays_motion
+        )
         for record in bag.records([*EventLog.TOPICS, *Signals.TOPICS, *STREAMS]):
             self.duration = max(self.duration, record.time)
             if record.topic in Signals.TOPICS:

@@ -23,8 +23,8 @@ class Signals:
 
     TOPICS = ("robot_state", "controller_trace", "odom")
 
-    def __init__(self, on_floor_work: Callable[[], None]) -> None:
-        self._on_floor_work = on_floor_work
+    def __init__(self, on_floor_work: Callable[[], None], plays_motion: Callable[[], bool]) -> None:
+        self._on_floor_work, self._plays_motion = on_floor_work, plays_motion
         self._routes: dict[str, array] = defaultdict(lambda: array("d"))
         self.curves: dict[str, array] = defaultdict(lambda: array("d"))
         self.states = 0
@@ -106,7 +106,8 @@ class Signals:
     def _read_trace(self, time: float, trace: Any) -> None:
         if trace.floor_work:
             self._on_floor_work()
-        forward, left, turn = trace.velocity
+        # In a motion it is only the correction that keeps the robot on its route.
+        forward, left, turn = [math.nan] * 3 if self._plays_motion() else trace.velocity
         self._add(time, asked_forward=forward, asked_left=left, asked_turn=turn)
         if len(trace.target_pose) == robot.NUM_JOINTS and self._newest:
             squares = (trace.target_pose - self._newest.decoded().q) ** 2

@@ -1,0 +1,99 @@
+"""Keeps a motion on its own route, by odometry.
+
+The policy does not know where it is. Left alone it ends a walk of 3 m half a metre too far, and a
+dance on the spot can wander by metres. Points on the floor are complex numbers here, in m.
+"""
+
+import cmath
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
+
+from bfm_core import robot, rotations
+from bfm_core.arrays import Array
+from bfm_core.motion import Motion
+from bfm_core.motion.posture import is_upright
+from bfm_core.playback.playable import Playable
+from bfm_core.robot.colliders import sole_heights
+from bfm_core.robot.kinematics import forward_kinematics
+
+_LAG = 15  # control periods by which the robot follows its latents
+_DEAD_BAND, _GAIN, _DAMPING = 0.1, 3.0, 0.4  # m or rad, 1/s, and s
+_TURN_GAIN = 2.0  # 1/s
+# The policy makes about half of these. Urging it forward is what could make it fall.
+_FASTEST, _FASTEST_FORWARD = 1.2, 0.2  # m/s
+# Any more error is forgotten, so a slip, a push or a missed spin is not fought for long.
+_FARTHEST, _WIDEST = 0.6, 0.4  # m and rad
+_JUMP = 0.2  # m in one period, which only the odometry can have moved
+_RATE_SMOOTHING, _SMOOTHING = 0.08, 0.15  # shares of the newest value
+# A motion is left alone where it spins, bends or balances on one foot, and for a while around that.
+_SPIN, _BEND, _KICK, _LIFTED = 2.0, 0.45, 0.4, 0.04  # rad/s, rad, and m of a sole
+_STEP, _LONGEST_SWING, _MARGIN = 15, 35, 20  # control periods
+
+
+def route_of(motion: Motion) -> Array:
+    """For a motion at the control rate. Its heading is NaN where a push could upset the balance."""
+    qpos = motion.qpos
+    soles = sole_heights(forward_kinematics(qpos))
+    soles -= soles.min(axis=1, keepdims=True)
+    balances = minimum_filter1d(soles > _LIFTED, _LONGEST_SWING, axis=0, mode="nearest")
+    delicate = maximum_filter1d(balances.any(axis=1), _LONGEST_SWING) | (soles.max(axis=1) > _KICK)
+    delicate |= np.abs(uniform_filter1d(motion.qvel[:, 5], _STEP, mode="nearest")) > _SPIN
+    delicate |= (rotations.tilt(qpos[:, 3:7]) > _BEND) | ~is_upright(qpos)
+    route = np.column_stack([qpos[:, :2], rotations.twist(qpos[:, 3:7])])
+    route[maximum_filter1d(delicate, 2 * _MARGIN + 1), 2] = np.nan
+    return route
+
+
+class DriftCorrector:
+    """`route` (T, 3) and each place are x, y (m) and a heading (rad), each in its own frame."""
+
+    def __init__(self, route: Array) -> None:
+        self._route = route
+        self._last: tuple[complex, complex] | None = None  # on the route, and in odometry
+        self._turn = 0.0  # rad from the route's frame to odometry's
+        self._error = self._rate = 0j
+        self._velocity = np.zeros(3)
+
+    def velocity(self, row: int, place: Array | None) -> Array:
+        """Forward, left (m/s) and turning (rad/s), to add to the motion's. Call once a period."""
+        place = None if np.isnan(self._route[row, 2]) else place
+        wanted = np.zeros(3) if place is None else self._wanted(row, place)
+        self._last = None if place is None else self._last
+        self._velocity = self._velocity + _SMOOTHING * (wanted - self._velocity)
+        return self._velocity
+
+    def _wanted(self, row: int, place: Array) -> Array:
+        aim, here = complex(*self._route[max(row - _LAG, 0), :2]), complex(*place[:2])
+        heading = float(self._route[row, 2])
+        if self._last is None or abs(here - self._last[1]) > _JUMP:
+            self._last, self._turn = (aim, here), place[2] - heading
+            self._error = self._rate = 0j
+        off = math.remainder(heading + self._turn - place[2], math.tau)
+        kept = min(max(off, -_WIDEST), _WIDEST)
+        self._turn += kept - off
+
+        change = (aim - self._last[0]) * cmath.exp(1j * self._turn) - (here - self._last[1])
+        self._last, self._error = (aim, here), _shortened(self._error + change, _FARTHEST)
+        self._rate += _RATE_SMOOTHING * (change * robot.CONTROL_RATE - self._rate)
+        ahead = (self._error + _DAMPING * self._rate) * cmath.exp(-1j * place[2])
+        push = _shortened(_GAIN * (ahead - _shortened(ahead, _DEAD_BAND)), _FASTEST)
+        turning = _TURN_GAIN * (kept - min(max(kept, -_DEAD_BAND), _DEAD_BAND))
+        return np.array([min(push.real, _FASTEST_FORWARD), push.imag, turning])
+
+
+@lru_cache(maxsize=2)
+def velocity_directions(model: Playable) -> Array | None:
+    """(3, D): how a latent changes with each part of a velocity; None if that is not linear."""
+    if "motion" not in model.prompts or model.velocity_reader() is None:
+        return None
+    qvel = np.zeros((4, robot.QVEL_SIZE))
+    qvel[[1, 2, 3], [0, 1, 5]] = 1.0
+    latents = model.encode(np.tile(robot.stand_qpos(), (4, 1)), qvel).astype(float)
+    return latents[1:] - latents[0]
+
+
+def _shortened(vector: complex, longest: float) -> complex:
+    return vector * (longest / max(abs(vector), longest))
