@@ -12,6 +12,7 @@ from bfm_cli.cli import main
 from bfm_controller import plugin_prompts
 from bfm_controller.encoding import encode
 from bfm_controller.latent_trajectory import Request
+from bfm_controller.previewing import previewed
 from bfm_core import BfmError, InputError, Model
 from bfm_core.plugins import Registry
 from bfm_core.rollout import prompted, roll_out
@@ -23,6 +24,7 @@ BAD_ENTRIES = """
 [bfm.prompts]
 nan = bad_plugin:nan
 loop = bad_plugin:loop
+wild = bad_plugin:wild
 gone = no_such_module:f
 stand = bad_plugin:nan
 [bfm.planners]
@@ -33,6 +35,8 @@ import numpy as np
 from bfm_controller.latent_trajectory import Request
 from bfm_planner.plan import *
 nan = lambda model, request: Request("latents", latents=np.full(model.latent_size, np.nan))
+noise = np.random.default_rng(0).normal(0, 9, (4, 97)).repeat(25, axis=0).ravel()
+wild = lambda model, request: Request("latents", latents=noise)
 loop = lambda model, request: request
 PLANS = {"far": [Walk(500, 0)], "text": [Turn("left")], "policy": [Policy("go", 5)], "none": [3]}
 eager = lambda text, skills, image: Plan(PLANS[text])
@@ -85,6 +89,8 @@ def test_the_examples_task_trains_with_its_own_reward(tmp_path, monkeypatch):
         (Request("sway", blend=99), "blend must be"),
         (Request("sway", model_hash="another"), "is for model"),
         (Request("nan"), "NaN"),
+        (Request("nan", allow_latents=False), "--allow-latents"),
+        (Request("wild"), "in its preview"),
         (Request("loop"), "no Request of a built-in kind"),
         (Request("gone"), "cannot be loaded.*no_such_module"),
         (Request("swey"), "use one of stand, .*sway"),
@@ -92,7 +98,7 @@ def test_the_examples_task_trains_with_its_own_reward(tmp_path, monkeypatch):
 )
 def test_a_plugins_prompt_gets_the_checks_of_ours(model, request_, cause):
     with pytest.raises(BfmError, match=cause):
-        encode(model, request_)
+        previewed(model, request_)
 
 
 def test_a_plugin_cannot_replace_a_name_of_ours(model):

@@ -66,7 +66,7 @@ def test_the_environment_is_in_the_cache_and_sees_our_packages_alone(site):
 
 
 def test_a_motion_loads_from_the_wheel_and_from_its_environment(site):
-    code = "from bfm_bringup.launcher import Environment; print(*Environment.of_wheel().sources)"
+    code = "from bfm_cli.launcher import Environment; print(*Environment.of_wheel().sources)"
     links = python(site, code).stdout.strip()
     code = "from bfm_core import Motion, robot; Motion(robot.stand_qpos()).save('a.csv')\n"
     for folder in (site, site.parent / links):

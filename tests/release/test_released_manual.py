@@ -13,7 +13,7 @@ from last_release import blocks, manual, page, unpacked
 from bfm_bringup.parameters import declared_parameters, every_node
 from bfm_cli.cli import main, parse_arguments
 from bfm_controller.encoding import encode
-from bfm_controller.prompt_goals import read_request
+from bfm_controller.messages import read_request
 from bfm_core import Model, Motion, robot
 from bfm_interfaces.msg import BodyTarget
 

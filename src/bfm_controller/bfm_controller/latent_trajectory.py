@@ -41,6 +41,12 @@ class Request:
     seed: int = 0
     top_p: float = 0.0
     adapter: str = ""
+    allow_latents: bool = True  # the controller's parameter, for what a plugin turns this into
+
+    @property
+    def is_raw(self) -> bool:
+        """Tokens count too: they can spell any latent, and nothing says whose they are."""
+        return self.kind == "latents" or self.tokens.size > 0
 
     @property
     def is_quick(self) -> bool:

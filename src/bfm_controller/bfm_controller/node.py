@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.publisher import Publisher
@@ -228,16 +228,13 @@ class ControllerNode(LifecycleNode):
             goal.finish(Outcome.NOT_READY, "the controller is not active")
             return
         try:
-            if _is_raw(goal.request) and not self._settings.allow_latents:
+            allowed = self._settings.allow_latents
+            request = replace(read_request(goal.request), allow_latents=allowed)
+            if request.is_raw and not allowed:
                 raise InputError(NO_LATENTS)
-            self._active.on_goal(goal, read_request(goal.request))
+            self._active.on_goal(goal, request)
         except InputError as error:
             goal.finish(Outcome.INVALID, str(error))
-
-
-def _is_raw(prompt: Prompt.Goal) -> bool:
-    """Tokens count too: they can spell any latent, and nothing says whose they are."""
-    return prompt.kind == Prompt.Goal.LATENTS or len(prompt.tokens) > 0
 
 
 def main() -> int:

@@ -23,5 +23,7 @@ def expanded(model: Model, request: Request, built_in: Collection[str]) -> Reque
         raise BfmError(f"the plugin for {request.kind} prompts failed: {error!r}") from error
     if not isinstance(made, Request) or made.kind not in built_in:
         raise BfmError(f"the plugin for {request.kind} prompts gave no Request of a built-in kind")
+    if made.is_raw and not request.allow_latents:
+        raise InputError(f"a {request.kind} prompt makes raw latents, which need --allow-latents")
     callers = {name: getattr(request, name) for name in ("duration", "blend", "model_hash")}
     return replace(made, **{name: value for name, value in callers.items() if value})

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 
@@ -17,15 +17,12 @@ from bfm_core.motion.files import decode_text
 SHIPPED = Path(__file__).parent / "shipped"
 FORMAT_VERSION = 1
 SIDES = ("left", "right")
-USES = ("arms", "legs", "body", "floor")
 SOURCES = ("pose", "keyframes", "reward", "clip", "motion")
 NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 HOLD_TIME = 3.0  # s that a pose or a reward is kept, unless a time is given
 MAX_TIME = 120.0  # s of a skill
 _MAX_ROUNDS = 100
 _MAX_BYTES = 2**16  # of a user's file
-_DETAILS = ("description", "uses", "side", "say", "also", "seconds", "held", "while_walking", "cut")
-_USERS_KEYS = ("format_version", *_DETAILS, *SOURCES)
 
 
 @dataclass(frozen=True)
@@ -145,7 +142,29 @@ def _unrolled(items: list[dict[str, Any]]) -> dict[str, Any]:
     return {"keyframes": frames, **loop}
 
 
+@dataclass
+class _UserFile:
+    """The keys of a user's YAML. `read_skill` makes text, a flag or a number of those with Any."""
+
+    format_version: Any
+    uses: Literal["arms", "legs", "body", "floor"]
+    side: Literal["left", "right"] | None = None
+    pose: Any = None
+    keyframes: list[dict[str, Any]] | None = None
+    reward: str | None = None
+    motion: Any = None
+    cut: list[float] | None = None
+    description: Any = None
+    say: Any = None
+    also: Any = None
+    seconds: Any = None
+    held: Any = None
+    while_walking: Any = None
+
+
 def _read_users(path: Path, taken: set[str]) -> Skill:
+    from bfm_core.validation import validated  # slow to import, and most users have no skills
+
     if not NAME.fullmatch(path.stem) or path.stem in taken:
         raise InputError("its name is taken, or is not like my_skill: rename it")
     try:
@@ -160,16 +179,11 @@ def _read_users(path: Path, taken: set[str]) -> Skill:
             raise InputError(f"it {found}; delete it, or add the skill again")
         if str(entry["format_version"]) != str(FORMAT_VERSION):
             raise InputError(f"its format_version is not {FORMAT_VERSION}; update bfm")
-        if unknown := [str(key)[:40] for key in entry if key not in _USERS_KEYS]:
-            raise InputError(f"{unknown[0]!r} is none of its keys: {', '.join(_USERS_KEYS)}")
         entry |= {key: str(entry[key]).lower() for key in ("uses", "side") if entry.get(key)}
+        validated(_UserFile, entry)
         skill = read_skill(path.stem, entry, path.parent)
-        is_sound = skill.uses in USES and skill.side in (None, *SIDES)
-        if not (is_sound and 0 < skill.seconds <= MAX_TIME and skill.kind != "clip"):
-            raise InputError(
-                f"uses must be one of {', '.join(USES)}; side left or right; "
-                f"seconds up to {MAX_TIME:g}"
-            )
+        if not (skill.kind and 0 < skill.seconds <= MAX_TIME):
+            raise InputError(f"its seconds must be over 0, and at most {MAX_TIME:g}")
     except InputError:
         raise
     except (OSError, yaml.YAMLError, RecursionError, LookupError, TypeError, ValueError) as error:

@@ -15,7 +15,8 @@ from bfm_core.errors import InputError
 
 _LARGEST = 1e6
 _SIZE = Field(min_length=1, max_length=256)
-_MAPPING, _LIST = (TypeAdapter(Annotated[kind, _SIZE]) for kind in (dict[str, Any], list))
+_MAPPING = TypeAdapter(Annotated[dict[str, Any], _SIZE])
+_LIST = TypeAdapter(Annotated[list, _SIZE])
 _TEXT = TypeAdapter(Annotated[str, Field(pattern=r"\S")])
 _FLAG = TypeAdapter(bool)
 
