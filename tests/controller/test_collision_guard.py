@@ -100,3 +100,11 @@ def test_a_hand_passes_over_what_is_low(top, is_hit):
     poses = np.tile(robot.stand_qpos(), (2, 1))
     poses[1, 7:] += robot.per_joint(0.0, shoulder_pitch=-1.7, elbow=0.5)
     assert bool(obstacles.swept_by(poses)) == is_hit
+
+
+@pytest.mark.parametrize(("speed", "outcome"), [(0.4, Outcome.NONE), (-0.4, Outcome.INVALID)])
+def test_floor_that_it_has_seen_need_not_be_stated(model, graphics, speed, outcome):
+    latents = np.tile(model.velocity(speed, 0.0, 0.0), (150, 1))
+    with closing(AutonomousStack(model)) as stack:
+        stack.controller.free_floor = 1.0
+        assert stack.finish(stack.prompt(Request("latents", latents=latents))).error_code == outcome

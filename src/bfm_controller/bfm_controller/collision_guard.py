@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from bfm_controller.latent_trajectory import LatentTrajectory
 from bfm_controller.obstacles import Hit, Obstacles, described
 from bfm_controller.progress import Bump, ProgressChecker
 from bfm_controller.prompt_mux import PromptMux
@@ -25,6 +26,7 @@ HELD_TIME = 1.0  # s for which a walk may be held back, and may yet turn away, b
 TURNING = 0.3  # rad/s
 OLDEST_MAP, LOST_MAP = 1.0, 5.0  # s after which the robot waits for a new one, and gives that up
 PAUSE, AWAY = 0.5, 0.5  # s without a command, or m from the place, after which it may try again
+_MOST_POSES = 100  # of a preview, that there is time for between two control steps
 _EVERY = 5  # control steps between two looks at the limbs
 _UPRIGHT_TILT = 0.8  # rad
 _UNSEEN = "the robot makes no progress, so something is in its way"
@@ -66,6 +68,15 @@ class CollisionGuard:
         moment = self._odometry.clock.find(heights.time)
         if moment and moment.time > self._odometry.since:
             self._obstacles, self._map_time = Obstacles(heights), moment.time
+
+    def has_seen_floor(self, trajectory: LatentTrajectory, stated: float) -> bool:
+        """Whether the map shows free floor wherever a preview goes beyond `stated` m from here."""
+        poses, pose = trajectory.poses, self._pose
+        if poses is None or pose is None or self._obstacles is None:
+            return False
+        some = poses[:: max(_EVERY, len(poses) // _MOST_POSES)]
+        placed = _placed(some, pose.position, self._heading)
+        return self._obstacles.is_free_beyond(placed, stated, trajectory.floor)
 
     def limit(self, velocity: Array) -> Array:
         """Slowed so that the robot can stop short. It may always turn, and move away."""

@@ -86,18 +86,20 @@ class Controller(ControlLoop):
             self.stop("the motors are damped: the bridge timed out")
         pose = self.odometry.pose()
         has_broken, self._epoch = self.odometry.epoch != self._epoch, self.odometry.epoch
-        if has_broken and self.mux.trajectory and self.mux.trajectory.steered:
+        trajectory = self.mux.trajectory
+        if has_broken and trajectory and (trajectory.steered or self.mux.corrector):
             self.goals.end_playing(Outcome.FAILED, self.odometry.cause)
-        self.goals.update(
-            state.time, tilt_of(state.quat), not (self.guard and self.guard.awaits_map)
-        )
+        may_start = not (self.guard and self.guard.awaits_map)
+        self.goals.update(state.time, tilt_of(state.quat), may_start)
         if self.guard and (blocked := self.guard.check(state, pose, self.mux, self.z)):
             self.goals.end_playing(Outcome.FAILED, blocked)
             self.mux.stop(velocities=False)
         self.look_ahead(state, None if has_broken else self._place(pose))
 
     def _floor_refusal(self, trajectory: LatentTrajectory) -> str:
-        return floor_refusal(trajectory, self.free_floor)
+        refusal = floor_refusal(trajectory, self.free_floor)
+        is_seen = refusal and self.guard and self.guard.has_seen_floor(trajectory, self.free_floor)
+        return "" if is_seen else refusal
 
     def _place(self, pose: Pose | None) -> Array | None:
         mux = self.mux

@@ -14,6 +14,8 @@ FRONT, SIDE = 0.38, 0.26  # m of floor that walking needs ahead of the pelvis, a
 HAND_RADIUS = 0.07  # m
 MARGIN, MARGIN_PER_METRE = 0.07, 0.12  # m around a previewed limb, and more as the robot travels
 DROP_OFF_HEIGHT = 0.4  # m; a hand may pass over one, and a leg may not
+_MOST_SPARE = 0.6  # m; a preview that leaves more in doubt does not say where the robot will be
+_AROUND = np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])
 _NEARER = 0.04  # m by which a limb that is too near already may come nearer
 
 
@@ -25,6 +27,7 @@ class Hit(NamedTuple):
 
 class Obstacles:
     def __init__(self, heights: OccupancyMap) -> None:
+        self._heights = heights
         rows, columns = np.nonzero(heights.cells > FREE)
         values = heights.cells[rows, columns]
         self._places = heights.corner + heights.resolution * (np.c_[columns, rows] + 0.5)
@@ -71,6 +74,22 @@ class Obstacles:
             return None
         step, point = np.argwhere(touches)[0]
         return self._hit(travel[step], near[squares[step, point].argmin()])
+
+    def is_free_beyond(self, poses: Array, radius: float, reach: float) -> bool:
+        """Whether floor has been seen around the poses (N, 36), beyond `radius` m from the first.
+
+        Other runs of the preview `reach` so many m from there, so there must be room to spare.
+        """
+        points = collider_ends(forward_kinematics(poses))[..., :2].reshape(-1, 2)
+        spare = max(reach - np.linalg.norm(points - poses[0, :2], axis=1).max(), SIDE)
+        if spare > _MOST_SPARE:
+            return False
+        points = (points[:, None] + spare * _AROUND).reshape(-1, 2)
+        points = points[np.linalg.norm(points - poses[0, :2], axis=1) > radius]
+        cells = np.floor((points - self._heights.corner) / self._heights.resolution).astype(int)
+        if not ((cells >= 0) & (cells < self._heights.cells.shape[::-1])).all():
+            return False
+        return bool((self._heights.cells[cells[:, 1], cells[:, 0]] == FREE).all())
 
     def _hit(self, distance: float, index: int) -> Hit:
         return Hit(float(distance), self._places[index], bool(self._is_drop_off[index]))
