@@ -122,7 +122,7 @@ def _arms(rig: Rig, up: Array, forearms: Array, torso: Array) -> tuple[Array, Ar
 
 def _hinged(bones: Array | None, up: Array, bends: Array, usual_left: Array) -> Array:
     """Frames whose y follows the bends, and between them the hinge that they show in the bone."""
-    hinge = _fixed_in(bones, bends + (0.1 if bones is None else 0.02) * usual_left)
+    hinge = _fixed_in(bones, bends + (0.1 if bones is None else 0.005) * usual_left)
     return _frames(up, bends + 0.4 * hinge)
 
 
