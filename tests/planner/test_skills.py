@@ -9,6 +9,7 @@ from bfm_cli.cli import main
 from bfm_core import BfmError, InputError, Model, Motion, robot, rotations
 from bfm_core.model.bundle import SKILLS
 from bfm_core.playback.player import LatentSequence
+from bfm_core.playback.preview import preview
 from bfm_core.playback.trial import run_trial
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
 from bfm_core.simulation import REALISTIC
@@ -20,7 +21,7 @@ from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
 from bfm_planner.skills.compiled_skill import CompiledSkill
 from bfm_planner.skills.keyframes import motion_through, pose_of
-from bfm_planner.skills.library import Library, make_entry, sequence_of
+from bfm_planner.skills.library import Library, as_sent, make_entry, sequence_of
 from bfm_planner.skills.sources import recordings
 from bfm_planner.skills.validation import likeness, validate
 
@@ -143,6 +144,12 @@ def test_a_stop_at_any_moment_on_the_way_to_the_floor_ends_standing(library, ski
         assert len(trial.qpos) / 50 < stop + 6
         if name == "sit":
             assert rotations.tilt(trial.qpos[:, 3:7]).max() < 1.0
+
+
+@pytest.mark.parametrize("name", ["lie_down", "kick"])
+def test_the_controller_takes_the_hardest_skills_as_a_plan_sends_them(library, skills, name):
+    (prompt,) = library.prompts([Perform(name)], skills)
+    assert not preview(library.model, as_sent(prompt)).failure
 
 
 def test_a_skill_that_moves_ends_on_the_stand_if_the_next_step_is_late(library, skills):

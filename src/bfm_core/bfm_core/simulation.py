@@ -23,6 +23,7 @@ TILT_NOISE = 0.03  # rad
 GYRO_NOISE = 0.2  # rad/s
 ANGLE_NOISE = 0.01  # rad
 SPEED_NOISE = 0.5  # rad/s
+_READINGS_DRAWN = 50  # at once, which is much quicker than one by one
 
 
 class Sensors(NamedTuple):
@@ -42,6 +43,7 @@ class Conditions:
     delay: float = 0.0  # s from a state to its command, in whole physics steps, at most 20 ms
     friction: float = mjcf.FLOOR_FRICTION
     payload: float = 0.0  # kg added to the torso
+    substeps: int = SUBSTEPS  # of the physics, in a control period
 
 
 IDEAL = Conditions()
@@ -54,12 +56,25 @@ def read_sensors(qpos: Array, qvel: Array, noise: ArrayLike, rng: np.random.Gene
         return Sensors(
             *(x.copy() for x in (qpos[..., 3:7], qvel[..., 3:6], qpos[..., 7:], qvel[..., 6:]))
         )
-    draw = rng.uniform(-1, 1, (*qpos.shape[:-1], 64)) * np.asarray(noise)[..., None]
+    return _with_errors(qpos, qvel, _errors(qpos.shape[:-1], noise, rng))
+
+
+def _errors(shape: tuple[int, ...], noise: ArrayLike, rng: np.random.Generator) -> Sensors:
+    draw = rng.uniform(-1, 1, (*shape, 64)) * np.asarray(noise)[..., None]
     return Sensors(
-        rotations.multiply(qpos[..., 3:7], rotations.from_rotvec(TILT_NOISE * draw[..., :3])),
-        qvel[..., 3:6] + GYRO_NOISE * draw[..., 3:6],
-        qpos[..., 7:] + ANGLE_NOISE * draw[..., 6:35],
-        qvel[..., 6:] + SPEED_NOISE * draw[..., 35:],
+        rotations.from_rotvec(TILT_NOISE * draw[..., :3]),
+        GYRO_NOISE * draw[..., 3:6],
+        ANGLE_NOISE * draw[..., 6:35],
+        SPEED_NOISE * draw[..., 35:],
+    )
+
+
+def _with_errors(qpos: Array, qvel: Array, errors: Sensors) -> Sensors:
+    return Sensors(
+        rotations.multiply(qpos[..., 3:7], errors.quat),
+        qvel[..., 3:6] + errors.gyro,
+        qpos[..., 7:] + errors.q,
+        qvel[..., 6:] + errors.dq,
     )
 
 
@@ -89,7 +104,10 @@ class SimulatedRobot:
         mujoco.mj_setConst(self.model, self.data)
         self._kp, self._kd = kp, kd
         self._rng = np.random.default_rng(seed)
-        self._delay_steps = min(round(conditions.delay / TIMESTEP), SUBSTEPS)
+        self._errors: list[Sensors] = []
+        self._substeps = conditions.substeps
+        self.model.opt.timestep = timestep = 1 / (robot.CONTROL_RATE * conditions.substeps)
+        self._delay_steps = min(round(conditions.delay / timestep), conditions.substeps)
         self._feet = [self.model.body(f"{side}_ankle_roll_link").id for side in ("left", "right")]
         self.reset(robot.stand_qpos())
 
@@ -130,7 +148,12 @@ class SimulatedRobot:
         mujoco.mj_forward(self.model, self.data)
 
     def sense(self) -> Sensors:
-        return read_sensors(self._qpos, self._qvel, self.conditions.noise, self._rng)
+        if not self.conditions.noise:
+            return read_sensors(self._qpos, self._qvel, 0.0, self._rng)
+        if not self._errors:
+            drawn = _errors((_READINGS_DRAWN,), self.conditions.noise, self._rng)
+            self._errors = [Sensors(*row) for row in zip(*drawn, strict=True)][::-1]
+        return _with_errors(self._qpos, self._qvel, self._errors.pop())
 
     def step(self, targets: Array) -> None:
         """Advances 20 ms. The previous targets hold until the delay has passed."""
@@ -139,8 +162,8 @@ class SimulatedRobot:
         if self._delay_steps:
             mujoco.mj_step(self.model, data, self._delay_steps)
         data.ctrl[:] = limited
-        if self._delay_steps < SUBSTEPS:
-            mujoco.mj_step(self.model, data, SUBSTEPS - self._delay_steps)
+        if self._delay_steps < self._substeps:
+            mujoco.mj_step(self.model, data, self._substeps - self._delay_steps)
 
     def push(self, velocity: ArrayLike) -> None:
         """A shove: adds a world velocity (x, y), in m/s, to the whole robot."""

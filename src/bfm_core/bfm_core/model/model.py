@@ -1,5 +1,6 @@
 """The behaviour foundation model: turns prompts into latents, and makes policies to follow them."""
 
+import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -154,6 +155,8 @@ class Model(ABC):
         """A latent from outside: refused unless finite and of our size, and shortened if long."""
         latent = finite_array(z, (self.latent_size,), "the latent")
         longest = self.latent_max_norm
+        if math.hypot(*latent.tolist()) <= longest:
+            return latent.copy()
         latent = np.clip(latent, -longest, longest)  # so that the norm cannot overflow
         return latent * (longest / max(float(np.linalg.norm(latent)), longest))
 

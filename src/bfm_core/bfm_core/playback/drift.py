@@ -59,14 +59,14 @@ class DriftCorrector:
 
     def velocity(self, row: int, place: Array | None) -> Array:
         """Forward, left (m/s) and turning (rad/s), to add to the motion's. Call once a period."""
-        place = None if np.isnan(self._route[row, 2]) else place
-        wanted = np.zeros(3) if place is None else self._wanted(row, place)
+        place = None if math.isnan(self._route[row, 2]) else place
+        wanted = np.zeros(3) if place is None else self._wanted(row, place.tolist())
         self._last = None if place is None else self._last
         self._velocity = self._velocity + _SMOOTHING * (wanted - self._velocity)
         return self._velocity
 
-    def _wanted(self, row: int, place: Array) -> Array:
-        aim, here = complex(*self._route[max(row - _LAG, 0), :2]), complex(*place[:2])
+    def _wanted(self, row: int, place: list[float]) -> Array:
+        aim, here = complex(*self._route[max(row - _LAG, 0), :2].tolist()), complex(*place[:2])
         heading = float(self._route[row, 2])
         if self._last is None or abs(here - self._last[1]) > _JUMP:
             self._last, self._turn = (aim, here), place[2] - heading

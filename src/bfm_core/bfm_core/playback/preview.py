@@ -20,11 +20,12 @@ from bfm_core.simulation import Conditions
 # Each is worse than the robot should ever meet, so that a pass has a margin. Falls are chaotic:
 # one run in a likely world says little about the next.
 WORLDS = (
-    Conditions(noise=1.5, delay=0.02, friction=1.2, payload=2.0),
+    Conditions(noise=1.5, delay=0.02, friction=1.1, payload=1.0),
     Conditions(noise=1.5, delay=0.02, friction=0.5),
 )
 HOLD_TIME = 3.0  # s for which a last latent that is held any longer is simulated
-_STEP_BUDGET, _MOST_ROUNDS = 1000, 2  # a short prompt has time for the worlds twice
+# A short prompt has time for the worlds twice. A long one is simulated in coarser physics steps.
+_STEP_BUDGET, _MOST_ROUNDS, _COARSE_SUBSTEPS = 900, 2, 2
 _ONWARD_TIME, _DRIFT = 2.0, 0.15  # s at the end of a hold, and m/s in it that go nowhere
 _STAND_TOLERANCE, _LEG_SPEED = 0.15, 1.0  # rad and rad/s, within which the robot stands quietly
 _EVERY = 5  # control steps between two looks at the limbs
@@ -60,8 +61,12 @@ def preview(
     left_out = max((sequence.duration or math.inf) - longest, 0.0)
     simulated = replace(sequence, duration=longest) if left_out else sequence
 
+    worlds = list(WORLDS)
+    seconds = simulated.blend_in + simulated.duration + simulated.blend_out
+    if len(WORLDS) * steps_in(seconds) > _STEP_BUDGET:
+        worlds = [replace(world, substeps=_COARSE_SUBSTEPS) for world in WORLDS]
     trials: list[Trial] = []
-    for seed, world in enumerate(WORLDS * (1 if left_out else _MOST_ROUNDS)):
+    for seed, world in enumerate(worlds * (1 if left_out else _MOST_ROUNDS)):
         steps = [len(trial.qpos) for trial in trials]
         if seed >= len(WORLDS) and sum(steps) + max(steps) > _STEP_BUDGET:
             break

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from operator import gt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,7 +104,7 @@ def run_trial(
         failure = "tripped the safety monitor" if limiter.gave_up else judge.failure(z, qpos, qvel)
         if now >= stop_at:
             player.end()
-        place = np.array([*qpos[:2], rotations.twist(qpos[3:7])]) if player.corrector else None
+        place = np.array([qpos[0], qpos[1], 2 * math.atan2(qpos[6], qpos[3])])
         player.advance(now, sensors, partial(player.due, place))
         if player.trajectory:
             first, last = len(states) if player.blending else first, len(states)
@@ -149,13 +150,14 @@ class _Judge:
 
     def __init__(self, model: Playable, qpos: Array) -> None:
         self.is_up = True
-        self._intent, self._fastest = intent_of(model), model.robot_spec.speed_limit
+        self._intent, self._fastest = intent_of(model), model.robot_spec.speed_limit.tolist()
         self._may_sink = self._may_tip = bool(qpos[2] < SEATED_HEIGHT or has_fallen(qpos))
         self._too_fast = 0
 
     def failure(self, z: Array, qpos: Array, qvel: Array) -> str:
-        height, tilt = qpos[2], math.acos(min(max(1 - 2 * (qpos[4] ** 2 + qpos[5] ** 2), -1), 1))
-        self.is_up = bool(height > RISEN_HEIGHT and tilt < RISEN_TILT)
+        height, _, x, y = qpos[2:6].tolist()
+        tilt = math.acos(max(1 - 2 * (x * x + y * y), -1))
+        self.is_up = height > RISEN_HEIGHT and tilt < RISEN_TILT
         sinks, tips = self._intent.sinks_and_tips(z)
         self._may_sink = sinks or (self._may_sink and not self.is_up)
         self._may_tip = tips or (self._may_tip and not self.is_up)
@@ -164,7 +166,9 @@ class _Judge:
             return "fell"
         if height < LANDING_HEIGHT and -qvel[2] > HARDEST_LANDING:
             return f"hit the floor at {-qvel[2]:.1f} m/s"
-        self._too_fast = (self._too_fast + 1) * bool((np.abs(qvel[6:]) > self._fastest).any())
+        self._too_fast = (self._too_fast + 1) * any(
+            map(gt, np.abs(qvel[6:]).tolist(), self._fastest)
+        )
         if self._too_fast > steps_in(OVERSPEED_TIME):
             return "moved a joint faster than its motor's limit"
         return ""

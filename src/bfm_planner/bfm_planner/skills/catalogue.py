@@ -107,7 +107,7 @@ def read_yaml(path: Path) -> Any:
 
 
 def read_skill(name: str, entry: dict[str, Any], folder: Path | None = None) -> Skill:
-    source = {key: entry[key] for key in (*SOURCES, "cut") if key in entry}
+    source = {key: entry[key] for key in (*SOURCES, "cut", "scale") if key in entry}
     if "keyframes" in source:
         source |= _unrolled(source["keyframes"])
         seconds = sum(frame["in"] for frame in source["keyframes"])

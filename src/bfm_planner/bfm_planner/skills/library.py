@@ -72,7 +72,7 @@ class Library:
     def prompts(self, steps: list[Step], skills: Catalogue) -> list[StepPrompt | None]:
         """One for each step that has a skill. Raises InputError if any would fall."""
         made = {step: self._prompt(step, skills) for step in dict.fromkeys(steps)}
-        made = {step: prompt and self._led_out(prompt) for step, prompt in made.items()}
+        made = {step: prompt and _led_out(self.model, prompt) for step, prompt in made.items()}
         prompts = (made[step] for step in steps)
         return [
             replace(prompt, seed=next(self._seeds))
@@ -141,16 +141,23 @@ class Library:
             raise InputError(f"this model cannot {step}: in simulation, {failure}")
         return prompt
 
-    def _led_out(self, prompt: StepPrompt) -> StepPrompt:
-        """The controller holds the last latent until the next prompt: make that the stand's."""
-        if prompt.latents is None or len(prompt.latents) == 1 or prompt.on_floor or prompt.steered:
-            return prompt
-        if prompt.held or prompt.seconds > (len(prompt.latents) + 1) / CONTROL_RATE:
-            return prompt
-        shares = np.linspace(0, 1, round(prompt.blend_out * CONTROL_RATE))
-        last, stand = prompt.latents[-1], self.model.stand
-        tail = [self.model.blend(last, stand, share**2 * (3 - 2 * share)) for share in shares]
-        return replace(prompt, latents=np.vstack([prompt.latents, tail]))
+
+def _led_out(model: Model, prompt: StepPrompt) -> StepPrompt:
+    """The controller holds the last latent until the next prompt: make that the stand's."""
+    if prompt.latents is None or len(prompt.latents) == 1 or prompt.on_floor or prompt.steered:
+        return prompt
+    if prompt.held or prompt.seconds > (len(prompt.latents) + 1) / CONTROL_RATE:
+        return prompt
+    shares = np.linspace(0, 1, round(prompt.blend_out * CONTROL_RATE))
+    last, stand = prompt.latents[-1], model.stand
+    tail = [model.blend(last, stand, share**2 * (3 - 2 * share)) for share in shares]
+    return replace(prompt, latents=np.vstack([prompt.latents, tail]))
+
+
+def as_sent(prompt: StepPrompt) -> LatentSequence:
+    """As the controller gets it, and so previews it: with one blend, and no end."""
+    assert prompt.latents is not None
+    return LatentSequence(prompt.latents, 0.0, prompt.blend_in, prompt.blend_in)
 
 
 def sequence_of(prompt: StepPrompt, seconds: float | None = None) -> LatentSequence:
@@ -191,7 +198,8 @@ def make_entry(
     compiled = as_stored(compile_skill(model, skill, motion))
     prompt = prompt_for(skill, compiled)
     validation = validate(model, sequence_of(prompt), rounds)
-    if validation.failure or not motion:
-        return Entry(compiled, validation.failure, None), validation.qpos
+    failure = validation.failure or preview(model, as_sent(_led_out(model, prompt))).failure
+    if failure or not motion:
+        return Entry(compiled, failure, None), validation.qpos
     wanted = motion.at(np.arange(len(validation.qpos)) / CONTROL_RATE)
     return Entry(compiled, *likeness(wanted, validation.qpos)), validation.qpos

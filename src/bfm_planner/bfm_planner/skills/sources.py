@@ -7,10 +7,12 @@ from functools import cache
 
 import numpy as np
 
-from bfm_core import Model, Motion, rewards, robot
+from bfm_core import Model, Motion, rewards, robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
+from bfm_core.motion.motion import interpolate_poses
 from bfm_core.playback.leads import motion_sequence
+from bfm_core.robot.colliders import grounded
 from bfm_planner.skills.catalogue import MAX_TIME, SHIPPED, Skill
 from bfm_planner.skills.compiled_skill import CompiledSkill
 from bfm_planner.skills.keyframes import ARM_POSES, motion_through, pose_of
@@ -46,8 +48,19 @@ def _reference(skill: Skill, clips: Mapping[str, Motion]) -> Motion | None:
     if skill.folder:
         return Motion.load(skill.folder / f"{skill.name}.bfm").trimmed(0.0, MAX_TIME)
     if source in clips:
-        return clips[source].trimmed(*skill.source["cut"])
+        return _scaled(clips[source].trimmed(*skill.source["cut"]), skill.source.get("scale", 1))
     return Motion(recordings()[skill.name], RECORDING_FPS)
+
+
+def _scaled(motion: Motion, scale: float) -> Motion:
+    """A smaller movement: `scale` of the way from the stand, and of the travel."""
+    if scale == 1:
+        return motion
+    stands = np.tile(robot.stand_qpos(), (len(motion), 1))
+    stands[:, :2] = motion.qpos[0, :2]
+    stands[:, 3:7] = rotations.from_yaw(rotations.twist(motion.qpos[:, 3:7]))
+    poses = interpolate_poses(stands, motion.qpos, np.full(len(motion), scale))
+    return Motion(grounded(poses), motion.fps)
 
 
 def compile_skill(model: Model, skill: Skill, motion: Motion | None) -> CompiledSkill:

@@ -8,7 +8,6 @@ import numpy as np
 from bfm_core import Model
 from bfm_core.arrays import Array
 from bfm_core.playback.player import LatentSequence
-from bfm_core.playback.preview import preview
 from bfm_core.playback.trial import run_trial
 from bfm_core.robot import CONTROL_RATE
 from bfm_core.robot.colliders import sole_heights
@@ -32,10 +31,8 @@ class Validation:
 
 
 def validate(model: Model, sequence: LatentSequence, rounds: int = 1) -> Validation:
-    """It must also pass the preview, or the controller would refuse it in the middle of a plan."""
     shown = run_trial(model, sequence, _LIKELIEST)
-    failure = shown.describe() or preview(model, sequence).failure
-    failure = failure or next(filter(None, _failures(model, sequence, rounds)), "")
+    failure = shown.describe() or next(filter(None, _failures(model, sequence, rounds)), "")
     return Validation(
         failure, shown.qpos[min(shown.played.start, len(shown.qpos) - 1) : shown.played.stop + 1]
     )

@@ -65,6 +65,7 @@ kick:
   also: throw leg front forward air karate high push out
   clip: Male2_G17_PushKickLeft
   cut: [1.7, 3.8]
+  scale: 0.8  # at full size, the standing foot skids on a slippery floor
 shadow_box:
   description: Shadow-boxes
   uses: body
@@ -72,6 +73,7 @@ shadow_box:
   also: throw air boxer
   clip: "14_02"
   cut: [0.5, 8.0]
+  scale: 0.85  # to stay on the floor that a real robot is given by default
 karate:
   description: Shows karate blocks, punches and a chop
   uses: body
