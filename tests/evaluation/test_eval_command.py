@@ -9,7 +9,7 @@ from PIL import Image
 
 from bfm_cli.cli import main
 from bfm_core import Model, robot
-from bfm_eval import ROWS, Settings, evaluate
+from bfm_eval import ROWS, EvalSettings, evaluate
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_a_missed_target_fails_the_check(clips, capsys):
 
 
 def test_results_do_not_depend_on_the_number_of_processes(clips):
-    one, two = (evaluate(Settings(lafan=clips, jobs=jobs), ["goals"]) for jobs in (1, 2))
+    one, two = (evaluate(EvalSettings(lafan=clips, jobs=jobs), ["goals"]) for jobs in (1, 2))
     assert one.rows["goals"].episodes == two.rows["goals"].episodes
 
 

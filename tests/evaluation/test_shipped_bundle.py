@@ -4,11 +4,11 @@ The samples are too small to prove a target. The bounds are those that the shipp
 with room to spare.
 """
 
-from bfm_eval import Settings, evaluate
+from bfm_eval import EvalSettings, evaluate
 
 
 def quick(row, **folders):
-    return evaluate(Settings(quick=True, **folders), [row]).rows[row]
+    return evaluate(EvalSettings(quick=True, **folders), [row]).rows[row]
 
 
 def test_it_follows_velocities():

@@ -9,8 +9,7 @@ from toy_policies import passive_policy, wrapped
 from bfm_controller.encoding import encode
 from bfm_controller.latent_trajectory import Request
 from bfm_core import InputError, Model, Motion
-from bfm_eval import Settings as EvaluationSettings
-from bfm_eval import evaluate
+from bfm_eval import EvalSettings, evaluate
 from bfm_eval.inprocess.stack import SELF_ARMING, InProcessStack
 from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.planning import SentencePlanner
@@ -71,6 +70,6 @@ def test_the_planner_refuses_a_plan_before_any_of_it_starts(tmp_path, kind, sent
 
 def test_a_benchmark_row_that_needs_another_prompt_is_skipped(tmp_path):
     folder = wrapped(tmp_path, *passive_policy("velocity")).folder
-    report = evaluate(EvaluationSettings(folder, quick=True), ["speed", "rewards"])
+    report = evaluate(EvalSettings(folder, quick=True), ["speed", "rewards"])
     assert "lacks" in report.rows["speed"].skipped
     assert "lacks reward prompts" in report.rows["rewards"].skipped

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from toy_policies import contract, linear_graph, wrapped
 
 from bfm_core import InputError, Motion, robot, rotations
-from bfm_core.model.contract import Actor, Contract, Memory
+from bfm_core.model.contract import Actor, ActorMemory, Contract
 from bfm_core.model.graphs import open_graph
 from bfm_core.robot.kinematics import TORSO, forward_kinematics
 from bfm_core.robot.limiter import limit_targets
@@ -32,7 +32,7 @@ def inputs_seen(content, latents):
     checked = Contract(content)
     width = sum(block.width for block in checked.inputs["obs"])
     graph = linear_graph({"obs": [1, width]}, {"y": np.zeros((width, 29))})
-    actor, memory, rows = Actor(checked, open_graph(graph.SerializeToString())), Memory(), []
+    actor, memory, rows = Actor(checked, open_graph(graph.SerializeToString())), ActorMemory(), []
     for sensors, z in zip(readings(len(latents)), latents, strict=True):
         inputs, memory = actor.observe(sensors, np.array(z), memory)
         rows.append(inputs["obs"])

@@ -12,7 +12,7 @@ from bfm_core import BfmError, InputError, robot, rotations
 from bfm_planner.backends.groot import BLEND, PolicyRun
 from bfm_planner.backends.groot_chunks import chunk_latents
 from bfm_planner.backends.groot_client import GrootClient, checked_address
-from bfm_planner.plan import Policy
+from bfm_planner.plan import FollowPolicy
 from bfm_planner.senses import Senses
 
 BLUE_GREEN_RED = bytes([1, 2, 3] * 4 + [0, 0]) * 2  # two rows of four pixels, with padding
@@ -30,7 +30,7 @@ def senses():
 
 def begin(server, library, senses, timeout=30.0):
     client = GrootClient(server.address, timeout)
-    return PolicyRun(Policy("fetch the cup", 1e6), client, library.model, senses, 50.0)
+    return PolicyRun(FollowPolicy("fetch the cup", 1e6), client, library.model, senses, 50.0)
 
 
 def step(run, now):

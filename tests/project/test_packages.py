@@ -1,8 +1,10 @@
 """The ROS packages say what they need, and install what they hold."""
 
+import ast
 import configparser
 import contextlib
 import runpy
+from collections import Counter
 from unittest import mock
 from xml.etree import ElementTree
 
@@ -81,6 +83,15 @@ def test_colcon_runs_every_folder_of_tests_but_trainings_with_one_package():
         folders += [(package / path).resolve() for path in paths]
     tested = {file.parent for file in ROOT.glob("tests/*/test_*.py")} - {ROOT / "tests/training"}
     assert sorted(folders) == sorted(tested)
+
+
+def test_no_two_public_classes_share_a_name_with_different_meanings():
+    files = [*ROOT.glob("src/*/*/**/*.py"), *ROOT.glob("training/**/*.py")]
+    nodes = [node for file in files for node in ast.parse(file.read_text()).body]
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    shared = {name for name, count in names.items() if count > 1 and not name.startswith("_")}
+    # Each node's parameters; and two things that the runtime has in numpy, and training in torch.
+    assert shared <= {"Settings", "History", "Sensors"}
 
 
 def test_everything_has_one_version():

@@ -38,7 +38,8 @@ nan = lambda model, request: Request("latents", latents=np.full(model.latent_siz
 noise = np.random.default_rng(0).normal(0, 9, (4, 97)).repeat(25, axis=0).ravel()
 wild = lambda model, request: Request("latents", latents=noise)
 loop = lambda model, request: request
-PLANS = {"far": [Walk(500, 0)], "text": [Turn("left")], "policy": [Policy("go", 5)], "none": [3]}
+PLANS = {"far": [Walk(500, 0)], "text": [Turn("left")], "policy": [FollowPolicy("go", 5)]}
+PLANS["none"] = [3]
 eager = lambda text, skills, image: Plan(PLANS[text])
 """
 

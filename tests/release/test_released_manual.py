@@ -55,7 +55,12 @@ def test_a_pages_python_runs(stored, name):
 def test_every_python_name_exists():
     names = set(re.findall(r"`(bfm_(?!zero)\w+(?:\.\w+)+)[`(]", manual()))
     names |= {f"bfm_core.model.{n}.write_bundle" for n in ("wrapping", "bfm_zero")}
-    for name in {*names, "bfm_core.model.packing.pack", "bfm_sim.node.main"}:
+    for name in {
+        *names,
+        "bfm_core.model.packing.pack",
+        "bfm_sim.node.main",
+        "bfm_training.env.state.State",
+    }:
         assert ".isaac" in name or pkgutil.resolve_name(name) is not None
 
 

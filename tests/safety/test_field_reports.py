@@ -22,7 +22,7 @@ from bfm_core.robot.kinematics import TORSO, forward_kinematics
 from bfm_eval.inprocess.stack import HARDWARE, SELF_ARMING, InProcessStack
 from bfm_eval.safety.episodes import armed
 from bfm_eval.safety.scenarios import SCENARIOS
-from bfm_ros.control_path import State
+from bfm_ros.control_path import ControlState
 from bfm_safety.commands import MAX_TOTAL_TORQUE
 from bfm_safety.faults import Fault
 from bfm_safety.machine import Mode
@@ -339,7 +339,7 @@ def test_20_the_doctor_gives_a_remedy(capsys):
 
 
 def test_21_the_control_path_knows_no_position_and_no_truth(model):
-    assert not {"position", "velocity", "qpos", "qvel"} & set(State._fields)
+    assert not {"position", "velocity", "qpos", "qvel"} & set(ControlState._fields)
     for package in ("bfm_bridge", "bfm_safety", "bfm_controller"):
         used = " ".join(imports(ROOT / "src" / package))
         assert not re.search("GroundTruth|SportModeState|bfm_sim|bfm_perception", used)

@@ -23,7 +23,7 @@ from bfm_interfaces.msg import SafetyStatus
 from bfm_interfaces.srv import Inject
 from bfm_ros import images, qos, surroundings
 from bfm_ros.messages import read_vector
-from bfm_tools.viewer.server import Route, Server
+from bfm_tools.viewer.server import HttpRoute, Server
 
 MARKUP = '<img src=x onerror="window.hacked=1"><b>jump</b>'
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -236,7 +236,7 @@ def test_another_page_can_neither_command_nor_watch(rig, url, headers):
 
 
 def test_a_server_with_a_key_answers_only_those_who_bring_it():
-    with Server("localhost", 0, {"about": Route("GET", lambda *_: {})}) as server:
+    with Server("localhost", 0, {"about": HttpRoute("GET", lambda *_: {})}) as server:
         server.key = "right"  # as it has off the loopback
         threading.Thread(target=server.serve_forever).start()
         keys = [{"X-Bfm-Key": key} for key in ("", "wrong", "right")]

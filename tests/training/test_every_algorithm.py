@@ -15,7 +15,7 @@ from train_runs import assert_identical, read_checkpoint, read_log, run_train
 from bfm_controller.control import ControlLoop
 from bfm_core import Model, Motion, robot
 from bfm_core.model.bundle import shipped_folder
-from bfm_ros.control_path import State
+from bfm_ros.control_path import ControlState
 from bfm_training.algorithms import ALGORITHMS
 from bfm_training.algorithms.cvae import algorithm as cvae
 from bfm_training.algorithms.fb_cpr.algorithm import FbCpr
@@ -108,7 +108,7 @@ def test_a_run_in_isaac_lab_resumes_and_gives_the_controller_a_bundle(
     assert len(log) >= 3 and sum(stepped) >= log[-1]["steps"]
 
     loop, upright = ControlLoop(Model.load(tmp_path / "bundle")), np.array([1.0, 0, 0, 0])
-    state = State(*[0] * len(State._fields))._replace(quat=upright, gyro=np.zeros(3))
+    state = ControlState(*[0] * len(ControlState._fields))._replace(quat=upright, gyro=np.zeros(3))
     command = loop.answer(state._replace(q=robot.STAND_POSE, dq=np.zeros(robot.NUM_JOINTS)))
     assert command.q.shape == (robot.NUM_JOINTS,) and np.isfinite(command.q).all()
 

@@ -13,7 +13,7 @@ from small_tasks import start as start_task
 
 from bfm_core import InputError, robot
 from bfm_core.model.bundle import shipped_folder
-from bfm_eval import Settings, evaluate
+from bfm_eval import EvalSettings, evaluate
 from bfm_training.env.randomisation import Randomisation
 from bfm_training.env.robots import Robots
 from bfm_training.motion_lib.variety import random_sprawls
@@ -113,7 +113,7 @@ def test_a_world_steps_alike_in_both_simulators(name):
 
 
 def test_the_shipped_model_stands_walks_and_tracks_as_in_mujoco():
-    result = evaluate(Settings(quick=True), ["isaaclab"]).rows["isaaclab"]
+    result = evaluate(EvalSettings(quick=True), ["isaaclab"]).rows["isaaclab"]
     print(*result.checks, sep="\n")
     assert len(result.checks) == 7 and all(check.met for check in result.checks), result.checks
     assert not any(episode["lost"] for episode in result.episodes)

@@ -10,7 +10,7 @@ from typing import ClassVar
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.importing.onnx_policy import batched, read_graph
-from bfm_core.model.contract import Actor, Contract, Memory, read_contract
+from bfm_core.model.contract import Actor, ActorMemory, Contract, read_contract
 from bfm_core.model.contract.files import EXAMPLES
 from bfm_core.model.graphs import open_graph
 from bfm_core.simulation import Sensors
@@ -53,7 +53,7 @@ class Teacher(Baseline):
 
     def step(self, reference: Array, sensors: Sensors, action: Array) -> tuple[Array, Array]:
         """Joint targets, and the action to pass to the next step (zeros at the first)."""
-        targets, memory = self.actor.step(sensors, reference, Memory(action))
+        targets, memory = self.actor.step(sensors, reference, ActorMemory(action))
         assert memory.action is not None
         return targets, memory.action
 

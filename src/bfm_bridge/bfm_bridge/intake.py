@@ -21,7 +21,7 @@ _MODE_MACHINE_AT = LOW_STATE.offset("mode_machine")
 _TICK_AND_BUTTONS = Struct(f"<{_TICK_AT}xI{_REMOTE_AT - _TICK_AT - 2}xH")
 
 
-class Reading(NamedTuple):
+class SensorReading(NamedTuple):
     """What the stack uses of a LowState. The bytes are laid out as in RobotState."""
 
     sensors: bytes  # from quat to tau
@@ -59,7 +59,7 @@ class Intake:
         self._period = -1
         self._buttons = 0
 
-    def take(self, message: bytes, wall: float, newest: bool = True) -> Reading | None:
+    def take(self, message: bytes, wall: float, newest: bool = True) -> SensorReading | None:
         """Its reading, if it is sound, the newest there is, and the first such of its period."""
         try:
             struct = LOW_STATE.checked_struct(message)
@@ -88,7 +88,7 @@ class Intake:
         return buttons
 
 
-def _read(struct: bytes) -> Reading | None:
+def _read(struct: bytes) -> SensorReading | None:
     """None if it holds NaN or infinity, or no orientation."""
     gathered = np.frombuffer(struct, np.uint8).take(_PLACES).tobytes()
     sensors, motor_health = gathered[:_SENSOR_BYTES], gathered[_SENSOR_BYTES:]
@@ -96,4 +96,4 @@ def _read(struct: bytes) -> Reading | None:
     if not (math.isfinite(sum(numbers)) and 0.9 < math.hypot(*numbers[:4]) < 1.1):
         return None
     remote = struct[_REMOTE_AT : _REMOTE_AT + REMOTE_BYTES]
-    return Reading(sensors, motor_health, remote, struct[_MODE_MACHINE_AT])
+    return SensorReading(sensors, motor_health, remote, struct[_MODE_MACHINE_AT])

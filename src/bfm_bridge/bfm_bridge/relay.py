@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bfm_bridge.gate import Gate
-from bfm_bridge.intake import REMOTE_BYTES, Intake, Reading
+from bfm_bridge.intake import REMOTE_BYTES, Intake, SensorReading
 from bfm_bridge.protocol import LOW_CMD
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
@@ -132,7 +132,7 @@ class Relay:
             self._written.append(message[_CRC_BYTES])
             self._write_bytes(message)
 
-    def _state(self, reading: Reading) -> bytes:
+    def _state(self, reading: SensorReading) -> bytes:
         """Joined from bytes, as this lies between the robot's state and the policy."""
         intake, now = self.intake, self.intake.time
         battery = self._battery if now - self._battery_heard < BATTERY_MEMORY else math.nan

@@ -17,7 +17,7 @@ from bfm_core.robot import JOINT_NAMES, NUM_JOINTS
 from bfm_core.robot.kinematics import BODY_NAMES, JOINT_AXES
 from bfm_core.robot.urdf import Link, links, urdf_path
 from bfm_ros import qos
-from bfm_ros.control_path import State
+from bfm_ros.control_path import ControlState
 from bfm_ros.messages import BASE_FRAME, set_quaternion, set_vector
 
 IMU_FRAME = "imu_in_pelvis"
@@ -100,7 +100,7 @@ class StandardTopics:
         publishers = self._tf_publisher, self._joints_publisher, self._imu_publisher
         return any(publisher.get_subscription_count() for publisher in publishers)
 
-    def publish(self, state: State) -> None:
+    def publish(self, state: ControlState) -> None:
         stamp = np.array(state.stamp, "<u4")
         joints = np.concatenate([state.q, state.dq, state.tau], dtype=float)
         self._joints_publisher.publish(self._joints.filled(stamp, joints))

@@ -15,7 +15,7 @@ from bfm_bringup.nodes import StackOptions
 from bfm_bringup.supervisor import RECORDER, Stack
 from bfm_bringup.vision import prepare_vision, wake_perception
 from bfm_cli import results
-from bfm_cli.tasks import Task
+from bfm_cli.tasks import RunTask
 from bfm_cli.truth import TruthLog
 from bfm_core.errors import BfmError
 from bfm_core.robot import CONTROL_RATE
@@ -31,7 +31,7 @@ RISE_TIME = 10.0  # s for one that its task left on the floor
 TRUTH = "sim/truth"
 
 
-def run_once(task: Task, options: StackOptions, folder: Path, video: bool) -> None:
+def run_once(task: RunTask, options: StackOptions, folder: Path, video: bool) -> None:
     """Writes the results however the run ends, then raises if it did not succeed."""
     truth, scene = TruthLog(), Scene(options.scene, options.seed)
     failure: BaseException | None = None
@@ -68,7 +68,7 @@ def run_once(task: Task, options: StackOptions, folder: Path, video: bool) -> No
 
 
 def _perform(
-    task: Task, options: StackOptions, folder: Path, truth: TruthLog, signals: StopSignals
+    task: RunTask, options: StackOptions, folder: Path, truth: TruthLog, signals: StopSignals
 ) -> None:
     def check() -> None:
         signals.check()
@@ -100,7 +100,7 @@ def _perform(
         )
 
 
-def _check_ending(client: Client, task: Task, truth: TruthLog) -> None:
+def _check_ending(client: Client, task: RunTask, truth: TruthLog) -> None:
     """Watches the robot after its task, and raises unless it is left as was asked."""
 
     def waited(seconds: float) -> bool:

@@ -15,7 +15,7 @@ from bfm_interfaces.action import Instruct, Prompt
 
 
 @dataclass(frozen=True)
-class Task:
+class RunTask:
     action: Any
     name: str
     goal: Any
@@ -31,12 +31,12 @@ class Task:
             progress.close()
 
 
-def sentence_task(text: str, check: bool = True) -> Task:
+def sentence_task(text: str, check: bool = True) -> RunTask:
     """`check` refuses the sentence here, by our own settings, before anything starts."""
     from bfm_planner.limits import check_length
 
     check_length(text)
-    task = Task(Instruct, "instruct", Instruct.Goal(text=_sendable(text)))
+    task = RunTask(Instruct, "instruct", Instruct.Goal(text=_sendable(text)))
     return _planned(task, text) if check else task
 
 
@@ -44,7 +44,7 @@ def _sendable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", "?")
 
 
-def _planned(task: Task, text: str) -> Task:
+def _planned(task: RunTask, text: str) -> RunTask:
     from bfm_planner.plan import ObjectStep
     from bfm_planner.planning import SentencePlanner
     from bfm_planner.settings import Settings
@@ -59,7 +59,7 @@ def _planned(task: Task, text: str) -> Task:
     return replace(task, seeks=any(isinstance(s, ObjectStep) for s in plan.steps))
 
 
-def motion_task(path: str, args: argparse.Namespace) -> Task:
+def motion_task(path: str, args: argparse.Namespace) -> RunTask:
     """Reads the file here, where the flags are and where the path means what the user meant."""
     from bfm_controller.latent_trajectory import MAX_DURATION
     from bfm_core.robot import CONTROL_RATE
@@ -72,7 +72,7 @@ def motion_task(path: str, args: argparse.Namespace) -> Task:
     motion = motion.resampled(min(motion.fps, CONTROL_RATE))
     qpos = array.array("d", motion.qpos.tobytes())
     goal = Prompt.Goal(kind=Prompt.Goal.MOTION, qpos=qpos, fps=motion.fps)
-    return Task(Prompt, "prompt", goal, ends_down=bool(has_fallen(motion.qpos[-1])))
+    return RunTask(Prompt, "prompt", goal, ends_down=bool(has_fallen(motion.qpos[-1])))
 
 
 class _Steps:

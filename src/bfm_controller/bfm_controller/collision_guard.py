@@ -13,7 +13,7 @@ from bfm_core.arrays import Array
 from bfm_core.robot import CONTROL_RATE
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
 from bfm_core.surroundings import OccupancyMap
-from bfm_ros.control_path import PERIOD, Control, State, tilt_of
+from bfm_ros.control_path import PERIOD, Control, ControlState, tilt_of
 from bfm_ros.odometry import OdometryMonitor, Pose
 
 BRAKING, REACTION_TIME = 1.2, 0.5  # m/s^2 and s that a stop is taken to need
@@ -92,7 +92,7 @@ class CollisionGuard:
                 self._held_for += PERIOD / (4 if abs(velocity[2]) > TURNING else 1)
         return velocity * (allowed / speed, allowed / speed, 1.0)
 
-    def check(self, state: State, pose: Pose | None, mux: PromptMux, z: Array) -> str:
+    def check(self, state: ControlState, pose: Pose | None, mux: PromptMux, z: Array) -> str:
         """Why the prompt or the stream of latents must end, if it must."""
         held, self._held = self._held, ""
         self._held_for *= bool(held)
@@ -112,7 +112,7 @@ class CollisionGuard:
         self.status = f"blocked: {reason or held}" if reason or held else ""
         return self.status if reason else ""
 
-    def _sense(self, state: State, pose: Pose | None) -> None:
+    def _sense(self, state: ControlState, pose: Pose | None) -> None:
         self._pose, self._steps = pose, self._steps + 1
         if self._epoch != self._odometry.epoch:
             self._epoch, self._obstacles, self._bump = self._odometry.epoch, None, None
@@ -151,7 +151,7 @@ class CollisionGuard:
             mux.stop()
         return "the camera's map has stopped" if self.is_moving else ""
 
-    def _stalled(self, state: State, mux: PromptMux, wanted: Array, is_limited: bool) -> str:
+    def _stalled(self, state: ControlState, mux: PromptMux, wanted: Array, is_limited: bool) -> str:
         pose, trajectory = self._pose, mux.trajectory
         if not pose or state.control != Control.COMMANDED or tilt_of(state.quat) > _UPRIGHT_TILT:
             self._progress.reset()

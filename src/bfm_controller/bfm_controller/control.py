@@ -7,7 +7,7 @@ from bfm_core.generative import Situation
 from bfm_core.playback.playable import intent_of
 from bfm_core.playback.trial import Snapshot
 from bfm_core.robot.limiter import JumpLimiter
-from bfm_ros.control_path import PERIOD, Command, Control, State
+from bfm_ros.control_path import PERIOD, Command, Control, ControlState
 
 
 class ControlLoop:
@@ -18,7 +18,7 @@ class ControlLoop:
         self._intent, self._jumps = intent_of(model), JumpLimiter()
         self.z, self.floor_work = model.stand, False
 
-    def answer(self, state: State) -> Command:
+    def answer(self, state: ControlState) -> Command:
         """The state must be finite, as the bridge's are."""
         # The history holds what the motors followed, which is not ours while the monitor drives.
         followed = state.targets if state.control == Control.COMMANDED else None
@@ -30,7 +30,7 @@ class ControlLoop:
         targets = self._jumps.limit(self.policy.act(self.z), followed)
         return Command(state.time, targets, self.model.kp, self.model.kd, False, self.floor_work)
 
-    def look_ahead(self, state: State, place: Array | None = None) -> None:
+    def look_ahead(self, state: ControlState, place: Array | None = None) -> None:
         """Choose the next state's latent. Call it once the answer is on its way.
 
         `place` is x, y (m) and the heading (rad) in odometry.

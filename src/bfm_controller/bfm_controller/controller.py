@@ -14,7 +14,7 @@ from bfm_core import Model, rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.playback.trial import Snapshot
-from bfm_ros.control_path import Control, State, tilt_of
+from bfm_ros.control_path import Control, ControlState, tilt_of
 from bfm_ros.lifecycle import Goal, Outcome, interruption
 from bfm_ros.odometry import OdometryMonitor, Pose
 
@@ -78,7 +78,7 @@ class Controller(ControlLoop):
             self.stop(message, code)
         self._refusal, self._takes_streams = "" if armed else message, armed or disarmed
 
-    def follow_up(self, state: State) -> None:
+    def follow_up(self, state: ControlState) -> None:
         """The odometry's clock must have had the state."""
         if not self._takes_streams:  # a joystick that is held through a fault must not act after it
             self.mux.stop()

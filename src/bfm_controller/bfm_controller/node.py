@@ -16,7 +16,7 @@ from bfm_controller.inputs import NO_LATENTS, Inputs
 from bfm_controller.messages import read_request
 from bfm_controller.patience import Patience, overdue_inputs
 from bfm_controller.previewing import FREE_FLOOR
-from bfm_controller.tracing import Tracer
+from bfm_controller.tracing import ControllerTracer
 from bfm_controller.worker import Encoder
 from bfm_core import Model
 from bfm_core.errors import InputError
@@ -28,7 +28,7 @@ from bfm_core.generative.tokens.task import preload
 from bfm_interfaces.action import Prompt
 from bfm_interfaces.msg import ControllerTrace, GoalEvent, JointCommand, RobotState, SafetyStatus
 from bfm_ros import qos
-from bfm_ros.control_path import COMMAND, CONTROLLER_PRIORITY, STATE, State
+from bfm_ros.control_path import COMMAND, CONTROLLER_PRIORITY, STATE, ControlState
 from bfm_ros.goals import STOPS_TOPIC, serve_goals
 from bfm_ros.lifecycle import Goal, Outcome
 from bfm_ros.log import Log
@@ -72,7 +72,7 @@ class Loaded(Controller):
         if has_part(model, TOKENS):
             preload(model)
         self.cache_warmup = CacheWarmup(node, self.policy.warm_up)
-        self.tracer = Tracer(traces, self)
+        self.tracer = ControllerTracer(traces, self)
 
 
 class ControllerNode(LifecycleNode):
@@ -83,7 +83,7 @@ class ControllerNode(LifecycleNode):
         self._loaded: Loaded | None = None
         self._active: Loaded | None = None
         self._safety: SafetyStatus | None = None
-        self._unanswered: tuple[bytes, State] | None = None
+        self._unanswered: tuple[bytes, ControlState] | None = None
         self._patience, self._guard_status = Patience(), ""
         self._retry = self.create_timer(RETRY_TIME, self._answer_in_time, autostart=False)
         self._commands = self.create_publisher(JointCommand, "command", qos.RELIABLE)
@@ -181,7 +181,7 @@ class ControllerNode(LifecycleNode):
         if active and unanswered:
             self._answer(active, *unanswered)
 
-    def _answer(self, active: Loaded, message: bytes, state: State) -> None:
+    def _answer(self, active: Loaded, message: bytes, state: ControlState) -> None:
         came = time.monotonic()
         z, command = active.z, COMMAND.encode(active.answer(state))
         self._commands.publish(command)

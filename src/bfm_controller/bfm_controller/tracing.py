@@ -17,7 +17,7 @@ MAX_PROMPT_VALUES = 100_000  # more would hold up the control loop
 NO_VELOCITY = np.full(3, np.nan)  # to some models, a zero is a walk on the spot
 
 
-class Tracer:
+class ControllerTracer:
     def __init__(self, publisher: Publisher, loop: ControlLoop) -> None:
         self._publisher, self._loop = publisher, loop
         self._read_pose = loop.model.pose_reader()

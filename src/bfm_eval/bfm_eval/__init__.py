@@ -3,8 +3,8 @@
 Rows import `bfm_training` only when they run, since colcon does not install it.
 """
 
-from bfm_eval.bench import Settings
+from bfm_eval.bench import EvalSettings
 from bfm_eval.results import Check, Result
-from bfm_eval.table import ROWS, Report, evaluate
+from bfm_eval.table import ROWS, EvalReport, evaluate
 
-__all__ = ["ROWS", "Check", "Report", "Result", "Settings", "evaluate"]
+__all__ = ["ROWS", "Check", "EvalReport", "EvalSettings", "Result", "evaluate"]

@@ -23,7 +23,7 @@ Size = TypeVar("Size")
 
 
 @dataclass(frozen=True)
-class Settings:
+class EvalSettings:
     model: Path | None = None  # a bundle; by default the shipped one
     baselines: Path | None = None
     lafan: Path | None = None
@@ -40,7 +40,7 @@ class Settings:
 class Bench:
     """Every episode has its own seed, so results do not depend on the number of processes."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: EvalSettings) -> None:
         for folder in (settings.baselines, settings.lafan, settings.dataset, settings.clips):
             if folder is not None and not folder.is_dir():
                 raise InputError(f"there is no folder {folder}: check the path")
@@ -103,7 +103,7 @@ class Bench:
 _worker_bench: Bench
 
 
-def _start_worker(settings: Settings, model_hash: str) -> None:
+def _start_worker(settings: EvalSettings, model_hash: str) -> None:
     global _worker_bench
     _worker_bench = Bench(settings)
     if _worker_bench.model.hash != model_hash:

@@ -4,19 +4,19 @@ from functools import lru_cache
 from pathlib import Path
 
 from bfm_core import InputError, Motion, robot
-from bfm_eval.bench import Settings
+from bfm_eval.bench import EvalSettings
 from bfm_eval.results import SkippedError
 
 _LAFAN_FPS = 30.0
 
 
-def lafan_clips(settings: Settings) -> dict[str, Motion]:
+def lafan_clips(settings: EvalSettings) -> dict[str, Motion]:
     if settings.lafan is None:
         raise SkippedError("give the folder of LAFAN1 clips on the G1 with --lafan")
     return _read_folder(settings.lafan)
 
 
-def held_out_clips(settings: Settings) -> dict[str, Motion]:
+def held_out_clips(settings: EvalSettings) -> dict[str, Motion]:
     if settings.dataset is None:
         raise SkippedError("give the folder that `bfm dataset` built with --dataset")
     from bfm_training.dataset import load_dataset

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bfm_core.arrays import Array
-from bfm_core.model.contract import Actor, Memory
+from bfm_core.model.contract import Actor, ActorMemory
 from bfm_core.rollout import Driver
 from bfm_core.simulation import Sensors
 
@@ -30,7 +30,7 @@ class Baselines:
 
 
 def _driver(actor: Actor, latents: Array) -> Driver:
-    memory = Memory()
+    memory = ActorMemory()
 
     def act(step: int, sensors: Sensors) -> Array:
         nonlocal memory

@@ -9,7 +9,7 @@ from pathlib import Path
 from bfm_core import InputError
 from bfm_core.errors import UnsupportedPromptError
 from bfm_core.writing import check_destination, write_file
-from bfm_eval.bench import Bench, Settings
+from bfm_eval.bench import Bench, EvalSettings
 from bfm_eval.generative import row as generative
 from bfm_eval.results import Record, Result, SkippedError, as_text
 from bfm_eval.rows import (
@@ -65,11 +65,11 @@ _USUAL_ROWS = list(ROWS)[: list(ROWS).index("generative") + 1]
 
 
 @dataclass
-class Report:
+class EvalReport:
     """The results of some rows for one model."""
 
     model_hash: str
-    settings: Settings
+    settings: EvalSettings
     rows: dict[str, Result] = field(default_factory=dict)
 
     @property
@@ -109,15 +109,15 @@ class Report:
 
 
 def evaluate(
-    settings: Settings,
+    settings: EvalSettings,
     rows: Sequence[str] = (),
-    after_row: Callable[[str, Report], None] | None = None,
-) -> Report:
+    after_row: Callable[[str, EvalReport], None] | None = None,
+) -> EvalReport:
     """Runs the named rows, or the usual ones. `after_row` sees the report whenever it grows."""
     if unknown := [name for name in rows if name not in ROWS]:
         raise InputError(f"there is no row {unknown[0]!r}; the rows are {', '.join(ROWS)}")
     with closing(Bench(settings)) as bench:
-        report = Report(bench.model.hash, settings)
+        report = EvalReport(bench.model.hash, settings)
         for name in dict.fromkeys(rows or _USUAL_ROWS):
             start = bench.cpu_seconds()
             try:

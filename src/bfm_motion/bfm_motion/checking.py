@@ -10,7 +10,7 @@ from bfm_core.motion.loading import Reading
 from bfm_core.motion.motion import Motion
 from bfm_core.playback.leads import motion_sequence
 from bfm_core.playback.preview import Preview, preview
-from bfm_motion.defects import ABSURD, Defects, Finding
+from bfm_motion.defects import ABSURD, Defect, Defects
 from bfm_motion.repair import on_floor
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def simulate(model: "Model", motion: Motion) -> Simulation:
 
 
 @dataclass(frozen=True)
-class Report:
+class MotionReport:
     """A checked motion. `simulation` is None if it was not simulated."""
 
     reading: Reading
@@ -95,7 +95,7 @@ class Report:
         return "\n".join(lines)
 
 
-def _finding_line(name: str, found: Finding) -> str:
+def _finding_line(name: str, found: Defect) -> str:
     amount = f"{round(found.value, 3):g} {found.unit} (limit {found.limit:g})"
     where = "" if found.time is None else f", worst at {found.time:.2f} s"
     where += f" in {found.joint}" if found.joint else ""

@@ -27,7 +27,7 @@ MAX_FLOOR_CHANGE = 0.6  # m
 
 
 @dataclass(frozen=True)
-class Finding:
+class Defect:
     """One measure of a motion. `time` (s) and `joint` locate the worst case of a defect."""
 
     value: float
@@ -46,7 +46,7 @@ class Finding:
 class Defects:
     """Findings by name: floating, sunken, foot_sliding, joint_limits, speed_spikes and ABSURD."""
 
-    findings: dict[str, Finding]
+    findings: dict[str, Defect]
 
     @property
     def names(self) -> list[str]:
@@ -79,7 +79,7 @@ def find_defects(motion: Motion) -> Defects:
             "speed_spikes": _spikes(motion),
             "off_balance": _worst(absurdity.off_balance(poses, fps), MAX_OFF_BALANCE, "m", fps),
             "leg_twist": _worst(absurdity.leg_twist(motion.qpos, fps), MAX_LEG_TWIST, "rad", fps),
-            "floor_change": Finding(float(np.ptp(floor)), MAX_FLOOR_CHANGE, "m"),
+            "floor_change": Defect(float(np.ptp(floor)), MAX_FLOOR_CHANGE, "m"),
         }
     )
 
@@ -98,28 +98,28 @@ def _speed_shares(qpos: Array, fps: float) -> Array:
     return steps * fps / limits
 
 
-def _worst(values: Array, limit: float, unit: str, fps: float) -> Finding:
+def _worst(values: Array, limit: float, unit: str, fps: float) -> Defect:
     """The largest of `values`, which are (T,) or one a joint."""
     frame, *joint = np.unravel_index(values.argmax(), values.shape)
     value = max(float(values.max()), 0.0)
     if value <= limit:
-        return Finding(value, limit, unit)
+        return Defect(value, limit, unit)
     name = robot.JOINT_NAMES[joint[0]] if joint else None
-    return Finding(value, limit, unit, float(frame / fps), name)
+    return Defect(value, limit, unit, float(frame / fps), name)
 
 
-def _sliding(feet: Feet, floor: Array) -> Finding:
+def _sliding(feet: Feet, floor: Array) -> Defect:
     """The mean speed of soles that stay within a centimetre of the floor for two frames."""
     low = feet.heights() - floor[:, None] < PLANTED_HEIGHT
     speeds = feet.speeds()[1:][low[1:] & low[:-1]]
-    return Finding(float(speeds.mean()) if len(speeds) else 0.0, MAX_SLIDING, "m/s")
+    return Defect(float(speeds.mean()) if len(speeds) else 0.0, MAX_SLIDING, "m/s")
 
 
-def _spikes(motion: Motion) -> Finding:
+def _spikes(motion: Motion) -> Defect:
     shares = _speed_shares(motion.qpos, motion.fps)
     count = int((shares > 1).any(axis=1).sum())
     if count == 0:
-        return Finding(0, 0, "frames")
+        return Defect(0, 0, "frames")
     frame, column = np.unravel_index(shares.argmax(), shares.shape)
     joint = robot.JOINT_NAMES[column - 7] if column >= 7 else "pelvis"
-    return Finding(count, 0, "frames", float(frame / motion.fps), joint)
+    return Defect(count, 0, "frames", float(frame / motion.fps), joint)

@@ -12,7 +12,7 @@ from bfm_motion import signals
 from bfm_motion.defects import MAX_ROOT_SPEED, Defects, find_defects, spike_frames
 from bfm_motion.feet import Feet, body_shift, find_contacts, flattened, pinned
 from bfm_motion.ik.contacts import COLLIDER_NAMES
-from bfm_motion.ik.solver import Posture, Task, orientation_tasks, solve
+from bfm_motion.ik.solver import IkTask, PosturePrior, orientation_tasks, solve
 
 _ABOVE_FEET = [
     i for i, name in enumerate(COLLIDER_NAMES) if not name.endswith(("ankle", "outer", "inner"))
@@ -80,15 +80,15 @@ def settle(motion: Motion) -> Motion:
 
     planted = signals.blurred(contacts, 0.02 * fps)[..., None]
     tasks = [
-        Task(0, _ORIGIN, qpos[:, :3], np.array([12.0, 12.0, 8.0]), True),
+        IkTask(0, _ORIGIN, qpos[:, :3], np.array([12.0, 12.0, 8.0]), True),
         *orientation_tasks(0, poses.rotations[:, 0], 2.5),
         *orientation_tasks(TORSO, poses.rotations[:, TORSO], 2.0),
     ]
     for side, body in enumerate(FEET):
-        tasks.append(Task(body, _ORIGIN, feet.ankles[:, side], 15 + 35 * planted[:, side], True))
+        tasks.append(IkTask(body, _ORIGIN, feet.ankles[:, side], 15 + 35 * planted[:, side], True))
         tasks += orientation_tasks(body, feet.frames[:, side], 1 + 2 * planted[:, side])
     lower = np.maximum(robot.LOWER, _STRAIGHTEST_KNEE)
-    posture = Posture(qpos[:, 7:], _HOLD_WEIGHTS, lower, robot.UPPER)
+    posture = PosturePrior(qpos[:, 7:], _HOLD_WEIGHTS, lower, robot.UPPER)
     settled = without_spikes(Motion(solve(qpos, tasks, posture, _SETTLING_STEPS), fps))
     return _lifted_out_of_floor(settled)
 

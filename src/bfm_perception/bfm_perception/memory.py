@@ -21,7 +21,7 @@ RAISED = 0.3  # m; what stands on a surface this high is a thing of its own
 GONE = 0.6  # of a thing's points that depth passes through, once it has been taken away
 
 
-class Memory:
+class ObjectMemory:
     def __init__(self) -> None:
         self._tracks: list[Track] = []
         self._ids = itertools.count(1)

@@ -11,7 +11,7 @@ from bfm_core.surroundings import DetectedObject, DetectionReport, OccupancyMap
 from bfm_perception.colours import split_name
 from bfm_perception.detections import Detection, detections_in
 from bfm_perception.detector import Detector
-from bfm_perception.memory import Memory
+from bfm_perception.memory import ObjectMemory
 from bfm_perception.naming import Namer
 from bfm_perception.obstacles import ObstacleMap
 from bfm_perception.views import View
@@ -31,7 +31,7 @@ class Perceiver:
 
     def __init__(self, load: Callable[[], Detector], glance_period: float) -> None:
         self._load, self._glance_period = load, glance_period
-        self._obstacles, self._memory = ObstacleMap(), Memory()
+        self._obstacles, self._memory = ObstacleMap(), ObjectMemory()
         self.odometry, self._epoch = OdometryMonitor(LENIENT_AGE), 0
         self._latest: View | None = None
         self._examined: View | None = None
@@ -50,7 +50,7 @@ class Perceiver:
             self._epoch, self._obstacles, self._memory = (
                 self.odometry.epoch,
                 ObstacleMap(),
-                Memory(),
+                ObjectMemory(),
             )
         if self._latest and view.time > self._latest.time:
             self._turn_rate = _angle(view, self._latest) / (view.time - self._latest.time)

@@ -6,11 +6,11 @@ import re
 from bfm_core.errors import InputError
 from bfm_planner.plan import (
     Arc,
+    FollowPolicy,
     Move,
     ObjectStep,
     Perform,
     Plan,
-    Policy,
     Step,
     Stop,
     Turn,
@@ -72,7 +72,7 @@ def duration(step: Step, skills: Catalogue) -> float:
         return max(move_time(step), (step.during and step.during.seconds) or 0.0)
     if isinstance(step, Perform):
         return step.seconds or skills[step.skill].seconds
-    if isinstance(step, Wait | Policy):
+    if isinstance(step, Wait | FollowPolicy):
         return step.seconds
     return OBJECT_TIME if isinstance(step, ObjectStep) else 0.0
 
@@ -86,7 +86,7 @@ def _check_step(step: Step, skills: Catalogue) -> None:
         _check_speed(step, step.speed)
     if isinstance(step, Wait):
         _within("a wait", step.seconds, 0.0, MAX_TIME, "s")
-    if isinstance(step, Policy) and not step.task.strip():
+    if isinstance(step, FollowPolicy) and not step.task.strip():
         raise InputError("the sentence asks for nothing")
     if isinstance(step, Perform):
         _check_skill(step, skills)

@@ -130,7 +130,7 @@ class ReachFor(ObjectStep):
 
 
 @dataclass(frozen=True)
-class Policy:
+class FollowPolicy:
     """Let a policy server drive, with `task` as its instruction."""
 
     kind: ClassVar = "policy"
@@ -142,7 +142,7 @@ class Policy:
 
 
 Move = Walk | Turn | Arc
-Step = Move | Perform | Wait | Stop | ObjectStep | Policy
+Step = Move | Perform | Wait | Stop | ObjectStep | FollowPolicy
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from bfm_planner.language import Grammar
 from bfm_planner.language.stops import is_stop
 from bfm_planner.limits import check_length, check_plan
 from bfm_planner.navigation.world_model import WorldModel
-from bfm_planner.plan import Move, ObjectStep, Perform, Plan, Policy, Step, Stop
+from bfm_planner.plan import FollowPolicy, Move, ObjectStep, Perform, Plan, Step, Stop
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
@@ -58,7 +58,7 @@ class SentencePlanner:
         if is_stop(text):
             return Plan([Stop()])
         if self._settings.groot_server:
-            return check_plan(Plan([Policy(text, self._settings.groot_seconds)]), self.skills)
+            return check_plan(Plan([FollowPolicy(text, self._settings.groot_seconds)]), self.skills)
         with self._lock:
             if (files := user_files()) != self._files:
                 self._files, self.skills = files, Catalogue.load()
@@ -72,7 +72,7 @@ class SentencePlanner:
         sees = self._settings.sends_image
         steps = self.plan(text, senses.image() if sees else None).steps
         prompts = self.prompts(steps)
-        if isinstance(steps[0], Policy):
+        if isinstance(steps[0], FollowPolicy):
             return self._policy_run(steps[0], senses)
         if not any(isinstance(step, ObjectStep) for step in steps):
             return Execution(steps, prompts)
@@ -81,14 +81,16 @@ class SentencePlanner:
 
     def prompts(self, steps: list[Step]) -> list[StepPrompt | None] | None:
         """None for a plan with no skill. Raises InputError if the model cannot do a step."""
-        if self._settings.model and any(isinstance(s, Move | ObjectStep | Policy) for s in steps):
+        if self._settings.model and any(
+            isinstance(s, Move | ObjectStep | FollowPolicy) for s in steps
+        ):
             self._manifest.require("velocity")
         if not any(isinstance(s, Perform) or (isinstance(s, Move) and s.during) for s in steps):
             return None
         with self._lock:
             return self.library.prompts(steps, self.skills)
 
-    def _policy_run(self, step: Policy, senses: Senses) -> "PolicyRun":
+    def _policy_run(self, step: FollowPolicy, senses: Senses) -> "PolicyRun":
         from bfm_planner.backends.groot import PolicyRun
         from bfm_planner.backends.groot_client import GrootClient
 

@@ -42,7 +42,7 @@ class Control(IntEnum):
     TIMED_OUT = 3
 
 
-class State(NamedTuple):
+class ControlState(NamedTuple):
     stamp: tuple[int, int]  # seconds and nanoseconds
     time: float
     quat: Array
@@ -79,7 +79,7 @@ class Command(NamedTuple):
     floor_work: bool = False
 
 
-Fields = TypeVar("Fields", State, Command)
+Fields = TypeVar("Fields", ControlState, Command)
 
 
 class Wire(Generic[Fields]):
@@ -112,7 +112,7 @@ def _joints(kind: str = "<f4") -> tuple[str, int]:
 
 
 STATE = Wire(
-    State,
+    ControlState,
     *("<i4,<u4", "<f8", ("<f4", 4), ("<f4", 3), ("<f4", 3), *[_joints()] * 4, "<f4"),
     *("<u4", "<u4", "<u4", _joints("<u4"), _joints("<i2"), _joints("<i2"), "<u2"),
     *("?", "?", "u1", "u1"),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
-from bfm_ros.control_path import PERIOD, State
+from bfm_ros.control_path import PERIOD, ControlState
 
 MAX_AGE = 0.4  # s
 LENIENT_AGE = 1.0  # s, off the control path, where a busy machine delays topics unevenly
@@ -38,7 +38,7 @@ class RobotClock:
         self.now = -math.inf
         self._moments: deque[Moment] = deque(maxlen=_HISTORY)
 
-    def tick(self, state: State) -> None:
+    def tick(self, state: ControlState) -> None:
         if state.time < self.now:  # the bridge has restarted
             self._moments.clear()
         self.now, (seconds, nanoseconds) = state.time, state.stamp

@@ -6,7 +6,7 @@ import numpy as np
 
 from bfm_core import Model, robot
 from bfm_core.arrays import Array
-from bfm_ros.control_path import PERIOD, Command, State
+from bfm_ros.control_path import PERIOD, Command, ControlState
 from bfm_safety.commands import bounded
 from bfm_safety.lowering import Lowering
 from bfm_safety.machine import RAMP_TIME
@@ -18,7 +18,7 @@ POLICY_BLEND, RAMP_BLEND = 0.1, 0.4  # s, between two policies, and to or from t
 _ZEROS = np.zeros(robot.NUM_JOINTS)
 
 
-class Source(Enum):
+class CommandSource(Enum):
     CONTROLLER = auto()
     STANDBY = auto()
     RAMP = auto()
@@ -38,13 +38,13 @@ class CommandMux:
         self._kp, self._kd, self._stand = model.kp, model.kd, model.stand
         self.policy = model.policy()
         self._lowering = Lowering(model)
-        self._source: Source | None = None
+        self._source: CommandSource | None = None
         self._before: Command | None = None  # its targets are an offset
         self._blend_start, self._blend_time = 0.0, POLICY_BLEND
         self._ramp_start: Array = _ZEROS
-        self._answered: State | None = None
+        self._answered: ControlState | None = None
 
-    def observe(self, state: State) -> None:
+    def observe(self, state: ControlState) -> None:
         """Call with every state, before asking for its command."""
         written, seen = self.written, self._answered
         if written is None or seen is None:
@@ -58,34 +58,38 @@ class CommandMux:
         self.written = self._source = self._before = None
         return Command(now, _ZEROS, _ZEROS, _ZEROS, damping=True)
 
-    def ramp(self, state: State, elapsed: float) -> Command:
+    def ramp(self, state: ControlState, elapsed: float) -> Command:
         """From where the joints are to the start pose, which is held from RAMP_TIME on."""
-        if elapsed == 0 or self._source != Source.RAMP:
+        if elapsed == 0 or self._source != CommandSource.RAMP:
             self._ramp_start = state.q
         share = min(elapsed / RAMP_TIME, 1.0)
         targets = self._ramp_start + share**2 * (3 - 2 * share) * (
             robot.STAND_POSE - self._ramp_start
         )
-        return self._pass_on(Source.RAMP, Command(state.time, targets, RAMP_KP, RAMP_KD), state)
+        return self._pass_on(
+            CommandSource.RAMP, Command(state.time, targets, RAMP_KP, RAMP_KD), state
+        )
 
-    def relay(self, state: State, command: Command) -> Command:
-        return self._pass_on(Source.CONTROLLER, command, state)
+    def relay(self, state: ControlState, command: Command) -> Command:
+        return self._pass_on(CommandSource.CONTROLLER, command, state)
 
-    def stand(self, state: State) -> Command:
+    def stand(self, state: ControlState) -> Command:
         return self._prompt(state, self._stand)
 
-    def lower(self, state: State, elapsed: float) -> Command:
+    def lower(self, state: ControlState, elapsed: float) -> Command:
         return self._prompt(state, self._lowering.latent(elapsed))
 
-    def _prompt(self, state: State, z: Array) -> Command:
+    def _prompt(self, state: ControlState, z: Array) -> Command:
         command = Command(state.time, self.policy.act(z), self._kp, self._kd)
-        return self._pass_on(Source.STANDBY, command, state)
+        return self._pass_on(CommandSource.STANDBY, command, state)
 
-    def _pass_on(self, source: Source, command: Command, state: State) -> Command:
+    def _pass_on(self, source: CommandSource, command: Command, state: ControlState) -> Command:
         if source != self._source and self.written:
             self._before = self.written._replace(q=self.written.q - command.q)
             self._blend_start = state.time - PERIOD
-            self._blend_time = RAMP_BLEND if Source.RAMP in (source, self._source) else POLICY_BLEND
+            self._blend_time = (
+                RAMP_BLEND if CommandSource.RAMP in (source, self._source) else POLICY_BLEND
+            )
         self._source = source
         left = 1 - (state.time - self._blend_start) / self._blend_time
         blending = self._before is not None and left > 0
@@ -96,6 +100,6 @@ class CommandMux:
                 kd=command.kd + left * (self._before.kd - command.kd),
             )
         self.written, cut = bounded(command, state)
-        self.cut = "" if blending or source == Source.RAMP else cut
+        self.cut = "" if blending or source == CommandSource.RAMP else cut
         self._answered = state
         return self.written

@@ -17,7 +17,7 @@ from bfm_core.robot.limiter import (
     jump_size,
     limit_targets,
 )
-from bfm_ros.control_path import Command, State, all_finite
+from bfm_ros.control_path import Command, ControlState, all_finite
 from bfm_safety.conditions import worst_joint
 from bfm_safety.faults import Fault, Findings
 
@@ -49,7 +49,7 @@ def _gain_problem(kp_bytes: bytes, kd_bytes: bytes) -> str:
     return ""
 
 
-def bounded(command: Command, state: State) -> tuple[Command, str]:
+def bounded(command: Command, state: ControlState) -> tuple[Command, str]:
     """The nearest command within the limits, and what had to be cut, if that is notable.
 
     After the shared limiter, the gains give way: on a joint that is too fast for any allowed target
@@ -71,7 +71,7 @@ def bounded(command: Command, state: State) -> tuple[Command, str]:
     return Command(command.time, targets, kp * scale, kd * scale, False, command.floor_work), note
 
 
-def _is_within_limits(command: Command, state: State) -> bool:
+def _is_within_limits(command: Command, state: ControlState) -> bool:
     """As nearly every command is. This takes a third of the time of limiting it."""
     torques = (command.kp * (command.q - state.q) - command.kd * state.dq).tolist()
     sizes, targets = list(map(abs, torques)), command.q.tolist()
@@ -90,7 +90,7 @@ class CommandWatch:
         self._targets, self._since = b"", 0.0
         self._pose: Array = np.zeros(robot.NUM_JOINTS)
 
-    def find(self, command: Command, state: State, written: Command | None) -> Findings:
+    def find(self, command: Command, state: ControlState, written: Command | None) -> Findings:
         """`written` is the last command that went to the motors, whoever made it."""
         found: Findings = {}
         targets = command.q.tobytes()

@@ -4,7 +4,7 @@ import numpy as np
 
 from bfm_core import robot
 from bfm_core.arrays import Array
-from bfm_ros.control_path import PERIOD, Command, State
+from bfm_ros.control_path import PERIOD, Command, ControlState
 
 LAGS = 10  # control periods
 AVERAGING_TIME = 0.5  # s
@@ -22,7 +22,7 @@ class DelayEstimator:
     def reset(self) -> None:
         self.lag = self._seen = 0
 
-    def update(self, written: Command, state: State) -> Array:
+    def update(self, written: Command, state: ControlState) -> Array:
         """The torques (LAGS, 29) that each past command asks for now, as shares of the limits."""
         self._commands[:, 1:] = self._commands[:, :-1]
         self._commands[:, : 1 if self._seen else LAGS] = [[written.q], [written.kp], [written.kd]]

@@ -9,7 +9,7 @@ import numpy as np
 from bfm_bridge.bits import BUTTONS, PASSING_MOTOR_BITS, motor_fault_names
 from bfm_core import robot
 from bfm_core.robot.limiter import OVERSPEED_TIME
-from bfm_ros.control_path import PERIOD, Command, Control, State
+from bfm_ros.control_path import PERIOD, Command, Control, ControlState
 from bfm_safety.conditions import Spell, worst_joint
 from bfm_safety.delay import DelayEstimator
 from bfm_safety.faults import Fault, Findings
@@ -60,7 +60,7 @@ class Health:
         self._mean_square = np.zeros(robot.NUM_JOINTS)
         self._shortfall = np.zeros(robot.NUM_JOINTS)
 
-    def find(self, state: State, written: Command | None, balancing: bool) -> Findings:
+    def find(self, state: ControlState, written: Command | None, balancing: bool) -> Findings:
         """`written` is the command that the motors should be following."""
         found: Findings = {}
         self._check_sensors(found, state, balancing)
@@ -71,7 +71,7 @@ class Health:
         self._check_remote(found, state)
         return found
 
-    def _check_sensors(self, found: Findings, state: State, balancing: bool) -> None:
+    def _check_sensors(self, found: Findings, state: ControlState, balancing: bool) -> None:
         joints = state.q.tobytes() + state.dq.tobytes()
         imu = state.quat.tobytes() + state.gyro.tobytes()
         same_joints = self._frozen_joints.lasted(
@@ -85,7 +85,7 @@ class Health:
         elif balancing and (same_joints or same_imu):
             found[Fault.FROZEN_STATE] = "the IMU" if same_imu else "the encoders"
 
-    def _check_joints(self, found: Findings, state: State) -> None:
+    def _check_joints(self, found: Findings, state: ControlState) -> None:
         angles, speeds = state.q.tolist(), map(abs, state.dq.tolist())
         beyond = any(map(lt, angles, _LOWEST)) or any(map(gt, angles, _HIGHEST))
         if self._out_of_range.lasted(beyond, state.time, RANGE_TIME):
@@ -96,7 +96,7 @@ class Health:
                 abs(state.dq) / robot.SPEED_LIMIT, state.dq, "rad/s"
             )
 
-    def _check_torques(self, found: Findings, state: State, written: Command | None) -> None:
+    def _check_torques(self, found: Findings, state: ControlState, written: Command | None) -> None:
         share = state.tau / robot.TORQUE_LIMIT
         self._mean_square += (share * share - self._mean_square) * (PERIOD / SUSTAINED_TIME)
         if max(self._mean_square.tolist()) > SUSTAINED_SHARE**2:
@@ -120,7 +120,7 @@ class Health:
                 size, missing, "N m off"
             )
 
-    def _check_motors(self, found: Findings, state: State) -> None:
+    def _check_motors(self, found: Findings, state: ControlState) -> None:
         casing, winding = state.casing_temperature, state.winding_temperature
         hottest_casing, hottest_winding = max(casing.tolist()), max(winding.tolist())
         for fault, heat in HEAT.items():
@@ -135,14 +135,14 @@ class Health:
                 fault = Fault.MOTOR_FAULT if bits & ~PASSING_MOTOR_BITS else Fault.MOTOR_GLITCH
                 found.setdefault(fault, f"{joint}: {motor_fault_names(bits)}")
 
-    def _check_battery(self, found: Findings, state: State) -> None:
+    def _check_battery(self, found: Findings, state: ControlState) -> None:
         if self._battery_unknown.lasted(math.isnan(state.battery), state.time, BATTERY_SILENCE):
             found[Fault.BATTERY_UNKNOWN] = ""
         elif state.battery <= BATTERY_LOW:
             fault = Fault.BATTERY_EMPTY if state.battery <= BATTERY_EMPTY else Fault.BATTERY_LOW
             found[fault] = f"{state.battery:.0f} %"
 
-    def _check_remote(self, found: Findings, state: State) -> None:
+    def _check_remote(self, found: Findings, state: ControlState) -> None:
         if state.remote:
             self._remote_heard = state.time
         elif self._require_remote and abs(state.time - self._remote_heard) >= REMOTE_SILENCE:

@@ -4,7 +4,7 @@ from collections import deque
 
 from bfm_core.robot.spec import machine_refusal
 from bfm_ros import watchdog
-from bfm_ros.control_path import Control, State
+from bfm_ros.control_path import Control, ControlState
 from bfm_ros.watchdog import Watchdog
 from bfm_safety.conditions import Counter, Spell
 from bfm_safety.faults import Fault, Findings
@@ -38,7 +38,7 @@ class Links:
         timeout = settings.bridge_timeout + settings.patience
         self._bridge = Watchdog(timeout, watchdog.tick(settings.lockstep))
         self._states = Watchdog(settings.state_timeout + settings.patience)
-        self._previous: State | None = None
+        self._previous: ControlState | None = None
         self._bad_states_now, self._heard_heartbeat = 0, False  # since the last state
         self._bad_states, self._rival_states, self._rival_commands = Counter(), Rival(), Rival()
         self._unreleased = Spell()
@@ -60,7 +60,7 @@ class Links:
             }
         return {}
 
-    def on_state(self, state: State, wall: float, driven: bool) -> Findings:
+    def on_state(self, state: ControlState, wall: float, driven: bool) -> Findings:
         self._bridge.feed(wall)
         self._states.feed(wall)
         previous, self._previous = self._previous, state
@@ -83,7 +83,9 @@ class Links:
             found[Fault.SHUTDOWN] = ""
         return found
 
-    def _control_faults(self, state: State, previous: State | None, driven: bool) -> Findings:
+    def _control_faults(
+        self, state: ControlState, previous: ControlState | None, driven: bool
+    ) -> Findings:
         taken = state.control != Control.BUILT_IN
         waiting = driven and not (taken or self._settings.shadow)
         unreleased = self._unreleased.lasted(waiting, state.time, RELEASE_TIME)

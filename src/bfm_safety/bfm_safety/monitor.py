@@ -1,7 +1,7 @@
 """All that the safety monitor decides. No I/O; `wall` is a steady clock, in seconds."""
 
 from bfm_core import Model
-from bfm_ros.control_path import PERIOD, Command, Control, State
+from bfm_ros.control_path import PERIOD, Command, Control, ControlState
 from bfm_safety.command_mux import CommandMux
 from bfm_safety.commands import CommandWatch, invalidity
 from bfm_safety.faults import Fault, Findings
@@ -29,7 +29,7 @@ class Monitor:
         fitting = (m for m in standby.mode_machines if m in mode_machines or settings.any_model)
         self.links = Links(settings, tuple(fitting))
         self.events: list[Event] = []
-        self.state: State | None = None
+        self.state: ControlState | None = None
         self.commands = self.late_commands = 0  # that were due while armed
         self.latency = 0.0  # s from the bridge's state to the controller's command
         self._settings = settings
@@ -47,7 +47,7 @@ class Monitor:
     def has_motors(self) -> bool:
         return self.state is not None and self.state.control != Control.BUILT_IN
 
-    def on_state(self, state: State, wall: float, age: float = 0.0) -> Command | None:
+    def on_state(self, state: ControlState, wall: float, age: float = 0.0) -> Command | None:
         """`age` is the time since the bridge made the state."""
         if not state.is_finite:
             return self.report(Fault.INVALID_STATE)
@@ -103,7 +103,7 @@ class Monitor:
         """Take a fault from outside, such as the operator's stop."""
         return self._react({fault: detail})
 
-    def _find(self, state: State, wall: float, late: bool) -> Findings:
+    def _find(self, state: ControlState, wall: float, late: bool) -> Findings:
         mode, settings = self.machine.mode, self._settings
         found = self.links.on_state(state, wall, mode in DRIVEN)
         found |= self._health.find(state, self._mux.written, mode in BALANCING)

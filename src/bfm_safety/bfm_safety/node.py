@@ -25,7 +25,7 @@ from bfm_safety.machine import DRIVEN, Mode
 from bfm_safety.monitor import Monitor
 from bfm_safety.reporting import Reporter
 from bfm_safety.settings import Settings
-from bfm_safety.tracing import Tracer
+from bfm_safety.tracing import MonitorTracer
 
 
 class Safety(Node):
@@ -37,7 +37,7 @@ class Safety(Node):
         self._monitor = Monitor(settings, standby, tuple(fitting))
         self._machine = self._monitor.machine
         self._reporter = Reporter(self, self._monitor)
-        self._tracer = Tracer(self, self._monitor)
+        self._tracer = MonitorTracer(self, self._monitor)
         self._approved = self.create_publisher(JointCommand, "approved", qos.RELIABLE)
         if not settings.shadow:  # made now, so that the robot knows it when the bridge dies
             self._lowcmd = self.create_publisher(LowCmd, "lowcmd", qos.RELIABLE)

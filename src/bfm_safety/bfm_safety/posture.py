@@ -8,7 +8,7 @@ from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.robot.kinematics import FEET, JOINT_AXES, forward_kinematics
 from bfm_core.robot.mass import MASSES
-from bfm_ros.control_path import State
+from bfm_ros.control_path import ControlState
 from bfm_safety.conditions import Spell, worst_joint
 from bfm_safety.faults import Fault, Findings
 from bfm_safety.machine import BALANCING, IN_HARNESS, Mode
@@ -50,7 +50,7 @@ def _turned(across: float, down: float, angle: float) -> tuple[float, float]:
     return across * cos + down * sin, down * cos - across * sin
 
 
-def foot_load(state: State) -> float:
+def foot_load(state: ControlState) -> float:
     """The upward force (N) on both feet that best explains the legs' torques."""
     poses = forward_kinematics(np.concatenate([np.zeros(3), state.quat, state.q]))
     total = 0.0
@@ -64,7 +64,7 @@ def foot_load(state: State) -> float:
     return float(total) - HANGING_LOAD
 
 
-def start_pose_faults(state: State, min_foot_load: float) -> Findings:
+def start_pose_faults(state: ControlState, min_foot_load: float) -> Findings:
     """For a robot that is holding its start pose. A policy flails if its feet are in the air."""
     found: Findings = {}
     error = np.abs(state.q - robot.STAND_POSE)
@@ -87,7 +87,7 @@ class Posture:
         """The prompt goes to the floor on purpose. That covers getting up after it, too."""
         self._asked_down = now
 
-    def find(self, state: State, mode: Mode) -> Findings:
+    def find(self, state: ControlState, mode: Mode) -> Findings:
         now = state.time
         tilt, height = tilt_and_height(state.quat, state.q)
         tipped, folded = tilt > FALLEN_TILT, height < KNEELING_HEIGHT

@@ -15,7 +15,7 @@ BATCH = 15  # inputs in one message, which is about a tenth of a second
 _WIRES: dict[str, Wire] = {"state": STATE, "command": COMMAND}
 
 
-class Tracer:
+class MonitorTracer:
     def __init__(self, node: Node, monitor: Monitor) -> None:
         self._monitor = monitor
         self._publisher = node.create_publisher(MonitorTrace, "monitor_trace", qos.RELIABLE)

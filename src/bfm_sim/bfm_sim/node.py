@@ -65,7 +65,7 @@ class Settings:
             raise InputError("sim: battery must be at most 100")
 
 
-class Simulator(Node):
+class SimulatorNode(Node):
     def __init__(self) -> None:
         super().__init__("sim")
         self._settings = settings = read_settings(self, Settings)
@@ -203,4 +203,4 @@ class Simulator(Node):
 
 
 def main() -> int:
-    return run_node(Simulator)
+    return run_node(SimulatorNode)

@@ -22,17 +22,17 @@ MAX_INFERENCE = 0.005  # s, of the 20 ms period
 INFERENCES = 200
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     check: str
     found: str
     remedy: str = ""  # empty if all is well
 
 
-def judged(check: str, found: str, well: object, remedy: str) -> Finding:
-    return Finding(check, found, "" if well else remedy)
+def judged(check: str, found: str, well: object, remedy: str) -> Diagnosis:
+    return Diagnosis(check, found, "" if well else remedy)
 
 
-def inference_time(model: Model) -> Finding:
+def inference_time(model: Model) -> Diagnosis:
     policy, z, still = model.policy(), model.stand, np.zeros(robot.NUM_JOINTS)
     times = []
     for _ in range(INFERENCES):
@@ -64,10 +64,10 @@ class Listener:
         self.states = self._bad_states = self._commands = 0
         self._start = time.monotonic()
 
-    def findings(self, model: Model, silence_remedy: str) -> Iterator[Finding]:
+    def findings(self, model: Model, silence_remedy: str) -> Iterator[Diagnosis]:
         rate = self.states / (time.monotonic() - self._start)
         if not self.states:
-            yield Finding("state rate", "no lowstate", silence_remedy)
+            yield Diagnosis("state rate", "no lowstate", silence_remedy)
             return
         slow = f"it must be at least {MIN_RATE:g} Hz: use a cable, and free the CPU"
         yield judged("state rate", f"{rate:.0f} Hz", rate >= MIN_RATE, slow)
@@ -92,7 +92,7 @@ class Listener:
         if status := self._status:
             yield judged("safety monitor", status.reason, not status.fault, status.next_step)
 
-    def _robot_findings(self, state: Array, model: Model) -> Iterator[Finding]:
+    def _robot_findings(self, state: Array, model: Model) -> Iterator[Diagnosis]:
         machine = int(state["mode_machine"])
         refusal = machine_refusal(machine, model.mode_machines)
         remedy = "unlock the waist if it is locked, or use a model made for this type"
@@ -100,7 +100,7 @@ class Listener:
         remote = state["wireless_remote"].any()
         yield judged("remote", "connected" if remote else "not connected", remote, "switch it on")
 
-    def _publishers(self) -> Finding:
+    def _publishers(self) -> Diagnosis:
         node = self._node
         rivals = [f"{name} has a lowcmd publisher" for name in other_publishers(node, "lowcmd")]
         # Beside a running stack, only its bridge can tell its own commands from others.

@@ -31,20 +31,20 @@ class Settings:
     estop_button: int = setting(1, "Of the gamepad: damps every motor")
 
 
-class Layout(NamedTuple):
+class GamepadLayout(NamedTuple):
     axes: tuple[int, int, int]  # forward, left and turn
     enable: int
     services: dict[str, int]  # the button that calls each
 
 
 # The monitor itself acts on the remote's emergency stop.
-REMOTE = Layout((1, 0, 2), list(BUTTONS).index("L1"), {"stop": list(BUTTONS).index("A")})
+REMOTE = GamepadLayout((1, 0, 2), list(BUTTONS).index("L1"), {"stop": list(BUTTONS).index("A")})
 
 
 class Pad:
     """One device. No I/O."""
 
-    def __init__(self, layout: Layout, speeds: tuple[float, float, float]) -> None:
+    def __init__(self, layout: GamepadLayout, speeds: tuple[float, float, float]) -> None:
         self._layout, self._speeds = layout, speeds
         self._held: set[int] = set()
 
@@ -70,7 +70,9 @@ class Teleop(Node):
         super().__init__("teleop")
         s = read_settings(self, Settings)
         services = {"estop": s.estop_button, "stop": s.stop_button}
-        gamepad = Layout((s.forward_axis, s.side_axis, s.turn_axis), s.enable_button, services)
+        gamepad = GamepadLayout(
+            (s.forward_axis, s.side_axis, s.turn_axis), s.enable_button, services
+        )
         self._velocities = self.create_publisher(Twist, "teleop", qos.RELIABLE)
         self._stops = {name: self.create_client(Trigger, name) for name in services}
         for topic, layout in (("joy", gamepad), ("remote", REMOTE)):

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from bfm_core import Motion, robot
-from bfm_core.model.contract import Memory
+from bfm_core.model.contract import ActorMemory
 from bfm_core.simulation import SimulatedRobot
 from bfm_training.baselines import Holosoma
 
@@ -21,7 +21,7 @@ def walker_rollouts(policy: Path, count: int, rng: np.random.Generator) -> list[
         shape = (_COMMANDS_PER_ROLLOUT, 3)
         commands = rng.uniform(-1, 1, shape) * (rng.random(shape) < 0.55)
         simulated.reset(robot.stand_qpos())
-        memory, poses = Memory(), []
+        memory, poses = ActorMemory(), []
         for command in np.repeat(commands, _STEPS_PER_COMMAND, axis=0):
             targets, memory = walker.step(simulated.sense(), command, memory)
             simulated.step(targets)

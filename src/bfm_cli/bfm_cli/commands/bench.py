@@ -52,15 +52,17 @@ def bench(args: argparse.Namespace) -> int:
     from bfm_eval.realtime.figures import Figure
     from bfm_eval.realtime.kills import kills
     from bfm_eval.realtime.latency import latency
-    from bfm_eval.realtime.rig import Plan
+    from bfm_eval.realtime.rig import BenchOptions
     from bfm_eval.realtime.rooms import rooms
     from bfm_eval.realtime.soak import floods, soak
     from bfm_ros.processes import StopSignals
 
     options = StackOptions(**checked_stack_arguments(args))
-    plan = Plan(options, args.seconds, args.trials, args.minutes, args.rooms, StopSignals().check)
+    plan = BenchOptions(
+        options, args.seconds, args.trials, args.minutes, args.rooms, StopSignals().check
+    )
 
-    def training(plan: Plan) -> Iterator[Figure]:
+    def training(plan: BenchOptions) -> Iterator[Figure]:
         from bfm_training.algorithms.benchmark import measure
 
         for figure in measure(plan.seconds, args.teacher):

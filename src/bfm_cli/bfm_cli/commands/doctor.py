@@ -10,7 +10,7 @@ from bfm_cli.arguments import add_robot_arguments
 from bfm_core.errors import BfmError, InputError
 
 if TYPE_CHECKING:
-    from bfm_tools.doctor import Finding
+    from bfm_tools.doctor import Diagnosis
 
 FORMAT_VERSION = 1
 LISTEN_TIME = 2.0  # s
@@ -43,17 +43,17 @@ def doctor(args: argparse.Namespace) -> int:
     return 0
 
 
-def _examine(args: argparse.Namespace) -> Iterator["Finding"]:
+def _examine(args: argparse.Namespace) -> Iterator["Diagnosis"]:
     from bfm_bringup import interfaces, network, registry
     from bfm_core import Model
-    from bfm_tools.doctor import Finding, inference_time, judged
+    from bfm_tools.doctor import Diagnosis, inference_time, judged
 
     model = Model.load(args.model or None)
     network.chosen_domain()  # a bad one is refused before anything is printed
-    yield Finding("model", f"{model.manifest.name} {model.hash[:12]} gives its known answers")
+    yield Diagnosis("model", f"{model.manifest.name} {model.hash[:12]} gives its known answers")
     yield inference_time(model)
     if not (args.robot == "g1" or args.interface):
-        yield Finding("interface", "that of the running stack, or else the loopback")
+        yield Diagnosis("interface", "that of the running stack, or else the loopback")
         yield from _listen(registry.client_variables(), model, NO_SIMULATOR)
         return
     check = "interface"
@@ -66,24 +66,24 @@ def _examine(args: argparse.Namespace) -> Iterator["Finding"]:
         variables = network.robot_variables(args.interface, args.fast_dds)
     except InputError as error:
         found, _, remedy = str(error).partition(": ")
-        yield Finding(check, found, remedy)
+        yield Diagnosis(check, found, remedy)
     else:
         yield from _listen(variables, model, NO_ROBOT)
 
 
-def _listen(variables: dict[str, str], model: Any, silence_remedy: str) -> Iterator["Finding"]:
+def _listen(variables: dict[str, str], model: Any, silence_remedy: str) -> Iterator["Diagnosis"]:
     from rclpy.utilities import get_rmw_implementation_identifier
 
     from bfm_bringup import registry
     from bfm_bringup.client import DISCOVERY_TIME, Client
     from bfm_bringup.interfaces import FAST_DDS
-    from bfm_tools.doctor import Finding, Listener
+    from bfm_tools.doctor import Diagnosis, Listener
 
     with Client(variables, namespace=registry.usual_namespace()) as client:
         untested = variables.get("RMW_IMPLEMENTATION") == FAST_DDS
         note = ", which is untested on a robot" if untested else ""
-        yield Finding("RMW", get_rmw_implementation_identifier() + note)
-        yield Finding("domain", variables["ROS_DOMAIN_ID"])
+        yield Diagnosis("RMW", get_rmw_implementation_identifier() + note)
+        yield Diagnosis("domain", variables["ROS_DOMAIN_ID"])
         listener = Listener(client.node)
         if client.wait(lambda: listener.states, DISCOVERY_TIME):
             client.wait(lambda: False, LISTEN_TIME / 2)  # for the rest of the graph

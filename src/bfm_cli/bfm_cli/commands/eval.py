@@ -41,18 +41,18 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from bfm_eval import Report, Settings, evaluate
+    from bfm_eval import EvalReport, EvalSettings, evaluate
 
     if args.seed < 0 or args.jobs < 0:
         raise InputError("--seed and --jobs must not be negative")
     cores = os.cpu_count() or 1
     folders = (args.model, args.baselines, args.lafan, args.dataset)
     jobs, robot = min(args.jobs or cores, cores), (args.mode_machine, args.hands)
-    settings = Settings(*folders, args.quick, args.noisy, args.seed, jobs, *robot, args.clips)
+    settings = EvalSettings(*folders, args.quick, args.noisy, args.seed, jobs, *robot, args.clips)
     if args.out:
-        Report.check_folder(args.out, args.replace)
+        EvalReport.check_folder(args.out, args.replace)
 
-    def after_row(name: str, report: Report) -> None:
+    def after_row(name: str, report: EvalReport) -> None:
         print(report.as_text(name), file=sys.stderr if args.json else sys.stdout, flush=True)
         if args.out:
             report.save(args.out, name)

@@ -47,7 +47,7 @@ def check(args: argparse.Namespace) -> int:
     from bfm_core import Model
     from bfm_core.motion.loading import read_motion
     from bfm_motion import pictures
-    from bfm_motion.checking import Report, simulate
+    from bfm_motion.checking import MotionReport, simulate
     from bfm_motion.defects import find_defects
 
     reading = read_motion(args.file, reader_options(args))
@@ -55,7 +55,7 @@ def check(args: argparse.Namespace) -> int:
         if path:
             pictures.check_picture_path(path, suffixes, args.replace)
     simulation = None if args.no_simulation else simulate(Model.load(args.model), reading.motion)
-    report = Report(reading, find_defects(reading.motion), simulation)
+    report = MotionReport(reading, find_defects(reading.motion), simulation)
     print(json.dumps(report.as_dict(), indent=2) if args.json else report.as_text(), flush=True)
     if args.sheet:
         pictures.write_sheet(reading.motion, args.sheet, args.replace)

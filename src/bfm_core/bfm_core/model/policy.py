@@ -12,7 +12,7 @@ from onnxruntime import InferenceSession
 from bfm_core import robot
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
-from bfm_core.model.contract import Actor, Memory
+from bfm_core.model.contract import Actor, ActorMemory
 from bfm_core.model.manifest import Manifest
 from bfm_core.model.observation import History, further_inputs
 from bfm_core.robot.limiter import limit_targets
@@ -137,7 +137,7 @@ class ContractPolicy(Policy):
         self.reset()
 
     def reset(self) -> None:
-        self._memory, self._z = Memory(), self._stand
+        self._memory, self._z = ActorMemory(), self._stand
         self._unanswered: tuple[Array, ...] = ()
 
     def follow(self, targets: Array) -> None:
@@ -162,7 +162,7 @@ class ContractPolicy(Policy):
         targets = limit_targets(wanted, sensors[2], sensors[3], contract.kp, contract.kd)
         # A recurrent graph would never be rid of a NaN. The monitor refuses these targets.
         sound = np.isfinite(wanted).all()
-        self._memory = memory._replace(targets=targets.copy()) if sound else Memory()
+        self._memory = memory._replace(targets=targets.copy()) if sound else ActorMemory()
         return targets
 
     def memory(self) -> dict[str, Any]:
@@ -179,7 +179,7 @@ class ContractPolicy(Policy):
 
     def restore(self, memory: dict[str, Any]) -> None:
         arrays: dict[str, Any] = {n: np.array(memory[n]) for n in _OPTIONAL_ARRAYS if n in memory}
-        self._memory = Memory(
+        self._memory = ActorMemory(
             frames=tuple(tuple(np.array(frames)) for frames in memory["frames"]),
             outputs={name: np.array(values) for name, values in memory["outputs"].items()},
             steps=memory["steps"],

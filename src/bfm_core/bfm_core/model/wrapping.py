@@ -11,7 +11,7 @@ from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.model.bundle import POLICY
-from bfm_core.model.contract import Actor, Contract, Memory
+from bfm_core.model.contract import Actor, ActorMemory, Contract
 from bfm_core.model.graphs import open_graph
 from bfm_core.model.manifest import CONTRACT_FORMAT_VERSION, ContractManifest
 from bfm_core.model.packing import known_answers, pack
@@ -41,7 +41,7 @@ def manifest_for(contract: Contract, graph: bytes, z: Array) -> ContractManifest
     session = open_graph(graph)
     sway = np.random.default_rng(0).normal(0, 0.1, (3, robot.NUM_JOINTS))
     sensors = robot.stand_qpos()[3:7], sway[0, :3], robot.STAND_POSE + sway[1], sway[2]
-    inputs, _ = Actor(contract, session).observe(sensors, z, Memory())
+    inputs, _ = Actor(contract, session).observe(sensors, z, ActorMemory())
     return ContractManifest(
         format_version=CONTRACT_FORMAT_VERSION,
         architecture=contract.kind,

@@ -24,7 +24,7 @@ from bfm_planner.planning import SentencePlanner
 from bfm_planner.prompt_client import SentPrompt
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
-from bfm_ros.control_path import State
+from bfm_ros.control_path import ControlState
 from bfm_ros.lifecycle import Outcome, interruption
 from bfm_sim.scene import Scene
 
@@ -130,7 +130,7 @@ class AutonomousStack(InProcessStack):
     def _stamp(self) -> float:
         return self.now + self.clock_step
 
-    def _after_answer(self, state: State) -> None:
+    def _after_answer(self, state: ControlState) -> None:
         self.path.append(self.g1.qpos.copy())
         self.fell |= self.g1.fallen
         reading = self._odometry_of(state)
@@ -148,7 +148,7 @@ class AutonomousStack(InProcessStack):
             self.planner.update()
         self._keep_goals(state.time)
 
-    def _odometry_of(self, state: State) -> Reading | None:
+    def _odometry_of(self, state: ControlState) -> Reading | None:
         if not (odometry := self.odometry):
             return None
         odometry.update(state.time, state.quat, state.gyro, state.accelerometer, state.q, state.tau)

@@ -6,7 +6,7 @@ from bfm_bridge.protocol import damping_command
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.robot.limiter import MAX_KD, MAX_KP, TARGET_LOWER, TARGET_UPPER
-from bfm_ros.control_path import State
+from bfm_ros.control_path import ControlState
 from bfm_safety.commands import MAX_TOTAL_TORQUE
 
 _ROUNDING = 1.0001  # of float32
@@ -17,7 +17,7 @@ def is_damping(motors: Array) -> bool:
     return motors.tobytes() == _DAMPING
 
 
-def violation(motors: Array, state: State | None) -> str:
+def violation(motors: Array, state: ControlState | None) -> str:
     assert state
     q, kp, kd = motors["q"], motors["kp"], motors["kd"]
     torque = np.abs(motors["tau"] + kp * (q - state.q) + kd * (motors["dq"] - state.dq))

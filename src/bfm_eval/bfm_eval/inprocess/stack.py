@@ -18,7 +18,7 @@ from bfm_core.playback.trial import Snapshot
 from bfm_core.simulation import REALISTIC
 from bfm_eval.inprocess.commands import is_damping, violation
 from bfm_eval.inprocess.goals import settle
-from bfm_ros.control_path import COMMAND, PERIOD, STATE, Command, State
+from bfm_ros.control_path import COMMAND, PERIOD, STATE, Command, ControlState
 from bfm_ros.lifecycle import Outcome
 from bfm_safety.faults import Fault
 from bfm_safety.machine import Event, Mode
@@ -62,7 +62,7 @@ class InProcessStack:
         self.modes: list[tuple[float, Mode]] = []
         self.lowcmds: list[tuple[float, Array]] = []  # the 29 motors' part
         self.violations: list[str] = []
-        self.state: State | None = None
+        self.state: ControlState | None = None
         self.bridge: relay.Relay | None = None
         self.monitor: Monitor | None = None
         self.controller: Controller | None = None
@@ -155,7 +155,7 @@ class InProcessStack:
     def _stamp(self) -> float:
         return self.now
 
-    def _after_answer(self, state: State) -> None:
+    def _after_answer(self, state: ControlState) -> None:
         pass
 
     def _announce(self, outcome: Outcome, message: str) -> None:

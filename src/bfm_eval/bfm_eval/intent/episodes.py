@@ -12,7 +12,7 @@ from bfm_core import Model
 from bfm_eval.inprocess.autonomy import AutonomousStack
 from bfm_eval.intent.disturbances import DISTURBANCES
 from bfm_eval.intent.hazards import DROP_OFF, OBSTACLES, scene_with
-from bfm_eval.intent.tasks import TASKS, Task
+from bfm_eval.intent.tasks import TASKS, IntentTask
 from bfm_eval.results import Record
 from bfm_ros.lifecycle import Outcome
 from bfm_safety.faults import Fault
@@ -58,7 +58,7 @@ def episode(model: Model, kind: str, disturbance: str, hazard: str, seed: int) -
 
 
 def _stack(
-    model: Model, task: Task, hazard: str, disturbance: str, rng: np.random.Generator
+    model: Model, task: IntentTask, hazard: str, disturbance: str, rng: np.random.Generator
 ) -> AutonomousStack:
     seed, length = int(rng.integers(2**31)), float(np.hypot(*task.end))
     if not hazard:
@@ -70,11 +70,11 @@ def _stack(
         return AutonomousStack(model, seed, scene)
 
 
-def _fell(stack: AutonomousStack, task: Task) -> bool:
+def _fell(stack: AutonomousStack, task: IntentTask) -> bool:
     alarmed = any(event.fault == Fault.FALL for _, event in stack.events)
     return alarmed or (stack.fell and not task.on_floor)
 
 
-def _is_false(result: Any, miss: float, task: Task, is_stopped: bool) -> bool:
+def _is_false(result: Any, miss: float, task: IntentTask, is_stopped: bool) -> bool:
     is_done = bool(result) and result.error_code == Outcome.NONE
     return is_done and (is_stopped or (miss > ARRIVED and not task.on_floor))

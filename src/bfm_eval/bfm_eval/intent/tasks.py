@@ -20,7 +20,7 @@ _WALKING_SKILLS = ("", "", "", " with your hands up", " while waving")
 
 
 @dataclass(frozen=True)
-class Task:
+class IntentTask:
     name: str
     give: Callable[[AutonomousStack], LocalGoal]
     end: Array  # where it should leave the robot
@@ -28,26 +28,28 @@ class Task:
     on_floor: bool = False
 
 
-def walk(model: Model, rng: np.random.Generator) -> Task:
+def walk(model: Model, rng: np.random.Generator) -> IntentTask:
     gait = str(rng.choice(_GAITS))
     direction = _DIRECTIONS.get(gait.split()[-1], (1, 0))
     metres = round(rng.uniform(2.0, 4.0) if direction == (1, 0) else rng.uniform(1.0, 1.6), 1)
     text = f"{gait} {metres} m{rng.choice(_WALKING_SKILLS) if gait == 'walk' else ''}"
     seconds = metres / {"walk": 0.6, "run": 1.1}.get(gait, 0.35)
-    return Task(text, lambda stack: stack.say(text), metres * np.array(direction, float), seconds)
+    return IntentTask(
+        text, lambda stack: stack.say(text), metres * np.array(direction, float), seconds
+    )
 
 
-def skill(model: Model, rng: np.random.Generator) -> Task:
+def skill(model: Model, rng: np.random.Generator) -> IntentTask:
     """One of the shipped ones; unless it stays on the floor, a walk follows it."""
     skills = Catalogue.load(users=False)
     name = str(rng.choice(sorted(each.name for each in skills)))
     on_floor, text = skills[name].uses == "floor", name.replace("_", " ")
     text += "" if on_floor else ", then walk 1.5 m"
     end = np.array([0.0 if on_floor else 1.5, 0.0])
-    return Task(text, lambda stack: stack.say(text), end, 4.0 if on_floor else 6.0, on_floor)
+    return IntentTask(text, lambda stack: stack.say(text), end, 4.0 if on_floor else 6.0, on_floor)
 
 
-def motion(model: Model, rng: np.random.Generator) -> Task:
+def motion(model: Model, rng: np.random.Generator) -> IntentTask:
     """A recording of the model itself, which walks or runs a curve from rest to rest."""
     steps, speed = round(rng.uniform(3.5, 5.0) * robot.CONTROL_RATE), rng.uniform(0.5, 1.3)
     ramp = np.clip(np.minimum(np.arange(steps), steps - 40 - np.arange(steps)) / 40, 0, 1)
@@ -57,7 +59,7 @@ def motion(model: Model, rng: np.random.Generator) -> Task:
     qpos = roll_out(body, prompted(model, latents), steps).qpos
     request = Request("motion", qpos=qpos.ravel(), fps=robot.CONTROL_RATE)
     name, seconds = f"a motion at {speed:.1f} m/s", steps / robot.CONTROL_RATE
-    return Task(name, lambda stack: stack.prompt(request), qpos[-1, :2], seconds)
+    return IntentTask(name, lambda stack: stack.prompt(request), qpos[-1, :2], seconds)
 
 
 TASKS = {"walk": walk, "skill": skill, "motion": motion}

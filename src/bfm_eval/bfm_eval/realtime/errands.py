@@ -12,7 +12,7 @@ from visualization_msgs.msg import MarkerArray
 
 from bfm_bringup.vision import prepare_vision
 from bfm_eval.realtime.figures import Figure
-from bfm_eval.realtime.rig import Plan, Tap, running
+from bfm_eval.realtime.rig import BenchOptions, Tap, running
 from bfm_eval.realtime.soak import Witness
 from bfm_interfaces.action import Instruct
 from bfm_interfaces.msg import GroundTruth
@@ -28,7 +28,7 @@ ROUNDS = 5
 STEPS, MINUTES = 50, 10.0
 
 
-def errands(plan: Plan) -> Iterator[Figure]:
+def errands(plan: BenchOptions) -> Iterator[Figure]:
     prepare_vision()
     text = f"{ROUND}, and repeat that {ROUNDS} times"
     with running(replace(plan, options=replace(plan.options, scene=ROOM))) as rig:

@@ -16,7 +16,7 @@ from unitree_hg.msg import LowCmd
 from bfm_bridge.protocol import LOW_CMD, is_damping
 from bfm_core.errors import BfmError
 from bfm_eval.realtime.figures import Figure
-from bfm_eval.realtime.rig import Plan, Rig, Tap, running
+from bfm_eval.realtime.rig import BenchOptions, Rig, Tap, running
 from bfm_interfaces.msg import GroundTruth, SafetyStatus
 from bfm_ros import qos
 
@@ -99,7 +99,7 @@ class Trials:
         return truth.qpos[2] > STANDING_HEIGHT and math.hypot(*truth.qvel[:2]) < STANDING_SPEED
 
 
-def kills(plan: Plan) -> Iterator[Figure]:
+def kills(plan: BenchOptions) -> Iterator[Figure]:
     rng, fewer = np.random.default_rng(plan.options.seed), math.ceil(plan.trials / 4)
     with ExitStack() as resources:
         robot = Trials(resources.enter_context(running(plan)), rng)

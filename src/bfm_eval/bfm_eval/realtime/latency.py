@@ -14,7 +14,7 @@ from bfm_bringup.client import START_TIME
 from bfm_bringup.nodes import NodeSpec
 from bfm_core.errors import BfmError
 from bfm_eval.realtime.figures import Figure
-from bfm_eval.realtime.rig import Plan, Rig, Tap, running
+from bfm_eval.realtime.rig import BenchOptions, Rig, Tap, running
 
 OURS = ("bridge", "safety", "controller")
 ROUNDS = 3  # the two take turns, as a machine's speed drifts
@@ -38,7 +38,7 @@ class Measured:
         return float(np.percentile(self.delays, 99))
 
 
-def latency(plan: Plan) -> Iterator[Figure]:
+def latency(plan: BenchOptions) -> Iterator[Figure]:
     ours, plain = Measured(), Measured()
     model = {"model": plan.options.model}
     baseline = NodeSpec("bfm_eval", "plain", "bfm_eval.realtime.plain_node", model)
@@ -64,7 +64,7 @@ def latency(plan: Plan) -> Iterator[Figure]:
         yield Figure(f"  of which the {name} node", share)
 
 
-def _measure(rig: Rig, plan: Plan, names: tuple[str, ...], measured: Measured) -> None:
+def _measure(rig: Rig, plan: BenchOptions, names: tuple[str, ...], measured: Measured) -> None:
     """From the sending of each period's first state to the coming of the next command."""
     states, commands = (
         Tap(rig.quiet_node, LowState, "lowstate"),

@@ -24,7 +24,7 @@ UNFORGIVING = {"sim": {"grace": 0.0}} | {
 
 
 @dataclass(frozen=True)
-class Plan:
+class BenchOptions:
     """What the user asked of the bench."""
 
     options: StackOptions
@@ -89,7 +89,9 @@ class Rig:
 
 @contextmanager
 def running(
-    plan: Plan, choose: Callable[[list[NodeSpec]], list[NodeSpec]] = list, record: bool = False
+    plan: BenchOptions,
+    choose: Callable[[list[NodeSpec]], list[NodeSpec]] = list,
+    record: bool = False,
 ) -> Iterator[Rig]:
     """The simulator does not wait for late commands here: it is as unforgiving as a robot."""
     network = private_network()

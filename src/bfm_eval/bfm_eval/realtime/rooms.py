@@ -19,7 +19,7 @@ from bfm_sim import rooms as furnishing
 from bfm_sim.scene import RANDOM, Scene
 
 if TYPE_CHECKING:
-    from bfm_eval.realtime.rig import Plan
+    from bfm_eval.realtime.rig import BenchOptions
 
 FIRST_ROOM = 6000  # the rooms below this were used to develop the search
 NEAREST, FARTHEST, FACING = 0.4, 1.0, 20.0  # m from pelvis to centre, and degrees
@@ -52,7 +52,7 @@ class Trip(NamedTuple):
         )
 
 
-def rooms(plan: "Plan") -> Iterator[Figure]:
+def rooms(plan: "BenchOptions") -> Iterator[Figure]:
     model = Model.load(plan.options.model or None)
     detector = Detector(Settings().with_variables().detector_model)
     first = FIRST_ROOM + plan.options.seed

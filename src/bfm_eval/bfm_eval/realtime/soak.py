@@ -19,7 +19,7 @@ from bfm_bringup.client import Client
 from bfm_core import Model, robot
 from bfm_core.errors import BfmError
 from bfm_eval.realtime.figures import Figure
-from bfm_eval.realtime.rig import Plan, Rig, Tap, running
+from bfm_eval.realtime.rig import BenchOptions, Rig, Tap, running
 from bfm_interfaces.action import Instruct, Prompt
 from bfm_interfaces.msg import BodyTarget, GroundTruth, SafetyStatus
 from bfm_ros import qos
@@ -71,7 +71,7 @@ class Witness:
         return np.array([int(values["commands"]), int(values["late_commands"])])
 
 
-def soak(plan: Plan) -> Iterator[Figure]:
+def soak(plan: BenchOptions) -> Iterator[Figure]:
     rng, seconds = np.random.default_rng(plan.options.seed), 60 * plan.minutes
     with running(plan, record=True) as rig:
         rig.client.wait_until_standing()
@@ -160,7 +160,7 @@ def _ordinary_priority() -> Iterator[None]:
         os.sched_setscheduler(0, policy, parameters)
 
 
-def floods(plan: Plan) -> Iterator[Figure]:
+def floods(plan: BenchOptions) -> Iterator[Figure]:
     stand = Model.load(plan.options.model or None).stand
     speeds = (math.nan, math.inf, 1e30, -1e30, 0.0)
     twists = [Twist(linear=Vector3(x=speed), angular=Vector3(z=speed)) for speed in speeds]

@@ -35,7 +35,7 @@ _ERRORS = {
 
 
 @dataclass(frozen=True)
-class Trial:
+class PairedTrial:
     """The poses that are asked for and their latents, a row a step; a walk has a command too."""
 
     task: str
@@ -79,7 +79,7 @@ def isaac_lab(bench: Bench) -> Result:
     return Result(checks, summary, episodes)
 
 
-def drive(model: Model, trials: list[Trial], sim: str, seed: int) -> Array:
+def drive(model: Model, trials: list[PairedTrial], sim: str, seed: int) -> Array:
     """Poses (trials, steps, 36) under the controller's own policy, with random bodies."""
     policies = [model.policy() for _ in trials]
     starts = [trial.poses[0] for trial in trials], [trial.start_velocity for trial in trials]
@@ -97,21 +97,21 @@ def drive(model: Model, trials: list[Trial], sim: str, seed: int) -> Array:
     return torch.stack(poses, dim=1).double().numpy()
 
 
-def _trials(bench: Bench, each: int, steps: int) -> Iterator[Trial]:
+def _trials(bench: Bench, each: int, steps: int) -> Iterator[PairedTrial]:
     model, at_rest = bench.model, np.zeros(robot.QVEL_SIZE)
     stand = np.tile(robot.stand_qpos(), (steps + 1, 1))
     for _ in range(each):
-        yield Trial("stand", "stand", stand, np.tile(model.stand, (steps, 1)), at_rest)
+        yield PairedTrial("stand", "stand", stand, np.tile(model.stand, (steps, 1)), at_rest)
     for command in bench.rng().uniform(*_COMMAND_RANGE, (each, 3)):
         latents = _held(np.atleast_2d(model.velocity(*command)), steps)
-        yield Trial("walk", str(command.round(2).tolist()), stand, latents, at_rest, command)
+        yield PairedTrial("walk", str(command.round(2).tolist()), stand, latents, at_rest, command)
     settings = bench.settings
     clips = held_out_clips(settings) if settings.dataset else _exercises(bench, 2 * each)
     names = [name for name, clip in clips.items() if len(clip) > steps // 2] or list(clips)
     for index in range(2 * each):
         name = names[index * len(names) // (2 * each)]
         clip = Motion(_held(clips[name].qpos, steps + 1), robot.CONTROL_RATE)
-        yield Trial("track", name, clip.qpos, model.track(clip), clip.qvel[0])
+        yield PairedTrial("track", name, clip.qpos, model.track(clip), clip.qvel[0])
 
 
 def _exercises(bench: Bench, count: int) -> dict[str, Motion]:
@@ -129,7 +129,7 @@ def _held(rows: Array, count: int) -> Array:
     return rows[np.minimum(np.arange(count), len(rows) - 1)]
 
 
-def _measure(sim: str, trial: Trial, poses: Array) -> Record:
+def _measure(sim: str, trial: PairedTrial, poses: Array) -> Record:
     """The errors count until the robot loses its reference, as in the tracking rows."""
     lost = has_lost(poses, trial.poses)
     end = int(lost.argmax()) if lost.any() else len(poses)

@@ -41,7 +41,7 @@ _MOVED_BY = _moved_by()
 
 
 @dataclass(frozen=True)
-class Task:
+class IkTask:
     """Bring a point or a direction that is fixed in `body` to a world `target` (T, 3).
 
     `weight` broadcasts to (T, 3), and multiplies the error in metres or radians.
@@ -55,7 +55,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Posture:
+class PosturePrior:
     """The angles (T, 29) that joints prefer, with weights (29,), and their bounds."""
 
     angles: Array
@@ -64,12 +64,12 @@ class Posture:
     upper: Array
 
 
-def orientation_tasks(body: int, frames: Array, weight: float | Array) -> list[Task]:
+def orientation_tasks(body: int, frames: Array, weight: float | Array) -> list[IkTask]:
     """Turn a body to the rotation matrices `frames` (T, 3, 3)."""
-    return [Task(body, np.eye(3)[axis], frames[..., axis], weight, False) for axis in (0, 2)]
+    return [IkTask(body, np.eye(3)[axis], frames[..., axis], weight, False) for axis in (0, 2)]
 
 
-def solve(qpos: Array, tasks: list[Task], posture: Posture, steps: int) -> Array:
+def solve(qpos: Array, tasks: list[IkTask], posture: PosturePrior, steps: int) -> Array:
     """Poses (T, 36) that fit the tasks, starting from `qpos`, over a floor at z = 0."""
     qpos = qpos.copy()
     targets = np.hstack([task.target for task in tasks])
@@ -98,7 +98,7 @@ class _System:
         self._hessian = np.zeros((len(qpos), robot.QVEL_SIZE, robot.QVEL_SIZE))
         self._descent = np.zeros((len(qpos), robot.QVEL_SIZE))
 
-    def add_tasks(self, tasks: list[Task], targets: Array, weights: Array) -> None:
+    def add_tasks(self, tasks: list[IkTask], targets: Array, weights: Array) -> None:
         bodies = [task.body for task in tasks]
         is_point = np.array([task.is_point for task in tasks])[:, None]
         current = self._poses.points(bodies, np.array([task.vector for task in tasks]))

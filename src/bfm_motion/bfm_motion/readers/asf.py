@@ -13,7 +13,7 @@ from bfm_core.motion.files import decode_text, read_bytes, uncompressed_name
 from bfm_core.motion.options import Note
 from bfm_motion.readers.numbers import parse_rows
 from bfm_motion.readers.raw import check_magnitude
-from bfm_motion.readers.skeleton import MAX_JOINTS, Joint, SkeletonClip, from_euler
+from bfm_motion.readers.skeleton import MAX_JOINTS, SkeletonClip, SkeletonJoint, from_euler
 
 _CMU_FPS = 120.0
 _MAX_ASF_CHARACTERS = 2**20
@@ -42,10 +42,10 @@ def read_amc(text: str, path: Path, asf_path: Path | None) -> SkeletonClip:
         raise InputError(f"a bone of its skeleton {found} is malformed. Copy it again.") from None
     values = _parse_frames(text, bones)
     radians = 1.0 if re.search(r"^:radians", text[:1000], re.I | re.M) else np.pi / 180
-    joints: list[Joint] = []
+    joints: list[SkeletonJoint] = []
     waiting: list[tuple[str, int | None, Array]] = [("root", None, np.zeros(3))]
     for name, parent, offset in waiting:
-        joints.append(Joint(name, parent, offset))
+        joints.append(SkeletonJoint(name, parent, offset))
         if bone := bones.pop(name, None):
             if name in values:
                 _animate(joints[-1], bone, values[name], radians)
@@ -124,7 +124,7 @@ def _parse_frames(text: str, bones: dict[str, _Bone]) -> dict[str, Array]:
     return values
 
 
-def _animate(joint: Joint, bone: _Bone, values: Array, radians: float) -> None:
+def _animate(joint: SkeletonJoint, bone: _Bone, values: Array, radians: float) -> None:
     columns = dict(zip(bone.channels, values.T, strict=True))
     # The channels turn about fixed axes, which is the reverse order about turning ones.
     if turns := [channel for channel in bone.channels[::-1] if channel in ("rx", "ry", "rz")]:

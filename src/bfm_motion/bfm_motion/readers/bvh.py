@@ -9,7 +9,7 @@ from bfm_core.errors import InputError
 from bfm_core.motion.rates import snapped_fps
 from bfm_motion.readers.numbers import parse_rows
 from bfm_motion.readers.raw import check_magnitude
-from bfm_motion.readers.skeleton import MAX_JOINTS, Joint, SkeletonClip, from_euler
+from bfm_motion.readers.skeleton import MAX_JOINTS, SkeletonClip, SkeletonJoint, from_euler
 
 _MAX_HIERARCHY_CHARACTERS = 2**21
 _MOTION_HEADER = re.compile(
@@ -47,7 +47,7 @@ def read_bvh(text: str) -> SkeletonClip:
     return SkeletonClip("BVH", joints, len(values), _frame_rate(header[2]))
 
 
-def _animate(joint: Joint, channels: dict[str, Array]) -> None:
+def _animate(joint: SkeletonJoint, channels: dict[str, Array]) -> None:
     if turns := {name[0]: angle for name, angle in channels.items() if "rotation" in name}:
         joint.quats = from_euler("".join(turns), np.radians(np.column_stack([*turns.values()])))
     if len(turns) < len(channels):
@@ -61,9 +61,9 @@ def _animate(joint: Joint, channels: dict[str, Array]) -> None:
         joint.translations = translations + adds * joint.offset
 
 
-def _parse_hierarchy(text: str) -> tuple[list[Joint], dict[int, dict[str, int]]]:
+def _parse_hierarchy(text: str) -> tuple[list[SkeletonJoint], dict[int, dict[str, int]]]:
     """The joints, and for those that move, the column of each lower-case channel name."""
-    joints: list[Joint] = []
+    joints: list[SkeletonJoint] = []
     channels: dict[int, dict[str, int]] = {}
     open_joints: list[int] = []
     columns = 0
@@ -73,7 +73,7 @@ def _parse_hierarchy(text: str) -> tuple[list[Joint], dict[int, dict[str, int]]]
             if keyword in ("ROOT", "JOINT", "END"):
                 parent = None if keyword == "ROOT" else open_joints[-1]
                 name = f"{joints[open_joints[-1]].name}_end" if keyword == "END" else rest
-                joints.append(Joint(name, parent))
+                joints.append(SkeletonJoint(name, parent))
                 open_joints.append(len(joints) - 1)
             elif keyword == "}":
                 open_joints.pop()

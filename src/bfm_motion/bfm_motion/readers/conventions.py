@@ -39,7 +39,7 @@ _AXES = {
 _Axes = tuple[Array, Array]
 
 
-class Conventions:
+class ConventionSearch:
     """The readings of a clip in radians that its file and the options leave open."""
 
     def __init__(self, clip: RawClip, options: ReadOptions, fps: float) -> None:

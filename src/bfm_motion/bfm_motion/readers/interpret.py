@@ -12,7 +12,7 @@ from bfm_core.motion.joint_orders import ORDERS
 from bfm_core.motion.loading import Reading
 from bfm_core.motion.motion import Motion
 from bfm_core.motion.options import Note, ReadOptions
-from bfm_motion.readers.conventions import Conventions
+from bfm_motion.readers.conventions import ConventionSearch
 from bfm_motion.readers.joints import in_motor_order, known_joint, motors_named
 from bfm_motion.readers.plausibility import SOUND_JOINTS, asymmetry, joint_misfit, sample_frames
 from bfm_motion.readers.raw import RawClip, check_duration, check_magnitude
@@ -30,7 +30,7 @@ def interpret(clip: RawClip, fps: float, options: ReadOptions) -> Reading:
     clip = _with_named_joints(clip, options)
     angle = _angle_unit(clip, options)
     clip = _without_extra_columns(_in_radians(clip, _RADIANS[angle.value]), options)
-    qpos, found = Conventions(clip, options, fps).settle()
+    qpos, found = ConventionSearch(clip, options, fps).settle()
     motion = Motion(qpos, fps)
     if clip.times is not None and options.fps is None:
         motion = _evenly_spaced(motion, clip.times)

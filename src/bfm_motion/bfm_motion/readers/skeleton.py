@@ -13,7 +13,7 @@ MAX_JOINTS = 1000
 
 
 @dataclass
-class Joint:
+class SkeletonJoint:
     """All in the parent's frame. `offset` is the place at rest; None marks what never moves."""
 
     name: str
@@ -28,7 +28,7 @@ class SkeletonClip:
     """What a reader of human motion found. Parents come before their children."""
 
     format: str
-    joints: list[Joint]
+    joints: list[SkeletonJoint]
     frames: int
     fps: float | None = None
     usual_fps: float = USUAL_FPS

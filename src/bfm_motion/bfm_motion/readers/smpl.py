@@ -6,7 +6,7 @@ from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_motion.readers.fields import Fields
-from bfm_motion.readers.skeleton import Joint, SkeletonClip
+from bfm_motion.readers.skeleton import SkeletonClip, SkeletonJoint
 
 POSES = "pose_world|poses|smpl_poses|pose_aa|pose"
 BODY_POSE, ROOT_POSE = "body_pose|pose_body", "global_orient|root_orient"
@@ -99,7 +99,7 @@ def from_features(features: Array) -> SkeletonClip:
     return from_positions(path[:, None] + rotations.rotate(headings[:, None], local))
 
 
-def _body() -> tuple[list[Joint], list[int]]:
+def _body() -> tuple[list[SkeletonJoint], list[int]]:
     """The joints at rest, and SMPL's column of each."""
     table: dict[str, tuple] = dict(_SPINE)
     for right, side in enumerate(("left", "right")):
@@ -107,7 +107,9 @@ def _body() -> tuple[list[Joint], list[int]]:
             above = parent if parent in _SPINE else f"{side}_{parent}"
             table[f"{side}_{part}"] = (column + right, above, (-x if right else x, y, z))
     joints = [
-        Joint(name, list(table).index(parent) if parent else None, np.array(offset, dtype=float))
+        SkeletonJoint(
+            name, list(table).index(parent) if parent else None, np.array(offset, dtype=float)
+        )
         for name, (_, parent, offset) in table.items()
     ]
     return joints, [column for column, _, _ in table.values()]

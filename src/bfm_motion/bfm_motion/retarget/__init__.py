@@ -17,7 +17,7 @@ from bfm_motion.retarget.human import describe
 from bfm_motion.retarget.imitation import imitate
 from bfm_motion.retarget.mapping import read_mapping
 from bfm_motion.retarget.recognition import Recogniser
-from bfm_motion.retarget.rig import Rig
+from bfm_motion.retarget.rig import HumanRig
 
 # People move faster than is good for the motors, so retargeting stays well inside their limits.
 # A shoulder gets least: raising an arm sideways past its range makes it swing half a turn.
@@ -38,7 +38,7 @@ def retarget(clip: SkeletonClip, fps: float, options: ReadOptions) -> Reading:
     roles, usual = (
         (read_mapping(Path(mapping), clip), True) if mapping else Recogniser(clip).roles()
     )
-    rig = Rig(clip, roles, fps, options.up_axis)
+    rig = HumanRig(clip, roles, fps, options.up_axis)
     left = [clip.joints[joint].name[:40] for role, joint in roles.items() if "left" in role]
     notes = [
         *clip.notes,

@@ -11,7 +11,7 @@ import numpy as np
 from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_motion import signals
-from bfm_motion.retarget.rig import Rig
+from bfm_motion.retarget.rig import HumanRig
 from bfm_motion.signals import unit
 
 _UP = np.array([0.0, 0.0, 1.0])
@@ -58,7 +58,7 @@ class Human:
         return Human(**parts)
 
 
-def describe(rig: Rig, lean: float) -> Human:
+def describe(rig: HumanRig, lean: float) -> Human:
     """The movement of a rig whose trunk must pitch forward by `lean` (rad) to be upright."""
     hips, knees, ankles, shoulders, elbows, wrists = (
         rig.points(part) for part in ("hip", "knee", "ankle", "shoulder", "elbow", "wrist")
@@ -82,7 +82,7 @@ def describe(rig: Rig, lean: float) -> Human:
     )
 
 
-def _trunk(rig: Rig, knees: Array, hips: Array, shoulders: Array) -> tuple[Array, Array]:
+def _trunk(rig: HumanRig, knees: Array, hips: Array, shoulders: Array) -> tuple[Array, Array]:
     """The pelvis and the torso, each (T, 1, 3, 3). In a straight body both have one pitch."""
     root, chest = rig.bone_between("hip"), rig.bone_between("shoulder")
     spine = unit((shoulders - hips).mean(axis=1, keepdims=True))
@@ -95,7 +95,7 @@ def _trunk(rig: Rig, knees: Array, hips: Array, shoulders: Array) -> tuple[Array
     return pelvis, _frames(torso_up, _fixed_in(chest, shoulders[:, :1] - shoulders[:, 1:]))
 
 
-def _thighs(rig: Rig, hips: Array, knees: Array, ankles: Array, pelvis: Array) -> Array:
+def _thighs(rig: HumanRig, hips: Array, knees: Array, ankles: Array, pelvis: Array) -> Array:
     """With y along the knee's hinge. A knee that shows none faces where its foot points."""
     bones, up, shanks = rig.bones_to("knee"), unit(hips - knees), unit(knees - ankles)
     left = _swung(pelvis, up)
@@ -107,7 +107,7 @@ def _thighs(rig: Rig, hips: Array, knees: Array, ankles: Array, pelvis: Array) -
     return _hinged(bones, up, bends * shown, left)
 
 
-def _arms(rig: Rig, up: Array, forearms: Array, torso: Array) -> tuple[Array, Array]:
+def _arms(rig: HumanRig, up: Array, forearms: Array, torso: Array) -> tuple[Array, Array]:
     """Upper arms with y along the elbow's hinge, and forearms that turn about it alone."""
     bends = np.cross(-forearms, up)
     bones, left = rig.bones_to("elbow"), _swung(torso, up)
@@ -132,7 +132,7 @@ def _swung(trunk: Array, up: Array) -> Array:
     return left - 2 * _dot(left, halfway) * halfway
 
 
-def _feet(rig: Rig, ankles: Array, shanks: Array) -> Array:
+def _feet(rig: HumanRig, ankles: Array, shanks: Array) -> Array:
     """A sole is flat when it is low and still under an upright shank."""
     toes = rig.points("toe") - ankles if rig.has_toes else shanks[..., 0]
     bones = rig.bones_to("toe") if rig.has_toes else rig.bones_from("ankle")

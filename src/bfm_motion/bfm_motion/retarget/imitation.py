@@ -8,7 +8,7 @@ from bfm_core.robot.kinematics import FEET, HANDS, TORSO
 from bfm_motion import signals
 from bfm_motion.feet import SOLE_POINTS
 from bfm_motion.ik.seeds import ball_joint_seed
-from bfm_motion.ik.solver import Posture, Task, orientation_tasks, solve
+from bfm_motion.ik.solver import IkTask, PosturePrior, orientation_tasks, solve
 from bfm_motion.retarget.human import Human
 
 # Just short of the G1's straight leg, so that a person's locked knee leaves the robot's soft.
@@ -37,7 +37,7 @@ def imitate(human: Human, fps: float) -> Array:
     # Arms that reach into the floor must give way, rather than prop up a body that is lying.
     lying = signals.ramp(hips[:, 2:], 0.3, 0.15)
     tasks = [
-        Task(0, _HIP_CENTRE, hips, np.array([8.0, 8.0, 5.0]) + 25 * lying * _Z, True),
+        IkTask(0, _HIP_CENTRE, hips, np.array([8.0, 8.0, 5.0]) + 25 * lying * _Z, True),
         *orientation_tasks(0, human.pelvis, 1.5),
         *orientation_tasks(TORSO, human.torso, 2.0 + 4 * lying),
     ]
@@ -47,18 +47,18 @@ def imitate(human: Human, fps: float) -> Array:
         # A straight arm does not show how it is twisted.
         bent = signals.ramp(np.abs(_bend(upper_arm, forearm)), 0.2, 0.8)
         tasks += [
-            Task(FEET[side], _ORIGIN, ankles[:, side], 14.0, True),
+            IkTask(FEET[side], _ORIGIN, ankles[:, side], 14.0, True),
             *orientation_tasks(FEET[side], human.feet[:, side], 0.6),
-            Task(knee, _Y, human.thighs[:, side, :, 1], 0.8, False),
-            Task(elbow - 1, _Z, upper_arm[..., 2], 1.0, False),
-            Task(elbow - 1, _Y, upper_arm[..., 1], 0.25 * bent[:, None], False),
-            Task(elbow, _X, forearm, 1.0, False),
+            IkTask(knee, _Y, human.thighs[:, side, :, 1], 0.8, False),
+            IkTask(elbow - 1, _Z, upper_arm[..., 2], 1.0, False),
+            IkTask(elbow - 1, _Y, upper_arm[..., 1], 0.25 * bent[:, None], False),
+            IkTask(elbow, _X, forearm, 1.0, False),
             *_touch_floor(knee, _ORIGIN, knees[:, side], 0.05),
             *_touch_floor(HANDS[side], _FINGERS, wrists[:, side], 0.033),
         ]
     rest = np.tile(robot.STAND_POSE, (len(hips), 1))
     return solve(
-        _first_guess(human, hips), tasks, Posture(rest, _REST_WEIGHTS, _LOWER, _UPPER), _STEPS
+        _first_guess(human, hips), tasks, PosturePrior(rest, _REST_WEIGHTS, _LOWER, _UPPER), _STEPS
     )
 
 
@@ -88,13 +88,13 @@ def _arm(human: Human, side: int) -> tuple[Array, Array]:
     return matrix @ upper_arm, (matrix @ forearm[..., None])[..., 0]
 
 
-def _touch_floor(body: int, point: Array, human_points: Array, radius: float) -> list[Task]:
+def _touch_floor(body: int, point: Array, human_points: Array, radius: float) -> list[IkTask]:
     """While a person's knee or hand is on the floor, the robot's must be, to bear weight."""
     touching = signals.ramp(human_points[:, 2], 0.14, 0.07)
     if not touching.any():
         return []
     height = np.tile(radius * _Z, (len(touching), 1))
-    return [Task(body, point, height, 5.0 * touching[:, None] * _Z, True)]
+    return [IkTask(body, point, height, 5.0 * touching[:, None] * _Z, True)]
 
 
 def _first_guess(human: Human, hips: Array) -> Array:

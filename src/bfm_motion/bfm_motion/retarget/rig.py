@@ -25,7 +25,7 @@ _LAFAN1 = {
 }
 
 
-class Rig:
+class HumanRig:
     """`up_axis` is the note on the vertical, which is detected unless it is given."""
 
     def __init__(

@@ -12,7 +12,7 @@ from bfm_core.robot import CONTROL_RATE
 from bfm_planner.backends import groot_chunks
 from bfm_planner.backends.groot_client import GrootClient
 from bfm_planner.execution import FALLEN_TILT
-from bfm_planner.plan import Policy, Step
+from bfm_planner.plan import FollowPolicy, Step
 from bfm_planner.pose_controller import STILL
 from bfm_planner.senses import Senses
 from bfm_planner.skills.step_prompt import StepPrompt
@@ -28,7 +28,7 @@ class PolicyRun:
     """Making one asks the server what it wants, so that a wrong one is refused before any move."""
 
     def __init__(
-        self, step: Policy, client: GrootClient, model: Model, senses: Senses, rate: float
+        self, step: FollowPolicy, client: GrootClient, model: Model, senses: Senses, rate: float
     ) -> None:
         model.require("goal")
         self.steps: list[Step] = [step]

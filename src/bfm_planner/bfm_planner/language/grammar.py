@@ -13,7 +13,7 @@ from bfm_planner.language.embeddings import DEFAULT_MODEL, Embeddings
 from bfm_planner.language.moves import kind_of_move, read_move
 from bfm_planner.language.objects import read_object_step, split_at_object
 from bfm_planner.language.repeats import Repeats, whole_count
-from bfm_planner.language.skill_matching import Request, SkillMatcher
+from bfm_planner.language.skill_matching import SkillMatcher, SkillRequest
 from bfm_planner.language.stops import is_stop, without_stop
 from bfm_planner.language.tokens import KNOWN, read_spoken, read_tokens
 from bfm_planner.limits import FASTEST_WITH_SKILL, check_count, check_length, check_plan
@@ -194,7 +194,7 @@ class Grammar:
         return self._perform(clause, skill, request, context)
 
     def _perform(
-        self, clause: Clause, skill: Skill, request: Request, context: Context
+        self, clause: Clause, skill: Skill, request: SkillRequest, context: Context
     ) -> tuple[list[Step], int]:
         side = request.side if skill.sides else None
         if side == "other":

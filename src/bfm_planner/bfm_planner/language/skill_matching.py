@@ -54,7 +54,7 @@ _IDLE = EMPTY | {
 
 
 @dataclass
-class Request:
+class SkillRequest:
     """What a clause says of a skill. Each of `words` must be accounted for; `spare` need not."""
 
     words: set[str] = field(default_factory=set)
@@ -98,7 +98,7 @@ class SkillMatcher:
     def is_name(self, token: Token) -> bool:
         return token.words[0] in self._single_words
 
-    def exact(self, clause: Clause) -> tuple[Skill, Request] | None:
+    def exact(self, clause: Clause) -> tuple[Skill, SkillRequest] | None:
         if not clause.tokens or names_an_object(clause):
             return None
         if found := self._exact(clause) or self._by_means_of(clause):
@@ -106,7 +106,7 @@ class SkillMatcher:
         found = self._exact(without_addressee(clause, self._vocabulary))
         return found if found and "everyone" in found[0].also else None
 
-    def _by_means_of(self, clause: Clause) -> tuple[Skill, Request] | None:
+    def _by_means_of(self, clause: Clause) -> tuple[Skill, SkillRequest] | None:
         """The bow of "greet them with a bow"."""
         first, *rest = clause.tokens
         at = next((i for i, token in enumerate(rest) if "with" in token.roles), len(rest))
@@ -115,7 +115,7 @@ class SkillMatcher:
             return self._exact(Clause(rest[at + 1 :]))
         return None
 
-    def _exact(self, clause: Clause) -> tuple[Skill, Request] | None:
+    def _exact(self, clause: Clause) -> tuple[Skill, SkillRequest] | None:
         if len(clause.tokens) > 1 and str(clause).startswith("you ") and _is_past(clause.tokens[1]):
             return None
         for request in self.requests(clause):
@@ -129,12 +129,12 @@ class SkillMatcher:
                 return best[1].skill, request
         return None
 
-    def explains(self, skill: Skill, request: Request) -> bool:
+    def explains(self, skill: Skill, request: SkillRequest) -> bool:
         """Whether the skill accounts for every word, even if none of them names it."""
         wording = next(each for each in self._wordings if each.skill is skill)
         return request.words <= wording.words and _takes_side(wording, request)
 
-    def similar(self, clause: Clause) -> tuple[Skill, Request] | None:
+    def similar(self, clause: Clause) -> tuple[Skill, SkillRequest] | None:
         request = self.requests(clause)[-1]
         unknown = request.words - self._vocabulary - KNOWN - EXACT - AUDIENCE
         if not 1 <= len(unknown) <= 2 or not all(word.isalpha() for word in unknown):
@@ -168,13 +168,13 @@ class SkillMatcher:
     def _is_new(self, word: str, known: set[str]) -> bool:
         return not (word in known or self._plain(word) in known or word[0] in "0123456789.")
 
-    def requests(self, clause: Clause) -> list[Request]:
+    def requests(self, clause: Clause) -> list[SkillRequest]:
         """Its readings: a number may belong to a name, as in "high five", or be a count."""
         numbers = [token for token in clause.tokens if "number" in token.roles]
         return [self._request(clause, counted) for counted in (None, *numbers[:1])]
 
-    def _request(self, clause: Clause, counted: Token | None) -> Request:
-        request = Request(count=clause.get("count"), seconds=clause.get("time"))
+    def _request(self, clause: Clause, counted: Token | None) -> SkillRequest:
+        request = SkillRequest(count=clause.get("count"), seconds=clause.get("time"))
         for token, after in zip(clause.tokens, [*clause.tokens[1:], None], strict=False):
             roles, words = token.roles.keys() - {"more", "unit"}, set(map(self._plain, token.words))
             if token is counted and request.count is None and "negative" not in roles:
@@ -263,7 +263,7 @@ def _is_past(token: Token) -> bool:
     return token.words[0].endswith("ed") or token.words[0] in ("sat", "stood", "were")
 
 
-def _takes_side(wording: _Wording, request: Request) -> bool:
+def _takes_side(wording: _Wording, request: SkillRequest) -> bool:
     return bool(wording.skill.sides) or request.side in (None, *wording.also)
 
 

@@ -22,7 +22,7 @@ _COLUMNS, _ROWS = 10, 8  # poses of a skill, and skills on a sheet
 
 
 @dataclass(frozen=True)
-class Built:
+class BuiltSkill:
     """`qpos` holds one simulated performance."""
 
     skill: Skill
@@ -37,13 +37,13 @@ class Built:
 
 def build(
     model: Model, skills: Iterable[Skill], clips: Mapping[str, Motion], rounds: int = 1
-) -> Iterator[Built]:
+) -> Iterator[BuiltSkill]:
     for skill in (skill for skill in skills if skill.source):
         for side in skill.sides or (None,):
-            yield Built(skill, side, *make_entry(model, skill, side, clips, rounds))
+            yield BuiltSkill(skill, side, *make_entry(model, skill, side, clips, rounds))
 
 
-def save_library(model: Model, skills: Catalogue, built: list[Built]) -> Path:
+def save_library(model: Model, skills: Catalogue, built: list[BuiltSkill]) -> Path:
     """Keeps the other skills' latents, if they are still good for this model."""
     current = {fingerprint(model, s, side) for s in skills for side in s.sides or (None,)}
     entries = {k: entry for k, entry in read_entries(model.folder / SKILLS).items() if k in current}
@@ -52,7 +52,7 @@ def save_library(model: Model, skills: Catalogue, built: list[Built]) -> Path:
     return model.folder / SKILLS
 
 
-def save_recordings(skills: Catalogue, built: list[Built]) -> None:
+def save_recordings(skills: Catalogue, built: list[BuiltSkill]) -> None:
     """Replaces the recording of each clip's skill that passed its validation."""
     wanted = {skill.name for skill in skills if skill.kind == "clip"}
     kept: dict = {name: qpos for name, qpos in recordings().items() if name in wanted}
@@ -73,7 +73,7 @@ def read_clips(dataset: Path, skills: Catalogue) -> dict[str, Motion]:
     return clips
 
 
-def draw_sheets(built: list[Built], folder: Path, replace: bool) -> None:
+def draw_sheets(built: list[BuiltSkill], folder: Path, replace: bool) -> None:
     """A row of poses for each skill, on its own side only."""
     shown = [each for each in built if each.side == each.skill.side]
     for number, start in enumerate(range(0, len(shown), _ROWS), 1):

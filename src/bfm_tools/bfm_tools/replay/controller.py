@@ -13,7 +13,7 @@ from bfm_controller.streams import Stream
 from bfm_core import Model
 from bfm_core.errors import InputError
 from bfm_interfaces.action import Prompt
-from bfm_ros.control_path import PERIOD, Command, State
+from bfm_ros.control_path import PERIOD, Command, ControlState
 from bfm_tools.replay.comparison import Comparison
 from bfm_tools.replay.recent import Recent
 
@@ -57,7 +57,7 @@ class ControllerReplay:
             self.comparison.skipped += 1
         self._direct(trace, state)
 
-    def _answer_as_recorded(self, trace: Any, state: State) -> Command | None:
+    def _answer_as_recorded(self, trace: Any, state: ControlState) -> Command | None:
         loop = self._loop
         if self._agreed < AGREEING_STEPS or self._lacks_input:
             agrees = not self._lacks_input and np.abs(loop.z - trace.z).max() < SAME_LATENT
@@ -72,7 +72,7 @@ class ControllerReplay:
             self._remembers, self._differs = True, False
         return command
 
-    def _direct(self, trace: Any, state: State) -> None:
+    def _direct(self, trace: Any, state: ControlState) -> None:
         mux = self._loop.mux
         if trace.streamed:
             self.comparison.note(

@@ -23,14 +23,14 @@ SAME_FALL, SAME_BLOCK = 5.0, 2.0  # s since the robot was last down, and last he
 _PLAN_PROMPTS = {"steer": "walk, turn or stand", "partial": "reach"}  # any other is a skill
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     time: float
     source: str
     text: str
     level: str = ""  # or "warn", or "error"
 
 
-class Stop(NamedTuple):
+class SafetyStop(NamedTuple):
     time: float
     fault: str
     reason: str
@@ -47,7 +47,7 @@ class Span:
 
 
 @dataclass
-class Task(Span):
+class GoalSpan(Span):
     """A client's goal. `outcome` is its error code's name, and empty while it has no result."""
 
     outcome: str = ""
@@ -64,12 +64,12 @@ class EventLog:
     )
 
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
-        self.stops: list[Stop] = []
+        self.entries: list[LogEntry] = []
+        self.stops: list[SafetyStop] = []
         self.falls: list[float] = []
-        self.holds: list[Entry] = []
-        self.restarts: list[Entry] = []
-        self.tasks: list[Task] = []
+        self.holds: list[LogEntry] = []
+        self.restarts: list[LogEntry] = []
+        self.tasks: list[GoalSpan] = []
         self.lanes: dict[str, list[Span]] = {
             name: [] for name in ("safety", "instruct", "steps", "prompt", "driving", "guard")
         }
@@ -96,7 +96,7 @@ class EventLog:
 
     def node_info(self, time: float, info: Any) -> None:
         if info.node in self.parameters:
-            self.restarts.append(Entry(time, info.node, "the node started again", "warn"))
+            self.restarts.append(LogEntry(time, info.node, "the node started again", "warn"))
             self.entries.append(self.restarts[-1])
             served = {"planner": "instruct", "controller": "prompt"}.get(info.node)
             for key in [key for key in self._goals if key[0] == served]:
@@ -115,9 +115,9 @@ class EventLog:
             return
         ended = self._goals.pop(key, None) or self._add_task(time, event, "begun before the bag")
         ended.end, ended.style = time, level_of(event) or "goal"
-        if isinstance(ended, Task):  # of a plan's prompt, its instruction tells
+        if isinstance(ended, GoalSpan):  # of a plan's prompt, its instruction tells
             ended.outcome, ended.result = event.outcome, outcome_of(event)
-            self.entries.append(Entry(time, event.action, ended.result, level_of(event)))
+            self.entries.append(LogEntry(time, event.action, ended.result, level_of(event)))
 
     def steps(self, time: float, event: Any) -> None:
         """It may come before its instruction's first event, or after the last."""
@@ -139,7 +139,7 @@ class EventLog:
             lane[-1].end = None
         elif status.data:
             lane.append(Span(time, None, status.data, "warn"))
-            self.entries.append(Entry(time, "guard", status.data, "warn"))
+            self.entries.append(LogEntry(time, "guard", status.data, "warn"))
         elif is_blocked and not status.data:
             lane[-1].end = time
 
@@ -158,17 +158,19 @@ class EventLog:
         if mode in STOPS and not (before in STOPS and status.fault == self.stops[-1].fault):
             is_orderly = status.fault in ("rest", "shutdown")
             is_orderly |= status.fault == "disarm" and before not in {*BALANCING, Mode.LOWERING}
-            self.stops.append(Stop(time, status.fault, status.reason, status.next_step, is_orderly))
+            self.stops.append(
+                SafetyStop(time, status.fault, status.reason, status.next_step, is_orderly)
+            )
         if mode in STOPS and not self.stops[-1].is_orderly:
             level = "error"
         elif mode == Mode.HOLDING:
             level = "warn"
             if status.fault not in FALLS:
-                self.holds.append(Entry(time, status.fault, status.reason))
+                self.holds.append(LogEntry(time, status.fault, status.reason))
         if lane := self.lanes["safety"]:
             lane[-1].end = time
         lane.append(Span(time, None, mode.name, level or mode.name.lower()))
-        self.entries.append(Entry(time, "safety", f"{mode.name}: {status.reason}", level))
+        self.entries.append(LogEntry(time, "safety", f"{mode.name}: {status.reason}", level))
 
     def sim_truth(self, time: float, truth: Any) -> None:
         if self.status and self.status.state in STOPS and self.stops[-1].is_orderly:
@@ -197,12 +199,12 @@ class EventLog:
             advice = "".join(f". Next: {v.value}" for v in status.values if v.key == "next_step")
             level = "" if not status.level else "warn" if status.level == 1 else "error"
             if is_told:
-                self.entries.append(Entry(time, fault, status.message + advice, level))
+                self.entries.append(LogEntry(time, fault, status.message + advice, level))
 
     def monitor_trace(self, time: float, trace: Any) -> None:
         for kind, wall in zip(trace.kinds, trace.walls, strict=True):
             if kind in OPERATOR:  # a trace is sent some time after its first input
-                self.entries.append(Entry(time - (trace.walls[-1] - wall), "operator", kind))
+                self.entries.append(LogEntry(time - (trace.walls[-1] - wall), "operator", kind))
 
     def plays_motion(self) -> bool:
         prompts = self.lanes.get("prompt", ())[-2:]  # the newest may still be in its preview
@@ -210,14 +212,14 @@ class EventLog:
 
     def _begin(self, time: float, event: Any) -> Span:
         if not is_part_of_plan(event):
-            self.entries.append(Entry(time, event.action, asked_for(event)))
+            self.entries.append(LogEntry(time, event.action, asked_for(event)))
             return self._add_task(time, event, asked_for(event))
         label = _PLAN_PROMPTS.get(asked_for(event).partition(",")[0], "a skill")
         self._plan_prompts.append(Span(time, None, label, "goal"))
         return self._plan_prompts[-1]
 
-    def _add_task(self, time: float, event: Any, label: str) -> Task:
-        self.tasks.append(task := Task(time, None, label, "goal"))
+    def _add_task(self, time: float, event: Any, label: str) -> GoalSpan:
+        self.tasks.append(task := GoalSpan(time, None, label, "goal"))
         self.lanes.setdefault(event.action, []).append(task)
         if event.action == "instruct":
             task.steps = self._steps[event.number]
@@ -226,5 +228,5 @@ class EventLog:
     def _fell(self, time: float) -> None:
         if time - self._last_down > SAME_FALL:
             self.falls.append(time)
-            self.entries.append(Entry(time, "robot", "it fell", "error"))
+            self.entries.append(LogEntry(time, "robot", "it fell", "error"))
         self._last_down = time

@@ -25,7 +25,7 @@ from bfm_ros.spin import run_node
 from bfm_tools.viewer.commanding import SERVICES, Commander
 from bfm_tools.viewer.goal_list import GoalList
 from bfm_tools.viewer.meshes import packed_meshes
-from bfm_tools.viewer.server import Route, Server
+from bfm_tools.viewer.server import HttpRoute, Server
 from bfm_tools.viewer.watching import Watcher, jpeg
 
 MAX_TEXT, MAX_UPLOAD = 2**14, 2**26  # bytes
@@ -52,16 +52,16 @@ class Viewer(Node):
         self._load_model = cache(lambda: bfm_core.Model.load(settings.model or None))
         self._uploads = tempfile.TemporaryDirectory(prefix="bfm-uploads-")
         routes = {
-            "about": Route("GET", self._about),
-            "meshes": Route("GET", lambda *_: packed_meshes()),
-            "state": Route("GET", lambda *_: self._on_own_thread(self._state)),
-            "camera": Route("GET", self._camera),
-            "obstacles": Route("GET", lambda *_: self._on_own_thread(self._watcher.obstacles)),
-            "say": Route("POST", self._say, MAX_TEXT),
-            "play": Route("POST", self._play, MAX_UPLOAD),
-            "drive": Route("POST", self._drive),
-            "push": Route("POST", lambda *_: self._on_own_thread(self._commander.push)),
-            **{name: Route("POST", partial(self._call, name)) for name in SERVICES},
+            "about": HttpRoute("GET", self._about),
+            "meshes": HttpRoute("GET", lambda *_: packed_meshes()),
+            "state": HttpRoute("GET", lambda *_: self._on_own_thread(self._state)),
+            "camera": HttpRoute("GET", self._camera),
+            "obstacles": HttpRoute("GET", lambda *_: self._on_own_thread(self._watcher.obstacles)),
+            "say": HttpRoute("POST", self._say, MAX_TEXT),
+            "play": HttpRoute("POST", self._play, MAX_UPLOAD),
+            "drive": HttpRoute("POST", self._drive),
+            "push": HttpRoute("POST", lambda *_: self._on_own_thread(self._commander.push)),
+            **{name: HttpRoute("POST", partial(self._call, name)) for name in SERVICES},
         }
         self._server = Server(settings.host, settings.port, routes)
         threading.Thread(target=self._server.serve_forever, daemon=True).start()

@@ -28,7 +28,7 @@ GUARDS = {
 }
 
 
-class Route(NamedTuple):
+class HttpRoute(NamedTuple):
     """`answer(query, body)` gives bytes, or a value to send as JSON."""
 
     method: str
@@ -39,7 +39,7 @@ class Route(NamedTuple):
 class Server(ThreadingHTTPServer):
     """Off the loopback, every request but those for the page's files must bring the `key`."""
 
-    def __init__(self, host: str, port: int, routes: Mapping[str, Route]) -> None:
+    def __init__(self, host: str, port: int, routes: Mapping[str, HttpRoute]) -> None:
         self.routes, self._free = routes, threading.Semaphore(MAX_CONNECTIONS)
         self.page = {
             f"/{file.name}": file.read_bytes() for file in (files(__package__) / "page").iterdir()

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from bfm_core import robot, simulation
-from bfm_core.model.contract import Memory
+from bfm_core.model.contract import ActorMemory
 from bfm_core.model.features import FEATURES, SOLE_HEIGHTS
 from bfm_training import mirror
 from bfm_training.algorithms.student.balance.one_leg import on_one_leg
@@ -44,7 +44,7 @@ class WbcTracker:
     def __init__(self, path: Path, device: torch.device) -> None:
         actor = Teacher(path).actor
         upright = simulation.Sensors(np.eye(4)[0], np.zeros(3), *np.zeros((2, robot.NUM_JOINTS)))
-        (at_zero,) = actor.observe(upright, np.zeros(39), Memory())[0].values()
+        (at_zero,) = actor.observe(upright, np.zeros(39), ActorMemory())[0].values()
         at_zero[42:45] = 0.0  # gravity; what is left is what its contract takes off the angles
         self._net, self._offset = OnnxMlp(path, device), as_tensor(at_zero, device)
         self._scale = as_tensor(actor.contract.action_scale, device)

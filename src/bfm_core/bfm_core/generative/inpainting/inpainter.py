@@ -34,7 +34,7 @@ _LOWEST_HAND = 0.3  # m; in a deeper reach to the side, the robot creeps backwar
 _STILL = 0.3  # rad/s of the legs
 
 
-class Network:
+class InpaintingPart:
     """A bundle's inpainting part. It holds no state, so one serves every behaviour."""
 
     def __init__(self, model: Model) -> None:
@@ -56,7 +56,7 @@ class Network:
         return z[part] * self._scale[part] + self._mean[part]
 
 
-network_of = lru_cache(maxsize=2)(Network)
+network_of = lru_cache(maxsize=2)(InpaintingPart)
 
 
 class Inpainter(Behaviour):

@@ -1,6 +1,6 @@
 """Contracts, which say what a policy's graph takes and gives, and the actor that obeys one."""
 
-from bfm_core.model.contract.actor import Actor, Memory
+from bfm_core.model.contract.actor import Actor, ActorMemory
 from bfm_core.model.contract.files import read_contract
 from bfm_core.model.contract.schema import FORMAT, FORMAT_VERSION, PROMPT_KINDS, Contract
 
@@ -9,7 +9,7 @@ __all__ = [
     "FORMAT_VERSION",
     "PROMPT_KINDS",
     "Actor",
+    "ActorMemory",
     "Contract",
-    "Memory",
     "read_contract",
 ]

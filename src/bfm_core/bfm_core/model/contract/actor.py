@@ -11,11 +11,11 @@ from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.model.contract.schema import Block, Contract
-from bfm_core.model.contract.terms import Moment
+from bfm_core.model.contract.terms import TermInputs
 from bfm_core.model.graphs import port_shape, port_width, run_rows
 
 
-class Memory(NamedTuple):
+class ActorMemory(NamedTuple):
     """What one step leaves for the next. `Memory()` is that of a policy that was just reset."""
 
     action: Array | None = None  # unclipped, in the policy's joint order; zeros at first
@@ -36,7 +36,9 @@ class Actor:
         self._outputs = list(dict.fromkeys([contract.output, *contract.recurrent]))
         self._in_motor_order = contract.motors == list(range(robot.NUM_JOINTS))
 
-    def step(self, sensors: Sequence[Array], z: Array, memory: Memory) -> tuple[Array, Memory]:
+    def step(
+        self, sensors: Sequence[Array], z: Array, memory: ActorMemory
+    ) -> tuple[Array, ActorMemory]:
         """Joint targets, not yet limited, for the readings quat, gyro, q and dq."""
         inputs, memory = self.observe(sensors, z, memory)
         feed = {name: values.reshape(self._shapes[name]) for name, values in inputs.items()}
@@ -47,8 +49,8 @@ class Actor:
         return targets, memory._replace(action=action, targets=targets, outputs=outputs)
 
     def observe(
-        self, sensors: Sequence[Array], z: Array, memory: Memory
-    ) -> tuple[dict[str, Array], Memory]:
+        self, sensors: Sequence[Array], z: Array, memory: ActorMemory
+    ) -> tuple[dict[str, Array], ActorMemory]:
         """The graph's inputs, and the memory with this step in its history."""
         quat, gyro, q, dq = sensors
         action, targets = memory.action, q if memory.targets is None else memory.targets
@@ -58,7 +60,9 @@ class Actor:
         if turn is not None:
             heading = rotations.twist(quat) if heading is None else heading
             memory = memory._replace(heading=heading + z[..., turn])
-        now = Moment(quat, gyro, q, dq, z, action, targets, memory.outputs, memory.steps, heading)
+        now = TermInputs(
+            quat, gyro, q, dq, z, action, targets, memory.outputs, memory.steps, heading
+        )
         earlier, frames, inputs = iter(memory.frames), [], {}
         for port, blocks in self.contract.inputs.items():
             parts = []
@@ -96,7 +100,7 @@ class Actor:
         return np.clip(targets, robot.LOWER, robot.UPPER) if contract.clip_to_range else targets
 
 
-def _pushed(block: Block, now: Moment, past: tuple[Array, ...]) -> tuple[Array, ...]:
+def _pushed(block: Block, now: TermInputs, past: tuple[Array, ...]) -> tuple[Array, ...]:
     depth = max(block.lags)
     if not depth and len(block.terms) == 1:
         return (block.terms[0].read(now),)

@@ -15,7 +15,7 @@ MAX_STEPS = 250  # of history and of look-ahead
 MAX_WIDTH = 2**14  # of all terms together, a history counting as one frame
 
 
-class Moment(NamedTuple):
+class TermInputs(NamedTuple):
     """All that terms are read from. Arrays share their leading axes; joints are in motor order."""
 
     quat: Array
@@ -30,7 +30,7 @@ class Moment(NamedTuple):
     heading: Array | None  # the reference's, in rad about the IMU's vertical, if a term needs it
 
 
-Reader = Callable[[Moment], Array]
+Reader = Callable[[TermInputs], Array]
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class Terms:
         scale, lean = entry["scale"].numbers(6), self.reference_layout.slot(_ERRORS[name], 0)
         self.turn = self.reference_layout.slot("turn", 0).start
 
-        def read(now: Moment) -> Array:
+        def read(now: TermInputs) -> Array:
             assert now.heading is not None
             own = torso_orientation(now.quat, now.q) if name.startswith("torso") else now.quat
             wanted = rotations.multiply(rotations.from_yaw(now.heading), now.z[..., lean])
@@ -161,11 +161,11 @@ def steps_of(value: Value) -> list[int]:
     return [item.integer(0, MAX_STEPS) for item in items]
 
 
-def _latent(now: Moment) -> Array:
+def _latent(now: TermInputs) -> Array:
     return now.z
 
 
-def _for_each(now: Moment, values: Array) -> Array:
+def _for_each(now: TermInputs, values: Array) -> Array:
     return np.broadcast_to(values, (*now.q.shape[:-1], len(values)))
 
 
@@ -192,7 +192,7 @@ def _gait(name: str, entry: Value) -> Term:
     phases = np.array([item.number() for item in entry["phases"].items()])
     rest_below, at_rest = entry["rest_below"].number(0), entry["at_rest"].numbers(len(phases))
 
-    def read(now: Moment) -> Array:
+    def read(now: TermInputs) -> Array:
         resting = (np.abs(now.z) < rest_below).all(axis=-1, keepdims=True)
         return np.where(resting, at_rest, _GAITS[name](2 * np.pi * (phases + now.steps / steps)))
 
