@@ -1,8 +1,6 @@
 """Writes a model bundle: graphs, calibrated prompts, the state bank, a card and the manifest."""
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +12,7 @@ from bfm_core.arrays import Array
 from bfm_core.model import bundle, manifest
 from bfm_core.model.features import FEATURES, state_features
 from bfm_core.model.observation import FRAME, History
+from bfm_core.model.packing import npz_bytes, pack
 from bfm_core.robot import RobotSpec
 from bfm_core.simulation import read_sensors
 from bfm_training.env.task import HISTORY_FADING, HISTORY_LAGS
@@ -44,19 +43,19 @@ def write_bundle(
     print("Calibrating velocities and collecting the state bank...", flush=True)
     stand = encoder.encode(poses[:1])[0]
     grid = calibrate(actor, encoder, robot_spec, calibration_runs, rng)
-    np.savez(
-        folder / bundle.PROMPTS,
-        stand=stand,
-        velocity_limits=VELOCITY_LIMITS,
-        velocity_latents=grid,
-    )
-    bank = collect_bank(actor, encoder, robot_spec, poses, bank_runs, rng)
-    np.savez_compressed(folder / bundle.BANK, allow_pickle=False, **bank)
-    seal(folder, actor, encoder, card, robot_spec, further=actor.further_sizes)
+    files = {
+        bundle.PROMPTS: npz_bytes(
+            stand=stand, velocity_limits=VELOCITY_LIMITS, velocity_latents=grid
+        ),
+        bundle.BANK: npz_bytes(**collect_bank(actor, encoder, robot_spec, poses, bank_runs, rng)),
+    }
+    seal(folder, files, actor, encoder, card, robot_spec, further=actor.further_sizes)
 
 
+@torch.no_grad()
 def seal(
     folder: Path,
+    files: dict[str, bytes],
     actor: nn.Module,
     encoder: nn.Module,
     card: str,
@@ -67,46 +66,22 @@ def seal(
     horizon: int = TRACKING_HORIZON,
     longest_latent: float = _LATENT_MAX_NORM,
 ) -> None:
-    """Adds the graphs, the manifest and the card to a folder with the prompts and the bank."""
-    further = further or {}
-    known_answers = _write_graphs(folder, actor, encoder, lags, sum(further.values()))
-    _manifest(folder, known_answers, robot_spec, further, lags, horizon, longest_latent).save(
-        folder
-    )
-    (folder / "README.md").write_text(card)
-
-
-@torch.no_grad()
-def _write_graphs(
-    folder: Path, actor: nn.Module, encoder: nn.Module, lags: Sequence[int], further: int
-) -> dict[str, Array]:
-    """Returns what torch computes for two random states, for every load to check."""
-    rng = np.random.default_rng(0)
+    """Packs the graphs with the prompts and the bank. The known answers are torch's own."""
+    rng, further = np.random.default_rng(0), further or {}
     qpos = np.tile(robot.stand_qpos(), (2, 1))
     qpos[:, 7:] += rng.normal(0, 0.2, (2, robot.NUM_JOINTS))
     qvel = rng.normal(0, 0.5, (2, robot.QVEL_SIZE))
     features = torch.from_numpy(state_features(qpos, qvel))
-    observation = History(2, lags, HISTORY_FADING).observe(*read_sensors(qpos, qvel, 1.0, rng))
-    observation = np.hstack([observation, rng.normal(0, 0.1, (2, further))], dtype=np.float32)
-    inputs = {"observation": torch.from_numpy(observation), "z": encoder(features)}
+    proprio = History(2, lags, HISTORY_FADING).observe(*read_sensors(qpos, qvel, 1.0, rng))
+    observation = np.hstack([proprio, rng.normal(0, 0.1, (2, sum(further.values())))])
+    inputs = {"observation": torch.from_numpy(observation).float(), "z": encoder(features)}
     targets, cadence = actor(*inputs.values())
-
-    (folder / bundle.POLICY).write_bytes(to_onnx(actor, inputs, ["targets", "cadence"]))
-    (folder / bundle.ENCODER).write_bytes(to_onnx(encoder, {"features": features}, ["z"]))
     answers = {"features": features, **inputs, "targets": targets, "cadence": cadence}
-    return {name: values.numpy() for name, values in answers.items()}
-
-
-def _manifest(
-    folder: Path,
-    known_answers: dict[str, Array],
-    robot_spec: RobotSpec,
-    further: dict[str, int],
-    lags: Sequence[int],
-    horizon: int,
-    longest_latent: float,
-) -> manifest.Manifest:
-    unhashed = manifest.Manifest(
+    graphs = {
+        bundle.POLICY: to_onnx(actor, inputs, ["targets", "cadence"]),
+        bundle.ENCODER: to_onnx(encoder, {"features": features}, ["z"]),
+    }
+    contents = manifest.Manifest(
         format_version=manifest.FORMAT_VERSION,
         architecture=manifest.ARCHITECTURE,
         name="bfm-g1",
@@ -120,14 +95,11 @@ def _manifest(
         history_lags=list(lags),
         history_fading=HISTORY_FADING,
         encoder_features=FEATURES.sizes,
-        latent_size=known_answers["z"].shape[1],
+        latent_size=inputs["z"].shape[1],
         latent_max_norm=longest_latent,
         tracking_horizon=horizon,
-        files={
-            path.name: hashlib.sha256(path.read_bytes()).hexdigest()
-            for path in sorted(folder.iterdir())
-        },
-        known_answers={k: v.astype(float).round(6).tolist() for k, v in known_answers.items()},
+        known_answers={k: v.double().numpy().round(6).tolist() for k, v in answers.items()},
+        files={},
         hash="",
     )
-    return replace(unhashed, hash=unhashed.computed_hash())
+    pack(folder, contents, files | graphs, card)

@@ -7,7 +7,7 @@ import torch
 from pydantic import AfterValidator
 from torch import Tensor
 
-from bfm_core import robot
+from bfm_core import InputError, robot
 from bfm_core.model.features import FEATURES, SOLE_HEIGHTS
 from bfm_training.bounds import Amount, Count, Share, StepRange
 from bfm_training.env.env_ids import EnvIds
@@ -96,6 +96,10 @@ class PromptCommand(TrackingCommand):
         self._reachable = upright & on_feet & squatting_or_higher  # a blend leads to the stand
         entries = self._reachable & ((kind != Kind.MOTION) | slow) | upright & posed  # seats too
         entries &= usable & (kind != Kind.GET_UP)
+        if not any(shares[each] for each in kind[usable].unique()):
+            raise InputError(
+                "task.command.shares ask only for kinds of prompt that there are none of"
+            )
         self.sampler.set_pool("all", usable)
         self.sampler.set_pool("entries", entries)
         self.sampler.set_pool("steady", entries & (kind != Kind.MOTION))

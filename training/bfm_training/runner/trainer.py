@@ -16,7 +16,7 @@ from torch import nn
 from tqdm import tqdm
 
 from bfm_core import BfmError, InputError, Model
-from bfm_core.writing import write_file
+from bfm_core.writing import atomic_write, write_file
 from bfm_training.env.saving import Saveable
 from bfm_training.runner import settings
 from bfm_training.runner.algorithm import Algorithm
@@ -102,18 +102,11 @@ class Trainer:
 
     def export(self) -> Path:
         """Replaces the run's bundle only once the new one has loaded."""
-        bundle = self.folder / BUNDLE
-        staging, previous = bundle.with_suffix(".partial"), bundle.with_suffix(".previous")
-        for leftover in (staging, previous):
-            shutil.rmtree(leftover, ignore_errors=True)
-        staging.mkdir()
-        self.algorithm.export(staging)
-        Model.load(staging)
-        if bundle.exists():
-            bundle.rename(previous)
-        staging.rename(bundle)
-        shutil.rmtree(previous, ignore_errors=True)
-        return bundle
+        with atomic_write(self.folder / BUNDLE, replace=True) as draft:
+            draft.mkdir()
+            self.algorithm.export(draft)
+            Model.load(draft)
+        return self.folder / BUNDLE
 
     def _fixed(self) -> dict[str, Any]:
         """The values of the settings, or of the whole sections, that `FIXED` names."""

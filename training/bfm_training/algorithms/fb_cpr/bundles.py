@@ -2,7 +2,6 @@
 
 import copy
 import math
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from bfm_core import InputError, Model, robot
 from bfm_core.arrays import Array
 from bfm_core.model import bfm_zero, bundle
 from bfm_core.model.features import state_features
+from bfm_core.model.packing import npz_bytes
 from bfm_training.algorithms.fb_cpr import graphs
 from bfm_training.algorithms.fb_cpr.behaviour import FbModel
 from bfm_training.algorithms.fb_cpr.clocked import ClockedFbModel
@@ -40,7 +40,9 @@ def first_behaviour(config: FbConfig) -> tuple[FbModel, PolicyInterface]:
     if not config.start_from:
         return FbModel.untrained(interface.spaces, config.sizes), interface
     folder = Path(config.start_from)
-    files = [name for name in Model.load(folder).manifest.files if name.endswith(".onnx")]
+    if further := (model := Model.load(folder)).policy().inputs:
+        raise InputError(f"{folder} has the input {min(further)}, which fb-cpr would lose")
+    files = [name for name in model.manifest.files if name.endswith(".onnx")]
     weights = {
         name.removeprefix(graphs.PREFIX): weight
         for file in files
@@ -67,9 +69,11 @@ def write(folder: Path, behaviour: FbModel, motions: MotionLibrary, config: FbCo
         model_card("fb-cpr", config.motions, config.start_from),
     )
     if isinstance(behaviour, ClockedFbModel):
-        for name in (bundle.PROMPTS, bundle.BANK):  # they depend on the encoder, which is the same
-            shutil.copyfile(Path(str(config.start_from), name), folder / name)
-        writer.seal(folder, behaviour.actor, behaviour.encoder, card, config.task.robot)
+        # These depend on the encoder, which is the same.
+        files = {
+            n: Path(str(config.start_from), n).read_bytes() for n in (bundle.PROMPTS, bundle.BANK)
+        }
+        writer.seal(folder, files, behaviour.actor, behaviour.encoder, card, config.task.robot)
     elif config.inputs == "compact":
         _write_compact(folder, behaviour, _bank(motions, config), config, card)
     else:
@@ -98,17 +102,17 @@ def _write_compact(
     standing = state_features(robot.stand_qpos()[None], np.zeros((1, robot.QVEL_SIZE)))
     grid = velocity_grid()[::2, ::2, ::2]
     walks = gait_latents(encoder.encode, grid.reshape(-1, 3))
-    np.savez(
-        folder / bundle.PROMPTS,
-        stand=encoder.encode(standing)[0],
-        velocity_limits=VELOCITY_LIMITS,
-        velocity_latents=walks.reshape(*grid.shape[:3], -1),
-    )
+    stand, walks = encoder.encode(standing)[0], walks.reshape(*grid.shape[:3], -1)
     qpos, qvel = (np.concatenate(part).astype(np.float16) for part in bank)
-    run = np.arange(len(qpos)) // _RUN_STATES
-    np.savez_compressed(folder / bundle.BANK, qpos=qpos, qvel=qvel, run=run)
+    files = {
+        bundle.PROMPTS: npz_bytes(
+            stand=stand, velocity_limits=VELOCITY_LIMITS, velocity_latents=walks
+        ),
+        bundle.BANK: npz_bytes(qpos=qpos, qvel=qvel, run=np.arange(len(qpos)) // _RUN_STATES),
+    }
     writer.seal(
         folder,
+        files,
         graphs.CompactPolicyGraph(behaviour),
         encoder,
         card,
