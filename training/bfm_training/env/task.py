@@ -4,7 +4,9 @@ import copy
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self, get_type_hints
+from typing import Annotated, Any, ClassVar, Self, get_type_hints
+
+from pydantic import Discriminator, Tag
 
 from bfm_core.robot import G1, RobotSpec
 from bfm_core.world import FLAT, World
@@ -14,6 +16,10 @@ from bfm_training.mirror import Mirror
 
 HISTORY_LAGS, HISTORY_FADING = (0, 1), 0.17
 _CODE = {"setting": False}
+_Weights = Annotated[
+    Annotated[Number, Tag("number")] | Annotated[tuple[Number, ...], Tag("list")],
+    Discriminator(lambda value: "list" if isinstance(value, list | tuple) else "number"),
+]
 
 
 class TermCfg:
@@ -54,7 +60,7 @@ class RewardTerm(TermCfg):
     A negative weight makes a penalty. Several weights are one for each kind of the command.
     """
 
-    OWN: ClassVar = {"weight": Number | tuple[Number, ...], "tolerance": Positive}
+    OWN: ClassVar = {"weight": _Weights, "tolerance": Positive}
 
     def __init__(
         self, func: Callable[..., Any], weight: float | tuple[float, ...], **settings: Any
