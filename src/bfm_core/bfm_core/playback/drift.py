@@ -19,7 +19,7 @@ from bfm_core.playback.playable import Playable
 from bfm_core.robot.colliders import sole_heights
 from bfm_core.robot.kinematics import forward_kinematics
 
-_LAG = 15  # control periods by which the robot follows its latents
+_LAG = 19  # control periods by which the robot is to trail the route, since it is slow to brake
 _DEAD_BAND, _GAIN, _DAMPING = 0.1, 3.0, 0.4  # m or rad, 1/s, and s
 _TURN_GAIN = 2.0  # 1/s
 # The policy makes about half of these. Urging it forward is what could make it fall.

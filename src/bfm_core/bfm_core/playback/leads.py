@@ -21,7 +21,7 @@ LONGEST_BLEND = 2.0  # s
 JOINT_SPEED = 1.0  # rad/s, in a blend, of the joint that has farthest to go
 BLEND_TRAVEL = 0.4  # m that the speed at one end would cover in the time of its blend
 FASTEST_START, FASTEST_END = 2.0, 0.25  # m/s
-ACCELERATION, BRAKING_LAG = 4.0, 0.3  # m/s^2, and s by which the robot follows a slowing latent
+ACCELERATION, BRAKING_LAG = 4.0, 0.4  # m/s^2, and s by which the robot follows a slowing latent
 _STEP = 15  # control periods over which a speed is averaged
 
 
