@@ -135,7 +135,10 @@ class CollisionGuard:
         """Forward and left, in m/s."""
         if poses is not None:
             step = (poses[1, :2] - poses[0, :2]) * CONTROL_RATE / _EVERY
-            return _turned(step, -float(rotations.twist(poses[0, 3:7])))
+            previewed = _turned(step, -float(rotations.twist(poses[0, 3:7])))
+            # The preview may stumble where the robot does not, and may lag behind the latents.
+            asked = self._read_velocity(z) if self._read_velocity else previewed
+            return min(previewed, asked, key=lambda velocity: math.hypot(*velocity))
         if is_limited and not mux.is_closed_loop:
             return mux.velocity[:2]
         if self._read_velocity:

@@ -20,6 +20,7 @@ from bfm_core.robot.colliders import sole_heights
 from bfm_core.robot.kinematics import forward_kinematics
 
 _LAG = 19  # control periods by which the robot is to trail the route, since it is slow to brake
+_LOOK_AHEAD = 10  # control periods
 _DEAD_BAND, _GAIN, _DAMPING = 0.1, 3.0, 0.4  # m or rad, 1/s, and s
 _TURN_GAIN = 2.0  # 1/s
 # The policy makes about half of these. Urging it forward is what could make it fall.
@@ -75,9 +76,13 @@ class DriftCorrector:
         kept = min(max(off, -_WIDEST), _WIDEST)
         self._turn += kept - off
 
-        change = (aim - self._last[0]) * cmath.exp(1j * self._turn) - (here - self._last[1])
+        turn, moved = cmath.exp(1j * self._turn), here - self._last[1]
+        change = (aim - self._last[0]) * turn - moved
         self._last, self._error = (aim, here), _shortened(self._error + change, _FARTHEST)
-        self._rate += _RATE_SMOOTHING * (change * robot.CONTROL_RATE - self._rate)
+        # The speed is held to the one that is coming, so that the robot brakes in time.
+        coming = self._route[row + _LOOK_AHEAD : row + _LOOK_AHEAD + 2, :2].tolist()
+        step = complex(*coming[1]) - complex(*coming[0]) if len(coming) == 2 else 0j
+        self._rate += _RATE_SMOOTHING * ((step * turn - moved) * robot.CONTROL_RATE - self._rate)
         ahead = (self._error + _DAMPING * self._rate) * cmath.exp(-1j * place[2])
         push = _shortened(_GAIN * (ahead - _shortened(ahead, _DEAD_BAND)), _FASTEST)
         turning = _TURN_GAIN * (kept - min(max(kept, -_DEAD_BAND), _DEAD_BAND))
