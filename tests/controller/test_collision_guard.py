@@ -42,7 +42,7 @@ def assert_stops_short(stack, goal, cause):
 @pytest.mark.parametrize(
     ("hazard", "seed", "text", "cause"),
     [
-        ("table", 0, "walk 2 m", "an obstacle"),
+        ("table", 0, "run 3 m", "an obstacle"),
         ("stairs", 0, "run 5 m", "an obstacle"),
         ("drop-off", 2, "walk 5 m", "a drop-off"),  # a step of 10 cm
         ("drop-off", 9, "walk 5 m", "a drop-off"),  # so deep that no depth comes back

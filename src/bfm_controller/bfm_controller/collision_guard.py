@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bfm_controller.latent_trajectory import LatentTrajectory
-from bfm_controller.obstacles import Hit, Obstacles, described
+from bfm_controller.obstacles import FRONT, Hit, Obstacles, described
 from bfm_controller.progress import Bump, ProgressChecker
 from bfm_controller.prompt_mux import PromptMux
 from bfm_core import Model, rotations
@@ -19,6 +19,7 @@ from bfm_ros.odometry import OdometryMonitor, Pose
 BRAKING, REACTION_TIME = 1.2, 0.5  # m/s^2 and s that a stop is taken to need
 COASTING_TIME = 0.4  # s by which the robot lags a change of velocity
 CREEP = 0.08  # m/s; slower, it does not walk
+CAREFUL, TOO_FAST = 0.7, 0.2  # m/s beside something tall, and more that ends what cannot be slowed
 SMOOTHING = 0.4  # s over which the velocity that a latent asks for is averaged
 STILL_SPEED = 0.15  # m/s of that, below which a prompt stays where it is
 HORIZON = 1.8  # s of a preview that must be clear
@@ -83,7 +84,8 @@ class CollisionGuard:
         if (speed := math.hypot(*velocity[:2])) < CREEP / 2:
             return velocity
         self._last_asked, self.is_moving = self._odometry.clock.now, True
-        allowed, reason = self._allowed_speed(self._to_odom(velocity[:2] / speed))
+        direction = self._to_odom(velocity[:2] / speed)
+        allowed, reason = min(self._allowed_speed(direction), self._careful_speed(direction))
         if allowed >= speed:
             return velocity
         if allowed < (3 * CREEP if self._held_for else CREEP):  # so that its sway does not free it
@@ -183,9 +185,13 @@ class CollisionGuard:
         if min(speed, self._wanted @ wanted / (speed or 1)) < STILL_SPEED:
             return ""
         self._last_asked = self._odometry.clock.now
+        direction = self._to_odom(self._wanted / speed)
+        allowed, reason = self._careful_speed(direction)
+        if speed > allowed + TOO_FAST:
+            return f"it is too fast to pass {reason}"
         if self._pose and self._obstacles is not None and is_previewed:
             return ""
-        allowed, reason = self._allowed_speed(self._to_odom(self._wanted / speed), pauses=False)
+        allowed, reason = self._allowed_speed(direction, pauses=False)
         return reason if allowed < speed else ""
 
     def _allowed_speed(self, direction: Array, pauses: bool = True) -> tuple[float, str]:
@@ -201,9 +207,21 @@ class CollisionGuard:
         hands = self._hands + pose.position * (1, 1, 0)
         if not (hit := self._obstacles and self._obstacles.along(direction, pose.position, hands)):
             return math.inf, ""
-        room = hit.distance - COASTING_TIME * max(float(self._to_odom(self._wanted) @ direction), 0)
+        return self._stopping_speed(hit.distance, direction), self._described(hit)
+
+    def _careful_speed(self, direction: Array) -> tuple[float, str]:
+        """The camera looks down, so it sees a table's top only a metre away, too late for a run."""
+        pose, obstacles = self._pose, self._obstacles
+        if not (pose and obstacles and (hit := obstacles.beside(direction, pose.position))):
+            return math.inf, ""
+        return max(self._stopping_speed(hit.distance - FRONT, direction), CAREFUL), self._described(
+            hit
+        )
+
+    def _stopping_speed(self, distance: float, direction: Array) -> float:
+        room = distance - COASTING_TIME * max(float(self._to_odom(self._wanted) @ direction), 0)
         lag = BRAKING * REACTION_TIME
-        return math.sqrt(lag**2 + 2 * BRAKING * max(room, 0)) - lag, self._described(hit)
+        return math.sqrt(lag**2 + 2 * BRAKING * max(room, 0)) - lag
 
     def _described(self, hit: Hit) -> str:
         assert self._pose

@@ -11,6 +11,7 @@ from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.surroundings import DROP_OFF, FREE, HEIGHT_STEP, OccupancyMap
 
 FRONT, SIDE = 0.38, 0.26  # m of floor that walking needs ahead of the pelvis, and beside it
+PASSING, TALL = 1.0, 0.5  # m to the side, and high
 HAND_RADIUS = 0.07  # m
 MARGIN, MARGIN_PER_METRE = 0.07, 0.12  # m around a previewed limb, and more as the robot travels
 DROP_OFF_HEIGHT = 0.4  # m; a hand may pass over one, and a leg may not
@@ -50,6 +51,13 @@ class Obstacles:
                 free = ahead[in_way] - front * np.sqrt(1 - (aside[in_way] / side) ** 2)
                 hits.append(self._hit(free.min(), in_way[free.argmin()]))
         return min(hits, key=lambda hit: hit.distance, default=None)
+
+    def beside(self, direction: Array, pelvis: Array) -> Hit | None:
+        """The first tall one that a walk passes closely: it may be the leg of a table."""
+        x, y = (self._places - pelvis[:2]).T
+        ahead, aside = x * direction[0] + y * direction[1], y * direction[0] - x * direction[1]
+        near = np.flatnonzero((ahead > 0) & (np.abs(aside) < PASSING) & (self._tops > TALL))
+        return self._hit(ahead[near].min(), near[ahead[near].argmin()]) if len(near) else None
 
     def swept_by(self, poses: Array) -> Hit | None:
         """The first that the body meets as it goes through poses (N, 36), the present one first."""

@@ -10,7 +10,7 @@ from bfm_core.robot import CONTROL_RATE
 # Control steps over which a robot is judged: one that was going, one that sets off when it is
 # asked, and any other. With a posture laid over its walk, it may take seconds to set off.
 SHORT, MIDDLE, LONG = 60, 90, 240
-STALLED, CRAWLING = 0.3, 0.1  # shares of the travel wanted: over the short window, and the others
+STALLED = 0.1  # of the travel wanted; a free sidestep may make under a third for a second
 LEAST_TRAVEL = 0.35  # m; less may be lost in the robot's sway, or ignored
 LEAST_WALK = 0.17  # m likewise, in a plain walk
 
@@ -51,7 +51,7 @@ class ProgressChecker:
                 return travel / abs(travel)
         for steps in (MIDDLE, LONG) if sets_off else (LONG,):
             travel, share = self._progress(steps)
-            if abs(travel) > 1.3 * least and share < CRAWLING:
+            if abs(travel) > 1.3 * least and share < STALLED:
                 return travel / abs(travel)
         return 0j
 

@@ -22,7 +22,7 @@ LOW_PELVIS = (0.04, 0.62)  # m; odometry that knows no height gives less
 GET_UP_TIME = 15.0  # s
 STRAIGHTEN_TIME = 1.5  # s more, once the robot is up
 PROMPT_TIME = 60.0  # s for the controller to begin a prompt
-DRIFT = 0.25  # m that a skill may move the robot without moving the rest of the plan
+DRIFT = 1.0  # m that a skill may move the robot without moving the rest of the plan
 
 
 class Execution:
