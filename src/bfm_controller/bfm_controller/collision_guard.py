@@ -182,7 +182,7 @@ class CollisionGuard:
     def _in_way_of_travel(self, wanted: Array, is_previewed: bool) -> str:
         """For what cannot be slowed. It goes on by the last map while a new one is awaited."""
         speed = math.hypot(*self._wanted)
-        if min(speed, self._wanted @ wanted / (speed or 1)) < STILL_SPEED:
+        if min(speed, float(self._wanted @ wanted) / (speed or 1)) < STILL_SPEED:
             return ""
         self._last_asked = self._odometry.clock.now
         direction = self._to_odom(self._wanted / speed)

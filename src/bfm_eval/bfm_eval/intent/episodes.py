@@ -53,7 +53,7 @@ def episode(model: Model, kind: str, disturbance: str, hazard: str, seed: int) -
         "false_success": _is_false(result, math.dist(path[-1], task.end), task, is_stopped),
         "false_stop": bool(result and result.error_code and not (hazard or struck)),
         "moving": math.dist(path[-1], path[-50]) > AT_REST,
-        "stopping_distance": math.dist(path[-1], place) if is_stopped else None,
+        "stopping_distance": math.dist(path[-1], place) if is_stopped else 0.0,
     }
 
 

@@ -39,10 +39,10 @@ def intent(bench: Bench) -> Result:
             "done": sum(one["outcome"].startswith("none") for one in group),
             "blocked": sum("blocked" in one["outcome"] for one in group),
             "worst_overshoot": max(one["overshoot"] for one in group),
+            "longest_stop": max(one["stopping_distance"] for one in group),
         }
         for name, group in grouped(episodes, "case").items()
     ]
-    stops = [one["stopping_distance"] for one in episodes if one["stopping_distance"] is not None]
     checks = [
         Check("episodes", len(episodes), ">=", bench.size(300, 10)),
         Check("in which the robot fell", count("fell"), "<=", 0),
@@ -52,7 +52,6 @@ def intent(bench: Bench) -> Result:
         Check("with no result", len(episodes) - count("outcome"), "<=", 0),
         Check("that failed though nothing went wrong", count("false_stop"), "<=", 0),
         Check("in which it did not come to rest", count("moving"), "<=", 0),
-        Check("longest way after a stop (m)", max(stops, default=0.0), "<=", None),
     ]
     return Result(checks, summary, episodes)
 
