@@ -44,7 +44,7 @@ def commands(tmp_path_factory):
     teacher = tmp_path_factory.mktemp("teacher")
     write_tracker(teacher, Tracker((16,), 1, (1, 4)), "# An untrained teacher\n")
     words["distill"] += ["--teacher", str(teacher)]
-    words["refine"] += ["--from", str(shipped_folder())]
+    words["refine"] += ["--from", str(shipped_folder()), "--set", "threads=2"]  # learns meanwhile
     words["track"] += ["--set", "adaptive_tolerance=true", "--set", "style_weight=0.3"]
     return words
 

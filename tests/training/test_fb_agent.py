@@ -9,9 +9,9 @@ from bfm_training.algorithms.fb_cpr import losses
 from bfm_training.algorithms.fb_cpr.agent import AgentNetworks
 from bfm_training.algorithms.fb_cpr.behaviour import FbModel, Spaces
 from bfm_training.algorithms.fb_cpr.config import FbConfig
+from bfm_training.algorithms.fb_cpr.interfaces import BFM_ZERO
 from bfm_training.algorithms.fb_cpr.networks import project
 from bfm_training.algorithms.fb_cpr.replay import TransitionBuffer
-from bfm_training.algorithms.fb_cpr.wiring import BfmZeroWiring
 from bfm_training.runner.settings import with_preset
 
 
@@ -73,7 +73,7 @@ def test_the_losses_are_the_sums_that_define_them():
 def test_the_paper_preset_has_the_papers_parameters():
     sizes = with_preset(FbConfig(), "paper").sizes
     with torch.device("meta"):
-        networks = AgentNetworks(FbModel.untrained(BfmZeroWiring.SPACES, sizes), sizes)
+        networks = AgentNetworks(FbModel.untrained(BFM_ZERO.spaces, sizes), sizes)
     expected = {
         networks.behaviour.actor: 31_906_145,
         networks.behaviour.backward: 201_472,

@@ -52,6 +52,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    # Before torch loads: on a busy machine its idle threads would spin away the others' time.
+    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     from bfm_training.runner import settings
 
     config = _config(args)

@@ -48,6 +48,7 @@ class Student(Algorithm[Config]):
 
     def __init__(self, config: Config, dist: DistributedContext, resumed: dict[str, Any]) -> None:
         super().__init__(config, dist, resumed)
+        torch.set_num_threads(max(self.threads // 2, 1))
         opener(config.sim)  # refuses one that is not installed, before the slow part
         self.teacher = (
             CorrectedTeacher(Path(config.teacher), dist.device) if config.teacher else None
@@ -66,9 +67,8 @@ class Student(Algorithm[Config]):
         if not self.collected:
             self.collected, self.collected_metrics = self.collect(self.actor, steps_done)
         rollout = {name: steps.to(self.dist.device) for name, steps in self.collected.items()}
-        switch_interval, threads = sys.getswitchinterval(), torch.get_num_threads()
+        switch_interval = sys.getswitchinterval()
         sys.setswitchinterval(2e-4)  # both threads need the interpreter often, and briefly
-        torch.set_num_threads(max(self.threads // 2, 1))
         try:
             with ThreadPoolExecutor(1) as collector:
                 pending = collector.submit(self.collect, copy.deepcopy(self.actor), steps_done)
@@ -78,7 +78,6 @@ class Student(Algorithm[Config]):
                 self.collected, self.collected_metrics = pending.result()
         finally:
             sys.setswitchinterval(switch_interval)
-            torch.set_num_threads(threads)
         steps = (self.collected.pop(name) for name in ("frames", "failed", "joint_error"))
         self.env.command.sampler.update(*steps, self.dist.sum)
         taken = rollout["reward"].numel()

@@ -9,7 +9,7 @@ from torch import Tensor
 from bfm_training.algorithms.rollouts import ReplayBuffer
 from bfm_training.algorithms.student.algorithm import Student, imitation_losses
 from bfm_training.algorithms.student.config import StudentConfig
-from bfm_training.bounds import Amount, Positive
+from bfm_training.bounds import Amount, Count, Positive
 from bfm_training.runner.algorithm import Metrics, Rollout
 from bfm_training.runner.config import require
 from bfm_training.runner.distributed import DistributedContext
@@ -24,8 +24,11 @@ _NOISE = 0.12  # at most, in units of the action scale
 
 @dataclass(frozen=True, kw_only=True)
 class DistillConfig(StudentConfig):
+    PRESETS = StudentConfig.PRESETS | {"smoke": StudentConfig.PRESETS["smoke"] | {"replays": 4}}
+
     checkpoint_seconds: Amount = 300.0  # a full replay buffer makes a checkpoint of 1.6 GB
-    replays: Positive = 4.0  # times that a sample is trained on, on average
+    batch_size: Count = 1024
+    replays: Positive = 2.0  # times that a sample is trained on, on average
     lr: Amount = 1.5e-3  # at its peak
 
     def check(self) -> None:
