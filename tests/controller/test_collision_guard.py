@@ -108,3 +108,23 @@ def test_floor_that_it_has_seen_need_not_be_stated(model, graphics, speed, outco
     with closing(AutonomousStack(model)) as stack:
         stack.controller.free_floor = 1.0
         assert stack.finish(stack.prompt(Request("latents", latents=latents))).error_code == outcome
+
+
+def test_a_camera_that_is_lost_in_a_wait_fails_the_walk_after_it(model, graphics):
+    with closing(AutonomousStack(model)) as stack:
+        goal = stack.say("wait 6 s, then walk 1 m")
+        stack.run(0.4)
+    assert "the camera's map has stopped" in stack.finish(goal, 8.0).message
+    assert stack.g1.qpos[0] < 0.1
+
+
+@pytest.mark.parametrize(("node", "cause"), [("odometry", "odometry"), ("vision", "map is late")])
+def test_a_velocity_prompt_neither_hangs_nor_runs_blind(model, graphics, node, cause):
+    with closing(AutonomousStack(model)) as stack:
+        if node == "vision":
+            stack.close()
+        else:
+            stack.odometry = None
+            stack.run(0.6)
+        goal = stack.prompt(Request("velocity", 4.0, velocity=(0.8, 0.0, 0.0)))
+        assert cause in stack.finish(goal, 2.0).message

@@ -26,6 +26,7 @@ HORIZON = 1.8  # s of a preview that must be clear
 HELD_TIME = 1.0  # s for which a walk may be held back, and may yet turn away, before it fails
 TURNING = 0.3  # rad/s
 OLDEST_MAP, LOST_MAP = 1.0, 5.0  # s after which the robot waits for a new one, and gives that up
+BLIND_TRAVEL = 0.8  # m that a prompt which cannot pause may go meanwhile
 PAUSE, AWAY = 0.5, 0.5  # s without a command, or m from the place, after which it may try again
 _MOST_POSES = 100  # of a preview, that there is time for between two control steps
 _EVERY = 5  # control steps between two looks at the limbs
@@ -46,6 +47,7 @@ class CollisionGuard:
         self._odometry, self._read_velocity = odometry, model.velocity_reader()
         self._obstacles: Obstacles | None = None
         self._map_time: float | None = None  # while there is a camera
+        self._was_blinded = False  # during the prompts that are running
         self._epoch = self._steps = 0
         self._pose: Pose | None = None
         self._heading, self._hands = 0.0, np.zeros((0, 3))
@@ -148,13 +150,16 @@ class CollisionGuard:
         return _turned(self._pose.velocity[:2], -self._heading) if self._pose else np.zeros(2)
 
     def _lost_map(self, mux: PromptMux) -> str:
-        """The robot stops once, so that someone decides to go on without its camera."""
-        if self.map_age <= LOST_MAP:
+        """What began with a camera does not go on without: that is for someone to decide."""
+        if self.map_age > LOST_MAP:
+            self._map_time, self._was_blinded = None, True
+        is_blinded = self._was_blinded and self._map_time is None
+        self._was_blinded = is_blinded and not self.is_moving and mux.trajectory is not None
+        if not (is_blinded and self.is_moving):
             return ""
-        self._map_time = None
-        if self.is_moving and not mux.trajectory:
+        if not mux.trajectory:
             mux.stop()
-        return "the camera's map has stopped" if self.is_moving else ""
+        return "the camera's map has stopped"
 
     def _stalled(self, state: ControlState, mux: PromptMux, wanted: Array, is_limited: bool) -> str:
         pose, trajectory = self._pose, mux.trajectory
@@ -180,11 +185,13 @@ class CollisionGuard:
         return self._described(hit) if hit else ""
 
     def _in_way_of_travel(self, wanted: Array, is_previewed: bool) -> str:
-        """For what cannot be slowed. It goes on by the last map while a new one is awaited."""
+        """For what cannot be slowed. It goes a little way by the last map if a new one is late."""
         speed = math.hypot(*self._wanted)
         if min(speed, float(self._wanted @ wanted) / (speed or 1)) < STILL_SPEED:
             return ""
         self._last_asked = self._odometry.clock.now
+        if self.awaits_map and speed * self.map_age > BLIND_TRAVEL:
+            return "the camera's map is late"
         direction = self._to_odom(self._wanted / speed)
         allowed, reason = self._careful_speed(direction)
         if speed > allowed + TOO_FAST:

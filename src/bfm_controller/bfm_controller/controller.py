@@ -89,7 +89,7 @@ class Controller(ControlLoop):
         trajectory = self.mux.trajectory
         if has_broken and trajectory and (trajectory.steered or self.mux.corrector):
             self.goals.end_playing(Outcome.FAILED, self.odometry.cause)
-        may_start = not (self.guard and self.guard.awaits_map)
+        may_start = not (pose and self.guard and self.guard.awaits_map)  # with no pose, none comes
         self.goals.update(state.time, tilt_of(state.quat), may_start)
         if self.guard and (blocked := self.guard.check(state, pose, self.mux, self.z)):
             self.goals.end_playing(Outcome.FAILED, blocked)

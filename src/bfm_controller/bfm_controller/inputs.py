@@ -36,7 +36,7 @@ class Inputs:
     def __init__(self, node: Node, log: Log, allow_latents: bool, guarded: bool) -> None:
         self._node, self._log, self._allow_latents = node, log, allow_latents
         self._streams = {topic: Mailbox(node, kind, topic) for topic, (kind, _) in STREAMS.items()}
-        self._odom, self._leases = OdometryReader(node), Leases(node, "prompt")
+        self._odom, self.leases = OdometryReader(node), Leases(node, "prompt")
         self._heights = Mailbox(node, OccupancyGrid, HEIGHTS_TOPIC) if guarded else None
         self._started = time.monotonic() if guarded else None
         self._client_checked = float("-inf")
@@ -62,12 +62,12 @@ class Inputs:
                     self._started = None
             except InputError as error:
                 self._log.warning(f"ignored {HEIGHTS_TOPIC}: {error}", subject=HEIGHTS_TOPIC)
-        for goal_id in self._leases.renewals():
+        for goal_id in self.leases.renewals():
             controller.goals.renew(goal_id, now)
         playing = controller.goals.playing
         if playing and not playing[1].duration and abs(now - self._client_checked) > CLIENT_CHECK:
             self._client_checked = now
-            if self._leases.has_plain_client_of(playing[0].id):
+            if self.leases.has_plain_client_of(playing[0].id):
                 controller.goals.renew(playing[0].id, now)
 
     def read_streams(self, controller: Controller | None, now: float) -> None:

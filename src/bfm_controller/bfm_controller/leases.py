@@ -41,12 +41,13 @@ class Leases:
             return False
         if goal_id != self._goal_id:
             self._goal_id, self._discovered_by = goal_id, time.monotonic() + DISCOVERY_TIME
-        if self._has_plain_client():
+        if self.find_plain_clients():
             self._discovered_by = 0.0
             return True
         return time.monotonic() < self._discovered_by
 
-    def _has_plain_client(self) -> bool:
+    def find_plain_clients(self) -> bool:
+        """Whether any lives. One must be found alive, for its death to be noticed at once."""
         renewing = set(map(_participant, self._node.get_publishers_info_by_topic(self._lease)))
         clients = set(map(_participant, self._node.get_subscriptions_info_by_topic(self._feedback)))
         self._processes = {

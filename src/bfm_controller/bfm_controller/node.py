@@ -232,6 +232,8 @@ class ControllerNode(LifecycleNode):
             request = replace(read_request(goal.request), allow_latents=allowed)
             if request.is_raw and not allowed:
                 raise InputError(NO_LATENTS)
+            if not goal.request.duration:
+                self._inputs.leases.find_plain_clients()
             self._active.on_goal(goal, request)
         except InputError as error:
             goal.finish(Outcome.INVALID, str(error))

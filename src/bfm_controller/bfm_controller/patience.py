@@ -30,7 +30,7 @@ def overdue_inputs(controller: Controller, patience: float, lockstep: bool) -> d
         overdue["odometry"] = patience
     if guard and guard.is_moving and guard.map_age > OLDEST_MAP / 2:
         overdue["map"] = patience
-    if controller.mux.steering.age(odometry.clock.now) > STEERING_LAG:
+    if controller.mux.trajectory and controller.mux.steering.age(odometry.clock.now) > STEERING_LAG:
         overdue["steering"] = brief
     if controller.goals.unrenewed_for(odometry.clock.now) > LEASE_TIME - 0.2:
         overdue["lease"] = brief

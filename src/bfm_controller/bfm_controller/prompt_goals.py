@@ -1,5 +1,6 @@
 """Takes each goal of the Prompt action from encoding, through playing, to its result. No ROS."""
 
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 
@@ -25,14 +26,18 @@ class PromptGoals:
         self._mux, self._refusal = mux, refusal
         self._waiting: list[tuple[Goal, Future[LatentTrajectory]]] = []
         self._renewed: dict[bytes, float] = {}
+        self._early: deque[tuple[bytes, float]] = deque(maxlen=32)  # that overtook their goals
         self._upright = False
 
     def add(self, goal: Goal, encoded: Future[LatentTrajectory]) -> None:
         self._waiting.append((goal, encoded))
+        self._renewed.update(each for each in self._early if each[0] == goal.id)
 
     def renew(self, goal_id: bytes, now: float) -> None:
         if any(goal.id == goal_id for goal, _ in filter(None, [self.playing, *self._waiting])):
             self._renewed[goal_id] = now
+        else:
+            self._early.append((goal_id, now))
 
     def unrenewed_for(self, now: float) -> float:
         """Seconds since the lease of the running prompt was renewed; 0 if it has none."""

@@ -89,7 +89,10 @@ def serve_goals(node: Node, action: Any, name: str, begin: Callable[[Goal], None
         open_goals[number] = handle.goal_id
         tell(", ".join(_filled_fields(goal.request)))
         goal.on_step = lambda text: steps.publish(GoalEvent(action=name, number=number, text=text))
-        begin(goal)
+        try:
+            begin(goal)
+        except Exception as error:  # rclpy would answer with the error code of success
+            goal.finish(Outcome.FAILED, f"the goal could not be begun: {error!r}")
         result = await goal.result
         del open_goals[number]
         tell(result.message, Outcome(result.error_code).name)

@@ -112,7 +112,9 @@ class OdometryMonitor:
             return
         step = pose.time - last.time
         moved = pose.position - last.position - step * (pose.velocity + last.velocity) / 2
-        if (distance := math.hypot(*moved[:2])) > JUMP + JUMP_RATE * abs(step):
+        if step < -self._max_age:
+            self._break("the robot's clock has restarted")
+        elif (distance := math.hypot(*moved[:2])) > JUMP + JUMP_RATE * abs(step):
             self._break(f"the odometry jumped by {distance:.1f} m")
         elif turn > HEADING_JUMP:
             self._break(f"the odometry's heading jumped by {math.degrees(turn):.0f} degrees")
