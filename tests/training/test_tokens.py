@@ -8,7 +8,7 @@ from train_runs import assert_identical, read_log, run_train
 from bfm_core import InputError, Model
 from bfm_core.generative.behaviour import Situation
 from bfm_core.generative.tokens import FollowPath, Generator, Task, generate
-from bfm_core.generative.tokens.layout import BRANCHES, LEVELS, SENSES, TRANSFORMER
+from bfm_core.generative.tokens.layout import BRANCHES, LEVELS, PROPRIO, TRANSFORMER
 from bfm_core.generative.tokens.task import adapter_names, read_adapter
 from bfm_core.generative.tokens.tokeniser import read_tokens_part
 from bfm_training.algorithms.tokens.adapter import LoRAWeights
@@ -30,7 +30,7 @@ def test_the_graph_frame_by_frame_samples_what_torch_does_from_the_whole_sequenc
     torch.manual_seed(0)
     ports = {
         "recent": torch.randint(6, 10, (1, frames, 2, 48)).float(),
-        "senses": transformer.proprio_mean + 0.1 * torch.randn(1, frames, SENSES),
+        "senses": transformer.proprio_mean + 0.1 * torch.randn(1, frames, PROPRIO),
         "caption": (torch.rand(1, frames, 26) < 0.1).float(),
         "condition": 0.5 * torch.randn(1, frames, FollowPath.SIZE),
         "draws": torch.rand(1, frames, 24),

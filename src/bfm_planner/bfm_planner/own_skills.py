@@ -41,7 +41,7 @@ def add_skill(
     details: dict[str, Any],
     replace: bool = False,
 ) -> Skill:
-    """`source` is a motion, {"pose": ...} or {"reward": ...}. Only a proven skill is kept."""
+    """`source` is a motion, {"pose": ...} or {"reward": ...}. Only a validated skill is kept."""
     name = _checked_name(name, replace)
     entry = {"format_version": FORMAT_VERSION, **_described(source), **details}
     texts = [entry.get("description", ""), *entry.get("say", ())]

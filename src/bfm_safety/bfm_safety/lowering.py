@@ -2,28 +2,19 @@
 
 import numpy as np
 
-from bfm_core import Model, robot, rotations
+from bfm_core import Model
 from bfm_core.arrays import Array
-from bfm_core.robot.colliders import grounded
-
-
-def _pose(lean: float, **joints: float) -> Array:
-    """A symmetric pose on the floor, with the pelvis pitched forward by `lean` (rad)."""
-    angles = robot.per_joint(np.nan, **joints)
-    angles = np.where(np.isnan(angles), robot.STAND_POSE, angles)
-    for limb in (robot.RIGHT_LEG, robot.RIGHT_ARM):
-        angles[limb] = robot.mirror_joints(angles)[limb]
-    quat = rotations.from_rotvec(np.array([0.0, lean, 0.0]))
-    return grounded(np.concatenate([np.zeros(3), quat, angles]))
-
+from bfm_core.motion.posture import floor_pose
 
 # Each pose, and the seconds from the start at which it is asked for in full. Of the ways tried in
 # simulation this was the gentlest: sitting down backward or lying down lands twice as hard.
 STAND_TIME = 1.0
 WAYPOINTS = {
-    2.8: _pose(0.55, hip_pitch=-2.2, hip_roll=0.1, knee=2.4, ankle_pitch=-0.75),
-    3.8: _pose(0.3, hip_pitch=-1.3, hip_roll=0.1, ankle_pitch=-0.6, knee=2.7, shoulder_pitch=-0.8),
-    5.3: _pose(
+    2.8: floor_pose(0.55, hip_pitch=-2.2, hip_roll=0.1, knee=2.4, ankle_pitch=-0.75),
+    3.8: floor_pose(
+        0.3, hip_pitch=-1.3, hip_roll=0.1, ankle_pitch=-0.6, knee=2.7, shoulder_pitch=-0.8
+    ),
+    5.3: floor_pose(
         0.55,
         hip_pitch=-2.0,
         hip_roll=0.2,

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from bfm_core import Model, robot
-from bfm_core.generative.inpainting.contract import GOAL, LEAD, LONGEST_WAIT, SENSES, walking_share
+from bfm_core.generative.inpainting.contract import GOAL, LEAD, LONGEST_WAIT, PROPRIO, walking_share
 from bfm_core.generative.inpainting.points import BODIES, LEFT_FOOT, PELVIS
 from bfm_core.model.features import FEATURES
 from bfm_training.bounds import Positive
@@ -182,7 +182,7 @@ def delayed_latent(env: VecEnv, z: Tensor) -> None:
 
 
 def proprio(env: VecEnv) -> Tensor:
-    return env.proprio[:, : SENSES.size]  # a frame begins so, and the legs' speeds come first
+    return env.proprio[:, : PROPRIO.size]  # a frame begins so, and the legs' speeds come first
 
 
 def goal(env: VecEnv) -> Tensor:

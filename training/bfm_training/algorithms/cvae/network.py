@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from bfm_core import robot
-from bfm_core.generative.inpainting.contract import GOAL, LEAD, SENSES
+from bfm_core.generative.inpainting.contract import GOAL, LEAD, PROPRIO
 from bfm_core.generative.inpainting.points import BODIES, TWINS, body_points
 from bfm_core.model.features import FEATURES
 from bfm_training import mirror
@@ -37,7 +37,7 @@ def _text_mirror() -> Mirror:
 
 _KEYFRAME = Mirror.join(SCALAR, VECTOR, mirror.JOINTS)
 _INPUTS = Mirror.join(
-    *(mirror.of_layout(SENSES), LATENT, LATENT, _text_mirror()),
+    *(mirror.of_layout(PROPRIO), LATENT, LATENT, _text_mirror()),
     *[_per_body(VECTOR)] * 4,
     *[_per_body(Mirror.signs(1, 1))] * 2,
     *(_KEYFRAME, _KEYFRAME, VELOCITY, Mirror.signs(1, 1, 1), VELOCITY, SCALAR),
@@ -70,7 +70,7 @@ class InpaintingVae(nn.Module):
         )
         gravity, rest = np.array([0, 0, -1.0]), robot.STAND_POSE
         self.proprio_mean = constant(np.r_[np.zeros(3), gravity, rest, np.zeros(12)])
-        self.proprio_std = constant(np.repeat([2.0, 0.4, 0.8, 4.0], list(SENSES.sizes.values())))
+        self.proprio_std = constant(np.repeat([2.0, 0.4, 0.8, 4.0], list(PROPRIO.sizes.values())))
         self.rest_points = constant(body_points(_STAND))
         self.rest_keyframe = constant(np.r_[_STAND[2], gravity, rest])
         self.keyframe_std = constant(np.repeat([0.1, 0.2, 0.5], [1, 3, robot.NUM_JOINTS]))

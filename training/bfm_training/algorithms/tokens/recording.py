@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from bfm_core.arrays import Array
-from bfm_core.generative.tokens.layout import FRAME_RATE, RECENT_FRAMES, SENSES
+from bfm_core.generative.tokens.layout import FRAME_RATE, PROPRIO, RECENT_FRAMES
 from bfm_training.algorithms.tokens.transformer import PROPRIO_STD, TransformerInputs
 from bfm_training.env.draws import Draws
 from bfm_training.env.saving import Saveable
@@ -35,7 +35,7 @@ class SequenceBuffer(Saveable):
 
         self._frames, self._written = frames, 0
         self._recent = blank(torch.uint8, RECENT_FRAMES, scalars)
-        self._proprio, self._prompts = blank(torch.half, SENSES), blank(torch.half, prompt)
+        self._proprio, self._prompts = blank(torch.half, PROPRIO), blank(torch.half, prompt)
         self._age, self._codes = blank(torch.int32), blank(torch.uint8, scalars)
         self._loss_mask = blank(torch.bool)
 
@@ -82,7 +82,7 @@ class SequenceBuffer(Saveable):
         noise = input_noise * (noise + random.normal(count, 1, scalars)) / 2**0.5
         recent = self._recent[at] + noise.unfold(1, RECENT_FRAMES, 1).mT
         proprio = self._proprio[at] + input_noise * _PROPRIO_NOISE.on(random.device) * (
-            random.normal(count, length, SENSES) + random.normal(count, 1, SENSES)
+            random.normal(count, length, PROPRIO) + random.normal(count, 1, PROPRIO)
         )
         age = self._age[at].minimum(offsets)
         inputs = TransformerInputs(

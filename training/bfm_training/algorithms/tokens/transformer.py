@@ -9,7 +9,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from bfm_core import robot
-from bfm_core.generative.tokens.layout import RECENT_FRAMES, SENSES
+from bfm_core.generative.tokens.layout import PROPRIO, RECENT_FRAMES
 from bfm_training.algorithms.tokens.adapter import LoRAWeights
 from bfm_training.algorithms.tokens.head import TokenHead
 from bfm_training.algorithms.tokens.tokeniser import centred
@@ -37,7 +37,7 @@ class TransformerInputs(NamedTuple):
     """What is known before each of T frames of N robots."""
 
     recent: Tensor  # (N, T, RECENT_FRAMES, scalars): the codes that were played last
-    proprio: Tensor  # (N, T, SENSES)
+    proprio: Tensor  # (N, T, PROPRIO)
     caption: Tensor  # (N, T, labels)
     input_noise: Tensor  # (N, T, 1): the std, in levels, of the noise on `recent`
     age: Tensor  # (N, T): the earlier frames that belong to this episode
@@ -81,7 +81,7 @@ class Transformer(nn.Module):
     def __init__(self, sizes: TransformerSizes, labels: int) -> None:
         super().__init__()
         self.sizes, scalars, width = sizes, 2 * sizes.tokens, sizes.width
-        self.embed = nn.Linear(RECENT_FRAMES * scalars + SENSES + labels + 1, width)
+        self.embed = nn.Linear(RECENT_FRAMES * scalars + PROPRIO + labels + 1, width)
         self.layers = nn.ModuleList(_Layer(width, sizes.heads) for _ in range(sizes.layers))
         self.norm = nn.LayerNorm(width)
         self.carry = nn.Parameter(torch.zeros(RECENT_FRAMES * scalars, scalars))

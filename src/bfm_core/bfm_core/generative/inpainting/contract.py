@@ -12,7 +12,7 @@ from bfm_core.model.features import Layout
 
 PART, GRAPH = "inpainting", "network.onnx"
 LEAD, LONGEST_WAIT = 0.04, 2.0  # s ahead: the nearest and the farthest that a target is shown
-SENSES = Layout({"gyro": 3, "gravity": 3, "joint_angles": 29, "leg_speeds": 12})
+PROPRIO = Layout({"gyro": 3, "gravity": 3, "joint_angles": 29, "leg_speeds": 12})
 GOAL = Layout(
     {
         "points": 3 * len(BODIES),  # m, in the base frame as it will be when each is due
@@ -30,7 +30,7 @@ _WALKING_HEIGHTS = (0.48, 0.64)  # m of the pelvis: too low to walk, and high en
 
 
 def assumptions() -> dict[str, Any]:
-    return {"senses": SENSES.sizes, "goal": GOAL.sizes, "bodies": list(BODIES), "lead": LEAD}
+    return {"senses": PROPRIO.sizes, "goal": GOAL.sizes, "bodies": list(BODIES), "lead": LEAD}
 
 
 def keyframes_of(qpos: Array) -> Array:

@@ -114,7 +114,7 @@ class Generator(Behaviour):
         if self._guidance:
             inputs["recent"] += self._guidance.advance(self._codes[0, -1])
             inputs["caption"][0] = self._guidance.caption
-        inputs["senses"][:] = layout.senses_of(*situation[:4])
+        inputs["senses"][:] = layout.proprio_of(*situation[:4])
         inputs["draws"][:] = self._rng.random(inputs["draws"].shape)
         if not np.isfinite(inputs["senses"]).all():
             raise BfmError("the robot's readings hold NaN or infinity")

@@ -20,7 +20,7 @@ LEVELS = 16
 VOCABULARY_SIZE = LEVELS**2
 DECODED_FRAMES = 3  # the decoder reads a frame and those before it, so that latents join up
 RECENT_FRAMES = 2  # that the transformer reads at each position
-SENSES = 6 + 2 * robot.NUM_JOINTS
+PROPRIO = 6 + 2 * robot.NUM_JOINTS
 
 # What a part's manifest must state for this code to run its graphs.
 LAYOUT = {
@@ -43,6 +43,6 @@ def to_codes(tokens: Array) -> Array:
     return digits.reshape(*tokens.shape[:-1], -1).astype(np.float32)
 
 
-def senses_of(quat: Array, gyro: Array, q: Array, dq: Array) -> Array:
-    """(SENSES,): all that the transformer is told of the robot."""
+def proprio_of(quat: Array, gyro: Array, q: Array, dq: Array) -> Array:
+    """(PROPRIO,): all that the transformer is told of the robot."""
     return np.concatenate([gyro, rotations.gravity(quat), q, dq], dtype=np.float32)
