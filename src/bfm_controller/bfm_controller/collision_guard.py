@@ -12,6 +12,7 @@ from bfm_core import Model, rotations
 from bfm_core.arrays import Array
 from bfm_core.robot import CONTROL_RATE
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
+from bfm_core.rotations import rotate_xy
 from bfm_core.surroundings import OccupancyMap
 from bfm_ros.control_path import PERIOD, Control, ControlState, tilt_of
 from bfm_ros.odometry import OdometryMonitor, Pose
@@ -139,7 +140,7 @@ class CollisionGuard:
         """Forward and left, in m/s."""
         if poses is not None:
             step = (poses[1, :2] - poses[0, :2]) * CONTROL_RATE / _EVERY
-            previewed = _turned(step, -float(rotations.twist(poses[0, 3:7])))
+            previewed = rotate_xy(step, -float(rotations.twist(poses[0, 3:7])))
             # The preview may stumble where the robot does not, and may lag behind the latents.
             asked = self._read_velocity(z) if self._read_velocity else previewed
             return min(previewed, asked, key=lambda velocity: math.hypot(*velocity))
@@ -147,7 +148,7 @@ class CollisionGuard:
             return mux.velocity[:2]
         if self._read_velocity:
             return self._read_velocity(z)
-        return _turned(self._pose.velocity[:2], -self._heading) if self._pose else np.zeros(2)
+        return rotate_xy(self._pose.velocity[:2], -self._heading) if self._pose else np.zeros(2)
 
     def _lost_map(self, mux: PromptMux) -> str:
         """What began with a camera does not go on without: that is for someone to decide."""
@@ -235,7 +236,7 @@ class CollisionGuard:
         return described(hit, self._pose.position, self._heading)
 
     def _to_odom(self, vector: Array) -> Array:
-        return _turned(vector, self._heading)
+        return rotate_xy(vector, self._heading)
 
 
 def _coming_poses(mux: PromptMux) -> Array | None:
@@ -256,8 +257,3 @@ def _placed(poses: Array, position: Array, heading: float) -> Array:
     placed[:, :2] += position[:2]
     placed[:, 3:7] = rotations.multiply(turn, poses[:, 3:7])
     return placed
-
-
-def _turned(vector: Array, angle: float) -> Array:
-    turned = complex(*vector) * complex(math.cos(angle), math.sin(angle))
-    return np.array([turned.real, turned.imag])

@@ -1,5 +1,7 @@
 """Unit quaternions in w, x, y, z order, batched over any leading axes. Angles are in radians."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -50,6 +52,13 @@ def rotate(quat: Array, vector: Array) -> Array:
 def rotate_inverse(quat: Array, vector: Array) -> Array:
     """Takes a vector from the world to the rotated frame."""
     return rotate(conjugate(quat), vector)
+
+
+def rotate_xy(vector: Array, angle: float) -> Array:
+    """One vector turned about the vertical. What follows its x and y is kept."""
+    cos, sin = math.cos(angle), math.sin(angle)
+    x, y, *rest = vector
+    return np.array([cos * x - sin * y, sin * x + cos * y, *rest])
 
 
 def gravity(quat: Array) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.robot.colliders import COLLIDERS, RADII, SOLES, collider_ends, collider_heights
-from bfm_core.robot.kinematics import FEET, JOINT_AXES, BodyPoses, forward_kinematics
+from bfm_core.robot.kinematics import FEET, LEG_JOINTS, BodyPoses, forward_kinematics, leg_jacobians
 from bfm_core.robot.urdf import links
 from bfm_perception.foot_filter import FootFilter
 from bfm_perception.resting import RestingContact
@@ -19,7 +19,6 @@ IMU_POSITION = links()["imu_in_pelvis"].position
 MAX_STEP = 0.2  # s; after a longer gap the feet may be anywhere
 LONGEST_FLIGHT = 0.7  # s
 LOWEST, LEAST_UPRIGHT = 0.25, 0.2  # m above the soles, and the cosine of the tilt, when on its feet
-LEG_JOINTS = np.arange(robot.LEGS.stop).reshape(2, -1)
 
 # The corners of the soles are the ends of their capsules' axes, in the feet's frames.
 CORNERS = np.array([[COLLIDERS[i].start, COLLIDERS[i].end] for i in SOLES.flat]).reshape(-1, 3)
@@ -108,10 +107,7 @@ def _contact(poses: BodyPoses, corners: Array, tau: Array) -> Array:
 
 def _foot_loads(poses: BodyPoses, tau: Array) -> Array:
     """The upward force (N) on each foot that best explains its leg's motor torques."""
-    bodies = LEG_JOINTS + 1
-    axes = np.einsum("ljxy,ljy->ljx", poses.rotations[bodies], JOINT_AXES[LEG_JOINTS])
-    levers = poses.positions[FEET, None] - poses.positions[bodies]
-    jacobians = np.concatenate([np.cross(axes, levers), axes], axis=-1)
+    jacobians = leg_jacobians(poses)
     transposed = jacobians.swapaxes(1, 2)
     damped = transposed @ jacobians + 1e-4 * np.eye(6)  # a straight knee is singular
     return -np.linalg.solve(damped, transposed @ tau[LEG_JOINTS, None])[:, 2, 0]

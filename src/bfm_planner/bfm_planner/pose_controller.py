@@ -11,6 +11,7 @@ import numpy as np
 from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
+from bfm_core.rotations import rotate_xy
 from bfm_planner.plan import WALK_SPEED, Arc, Move, Turn, Walk
 
 USUAL = np.array([[-0.45, -0.3, -0.9], [0.7, 0.3, 0.9]])  # the range of a step with no speed
@@ -78,13 +79,13 @@ class PoseController:
             angle = math.radians(step.degrees)
             radius = math.copysign(step.radius, angle) if isinstance(step, Arc) else 0.0
             change = np.array([radius * math.sin(angle), radius * (1 - math.cos(angle)), angle])
-        self.target = start + turned(change, start[2])
+        self.target = start + rotate_xy(change, start[2])
         axis = np.abs(cruise).argmax() if isinstance(step, Walk) else 2
         deadline = self.time + 3 * abs(change[axis] / (cruise[axis] or 1.0)) + SPARE_TIME
         if isinstance(step, Arc):
             yield from self._circle(start, radius, cruise, deadline)
             cruise = STILL
-        yield from self.reach(deadline, cruise, turned(cruise, start[2]))
+        yield from self.reach(deadline, cruise, rotate_xy(cruise, start[2]))
 
     def reach(self, deadline: float, cruise: Array = STILL, line: Array = STILL) -> Velocities:
         """Goes to the target, comes to rest, and goes again if need be.
@@ -110,7 +111,7 @@ class PoseController:
 
     def _circle(self, start: Array, radius: float, cruise: Array, deadline: float) -> Velocities:
         """Until nearly round. The radius is negative for a circle to the right."""
-        centre = (start + turned(np.array([0.0, radius, 0.0]), start[2]))[:2]
+        centre = (start + rotate_xy(np.array([0.0, radius, 0.0]), start[2]))[:2]
         tangent = start[2]
         while (self.target[2] - tangent) * radius > 0.2 and self.time <= deadline:
             x, y = (self.pose[:2] - centre) / radius
@@ -133,7 +134,7 @@ class PoseController:
             left = float(error[:2] @ line) / speed
             wanted = min(GAIN[0] * left, speed, math.sqrt(2 * BRAKING * abs(left)))
             pull[:2] += (wanted - GAIN[0] * left) * line / speed
-        error, pull = turned(error, -self.pose[2]), turned(pull, -self.pose[2])
+        error, pull = rotate_xy(error, -self.pose[2]), rotate_xy(pull, -self.pose[2])
         asked = pull + self._integral
         velocity = np.clip(asked, *limits)
         # Integrate only what is not saturated, and forget it when the error changes sign.
@@ -141,8 +142,3 @@ class PoseController:
         keep = (velocity == asked) & (error * grown > 0) & (np.abs(GAIN * error) < INTEGRAL_LIMIT)
         self._integral = np.where(keep, np.clip(grown, -INTEGRAL_LIMIT, INTEGRAL_LIMIT), 0.0)
         return velocity
-
-
-def turned(move: Array, angle: float) -> Array:
-    cos, sin = math.cos(angle), math.sin(angle)
-    return np.array([cos * move[0] - sin * move[1], sin * move[0] + cos * move[1], move[2]])

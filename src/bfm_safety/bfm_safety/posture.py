@@ -6,7 +6,7 @@ import numpy as np
 
 from bfm_core import robot
 from bfm_core.arrays import Array
-from bfm_core.robot.kinematics import FEET, JOINT_AXES, forward_kinematics
+from bfm_core.robot.kinematics import LEG_JOINTS, forward_kinematics, leg_jacobians
 from bfm_core.robot.mass import MASSES
 from bfm_ros.control_path import ControlState
 from bfm_safety.conditions import Spell, worst_joint
@@ -54,12 +54,7 @@ def foot_load(state: ControlState) -> float:
     """The upward force (N) on both feet that best explains the legs' torques."""
     poses = forward_kinematics(np.concatenate([np.zeros(3), state.quat, state.q]))
     total = 0.0
-    for leg, foot in zip((robot.LEFT_LEG, robot.RIGHT_LEG), FEET, strict=True):
-        bodies = np.arange(leg.start, leg.stop) + 1
-        axes = np.einsum("jxy,jy->jx", poses.rotations[bodies], JOINT_AXES[leg])
-        jacobian = np.hstack(
-            [np.cross(axes, poses.positions[foot] - poses.positions[bodies]), axes]
-        )
+    for jacobian, leg in zip(leg_jacobians(poses), LEG_JOINTS, strict=True):
         total -= np.linalg.lstsq(jacobian, state.tau[leg], rcond=1e-3)[0][2]
     return float(total) - HANGING_LOAD
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
-from bfm_core.robot.joints import JOINT_NAMES
+from bfm_core.robot.joints import JOINT_NAMES, LEGS
 from bfm_core.robot.urdf import links
 
 _BY_JOINT = {link.joint.name: link for link in links().values() if link.joint}
@@ -21,6 +21,7 @@ JOINT_OFFSETS = np.array([link.position for link in _MOVING_LINKS])  # m, in the
 TORSO = BODY_NAMES.index("torso_link")
 FEET = [BODY_NAMES.index(f"{side}_ankle_roll_link") for side in ("left", "right")]
 HANDS = [BODY_NAMES.index(f"{side}_wrist_yaw_link") for side in ("left", "right")]
+LEG_JOINTS = np.arange(LEGS.stop).reshape(2, -1)
 
 
 def _rodrigues_terms(quat: Array, axis: Array) -> Array:
@@ -91,6 +92,14 @@ def _place_one(qpos: Array) -> BodyPoses:
     while ancestors.min() < _WORLD:
         frames, ancestors = frames[ancestors] @ frames, ancestors[ancestors]
     return BodyPoses(frames[:_WORLD, :3, 3], frames[:_WORLD, :3, :3])
+
+
+def leg_jacobians(poses: BodyPoses) -> Array:
+    """For one pose: each foot's linear and angular velocity by its leg's joints, (2, joints, 6)."""
+    bodies = LEG_JOINTS + 1
+    axes = np.einsum("ljxy,ljy->ljx", poses.rotations[bodies], JOINT_AXES[LEG_JOINTS])
+    levers = poses.positions[FEET, None] - poses.positions[bodies]
+    return np.concatenate([np.cross(axes, levers), axes], axis=-1)
 
 
 def body_velocity(poses: BodyPoses, qvel: Array, body: int) -> tuple[Array, Array]:
