@@ -25,6 +25,7 @@ def _number(kind: type, allowed: Callable[[Any], bool], wanted: str) -> Callable
 
 
 seconds = _number(float, lambda value: 0 < value < math.inf, "a number of seconds above 0")
+_metres = _number(float, lambda value: 0 < value < math.inf, "a distance above 0, in metres")
 count = _number(int, lambda value: 0 < value <= 10_000, "a whole number from 1 to 10000")
 port = _number(int, lambda value: 0 <= value < 2**16, "a port from 0 to 65535")
 seed = _number(int, lambda value: 0 <= value <= MAX_SEED, f"a whole number from 0 to {MAX_SEED}")
@@ -60,12 +61,6 @@ def add_stack_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         help="refuse a prompt that needs more floor all round (default: 1.5 on a G1, else any)",
     )
-
-
-def _metres(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a distance above 0, in metres")
-    return float(text)
 
 
 def add_replace_argument(parser: argparse.ArgumentParser) -> None:

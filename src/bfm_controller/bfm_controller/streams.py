@@ -6,18 +6,17 @@ EXPIRY = 0.5  # s
 
 
 class Stream:
-    def __init__(self, expiry: float = EXPIRY) -> None:
-        self._expiry = expiry
+    def __init__(self) -> None:
         self._value: Array | None = None
         self._heard = float("-inf")
         self.muted = False
 
     def put(self, now: float, value: Array) -> None:
-        self.muted = self.muted and now - self._heard <= self._expiry and bool(value.any())
+        self.muted = self.muted and now - self._heard <= EXPIRY and bool(value.any())
         self._value, self._heard = value, now
 
     def get(self, now: float) -> Array | None:
-        return self._value if 0 <= now - self._heard <= self._expiry and not self.muted else None
+        return self._value if 0 <= now - self._heard <= EXPIRY and not self.muted else None
 
     def age(self, now: float) -> float:
         """Of the value in force; 0 if there is none."""

@@ -143,8 +143,7 @@ class Canvas:
 class Renderer:
     """Draws poses through a camera that follows the robot over 0.5 m tiles, or through a `scene`.
 
-    Without meshes it draws the colliders, about ten times faster. `azimuth` is the direction in
-    which the camera looks, in degrees from the world's x axis.
+    Without meshes it draws the colliders, about ten times faster.
     """
 
     def __init__(
@@ -152,14 +151,13 @@ class Renderer:
         width: int = 480,
         height: int = 368,
         meshes: bool = True,
-        azimuth: float = 135.0,
         scene: mujoco.MjSpec | None = None,
     ) -> None:
         self._canvas = Canvas(scene or mjcf.build_spec(meshes=meshes), width, height)
         self._canvas.options.geomgroup[mjcf.COLLIDER_GROUP] = not meshes
         self._view = view = mujoco.MjvCamera()
         view.distance, view.elevation = (3.4, -24.0) if scene else (2.3, -12.0)
-        view.azimuth = azimuth
+        view.azimuth = 135.0  # where it looks, in degrees from the world's x axis
         self._groups = self._canvas.model.geom_group.copy()
 
     def render(self, qpos: Array) -> Array:
@@ -226,13 +224,12 @@ def write_contact_sheet(
     labels: Sequence[str] = (),
     columns: int = 8,
     meshes: bool = True,
-    azimuth: float = 135.0,
     replace: bool = False,
 ) -> None:
     """Writes one picture with a labelled tile for each pose."""
     width, height = 180, 220
     sheet = Image.new("RGB", (columns * width, -(-len(poses) // columns) * height), "white")
-    with Renderer(width, height, meshes, azimuth) as renderer:
+    with Renderer(width, height, meshes) as renderer:
         for index, qpos in enumerate(poses):
             tile = Image.fromarray(renderer.render(qpos))
             if index < len(labels):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 Record = dict[str, Any]
-_RELATIONS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge, ">": operator.gt}
+RELATIONS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge, ">": operator.gt}
 
 
 class SkippedError(Exception):
@@ -28,7 +28,7 @@ class Check:
     def met(self) -> bool | None:
         if self.limit is None:
             return None
-        return self.value is not None and bool(_RELATIONS[self.relation](self.value, self.limit))
+        return self.value is not None and bool(RELATIONS[self.relation](self.value, self.limit))
 
 
 @dataclass
@@ -47,6 +47,10 @@ def mean(values: Iterable[Any]) -> float | None:
     """The mean of the values that are not None, or None if there are none."""
     known = [value for value in values if value is not None]
     return float(np.mean(known)) if known else None
+
+
+def means(records: list[Record], *keys: str) -> Record:
+    return {key: mean(record[key] for record in records) for key in keys}
 
 
 def grouped(records: list[Record], *keys: str) -> dict[Any, list[Record]]:

@@ -1,33 +1,30 @@
 """The planner's parameters, which `bfm plan` reads too, with no ROS."""
 
 import os
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from bfm_core.errors import InputError
+from bfm_ros.settings import setting
 
 _FROM_VARIABLES = ("sentence_", "backend", "llm_", "groot_")
 _FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
-def _setting(default: Any, description: str) -> Any:
-    return field(default=default, metadata={"description": description})
-
-
 @dataclass(frozen=True)
 class Settings:
-    model: str = _setting("", "Folder of the controller's model bundle; empty for the shipped one")
-    silence_timeout: float = _setting(15.0, "Fail a plan after this many seconds without a state")
-    sentence_model: str = _setting("", 'Hub name or folder of the sentence model, or "none"')
-    backend: str = _setting("", "Name of a planner backend from another package, to plan with that")
-    llm_url: str = _setting("", "Base URL of an OpenAI-compatible server, to plan with that")
-    llm_model: str = _setting("", "The model to ask that server for")
-    llm_timeout: float = _setting(30.0, "Seconds to wait for its plan")
-    llm_camera: bool = _setting(False, "Send it the camera's image with each sentence")
-    groot_server: str = _setting("", "HOST:PORT of a GR00T policy server, to let that drive")
-    groot_timeout: float = _setting(5.0, "Seconds to wait for each of its replies")
-    groot_seconds: float = _setting(60.0, "Seconds for which it drives on one sentence")
-    groot_rate: float = _setting(50.0, "Actions a second in its chunks")
+    model: str = setting("", "Folder of the controller's model bundle; empty for the shipped one")
+    silence_timeout: float = setting(15.0, "Fail a plan after this many seconds without a state")
+    sentence_model: str = setting("", 'Hub name or folder of the sentence model, or "none"')
+    backend: str = setting("", "Name of a planner backend from another package, to plan with that")
+    llm_url: str = setting("", "Base URL of an OpenAI-compatible server, to plan with that")
+    llm_model: str = setting("", "The model to ask that server for")
+    llm_timeout: float = setting(30.0, "Seconds to wait for its plan")
+    llm_camera: bool = setting(False, "Send it the camera's image with each sentence")
+    groot_server: str = setting("", "HOST:PORT of a GR00T policy server, to let that drive")
+    groot_timeout: float = setting(5.0, "Seconds to wait for each of its replies")
+    groot_seconds: float = setting(60.0, "Seconds for which it drives on one sentence")
+    groot_rate: float = setting(50.0, "Actions a second in its chunks")
 
     @property
     def uses_server(self) -> bool:

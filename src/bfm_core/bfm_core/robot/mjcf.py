@@ -50,11 +50,9 @@ def build_spec(
     return spec
 
 
-def build_model(
-    timestep: float = 0.005, meshes: bool = False, robot_spec: RobotSpec = G1
-) -> mujoco.MjModel:
+def build_model(timestep: float = 0.005, robot_spec: RobotSpec = G1) -> mujoco.MjModel:
     """The compiled `build_spec`."""
-    return build_spec(timestep, meshes, robot_spec).compile()
+    return build_spec(timestep, robot_spec=robot_spec).compile()
 
 
 def set_gains(model: mujoco.MjModel, kp: Array, kd: Array) -> None:

@@ -9,7 +9,6 @@ from bfm_core.generative.behaviour import behaving
 from bfm_core.generative.inpainting.points import LEFT_HAND, RIGHT_HAND, body_points
 from bfm_core.generative.route import random_waypoints
 from bfm_core.rollout import has_fallen, steps_in
-from bfm_core.simulation import Sensors
 from bfm_eval.bench import Bench
 from bfm_eval.generative.odometry import locator
 from bfm_eval.generative.tally import share_met, tallied
@@ -44,13 +43,8 @@ def _follow(bench: Bench, path: int, terrain: Terrain, held: bool) -> Record:
     goal = PartialGoal(hands if held else (), waypoints=waypoints, frame="odom")
     behaviour = Inpainter(bench.model, goal)
     body = terrain.body(int(rng.integers(2**32)), bench.robot_spec)
-    odometry, places, poses = locator(body, path), list[Array](), list[Array]()
-
-    def locate(sensors: Sensors) -> Array:
-        places.append(odometry(sensors))
-        return places[-1]
-
-    driver, fell = behaving(bench.model, behaviour, locate), False
+    places, poses = list[Array](), list[Array]()
+    driver, fell = behaving(bench.model, behaviour, locator(body, path, places)), False
     try:
         while not (behaviour.done or fell):  # it gives up by itself if it gets nowhere
             body.step(driver.act(len(poses), body.sense()))

@@ -206,14 +206,8 @@ def _push(bench: Bench, seed: int, count: int) -> Record:
 def _follow(bench: Bench, seed: int) -> Record:
     waypoints = random_waypoints(bench.rng(seed, 3), _PATH_LENGTH)
     generator, places = _generator(bench, "", seed, FollowPath(waypoints)), list[Array]()
-
-    def locate(sensors: Sensors) -> Array:
-        places.append(odometry(sensors))
-        return places[-1]
-
-    driver = behaving(bench.model, generator, locate)
-    body = bench.body(driver, seed)
-    odometry = locator(body, seed)
+    body = bench.body(behaving(bench.model, generator), seed)
+    driver = behaving(bench.model, generator, locator(body, seed, places))
     with suppress(BfmError):  # it gave up
         roll_out(body, driver, steps_in(6 * _PATH_LENGTH), stop=lambda *_: generator.done)
     return {

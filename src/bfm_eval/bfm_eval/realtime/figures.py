@@ -1,9 +1,8 @@
 """A measured figure beside its target."""
 
-import operator
 from typing import NamedTuple
 
-_RELATIONS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge}
+from bfm_eval.results import RELATIONS
 
 
 class Figure(NamedTuple):
@@ -14,7 +13,7 @@ class Figure(NamedTuple):
 
     @property
     def met(self) -> bool | None:
-        return bool(_RELATIONS[self.relation](self.value, self.limit)) if self.relation else None
+        return bool(RELATIONS[self.relation](self.value, self.limit)) if self.relation else None
 
     def __str__(self) -> str:
         verdict = {True: "met", False: "MISSED", None: ""}[self.met]

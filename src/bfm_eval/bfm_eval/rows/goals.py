@@ -8,7 +8,7 @@ from bfm_core.rollout import prompted, roll_out, steps_in
 from bfm_eval import metrics
 from bfm_eval.bench import Bench
 from bfm_eval.clips import lafan_clips
-from bfm_eval.results import Check, Record, Result, mean
+from bfm_eval.results import Check, Record, Result, mean, means
 
 _REACH, _HOLD = steps_in(3), steps_in(2)
 _HELD_ERROR = 0.15  # rad
@@ -46,10 +46,7 @@ def goals(bench: Bench) -> Result:
     summary = {
         "poses": len(episodes),
         "falls": sum(episode["fell"] for episode in episodes),
-        **{
-            key: mean(episode[key] for episode in episodes)
-            for key in ("joint_error", "contact_agreement", "drift", "jerk")
-        },
+        **means(episodes, "joint_error", "contact_agreement", "drift", "jerk"),
     }
     held = mean(episode["held"] for episode in episodes)
     return Result([Check("share held within 0.15 rad", held, ">=", 0.9)], [summary], episodes)

@@ -16,7 +16,7 @@ from bfm_core.rollout import steps_in
 from bfm_eval import metrics
 from bfm_eval.bench import Bench
 from bfm_eval.clips import held_out_clips
-from bfm_eval.results import Check, Record, Result, SkippedError, grouped, mean
+from bfm_eval.results import Check, Record, Result, SkippedError, grouped, means
 from bfm_training.env.randomisation import Randomisation
 from bfm_training.env.robots import Robots
 from bfm_training.motion_lib.variety import random_stances
@@ -64,7 +64,7 @@ def isaac_lab(bench: Bench) -> Result:
             "simulator": sim,
             "robots": len(group),
             "lost": sum(episode["lost"] for episode in group),
-            **{key: mean(episode[key] for episode in group) for key in _ERRORS},
+            **means(group, *_ERRORS),
         }
         for task, of_task in grouped(episodes, "task").items()
         for sim, group in grouped(of_task, "simulator").items()

@@ -10,7 +10,7 @@ from bfm_eval import metrics
 from bfm_eval.bench import Bench
 from bfm_eval.clips import held_out_clips, lafan_clips
 from bfm_eval.drivers import MODEL, TEACHER, TWIST2
-from bfm_eval.results import Check, Record, Result, grouped, mean
+from bfm_eval.results import Check, Record, Result, grouped, means
 
 WINDOW_STEPS = steps_in(10)
 _LOOK_AHEAD = steps_in(2)  # frames after a window that a policy may see
@@ -78,10 +78,7 @@ def _track_all(bench: Bench, every: list[Window], quick: int) -> tuple[Result, d
             "policy": policy,
             "windows": len(group),
             "survived": sum(episode["survived"] for episode in group),
-            **{
-                key: mean(episode[key] for episode in group)
-                for key in ("joint_error", "contact_agreement", "drift", "jerk")
-            },
+            **means(group, "joint_error", "contact_agreement", "drift", "jerk"),
         }
         for policy, group in grouped(episodes, "policy").items()
     ]

@@ -8,7 +8,7 @@ from bfm_core.simulation import REALISTIC
 from bfm_eval import metrics
 from bfm_eval.bench import Bench
 from bfm_eval.drivers import HOLOSOMA, MODEL
-from bfm_eval.results import Check, Record, Result, grouped, mean
+from bfm_eval.results import Check, Record, Result, grouped, means
 
 LOWEST, HIGHEST = np.array([-0.6, -0.4, -1.2]), np.array([1.5, 0.4, 1.2])  # vx, vy, yaw rate
 _SLOW = np.array([0.2, 0.15, 0.3])
@@ -47,10 +47,7 @@ def velocity(bench: Bench) -> Result:
             "range": span,
             "commands": len(group),
             "falls": sum(episode["fell"] for episode in group),
-            **{
-                key: mean(episode[key] for episode in group)
-                for key in ("speed_error", "yaw_rate_error", "jerk")
-            },
+            **means(group, "speed_error", "yaw_rate_error", "jerk"),
         }
         for (policy, span), group in grouped(episodes, "policy", "range").items()
     ]
