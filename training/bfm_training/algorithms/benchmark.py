@@ -53,7 +53,7 @@ def measure(seconds: float, teacher: str | None) -> Iterator[tuple[Any, ...]]:
             "track": {"evaluation_steps": _NEVER},
             "fb-cpr": {"schedule": {"measure_steps": _NEVER, "reweight_steps": _NEVER}},
             "inpainting": {"reaches": 40},
-            "tokens": {"walks": 2},
+            "tokens": {"walks": 2, "tokeniser_updates": 1},
             "adapter": {"warm_up_updates": 1},
         }
         for label, values in runs.items():
