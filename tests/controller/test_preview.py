@@ -17,6 +17,7 @@ from bfm_core.robot.colliders import grounded
 from bfm_core.robot.limiter import JumpLimiter, jump_size
 from bfm_core.rollout import prompted, roll_out
 from bfm_core.simulation import REALISTIC, SimulatedRobot
+from bfm_eval import EvalSettings, evaluate
 from bfm_motion.checking import simulate
 
 
@@ -108,6 +109,14 @@ def test_a_stop_is_quicker_than_the_blend_of_a_prompt_that_travels(model):
     sequence = LatentSequence(model.velocity(1.5, 0, 0)[None], 0.0, blend_out=2.0)
     trial = run_trial(model, sequence, REALISTIC, stop_at=2.5)
     assert not trial.failure and travel(trial.qpos[125:]) < 1.2
+
+
+def test_the_benchmark_plays_what_passes_and_nothing_else(run, tmp_path):
+    run.save(tmp_path / "run.bfm")
+    Motion([robot.stand_qpos(), lying(), lying()], fps=2).save(tmp_path / "drop.bfm")
+    row = evaluate(EvalSettings(clips=tmp_path, quick=True), ["preview"]).rows["preview"]
+    assert row.summary == [{"clips": 2, "passed": 1}]
+    assert all(check.met for check in row.checks), row.checks
 
 
 def test_a_cancelled_preview_holds_up_no_later_prompt(model):
