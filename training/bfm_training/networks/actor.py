@@ -39,7 +39,6 @@ class ActorNetwork(nn.Module):
         self, widths: Sequence[int], further: Mapping[str, ObservationTerm] | None = None
     ) -> None:
         super().__init__()
-        self.widths = tuple(widths)
         self.net = SymmetricMlp(mirror.Mirror.join(OBSERVATION, LATENT), widths, mirror.JOINTS)
         self.further = nn.ModuleDict()
         for name, term in (further or {}).items():

@@ -35,4 +35,3 @@ class Table:
 
 KP, KD, TORQUE_LIMIT = Table(robot.KP), Table(robot.KD), Table(robot.TORQUE_LIMIT)
 LOWER, UPPER = Table(robot.LOWER), Table(robot.UPPER)
-STAND_QPOS = Table(robot.stand_qpos())
