@@ -212,7 +212,7 @@ def test_a_bundle_without_the_part_loads_and_says_what_it_lacks(model, tmp_path)
         ({"files": {"network.onnx": "0" * 64}}, "damaged"),
         ({"files": {}}, "damaged"),
         ({"settings": {}}, "other inputs"),
-        ({"extra": 1}, "exactly"),
+        ({"extra": 1}, "unknown key"),
     ],
 )
 def test_a_part_that_does_not_fit_is_refused(model, tmp_path, change, cause):

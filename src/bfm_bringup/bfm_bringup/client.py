@@ -179,7 +179,7 @@ class Client:
         if not self.wait(is_ready, timeout):
             raise BfmError(
                 f"nothing offers `{self.node.resolve_topic_name(name)}` on ROS domain "
-                f" {self._context.get_domain_id()}: "
+                f"{self._context.get_domain_id()}: "
                 "start the stack with `bfm up`"
             )
 

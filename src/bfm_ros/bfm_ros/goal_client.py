@@ -43,13 +43,15 @@ class SentGoal:
 
 
 class GoalClient:
-    """It renews the lease of each goal for as long as its node spins."""
+    """It renews the lease of each prompt for as long as its node spins."""
 
     def __init__(self, node: Node, action: Any, name: str) -> None:
         self._action, self._server = action, SERVERS[name.rpartition("/")[2]]
         self._client = ActionClient(node, action, name)
         self._open: dict[bytes, SentGoal] = {}
-        self._lease = node.create_publisher(UUID, lease_topic(name), qos.RELIABLE)
+        self._renew: Callable[[UUID], None] = lambda _: None
+        if self._server == "controller":  # a plan ends by itself, so it is no lease
+            self._renew = node.create_publisher(UUID, lease_topic(name), qos.RELIABLE).publish
         node.create_subscription(UUID, heartbeat_topic(name), self._on_heartbeat, qos.ANY_RECENT)
         node.create_timer(HEARTBEAT_PERIOD, self._on_tick)
 
@@ -61,10 +63,10 @@ class GoalClient:
         self._open[bytes(sent.id.uuid)] = sent
 
         def relay(message: Any) -> None:
-            self._lease.publish(sent.id)  # a simulator in lockstep outruns the timer
+            self._renew(sent.id)  # a simulator in lockstep outruns the timer
             on_feedback(message.feedback)
 
-        self._lease.publish(sent.id)
+        self._renew(sent.id)
         reply = self._client.send_goal_async(goal, relay, sent.id)
         reply.add_done_callback(lambda _: self._on_heartbeat(sent.id))
         return sent
@@ -86,7 +88,7 @@ class GoalClient:
     def _on_tick(self) -> None:
         now = time.monotonic()
         for sent in list(self._open.values()):
-            self._lease.publish(sent.id)
+            self._renew(sent.id)
             if sent.silence.expired(now):
                 sent.handle.cancel_goal_async()  # in case it wakes up
                 self._give_up(sent, "has gone" if sent.accepted else "does not answer")
