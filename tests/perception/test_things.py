@@ -11,6 +11,7 @@ from bfm_perception.perceiver import Perceiver
 from bfm_perception.segmentation import segment_in
 from bfm_perception.shapes import SHAPES, shape_factors
 from bfm_perception.walls import walls_in
+from bfm_ros.control_path import ControlState
 from bfm_sim.rooms import PAINTS
 from bfm_sim.scene import Scene
 
@@ -18,6 +19,15 @@ BALL_AND_CUBE = """
     <geom size='0.1' pos='1.5 0.5 0.1' rgba='1 0 0 1'/>
     <geom type='box' size='0.15 0.15 0.15' pos='1.4 -0.5 0.15' euler='0 0 30' rgba='0 0 1 1'/>
 """
+
+
+def located_perceiver(detector):
+    """Its odometry vouches for the moment of every photograph."""
+    perceiver, upright = Perceiver(lambda: detector, 0.0), np.eye(4)[0]
+    blank = ControlState(*[0] * len(ControlState._fields))
+    perceiver.odometry.clock.tick(blank._replace(stamp=(0, 0), quat=upright))
+    perceiver.odometry.on_odometry(0.0, np.zeros(3), upright, np.zeros(3))
+    return perceiver
 
 
 def look(perceiver, shot, name):
@@ -110,7 +120,7 @@ def test_a_lamps_shade_leads_down_to_the_floor(photograph):
 
 
 def test_things_are_found_by_kind_and_colour_and_forgotten_when_gone(detector, photograph):
-    perceiver, shot = Perceiver(lambda: detector, 0.0), photograph(BALL_AND_CUBE)
+    perceiver, shot = located_perceiver(detector), photograph(BALL_AND_CUBE)
     (first,) = look(perceiver, shot, "red ball").things
     np.testing.assert_allclose(first.centre, [1.5, 0.5, 0.1], atol=0.04)
     np.testing.assert_allclose(
@@ -129,7 +139,7 @@ def test_things_are_found_by_kind_and_colour_and_forgotten_when_gone(detector, p
 
 
 def test_furniture_is_told_apart(detector, photograph):
-    perceiver, truth = Perceiver(lambda: detector, 0.0), Scene("room").centres()
+    perceiver, truth = located_perceiver(detector), Scene("room").centres()
     shot = photograph("room", x=0.3, yaw=1.5, waist_pitch=-0.48)
     look(perceiver, shot, "")
     for name, real in (("couch", "green sofa"), ("lamp", "lamp")):
