@@ -2,11 +2,12 @@
 
 import ast
 import sys
-import tomllib
 from pathlib import Path
 
+import tomlkit
+
 ROOT = Path(__file__).resolve().parents[2]
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+PROJECT = tomlkit.parse((ROOT / "pyproject.toml").read_text()).unwrap()["project"]
 PACKAGES = sorted(path.parent for path in ROOT.glob("src/*/setup.py"))
 
 # Each library from PyPI: its name there, and rosdep's key if Ubuntu packages it.

@@ -2,7 +2,6 @@
 
 import ast
 import configparser
-import contextlib
 import runpy
 from collections import Counter
 from unittest import mock
@@ -20,7 +19,8 @@ each_package = pytest.mark.parametrize("package", PACKAGES, ids=lambda package: 
 
 
 def setup_of(package):
-    with contextlib.chdir(package), mock.patch("setuptools.setup") as setup:
+    with pytest.MonkeyPatch.context() as patch, mock.patch("setuptools.setup") as setup:
+        patch.chdir(package)
         runpy.run_path("setup.py")
     return setup.call_args.kwargs
 

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any
 
 import rclpy
 from rclpy.context import Context
@@ -56,7 +56,7 @@ class Client:
         self._actions: dict[str, GoalClient] = {}
         self._statuses: deque[SafetyStatus] | None = None
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Client":
         return self
 
     def __exit__(self, *_: object) -> None:

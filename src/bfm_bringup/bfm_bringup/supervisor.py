@@ -9,7 +9,6 @@ import time
 from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import Self
 
 from bfm_bringup.nodes import REMAPPINGS, NodeSpec, StackOptions, stack_nodes
 from bfm_core.errors import BfmError
@@ -62,7 +61,7 @@ class Stack:
         self._nodes = {node.name: node for node in nodes or stack_nodes(options)}
         self._restarts: dict[str, list[float]] = {name: [] for name in self._nodes}
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Stack":
         try:
             for name in self._nodes:
                 self.start(name)

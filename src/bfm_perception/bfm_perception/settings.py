@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass, replace
-from typing import Self
 
 from bfm_ros.settings import setting
 
@@ -14,7 +13,7 @@ class Settings:
     detector_model: str = setting(DEFAULT_MODEL, "Hub name or folder of an OWL-ViT detector")
     glance_period: float = setting(4.0, "Least seconds between two unasked looks; 0 for none")
 
-    def with_variables(self) -> Self:
+    def with_variables(self) -> "Settings":
         """A detector that is at its default is taken from BFM_DETECTOR_MODEL, if that is set."""
         named = os.environ.get("BFM_DETECTOR_MODEL", "").strip()
         is_open = self.detector_model == DEFAULT_MODEL

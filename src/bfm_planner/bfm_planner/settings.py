@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any
 
 from bfm_core.errors import InputError
 from bfm_ros.settings import setting
@@ -34,7 +34,7 @@ class Settings:
     def sends_image(self) -> bool:
         return self.llm_camera and bool(self.llm_url or self.backend)
 
-    def with_variables(self) -> Self:
+    def with_variables(self) -> "Settings":
         """A backend's setting that is at its default is taken from BFM_NAME, if that is set."""
         values = {}
         for entry in fields(self):

@@ -9,6 +9,7 @@ from pathlib import Path
 import bfm_core
 import bfm_motion
 from bfm_core import robot
+from bfm_core.digests import file_sha256
 from bfm_core.errors import InputError
 from bfm_core.motion import Motion
 from bfm_core.motion.loading import read_motion
@@ -110,8 +111,7 @@ def _digest(paths: list[Path], text: str = "") -> str:
             if file.is_dir() or file.suffix == ".pyc":
                 continue
             try:
-                with file.open("rb") as stream:
-                    digest.update(hashlib.file_digest(stream, "sha256").digest())
+                digest.update(file_sha256(file))
             except OSError as error:
                 raise InputError(f"{file}: {error.strerror}. Check the path.") from None
     return digest.hexdigest()[:24]

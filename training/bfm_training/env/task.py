@@ -4,7 +4,7 @@ import copy
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Self, get_type_hints
+from typing import Annotated, Any, ClassVar, TypeVar, get_type_hints
 
 from pydantic import Discriminator, Tag
 
@@ -15,6 +15,7 @@ from bfm_training.env.randomisation import Randomisation
 from bfm_training.mirror import Mirror
 
 HISTORY_LAGS, HISTORY_FADING = (0, 1), 0.17
+_Term = TypeVar("_Term", bound="TermCfg")
 _CODE = {"setting": False}
 _Weights = Annotated[
     Annotated[Number, Tag("number")] | Annotated[tuple[Number, ...], Tag("list")],
@@ -44,7 +45,7 @@ class TermCfg:
     def __hash__(self) -> int:
         return hash(self.func)
 
-    def replace(self, **settings: Any) -> Self:
+    def replace(self: _Term, **settings: Any) -> _Term:
         changed = copy.copy(self)
         changed.settings = self.settings | settings
         return changed

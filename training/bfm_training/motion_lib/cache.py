@@ -13,6 +13,7 @@ import torch
 import bfm_core
 import bfm_motion
 from bfm_core import BfmError
+from bfm_core.digests import file_sha256
 from bfm_core.folders import cache_folder
 from bfm_core.writing import atomic_write
 from bfm_training.motion_lib.library import MotionLibrary, Reference, packed
@@ -40,9 +41,7 @@ def cached_library(
     inputs = [(Path(path), "*") for path in paths if path]
     for top, pattern in [*inputs, *((folder, "*.py") for folder in _CODE)]:
         for file in filter(Path.is_file, [top, *sorted(top.rglob(pattern))]):
-            with file.open("rb") as stream:
-                digest.update(bytes(file.relative_to(top.parent)))
-                digest.update(hashlib.file_digest(stream, "sha256").digest())
+            digest.update(bytes(file.relative_to(top.parent)) + file_sha256(file))
     path = cache_folder() / "references" / f"{digest.hexdigest()[:32]}.npz"
     with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(path) as archive:
         arrays = dict(archive)

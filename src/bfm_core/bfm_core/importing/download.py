@@ -1,11 +1,11 @@
 """Finds BFM-Zero's weights in a download, and tells which of the two checkpoints they are."""
 
-import hashlib
 import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from bfm_core.digests import file_sha256
 from bfm_core.errors import InputError
 from bfm_core.importing.files import check_downloaded
 
@@ -146,8 +146,7 @@ def _has_hard_waist_files(home: Path) -> bool:
 
 
 def _hashed(path: Path) -> Checkpoint:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    digest = file_sha256(path).hex()
     if digest not in DIGESTS:
         raise InputError(
             f"the SHA-256 of {path} is {digest}, which is neither released checkpoint's. Download "

@@ -5,6 +5,7 @@ import re
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
+from concurrent import futures
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cache, partial
@@ -128,7 +129,7 @@ class Viewer(Node):
         try:
             result = done.result(PATIENCE)
             return result.result(PATIENCE) if isinstance(result, Future) else result
-        except TimeoutError:
+        except futures.TimeoutError:
             done.cancel()  # a command must not act long after it was given up
             raise BfmError("the stack does not answer") from None
 

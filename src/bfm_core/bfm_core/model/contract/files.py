@@ -11,7 +11,7 @@ from bfm_core.motion.files import decode_text
 EXAMPLES = Path(__file__).parent / "examples"
 MAX_BYTES = 2**16
 _MERGE = re.compile(r"<< *:")
-_TOO_DEEP = re.compile(r"(?:[\[{][^\[\]{}]*+){20}")
+_TOO_DEEP = re.compile(r"(?:[\[{][^\[\]{}]*){20}")
 
 
 def example_names() -> list[str]:
