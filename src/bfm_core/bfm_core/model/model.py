@@ -179,8 +179,8 @@ class Model(ABC):
         return self._encode(pose, np.zeros((1, robot.QVEL_SIZE)))[0]
 
 
-def _checked_poses(qpos: ArrayLike) -> Array:
-    qpos = finite_array(qpos, (None, robot.QPOS_SIZE), "qpos").copy()
+def _checked_poses(poses: ArrayLike) -> Array:
+    qpos = finite_array(poses, (None, robot.QPOS_SIZE), "qpos").copy()
     if np.any(np.abs(np.linalg.norm(qpos[:, 3:7], axis=1) - 1) > 0.1):
         raise InputError("qpos[3:7] must be a unit quaternion, in w, x, y, z order")
     qpos[:, 3:7] = rotations.normalize(qpos[:, 3:7])

@@ -79,7 +79,7 @@ class Server(ThreadingHTTPServer):
             self._free.release()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        if not isinstance(sys.exception(), OSError):  # as when a tab closes
+        if not isinstance(sys.exc_info()[1], OSError):  # as when a tab closes
             super().handle_error(request, client_address)
 
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from warnings import catch_warnings
+from warnings import catch_warnings, simplefilter
 
 import mujoco
 import numpy as np
@@ -131,8 +131,8 @@ class G1MotorsEnv(DirectRLEnv):
         logging.getLogger("isaaclab.envs.direct_rl_env").setLevel(logging.ERROR)
         print("Starting Isaac Lab, which compiles for minutes the first time...", file=sys.stderr)
         # Neither its page of timings nor its notices to its own developers help our users.
-        no_notices = catch_warnings(action="ignore", category=FutureWarning)
-        with redirect_stdout(io.StringIO()), no_notices:
+        with redirect_stdout(io.StringIO()), catch_warnings():
+            simplefilter("ignore", FutureWarning)
             env = cls(cfg, None, world, robot_spec)
         with ExitStack() as on_failure:
             on_failure.callback(env.close)
