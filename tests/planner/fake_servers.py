@@ -22,14 +22,25 @@ def completion(content, ending="stop"):
 
 
 @contextmanager
-def language_server(reply, status=200, listening=True):
-    """Answers every request with `reply`; with None, by one byte every 50 ms."""
+def language_server(reply, status=200, listening=True, objection=lambda request: None):
+    """Answers every request with `reply`; with None, by one byte every 50 ms.
+
+    `objection(request)` may give a status, headers and a message to answer with instead.
+    """
     requests, closing = [], threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
             requests.append((self.path, self.headers, json.loads(body)))
+            if objected := objection(json.loads(body)):
+                code, headers, message = objected
+                self.send_response(code)
+                for header in headers.items():
+                    self.send_header(*header)
+                self.end_headers()
+                self.wfile.write(json.dumps({"error": {"message": message}}).encode())
+                return
             self.send_response(status)
             self.send_header("Location", "/v1/moved")
             self.end_headers()

@@ -70,12 +70,44 @@ def test_a_nonsensical_reply_gives_no_plan(skills, reply, cause):
 
 
 @pytest.mark.parametrize(
-    ("status", "cause"), [(401, "BFM_LLM_API_KEY"), (500, "500"), (302, "302")]
+    ("status", "cause"), [(401, "BFM_LLM_API_KEY"), (400, "400"), (500, "500"), (302, "302")]
 )
 def test_an_error_is_told_and_a_redirect_is_not_followed(skills, status, cause):
     with language_server(steps(WALK), status) as server, pytest.raises(BfmError, match=cause):
         LanguageServer(server.url, "", 30).plan("walk", skills)
     assert len(server.requests) == 1
+
+
+def as_a_reasoning_model(request):
+    for key in ("max_tokens", "temperature"):
+        if key in request:
+            return 400, {}, f"Unsupported parameter: '{key}' is not supported with this model."
+
+
+def as_vllm(request):
+    if request.get("model") not in (None, "served"):
+        return 404, {}, f"The model `{request['model']}` does not exist."
+
+
+@pytest.mark.parametrize(
+    ("objection", "model", "temperatures"),
+    [(as_a_reasoning_model, "o3", [0, None, None]), (as_vllm, "", [0, 0])],
+)
+def test_a_particular_server_takes_the_request(skills, objection, model, temperatures):
+    with language_server(steps(WALK), objection=objection) as server:
+        client = LanguageServer(server.url, model, 30)
+        assert [client.plan("walk", skills).steps for _ in range(2)] == [[Walk(1, 0)]] * 2
+    assert [request.get("temperature") for *_, request in server.requests] == temperatures
+
+
+def test_a_rate_limit_is_waited_out_but_not_past_the_time_out(skills):
+    answers = iter([(429, {}, "slow down"), None, (429, {"Retry-After": "31"}, "come back later")])
+    with language_server(steps(WALK), objection=lambda _: next(answers)) as server:
+        client = LanguageServer(server.url, "", 30)
+        assert client.plan("walk", skills).steps == [Walk(1, 0)]
+        with pytest.raises(BfmError, match=r"429.*come back later"):
+            client.plan("walk", skills)
+    assert len(server.requests) == 3
 
 
 def test_a_server_that_drips_its_reply_or_has_gone_is_given_up(skills):

@@ -4,9 +4,11 @@ import base64
 import io
 import json
 import os
+import time
 import urllib.error
 import urllib.parse
 import urllib.request
+from concurrent import futures
 from http.client import HTTPException
 from typing import Any
 
@@ -20,7 +22,7 @@ from bfm_planner.skills import Catalogue
 
 KEY_VARIABLE = "BFM_LLM_API_KEY"
 MAX_REPLY = 2**20  # bytes
-_MAX_TOKENS = 4096
+_FIRST_PAUSE = 0.25  # s before a request that was rate-limited is sent again; it doubles
 _IMAGE_SIZE = (640, 640)  # pixels, at most
 
 _INSTRUCTIONS = f"""You plan for a humanoid robot.
@@ -54,6 +56,19 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         return None
 
 
+class _StatusError(BfmError):
+    """An answer with an error status, and the start of its body."""
+
+    def __init__(self, url: str, error: urllib.error.HTTPError, key: str) -> None:
+        with error:
+            said = error.read(2000).decode(errors="replace")
+        self.status, self.said = error.code, said.replace(key, "...") if key else said
+        asked = error.headers.get("Retry-After", "")
+        self.retry_after = float(asked) if asked.isdecimal() else 0.0
+        hint = f"set {KEY_VARIABLE}" if error.code in (401, 403) else repr(self.said[:300])
+        super().__init__(f"{url} answered {error.code}: {hint}")
+
+
 class LanguageServer:
     """`url` is the API's base, usually ending in /v1. `timeout` bounds a whole request, in s."""
 
@@ -66,7 +81,10 @@ class LanguageServer:
         if not is_sound or parts.username or parts.query:
             raise InputError("give the language server as http://HOST:PORT/v1, with no key in it")
         self._url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        self._model, self._timeout = model, timeout
+        self._timeout = timeout
+        # vLLM refuses a name that it does not serve, and takes none. There is no limit on tokens,
+        # since servers name it differently, and one would cut a reasoning model short.
+        self._options: dict[str, Any] = {"temperature": 0} | ({"model": model} if model else {})
         is_local = parts.hostname in ("localhost", "127.0.0.1", "::1")
         proxies = urllib.request.ProxyHandler({} if is_local else None)
         self._opener = urllib.request.build_opener(_NoRedirects, proxies)
@@ -76,18 +94,31 @@ class LanguageServer:
         limits.check_length(text)
         shape = {"name": "plan", "strict": True, "schema": schema(skills)}
         request = {
-            "model": self._model or "default",
             "messages": _messages(text, skills, image),
             "response_format": {"type": "json_schema", "json_schema": shape},
-            "temperature": 0,
-            "max_tokens": _MAX_TOKENS,
         }
         try:
             # A socket's own time-out would let a server drip bytes for ever.
-            reply = in_background(lambda: self._post(request)).result(self._timeout)
-        except TimeoutError:
+            reply = in_background(lambda: self._ask(request)).result(self._timeout)
+        except (TimeoutError, futures.TimeoutError):  # two classes before Python 3.11
             raise BfmError(f"{self._url} did not answer within {self._timeout:g} s") from None
         return limits.check_plan(read_plan(_content(reply)), skills)
+
+    def _ask(self, request: dict[str, Any]) -> bytes:
+        deadline, pause = time.monotonic() + self._timeout, _FIRST_PAUSE
+        while True:
+            options = dict(self._options)
+            try:
+                return self._post(request | options)
+            except _StatusError as error:
+                wait = max(pause, error.retry_after)
+                if error.status == 400 and "temperature" in options and "temperature" in error.said:
+                    self._options.pop("temperature", None)  # OpenAI's reasoning models take none
+                elif error.status == 429 and time.monotonic() + wait < deadline:
+                    time.sleep(wait)
+                    pause *= 2
+                else:
+                    raise
 
     def _post(self, request: dict[str, Any]) -> bytes:
         headers = {"Content-Type": "application/json"}
@@ -100,11 +131,7 @@ class LanguageServer:
             with self._opener.open(post, timeout=self._timeout) as response:
                 reply = response.read(MAX_REPLY + 1)
         except urllib.error.HTTPError as error:
-            with error:
-                said = error.read(300).decode(errors="replace")
-            hint = f"set {KEY_VARIABLE}" if error.code in (401, 403) else repr(said)
-            hint = hint.replace(key, "...") if key else hint
-            raise BfmError(f"{self._url} answered {error.code}: {hint}") from None
+            raise _StatusError(self._url, error, key) from None
         except TimeoutError:
             raise
         except (OSError, HTTPException, ValueError) as error:
