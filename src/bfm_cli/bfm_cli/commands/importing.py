@@ -1,8 +1,10 @@
 """`bfm import`: makes a bundle of someone else's model."""
 
 import argparse
+import math
 import re
 import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from bfm_core.errors import InputError
 from bfm_core.writing import check_destination
 
 _HOME = Path("imported")
+_STAND_TIME, _MOST_DRIFT = 10.0, 0.5  # s, and m in that time
 
 
 def add_parser(commands: Any) -> None:
@@ -25,10 +28,12 @@ def add_parser(commands: Any) -> None:
     add("--history-lag", type=int, choices=(0, 1), help="0 as upstream deploys, 1 as it trains")
     bfm_zero.set_defaults(run=import_bfm_zero)
 
-    onnx = sources.add_parser("onnx", help="a tracker or a velocity policy, with its contract")
+    onnx = sources.add_parser("onnx", help="a tracker or a velocity policy")
     onnx.add_argument("file", type=Path, metavar="FILE", help="the policy's ONNX file")
     onnx.add_argument(
-        "--contract", metavar="FILE", help="a YAML or JSON file, or an example's name"
+        "--contract",
+        metavar="FILE",
+        help="a contract, an example's name or a deploy.yaml (default: what its exporter wrote)",
     )
     onnx.set_defaults(run=import_onnx)
 
@@ -53,18 +58,33 @@ def import_bfm_zero(args: argparse.Namespace) -> int:
 
 def import_onnx(args: argparse.Namespace) -> int:
     from bfm_core.importing import onnx_policy
-    from bfm_core.model.contract.files import example_names, read_contract
 
     path = args.file.expanduser()
-    if not args.contract:
-        raise InputError(
-            f"{path} {onnx_policy.ports_of(path)}. Say what they mean with --contract FILE, as "
-            f"docs/importing.md describes, or name an example: {', '.join(example_names())}"
-        )
-    contract = read_contract(args.contract)
-    folder = _destination(args, contract.name, path, Path(args.contract).expanduser())
+    (contract, assumed), source = onnx_policy.find_contract(path, args.contract)
+    if assumed:
+        print(f"contract: from {source}\nassumed: {assumed}")
+    folder = _destination(args, contract.name, path, source)
     onnx_policy.import_onnx(path, contract, folder)
+    _try_standing(folder)
     return _describe(folder)
+
+
+def _try_standing(folder: Path) -> None:
+    """It stands between any two prompts, which a tracker of one clip was never trained to do."""
+    from bfm_core import Model
+    from bfm_core.rollout import prompted, roll_out, steps_in
+    from bfm_core.simulation import REALISTIC, SimulatedRobot
+
+    model = Model.load(folder)
+    body = SimulatedRobot(REALISTIC, 0, model.kp, model.kd, robot_spec=model.robot_spec)
+    trace = roll_out(body, prompted(model, model.stand), steps_in(_STAND_TIME))
+    if (drift := math.hypot(*trace.qpos[-1, :2])) > _MOST_DRIFT or trace.fell:
+        outcome = "falls" if trace.fell else f"wanders {drift:.1f} m"
+        print(
+            f"warning: asked to stand for {_STAND_TIME:g} s in simulation, the robot {outcome}. "
+            "Keep this policy off a real robot",
+            file=sys.stderr,
+        )
 
 
 def _destination(args: argparse.Namespace, name: str, *inputs: Path) -> Path:

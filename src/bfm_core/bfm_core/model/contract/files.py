@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from bfm_core.errors import InputError
+from bfm_core.errors import InputError, about
 from bfm_core.model.contract.schema import Contract
 from bfm_core.motion.files import decode_text
 
@@ -12,24 +12,28 @@ EXAMPLES = Path(__file__).parent / "examples"
 MAX_BYTES = 2**16
 _MERGE = re.compile(r"<< *:")
 _TOO_DEEP = re.compile(r"(?:[\[{][^\[\]{}]*){20}")
+# As PyYAML marks two kinds of list in Unitree's deploy.yaml.
+_LIST_TAGS = re.compile(r"!!python/(?:tuple|object/apply:builtins\.slice)\b")
 
 
 def example_names() -> list[str]:
     return sorted(path.stem for path in EXAMPLES.glob("*.yaml"))
 
 
-def read_contract(source: str | Path) -> Contract:
+def contract_path(source: str | Path) -> Path:
     """`source` is a file, or the name of one of the examples."""
     path = Path(source).expanduser()
-    if str(source) in example_names() and not path.is_file():
-        path = EXAMPLES / f"{source}.yaml"
-    try:
-        return Contract(_content(path))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    is_example = str(source) in example_names() and not path.is_file()
+    return EXAMPLES / f"{source}.yaml" if is_example else path
 
 
-def _content(path: Path) -> Any:
+def read_contract(source: str | Path) -> Contract:
+    path = contract_path(source)
+    with about(path):
+        return Contract(read_content(path))
+
+
+def read_content(path: Path) -> Any:
     # YAML 1.2: 1e-3 is a number, JSON reads as it is, and a key that comes twice is an error.
     from ruamel.yaml import YAML, YAMLError
 
@@ -44,7 +48,7 @@ def _content(path: Path) -> Any:
             raise RecursionError
         if _MERGE.search(text):  # a few lines of them can expand without bound
             raise InputError("merge keys (<<) are not part of YAML 1.2: write the values out")
-        return YAML(typ="safe", pure=True).load(text)
+        return YAML(typ="safe", pure=True).load(_LIST_TAGS.sub("", text))
     except OSError as error:
         raise InputError(f"{error.strerror}. Check the path") from None
     except RecursionError:

@@ -43,7 +43,7 @@ class Contract:
         self.content, top = content, Value(content)
         _check_format(top)
         self.kind = top["kind"].choice(KINDS)
-        self.motors = _motors(top["joint_order"])
+        self.motors = read_motors(top["joint_order"])
         others = [motor for motor in range(robot.NUM_JOINTS) if motor not in self.motors]
         optional = {"velocity_limits": self.kind == "velocity", "other_joints": bool(others)}
         top.allow(*_KEYS, *_POLICY_KEYS, *(key for key, applies in optional.items() if applies))
@@ -107,7 +107,7 @@ def _check_format(top: Value) -> None:
         )
 
 
-def _motors(order: Value) -> list[int]:
+def read_motors(order: Value) -> list[int]:
     if isinstance(order.content, str):
         return ORDERS[order.choice(ORDERS)]
     motors: list[int] = []

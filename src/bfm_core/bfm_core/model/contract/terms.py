@@ -187,13 +187,14 @@ def _adjusted(read: Reader, columns: list[int], minus: Array, scale: Array) -> R
 
 
 def _gait(name: str, entry: Value) -> Term:
-    entry.allow("term", "period", "phases", "rest_below", "at_rest")
+    key, order = ("rest_within", 2) if "rest_within" in entry else ("rest_below", np.inf)
+    entry.allow("term", "period", "phases", key, "at_rest")
     steps = entry["period"].number(0.1, 10) * robot.CONTROL_RATE
     phases = np.array([item.number() for item in entry["phases"].items()])
-    rest_below, at_rest = entry["rest_below"].number(0), entry["at_rest"].numbers(len(phases))
+    threshold, at_rest = entry[key].number(0), entry["at_rest"].numbers(len(phases))
 
     def read(now: TermInputs) -> Array:
-        resting = (np.abs(now.z) < rest_below).all(axis=-1, keepdims=True)
+        resting = np.linalg.norm(now.z, order, axis=-1, keepdims=True) < threshold
         return np.where(resting, at_rest, _GAITS[name](2 * np.pi * (phases + now.steps / steps)))
 
     return Term(name, len(phases), read)

@@ -36,7 +36,7 @@ class Value:
         self.content, self._place = content, place
 
     def refuse(self, problem: str) -> NoReturn:
-        raise InputError(f"{self._place or 'the contract'} {problem}")
+        raise InputError(f"{self._place or 'it'} {problem}")
 
     def expect(self, wanted: str) -> NoReturn:
         found = "empty" if self.content is None else brief(self.content)
@@ -53,7 +53,7 @@ class Value:
 
     def __getitem__(self, key: str) -> "Value":
         if key not in self:
-            self.refuse(f"lacks `{key}`; nothing in a contract has a default")
+            self.refuse(f"lacks `{key}`, which has no default")
         return Value(self.content[key], f"{self._place}.{key}".removeprefix("."))
 
     def names(self) -> list[str]:
