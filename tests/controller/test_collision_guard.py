@@ -7,7 +7,7 @@ import pytest
 
 from bfm_controller.latent_trajectory import Request
 from bfm_controller.obstacles import Obstacles
-from bfm_core import robot
+from bfm_core import Motion, robot
 from bfm_core.surroundings import HEIGHT_STEP, OccupancyMap
 from bfm_eval.inprocess.autonomy import AutonomousStack
 from bfm_eval.intent.hazards import scene_with
@@ -76,6 +76,13 @@ def test_with_no_camera_it_stops_within_two_seconds_of_a_touch_and_may_leave(fac
         assert stack.run(5.0, until=lambda: stack.g1.touched)
         assert stack.finish(goal, 2.0).message.startswith("blocked: the robot makes no progress")
         assert stack.finish(stack.say("walk back 0.5 m")).error_code == Outcome.NONE
+
+
+def test_a_stumble_in_a_dance_on_the_spot_is_no_obstacle(model, shared_data):
+    dance = Motion.load(shared_data / "motions/cmu/49_12.bvh.xz").trimmed(0.0, 4.5)
+    stack = AutonomousStack(model, 0, camera=False)
+    goal = stack.prompt(Request("motion", qpos=dance.qpos, fps=dance.fps))
+    assert stack.finish(goal).error_code == Outcome.NONE
 
 
 def test_it_can_be_turned_off(facing):

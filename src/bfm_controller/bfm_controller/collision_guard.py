@@ -143,6 +143,8 @@ class CollisionGuard:
             previewed = rotate_xy(step, -float(rotations.twist(poses[0, 3:7])))
             # The preview may stumble where the robot does not, and may lag behind the latents.
             asked = self._read_velocity(z) if self._read_velocity else previewed
+            if mux.correction is not None:  # a robot that is catching its balance cannot heed it
+                asked = asked - mux.correction[:2]
             return min(previewed, asked, key=lambda velocity: math.hypot(*velocity))
         if is_limited and not mux.is_closed_loop:
             return mux.velocity[:2]
