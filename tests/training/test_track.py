@@ -145,7 +145,7 @@ def test_ppo_moves_toward_what_is_rewarded_and_keeps_to_its_kl(stale):
     policy = Gaussian(lambda batch: actor(batch["policy"]), torch.full((4,), 0.2))
     config = PpoConfig(epochs=2, target_kl=0.05, max_lr=0.1)
     optimisers = Soap(actor.parameters(), 5e-3), Soap(critic.parameters(), 0.0)
-    ppo = Ppo(config, critic, *optimisers, DistributedContext(), stale)
+    ppo = Ppo(config, critic, *optimisers, DistributedContext())
     steps = {"policy": ones[:1], "critic": ones, "terminated": ones[:1, :, 0] > 0}
     steps["truncated"], means, kls = ~steps["terminated"], [policy.outputs(steps).detach()] * 2, []
     for _ in range(40):

@@ -75,7 +75,7 @@ class Ppo:
     """Updates from rollouts of `collect`, whose `critic` has one more step than the rest.
 
     A rollout may have `live`, the steps that count, and `exploring`, those whose actions teach.
-    Its `outputs` are the collecting policy's; if `stale`, that was one update behind this one.
+    Its `outputs` are those of the policy that collected it, which may be an update behind.
     A `recurrent` policy gets each robot's steps in order, as (robots, steps, ...).
     """
 
@@ -84,7 +84,6 @@ class Ppo:
     optimiser: Optimiser
     critic_optimiser: Optimiser
     dist: DistributedContext
-    stale: bool = False
     recurrent: bool = False
 
     def update(
@@ -100,8 +99,8 @@ class Ppo:
         self.critic_optimiser.lr = config.critic_lr * (pace or 1.0)
         if config.target_kl is None:
             self.optimiser.lr = config.max_lr * pace
-        if pace and (self.stale or "outputs" not in batch):
-            self._anchor(batch, policy)
+        if pace and "outputs" not in batch:
+            batch["outputs"] = torch.no_grad()(policy.outputs)(batch)
         for _ in range(config.epochs):
             order = torch.randperm(len(batch["return"]), device=kl.device)
             for rows in order.tensor_split(min(minibatches, len(order))):
@@ -110,7 +109,8 @@ class Ppo:
                 self.critic_optimiser.step(_mean(errors.square(), some))
                 if pace:
                     new, old = policy.outputs(some), some["outputs"]
-                    ratio, gain = _ratio(policy, new, old, some), some["advantage"]
+                    ratio = policy.log_ratio(new, old, some).clamp(-10, 3).exp()
+                    gain = some["advantage"]
                     clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
                     loss = -_mean(torch.minimum(ratio * gain, clipped * gain), some)
                     self.optimiser.step(loss + extra_loss(new, some) if extra_loss else loss)
@@ -143,17 +143,6 @@ class Ppo:
         if self.recurrent:
             return {name: steps.transpose(0, 1) for name, steps in batch.items()}
         return {name: steps.flatten(0, 1) for name, steps in batch.items()}
-
-    @torch.no_grad()
-    def _anchor(self, batch: Rollout, policy: Distribution) -> None:
-        """Clips around today's policy, and weighs each sample for that not having collected it."""
-        now = policy.outputs(batch)
-        batch["advantage"] *= _ratio(policy, now, batch.get("outputs", now), batch).clamp(max=2)
-        batch["outputs"] = now
-
-
-def _ratio(policy: Distribution, new: Tensor, old: Tensor, batch: Rollout) -> Tensor:
-    return policy.log_ratio(new, old, batch).clamp(-10, 3).exp()
 
 
 def _mean(values: Tensor, batch: Rollout) -> Tensor:

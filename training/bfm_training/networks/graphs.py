@@ -88,7 +88,7 @@ class OnnxMlp:
             "Sub": torch.sub,
             "Div": torch.div,
             "Gemm": nn.functional.linear,
-            "Elu": nn.functional.elu,
+            "Elu": lambda x: x.maximum(x.clamp(max=0).exp_().sub_(1)),  # quicker than torch's
         }
         for node in onnx.load(path).graph.node:
             if node.op_type not in operations or not weights.keys() >= set(node.input[1:]):

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from bfm_training.runner.distributed import DistributedContext
 
-_REFRESH_STEPS = 40  # between eigendecompositions
-_COVARIANCE_STEPS = 2  # between updates of the covariances
+_REFRESH_STEPS = 64  # between eigendecompositions
+_COVARIANCE_STEPS = 4  # between updates of the covariances
 
 
 class Soap(torch.optim.Optimizer):
@@ -64,7 +64,7 @@ def _track_bases(gradient: Tensor, state: dict[str, Any]) -> None:
     count = state["count"]
     if count % _COVARIANCE_STEPS == 0:
         for side, outer in (("rows", gradient @ gradient.T), ("columns", gradient.T @ gradient)):
-            state[side] = state[side].lerp_(outer, 0.03) if count else outer
+            state[side] = state[side].lerp_(outer, 0.05) if count else outer
     if count % _REFRESH_STEPS == 0:
         left, right = (_eigenvectors(state[side]) for side in ("rows", "columns"))
         if count:

@@ -25,7 +25,8 @@ _CRITIC_ONLY_STEPS = 150_000  # a new critic's advantages are noise
 _CRITIC_MIXING = (1, 0, 0), (1, -1, 0), (0, -1, 1)
 _IMITATION = Table([9.0, 2.0, 3.0, 9.0])  # its weight for a motion, a gait, a pose and a get-up
 _RESTING_IMITATION = 20.0
-_PPO = PpoConfig(epochs=1, discount=0.98, clip=0.2, target_kl=0.03, max_lr=1e-3, critic_lr=1.5e-3)
+# A rollout is one update old, so the clip and the KL span two.
+_PPO = PpoConfig(epochs=1, discount=0.98, clip=0.4, target_kl=0.08, max_lr=1e-3, critic_lr=1.5e-3)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +54,7 @@ class Refine(Student[RefineConfig]):
         self.critic = Critic((384, 256), extras, next(scales), next(scales), _CRITIC_MIXING)
         self.optimiser = Soap(actor.parameters(), 2e-5, dist=dist)
         self.critic_optimiser = Soap(self.critic.to(dist.device).parameters(), 0.0, dist=dist)
-        self._ppo = Ppo(config.ppo, self.critic, self.optimiser, self.critic_optimiser, dist, True)
+        self._ppo = Ppo(config.ppo, self.critic, self.optimiser, self.critic_optimiser, dist)
         std = as_tensor(_EXPLORATION, dist.device)
         self._policy = Gaussian(lambda batch: actor(batch["policy"], batch["latent"])[0], std)
 
