@@ -1,5 +1,11 @@
 # Parameters for the simulated G1. docs/ros-interfaces.md lists all of them, with their defaults.
 
+/**/sim:
+  ros__parameters:
+    # Half a G1's rate, to spare a laptop.
+    state_period_ms: 2
+    grace: 4.0
+
 /**/bridge:
   ros__parameters:
     trust_tick: true

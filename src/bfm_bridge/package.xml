@@ -10,6 +10,7 @@
   <exec_depend>bfm_interfaces</exec_depend>
   <exec_depend>bfm_ros</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>rclpy</exec_depend>

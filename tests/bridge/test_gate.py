@@ -41,7 +41,7 @@ def test_commands_echo_the_machine_type_and_leave_the_spare_slots_zero(gate):
 
 def test_it_damps_when_commands_stop_and_does_not_resume_by_itself(gate):
     gate.on_command(targets(10.0), 0.0)
-    assert gate.on_state(10.06, 0.0, 11) is None
+    assert [gate.on_state(now, 0.0, 11) for now in (10.02, 10.04, 10.06)] == [None] * 3
     assert gate.on_state(10.08, 0.0, 11) == damping_command(11)
     assert gate.on_command(targets(10.08), 0.0) is None
     assert gate.on_state(10.1, 0.0, 11) == damping_command(11)
@@ -49,6 +49,12 @@ def test_it_damps_when_commands_stop_and_does_not_resume_by_itself(gate):
     gate.on_command(damping(10.1), 0.0)
     assert gate.on_command(targets(10.1), 0.0) is not None
     assert gate.control == Control.COMMANDED
+
+
+def test_no_command_is_owed_for_a_gap_in_the_states(gate):
+    gate.on_command(targets(10.0), 0.0)
+    assert gate.on_state(10.5, 0.5, 11) is None
+    assert gate.on_command(targets(10.5), 0.5) is not None
 
 
 def test_it_damps_on_its_own_clock_when_the_robots_stands_still(gate):

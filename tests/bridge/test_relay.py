@@ -5,7 +5,7 @@ import pytest
 from rclpy.serialization import deserialize_message, serialize_message
 
 from bfm_bridge.bits import BUTTONS
-from bfm_bridge.protocol import LOW_CMD, LOW_STATE, damping_command
+from bfm_bridge.protocol import LOW_CMD, LOW_STATE, damping_command, position_command
 from bfm_bridge.relay import Relay, Settings
 from bfm_core import BfmError
 from bfm_interfaces.msg import JointCommand, RobotState
@@ -86,6 +86,74 @@ def test_the_tick_may_wrap_and_the_robot_may_restart():
         assert feed(relay, [lowstate(tick)], wall)[0].rival_states == 0
 
 
+def series(relay, ticks, start=0.0):
+    """At 1,040 Hz. The times of the states that are passed on."""
+    made = [feed(relay, [lowstate(tick)], start + n / 1040) for n, tick in enumerate(ticks)]
+    return [state.time for states in made for state in states]
+
+
+@pytest.mark.parametrize("step", [0, -1, -40, -400, -70_000, 70_000])
+def test_a_tick_that_repeats_steps_back_or_jumps_is_no_rival_and_costs_no_long_gap(step):
+    relay = Relay(Settings(), print)
+    times = series(relay, [900_000 + n * 25 // 26 + step * (n // 200) for n in range(1040)])
+    assert (relay.intake.rival_states, len(times) >= 48) == (0, True)
+    assert np.diff(times).max() < 0.05
+
+
+def test_a_rival_is_not_believed_in_a_gap_of_the_robots():
+    relay = Relay(Settings(), print)
+    series(relay, [1000, 70_000, 1001])
+    assert not series(relay, range(70_001, 70_600), start=0.003)
+    assert series(relay, [1600], start=0.6)
+
+
+def test_a_state_that_only_repeats_counts_as_none():
+    assert series(Relay(Settings(), print), [7] * 200) == [0]
+
+
+def test_a_silence_past_the_time_out_latches_though_the_bridge_slept_through_it(written):
+    for gap, control in ((0.9, Control.COMMANDED), (1.1, Control.TIMED_OUT)):
+        relay = Relay(Settings(), written.append)
+        feed(relay, [lowstate(0)])
+        relay.on_approved(Command(0.0, *np.ones((3, 29))), 0.0)
+        relay.on_released(0.0)
+        assert feed(relay, [lowstate(900)], gap)[0].control == control
+
+
+@pytest.mark.parametrize(
+    ("remotes", "connected"),
+    [
+        ([(0, 0)] * 3, False),
+        ([(0x55, 1), (0x55, 1), (0x55, 1), (0, 0)], True),
+        ([(0x55, 0), (0x55, 0), (0x55, 0), (0, 0)], False),
+    ],
+    ids=["never-heard", "silent-at-rest", "switched-off"],
+)
+def test_zeros_are_a_lost_remote_only_if_it_sends_at_rest(relay, remotes, connected):
+    for number, (header, buttons) in enumerate(remotes):
+        record = LOW_STATE.decode(lowstate(600 * number))
+        record["wireless_remote"][:3] = header, 0, buttons
+        (state,) = feed(relay, [LOW_STATE.encode(record)])
+    assert state.remote == connected
+
+
+def test_the_built_in_controllers_commands_count_only_if_they_outlast_the_release(relay, written):
+    built_in = LOW_CMD.encode(position_command(5, 0.0, 100.0, 2.0))
+    relay.on_lowcmd(built_in, 0.0)
+    relay.hand_back()
+    feed(relay, [lowstate(0)])
+    relay.on_approved(Command(0.0, *np.ones((3, 29))), 0.0)
+    relay.on_released(0.0)
+    for step in range(1, 31):
+        relay.on_lowcmd(built_in, 0.02 * step - 0.001)
+        relay.on_tick(0.02 * step)
+    assert (written, relay.wants_release) == ([], False)
+    assert feed(relay, [lowstate(660)], 0.66)[0].rival_commands == 5
+    relay.on_approved(Command(0.66, *np.ones((3, 29))), 0.66)
+    relay.on_tick(0.66)
+    assert len(written) == 1
+
+
 def test_a_button_that_is_pressed_between_two_periods_is_not_missed(relay):
     def press(record):
         record["wireless_remote"][3] = 0b10
@@ -108,10 +176,11 @@ def test_only_anothers_commands_are_rivals_and_they_delay_the_hand_back(relay, w
     relay.on_released(0.0)
     with pytest.raises(BfmError, match="being driven"):
         relay.hand_back()
-    relay.on_lowcmd(written[-1])
+    relay.on_lowcmd(written[-1], 1.0)
     assert feed(relay, [lowstate(20)])[0].rival_commands == 0
-    relay.on_lowcmd(LOW_CMD.encode(damping_command(7)))
+    relay.on_lowcmd(LOW_CMD.encode(damping_command(7)), 1.0)
     assert feed(relay, [lowstate(200)])[0].rival_commands == 1
+    relay.time_out()
     with pytest.raises(BfmError, match="still writes"):
         relay.hand_back()
 
@@ -120,9 +189,9 @@ def test_without_states_it_sends_heartbeats_and_then_damps(relay, written):
     feed(relay, [lowstate(0)])
     relay.on_approved(Command(0.0, *np.ones((3, 29))), 0.0)
     relay.on_released(0.0)
-    assert [relay.on_tick(tick / 100) for tick in range(1, 10)] == [False] * 2 + [True] * 7
+    assert [relay.on_tick(tick / 100) for tick in range(1, 100)] == [False] * 2 + [True] * 97
     assert len(written) == 1
-    relay.on_tick(0.105)
+    relay.on_tick(1.005)
     assert written[-1] == LOW_CMD.encode(damping_command(0))
 
 

@@ -24,6 +24,7 @@ def test_the_response_is_the_tables(model, name, activity):
     record = run(model, name, activity)
     assert not any(record[key] for key in ("wrong", "false_alarms", "bad_commands", "fell")), record
     assert (record["landing_speed"] or 0) < 1.5
+    assert not record["hand_force"]
 
 
 @pytest.mark.parametrize("fault", episodes.ARMING_FAULTS, ids=lambda fault: fault.label)

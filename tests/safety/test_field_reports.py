@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bfm_bridge.protocol import LOW_CMD, LOW_STATE, damping_command
+from bfm_bridge.protocol import LOW_STATE
 from bfm_bridge.switcher import CHECK, OK, RELEASE, SELECT, Switch
 from bfm_cli.cli import main
 from bfm_controller.encoding import encode
@@ -117,15 +117,15 @@ def test_04_the_other_hip_motor_is_refused_and_fault_bits_are_decoded(model):
     assert "22.5/22.5 hip gearing" in refusal(switched_on(model, mode_machine=11))
     loop = armed(model, 0)
     loop.g1.inject("motor_bits", "left_hip_pitch", 0x201)
-    loop.run(0.1)
+    loop.run(0.3)
     assert present(loop)[Fault.MOTOR_FAULT] == "left_hip_pitch_joint: over-current, winding hot"
     assert loop.mode == Mode.LOWERING
 
 
-def test_05_heat_warns_then_rests_then_damps_and_a_stand_stays_cool(model, quiet_stand):
+def test_05_heat_warns_and_then_lowers_and_a_stand_stays_cool(model, quiet_stand):
     loop = armed(model, 0)
 
-    def at(degrees, seconds=0.1):
+    def at(degrees, seconds=1.1):
         loop.g1.inject("winding_heat", "left_ankle_roll", degrees)
         loop.run(seconds)
         return loop.mode, {fault.label for fault in present(loop) if "motor" in fault.label}
@@ -134,7 +134,8 @@ def test_05_heat_warns_then_rests_then_damps_and_a_stand_stays_cool(model, quiet
     assert at(90) == at(85, 1.2) == (Mode.ARMED, {"motor_warm"})
     assert at(84, 1.2) == (Mode.ARMED, set())
     assert at(110)[0] == Mode.LOWERING
-    assert at(120)[0] == Mode.STOPPED
+    assert at(120) == (Mode.LOWERING, {"motor_warm", "motor_hot", "motor_overheated"})
+    assert loop.run(6.0, until=lambda: loop.damping)
     loop.monitor.machine.reset()
     assert at(95, 1.2) == (Mode.DISARMED, {"motor_warm", "motor_hot"})
 
@@ -292,9 +293,11 @@ def test_17_nothing_is_sent_beside_another_controller(model):
     unreleased.run(4.0)
     assert (unreleased.mode, unreleased.lowcmds) == (Mode.RAMPING, [])
 
-    loop = switched_on(model)
-    loop.each_period = lambda: loop.bridge.on_lowcmd(LOW_CMD.encode(damping_command(5)))
-    loop.run(0.2)
+    loop = switched_on(model, full_rate=True)
+    loop.g1.gantry.attach(0.03)
+    loop.g1.inject("built_in_stays")
+    loop.monitor.machine.prepare()
+    loop.run(1.0)
     assert "something else sends lowcmd" in refusal(loop)
 
 

@@ -168,7 +168,8 @@ def test_the_stop_button_can_be_chosen_and_the_remote_waived(model):
     loop.g1.inject("remote_lost")
     assert loop.run(2.0, until=lambda: loop.mode == Mode.ARMED)
     loop.g1.inject("none")
-    for buttons, mode in ((0x200, Mode.ARMED), (0x210, Mode.STOPPED)):
+    for buttons, mode in ((0x200, Mode.ARMED), (0x210, Mode.STOPPED), (0x220, Mode.STOPPED)):
+        loop.monitor.machine.reset()
         loop.g1.inject("buttons", value=buttons)
         loop.run(0.1)
         assert loop.mode == mode

@@ -13,6 +13,7 @@ from bfm_bringup.supervisor import Stack
 from bfm_cli.cli import main
 from bfm_core import Model
 from bfm_eval.realtime.figures import Figure
+from bfm_eval.realtime.latency import is_policys, period_starts
 from bfm_eval.realtime.rig import Tap
 
 
@@ -29,7 +30,7 @@ def test_the_baseline_sends_sound_commands_after_their_states():
 
         def enough():
             states.extend(taps[0].take())
-            commands.extend(taps[1].take())
+            commands.extend(each for each in taps[1].take() if is_policys(each[0]))
             return min(len(states), len(commands)) > 20
 
         assert client.wait(enough, START_TIME)
@@ -37,6 +38,10 @@ def test_the_baseline_sends_sound_commands_after_their_states():
     assert LOW_CMD.decode(message)["motor_cmd"]["kp"][:29] == pytest.approx(Model.load().kp)
     assert LOW_STATE.decode(states[0][0])["mode_machine"] == 5
     assert states[0][1] < sent <= came < sent + START_TIME
+
+
+def test_a_period_starts_once_though_its_tick_comes_twice():
+    assert period_starts([(19, 0.0), (20, 0.1), (20, 0.2), (21, 0.3), (41, 0.4)]) == [0.1, 0.4]
 
 
 def test_a_figure_is_judged_against_its_target():

@@ -180,9 +180,9 @@ def test_a_second_commander_is_named_and_brings_the_robot_down(stack):
 def test_an_injected_fault_reaches_diagnostics_with_its_cause_and_next_step(stack):
     with pytest.raises(BfmError, match="needs a joint"):
         stack.client.call("sim/inject", Inject.Request(fault="winding_heat", value=125.0), Inject)
-    heat = Inject.Request(fault="winding_heat", joint="left_ankle_roll", value=125.0, duration=0.5)
+    heat = Inject.Request(fault="winding_heat", joint="left_ankle_roll", value=125.0, duration=1.5)
     stack.client.call("sim/inject", heat, Inject)
-    reaches(stack, SafetyStatus.STOPPED, 1.0)
+    reaches(stack, SafetyStatus.STOPPED, 8.0)
 
     def entries():
         found = (entry for array in stack.seen["diagnostics"] for entry in array.status)
@@ -191,7 +191,7 @@ def test_an_injected_fault_reaches_diagnostics_with_its_cause_and_next_step(stac
     stack.wait(entries)
     assert "left_ankle_roll_joint at 125 C" in entries()[0].message
     values = {pair.key: pair.value for pair in entries()[0].values}
-    assert values == {"response": "damp", "next_step": "let it cool, then run `bfm reset`"}
+    assert values == {"response": "lower", "next_step": "let it cool, then run `bfm reset`"}
     reset(stack)
 
 

@@ -2,18 +2,22 @@
 
 import io
 import json
+import re
 import signal
 from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
+import cyclone_peer
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray
 from mcap.reader import NonSeekingReader
 from stack_rig import bare_simulator, is_damping
 from test_commands import bfm, home, message_counts, started  # noqa: F401
-from unitree_hg.msg import LowCmd
+from unitree_hg.msg import LowCmd, LowState
 
 from bfm_bringup.client import START_TIME, Client
+from bfm_bringup.network import private_network
 from bfm_bringup.nodes import StackOptions
 from bfm_bringup.supervisor import Stack
 from bfm_cli.hardware import Operator
@@ -22,6 +26,7 @@ from bfm_interfaces.action import Prompt
 from bfm_interfaces.msg import GroundTruth, JointCommand, RobotState, SafetyStatus
 from bfm_interfaces.srv import Gantry
 from bfm_ros import qos
+from bfm_ros.graph import robot_listens
 
 # Only the clock differs from config/g1.yaml, so that a busy machine cannot fail these tests.
 IN_LOCKSTEP = """
@@ -37,7 +42,7 @@ def g1(tmp_path_factory):
     file.write_text(IN_LOCKSTEP)
     options = StackOptions("g1", lockstep=True, params_file=str(file))
     with ExitStack() as resources:
-        network = resources.enter_context(bare_simulator(lockstep=True, gantry=True))
+        network = resources.enter_context(bare_simulator(True, gantry=True, state_period_ms=1))
         stack = resources.enter_context(Stack(options, network.variables))
         client = resources.enter_context(Client(network.variables))
         g1 = SimpleNamespace(
@@ -72,7 +77,9 @@ def test_nothing_is_sent_until_the_operator_confirms(g1, monkeypatch):
         with pytest.raises(InputError, match="not confirmed"):
             answering(monkeypatch, g1, text).arm()
     assert g1.client.wait_for_state(lambda state: state.control == RobotState.BUILT_IN)
-    assert not g1.lowcmds
+    assert g1.client.wait(lambda: len(g1.lowcmds) > 100, START_TIME)
+    assert len(set(g1.lowcmds)) == 1  # the built-in controller's, which are no obstacle
+    assert not g1.client.safety_status().faults
 
 
 def test_it_ramps_in_the_gantry_and_arms_only_on_its_feet(g1, monkeypatch):
@@ -111,10 +118,12 @@ def test_the_way_back_returns_the_robot_to_its_own_controller(g1, monkeypatch, c
     with pytest.raises(BfmError, match="being driven"):
         g1.client.call("hand_back")
     winch(g1, -0.01)
+    first = len(g1.lowcmds)
     answering(monkeypatch, g1, "yes\nyes\n").disarm()
     assert "the built-in controller is back" in capsys.readouterr().out
     assert g1.client.wait_for_state(lambda state: state.control == RobotState.BUILT_IN)
-    assert is_damping(g1.lowcmds[-1])
+    assert any(map(is_damping, g1.lowcmds[first:]))
+    assert g1.client.wait(lambda: not is_damping(g1.lowcmds[-1]), START_TIME)
     assert not g1.truths[-1].fallen
 
 
@@ -158,18 +167,26 @@ def topics_so_far(folder):
 def test_shadow_mode_computes_and_records_and_cannot_write(tmp_path, monkeypatch):
     topics = {"/lowstate", "/command", "/approved", "/diagnostics"}
     reach = ("--robot", "g1", "--interface", "lo", "--fast-dds")
-    commands = []
+    commands, surveyed = [], {}
+
+    def note(diagnostics):
+        if diagnostics.status[0].name == "/bridge: survey":
+            surveyed.update({pair.key: pair.value for pair in diagnostics.status[0].values})
+
     with bare_simulator() as network, Client(network.variables) as client:
         network.claim.close()  # for `up` to take
         client.node.create_subscription(JointCommand, "approved", commands.append, qos.NEWEST)
+        client.node.create_subscription(DiagnosticArray, "diagnostics", note, qos.HISTORY)
         with started("up", *reach, "--shadow", until="nothing is sent") as up:
             assert client.wait(lambda: topics_so_far(tmp_path) >= topics, START_TIME)
             commands.clear()
             assert client.wait(lambda: len(commands) > 50, START_TIME)
+            assert client.wait(lambda: "repeats in" in surveyed.get("tick", ""), START_TIME)
+            assert "N m RMS" in surveyed["torque estimate"]
             for service in ("prepare", "estop"):
                 with pytest.raises(BfmError, match=r"shadow mode|use the remote"):
                     client.call(service)
-            assert client.node.count_publishers("lowcmd") == 0
+            assert client.node.count_publishers("lowcmd") == 1  # the built-in controller
             assert client.node.count_publishers("api/motion_switcher/request") == 0
             up.send_signal(signal.SIGINT)
             assert up.wait() == 0
@@ -182,13 +199,38 @@ def test_the_doctor_names_what_is_wrong_and_its_remedy():
         client.node.create_publisher(LowCmd, "lowcmd", qos.RELIABLE)
         assert client.wait(lambda: client.node.count_publishers("lowstate"), START_TIME)
         found = checks("--interface", "lo")
-    well = ("interface", "RMW", "domain", "CRC", "remote", "motion switcher", "model")
+    well = (
+        "interface",
+        "RMW",
+        "domain",
+        "CRC",
+        "remote",
+        "motion switcher",
+        "lowcmd reader",
+        "model",
+    )
     assert all(found[name]["ok"] for name in well)
     assert found["domain"]["found"] == str(network.domain)
     assert "waist locked" in found["machine type"]["found"]
     assert "at least 100 Hz" in found["state rate"]["remedy"]
-    assert "has a lowcmd publisher" in found["competing publishers"]["found"]
+    assert re.fullmatch(r"bfm_\d+ has a lowcmd publisher", found["competing publishers"]["found"])
+    assert "never steps back" in found["tick"]["found"]
+    assert "sends at rest" in found["remote"]["found"]
     assert "ms" in found["inference time"]["found"]
+
+
+def test_only_the_robots_own_subscription_shows_that_it_hears_lowcmd():
+    network = private_network()
+    with network.claim, Client(network.variables) as client, client.quiet_node() as simulator:
+        node = client.node
+        simulator.create_publisher(LowState, "lowstate", qos.RELIABLE)
+        for _ in range(3):  # as the bridge, the recorder and the doctor do
+            node.create_subscription(LowCmd, "lowcmd", print, qos.ANY_EVERY)
+        assert client.wait(lambda: node.count_subscribers("lowcmd") == 3, START_TIME)
+        assert not robot_listens(node, "lowcmd")
+        peer = cyclone_peer.Peer(network.domain)  # no ROS node, like a G1's programs
+        reader = peer.reader("rt/lowcmd", cyclone_peer.LowCmd)
+        assert client.wait(lambda: reader and robot_listens(node, "lowcmd"), START_TIME)
 
 
 def test_the_doctor_explains_a_missing_interface():

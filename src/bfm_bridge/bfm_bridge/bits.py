@@ -29,6 +29,7 @@ PASSING_MOTOR_BITS = 0x2 | 0x8 | 0x40000000  # the motor goes on working
 _BUTTON_NAMES = "R1 L1 Start Select R2 L2 F1 F2 A B X Y up right down left"
 BUTTONS = {name: 1 << bit for bit, name in enumerate(_BUTTON_NAMES.split())}
 BUTTON_BYTES = slice(2, 4)  # of LowState.wireless_remote, little-endian
+FIRMWARE_STOP = BUTTONS["L2"] | BUTTONS["B"]  # the robot then damps by itself
 
 
 def motor_fault_names(bits: int) -> str:

@@ -12,7 +12,7 @@ class Gate:
 
     `now` is on the robot's clock, and `wall` on ours: a simulator's may stand still for `patience`.
     A time-out holds until the monitor has answered it with damping of its own: resuming after a
-    gap would send the motors a step.
+    gap would send the motors a step. While no states come, no command is owed.
     """
 
     def __init__(
@@ -40,11 +40,13 @@ class Gate:
         self.released = False
 
     def on_state(self, now: float, wall: float, mode_machine: int) -> Array | None:
+        if not 0 <= now - self._now <= PERIOD:
+            self._last_command += now - self._now - PERIOD
         self._now, self._state_wall, self._mode_machine = now, wall, mode_machine
         if self._answered:
             self._answered = False
             self._wait.feed(wall)
-        if self.control == Control.TIMED_OUT or abs(now - self._last_command) > self._timeout:
+        if self.control == Control.TIMED_OUT or now - self._last_command > self._timeout:
             return self.time_out()
         return None
 

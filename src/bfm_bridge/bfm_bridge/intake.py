@@ -12,8 +12,10 @@ from bfm_core.robot import NUM_JOINTS
 from bfm_ros.control_path import PERIOD
 
 PERIOD_MS = round(1000 * PERIOD)
-MAX_TICK_STEP = 1000  # between two states of one sender
-SENDER_PATIENCE = 0.25  # s of silence after which any tick is believed, as after a restart
+MAX_TICK_STEP, MAX_TICK_STEP_BACK = 1000, 50  # between two states of one sender
+# Seconds of the sender's silence after which another tick is believed: as after a restart; sooner
+# if states with another tick keep coming; and not so soon after a rival was heard.
+SENDER_PATIENCE, JUMP_PATIENCE, RIVAL_PATIENCE = 0.25, 0.025, 5.0
 REMOTE_BYTES = 40
 _TICKS = 2**32
 _TICK_AT, _REMOTE_AT = LOW_STATE.offset("tick"), LOW_STATE.offset("wireless_remote")
@@ -49,14 +51,18 @@ _PLACES, _SENSOR_BYTES = _byte_places()
 
 
 class Intake:
-    """Follows one sender by its rising tick, so that a second one cannot mix in its states."""
+    """Follows one sender by its tick, so that a second one cannot mix in its states.
+
+    A tick may repeat, step back or jump. Only two series of ticks that take turns are two senders.
+    """
 
     def __init__(self, trust_tick: bool) -> None:
         self.bad_states = self.rival_states = 0
         self.time = 0.0  # on the robot's clock, of the last state picked
         self._trust_tick = trust_tick
         self._tick, self._heard = 0, float("-inf")
-        self._period = -1
+        self._strangers, self._rival_heard = 0, float("-inf")
+        self._period, self._picked = -1, b""
         self._buttons = 0
 
     def take(self, message: bytes, wall: float, newest: bool = True) -> SensorReading | None:
@@ -67,14 +73,17 @@ class Intake:
             self.bad_states += 1
             return None
         tick, buttons = _TICK_AND_BUTTONS.unpack_from(struct)
-        if (tick - self._tick) % _TICKS > MAX_TICK_STEP and wall - self._heard < SENDER_PATIENCE:
-            self.rival_states += 1
+        if not self._is_senders(tick, wall):
+            self._strangers += 1
             return None
-        self._tick, self._heard = tick, wall
+        self._tick, self._heard, self._strangers = tick, wall, 0
         self._buttons |= buttons
         milliseconds = tick if self._trust_tick else round(1000 * wall)
         if milliseconds // PERIOD_MS == self._period or not newest:
             return None
+        if struct == self._picked:  # a gap, which the sender fills with its last state
+            return None
+        self._picked = struct
         reading = _read(struct)
         if reading is None:
             self.bad_states += 1
@@ -86,6 +95,15 @@ class Intake:
         """Those seen in any state since the last call."""
         buttons, self._buttons = self._buttons, 0
         return buttons
+
+    def _is_senders(self, tick: int, wall: float) -> bool:
+        if (tick - self._tick + MAX_TICK_STEP_BACK) % _TICKS <= MAX_TICK_STEP + MAX_TICK_STEP_BACK:
+            if self._strangers:
+                self.rival_states += self._strangers
+                self._rival_heard = wall
+            return True
+        patience = JUMP_PATIENCE if self._strangers else SENDER_PATIENCE
+        return wall - self._heard > patience and wall - self._rival_heard > RIVAL_PATIENCE
 
 
 def _read(struct: bytes) -> SensorReading | None:

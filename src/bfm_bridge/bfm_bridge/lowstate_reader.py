@@ -1,4 +1,4 @@
-"""Reads every LowState without waking the process for each of the 500 a second."""
+"""Reads every LowState without waking the process for each of the 1,040 a second."""
 
 import time
 from collections.abc import Callable
@@ -26,7 +26,7 @@ class LowStateReader:
         self, node: Node, handle: Callable[[bytes, bool], bool], tick: Callable[[], None]
     ) -> None:
         self._handle, self._tick = handle, tick
-        self._mailbox = Mailbox(node, LowState, "lowstate", qos.ANY_RECENT)
+        self._mailbox = Mailbox(node, LowState, "lowstate", qos.ANY_FROM_ROBOT)
         self._timer = node.create_timer(NAP_TIME, self._watch)
 
     def _watch(self) -> None:
@@ -43,7 +43,7 @@ class LowStateReader:
 
     def _catch_up(self) -> bool:
         message = self._mailbox.take_bytes()
-        for _ in range(qos.ANY_RECENT.depth):  # and no more, whatever floods the topic
+        for _ in range(qos.ANY_FROM_ROBOT.depth):  # and no more, whatever floods the topic
             if message is None:
                 break
             later = self._mailbox.take_bytes()

@@ -14,11 +14,13 @@ from bfm_bridge.lowstate_reader import LowStateReader
 from bfm_bridge.relay import Relay, Settings
 from bfm_bridge.remote import RemoteTopic
 from bfm_bridge.standard_topics import StandardTopics
+from bfm_bridge.surveyor import ReportingSurveyor
 from bfm_bridge.switcher_client import SwitcherClient
 from bfm_core.errors import BfmError
 from bfm_interfaces.msg import JointCommand, RobotState
 from bfm_ros import qos, watchdog
 from bfm_ros.control_path import COMMAND, GUARD_PRIORITY, STATE, Control
+from bfm_ros.graph import robot_listens
 from bfm_ros.log import Log
 from bfm_ros.mailbox import Mailbox, served_subscriptions
 from bfm_ros.settings import read_settings
@@ -38,7 +40,7 @@ class Bridge(Node):
         self._heartbeat = self.create_publisher(UInt32, "bridge_heartbeat", qos.RELIABLE)
         if settings.lockstep:
             take = partial(self._on_lowstate, newest=True)
-            self.create_subscription(LowState, "lowstate", take, qos.ANY_RECENT, raw=True)
+            self.create_subscription(LowState, "lowstate", take, qos.ANY_FROM_ROBOT, raw=True)
             self.create_timer(watchdog.tick(lockstep=True), self._on_tick)
         else:
             self._reader = LowStateReader(self, self._on_lowstate, self._on_tick)
@@ -46,10 +48,12 @@ class Bridge(Node):
         self.create_subscription(
             JointCommand, "approved", self._on_approved, qos.ANY_RECENT, raw=True
         )
-        if not settings.shadow:
+        if settings.shadow:
+            self._surveyor = ReportingSurveyor(self)
+        else:
             self._lowcmd = self.create_publisher(LowCmd, "lowcmd", qos.RELIABLE)
             self._switcher = SwitcherClient(self, self._on_released, self._on_selected)
-            self._everyones_commands = Mailbox(self, LowCmd, "lowcmd", qos.ANY_RECENT)
+            self._everyones_commands = Mailbox(self, LowCmd, "lowcmd", qos.ANY_FROM_ROBOT)
             self.create_service(Trigger, "hand_back", self._on_hand_back)
 
     @property
@@ -63,6 +67,8 @@ class Bridge(Node):
 
     def destroy_node(self) -> None:
         self._relay.time_out()  # the motors would hold the last command for ever
+        if self._settings.shadow:
+            self._log.info(self._surveyor.summary())
         super().destroy_node()
 
     def _on_lowstate(self, message: bytes, newest: bool) -> bool:
@@ -78,9 +84,7 @@ class Bridge(Node):
         if not self._settings.shadow:
             self._relay.on_approved(COMMAND.decode(message), time.monotonic())
             # The release ends balancing, so the robot must be able to hear us first.
-            self._switcher.want_release(
-                self._relay.wants_release and self._lowcmd.get_subscription_count() > 1
-            )
+            self._switcher.want_release(self._relay.wants_release and robot_listens(self, "lowcmd"))
         self._finish_period()
 
     def _finish_period(self) -> None:
@@ -92,13 +96,17 @@ class Bridge(Node):
         if self._standard_topics.wanted:
             self._standard_topics.publish(STATE.decode(state))
         if not self._settings.shadow:
-            for command in self._everyones_commands.drain():
-                self._relay.on_lowcmd(command)
+            self._read_lowcmd()
+
+    def _read_lowcmd(self) -> None:
+        for command in self._everyones_commands.drain():
+            self._relay.on_lowcmd(command, time.monotonic())
 
     def _on_battery(self, message: BmsState) -> None:
         self._relay.on_battery(message.soc)
 
     def _on_released(self) -> None:
+        self._read_lowcmd()
         self._relay.on_released(time.monotonic())
         self._log.info("the built-in controller is released")
 
@@ -107,6 +115,8 @@ class Bridge(Node):
         self._log.info("the built-in controller is back")
 
     def _on_tick(self) -> None:
+        if self._relay.awaits_silence:
+            self._read_lowcmd()
         if self._relay.on_tick(time.monotonic()):
             self._heartbeat.publish(UInt32(data=self._relay.intake.bad_states))
 

@@ -1,6 +1,6 @@
 """LowState and LowCmd as numpy records, and their bytes on the wire.
 
-Building them as Python message objects would take most of a core at 500 Hz. A record has the
+Building them as Python message objects would take most of a core at 1 kHz. A record has the
 layout of Unitree's C struct, which is what the CRC covers. On the wire (CDR) each number is
 aligned but the nested structs are not, so the same bytes lie at other offsets.
 """
@@ -11,11 +11,13 @@ import numpy as np
 
 from bfm_bridge.crc import unitree_crc
 from bfm_core.arrays import Array
-from bfm_core.robot import NUM_JOINTS
+from bfm_core.robot import JOINT_NAMES, NUM_JOINTS
 from bfm_ros.control_path import LITTLE_ENDIAN_CDR
 
 SLOTS = 35
 DAMPING_KD = 8.0  # N m s/rad, with which the robot sinks to the floor
+# Pairs of motors drive these joints through links, so their tau_est may not follow the command.
+LINKED = np.array([any(map(n.count, ("ankle", "waist_roll", "waist_pitch"))) for n in JOINT_NAMES])
 
 
 class ProtocolError(ValueError):

@@ -11,8 +11,12 @@ HANGING = (
     "to the start pose.\nDoes the robot hang from its gantry, with everybody clear?"
 )
 STANDING = (
-    "The model will start to balance.\n"
+    "The model will start to balance. L2+B on the remote is the emergency stop.\n"
     "Is the robot lowered onto both feet, with the rope slack and the remote in your hand?"
+)
+PROOF = (
+    "On a robot or firmware that is new to you, prove the firmware's own stop while it hangs: "
+    "unplug the cable, and hold L2+B until it goes soft (see docs/first-run.md)."
 )
 CATCHING = "The robot will stop balancing, and hold its start pose.\nIs the rope taut?"
 LETTING_GO = "The motors will go soft.\nDoes the robot hang from its gantry, or lie on the ground?"
@@ -40,6 +44,7 @@ class Operator:
                 raise BfmError(f"{status.reason}. Next: {status.next_step}")
             self._confirm(HANGING)
             self._ramp()
+            print(PROOF, flush=True)
             if self._yes:
                 print("next: lower the robot onto its feet, and run `bfm arm` again")
                 return

@@ -1,8 +1,23 @@
 """Who else is on a topic."""
 
 from rclpy.node import Node
+from rclpy.topic_endpoint_info import TopicEndpointInfo
 
 OWN_WRITERS = ("bridge", "safety")  # the monitor writes only damping, and only if the bridge dies
+_BARE, _UNKNOWN = "_CREATED_BY_BARE_DDS_APP_", "_NODE_NAME_UNKNOWN_"
+
+
+def _is_robots(node: Node, endpoint: TopicEndpointInfo) -> bool:
+    """A G1's programs are no ROS nodes. A simulator may be one: that which sends lowstate."""
+    senders = node.get_publishers_info_by_topic(node.resolve_topic_name("lowstate"))
+    names = {(each.node_namespace, each.node_name) for each in senders}
+    return endpoint.node_name == _BARE or (endpoint.node_namespace, endpoint.node_name) in names
+
+
+def robot_listens(node: Node, topic: str) -> bool:
+    """Whether the robot subscribes to the topic. A recorder or another ROS node does not count."""
+    found = node.get_subscriptions_info_by_topic(node.resolve_topic_name(topic))
+    return any(_is_robots(node, each) for each in found)
 
 
 def other_publishers(node: Node, topic: str) -> list[str]:
@@ -18,6 +33,7 @@ def other_publishers(node: Node, topic: str) -> list[str]:
             each.node_name
             for each in found
             if (each.node_namespace, each.node_name) not in ours
-            and each.node_name not in ("_NODE_NAME_UNKNOWN_", "_CREATED_BY_BARE_DDS_APP_")
+            and each.node_name != _UNKNOWN
+            and not _is_robots(node, each)
         }
     )

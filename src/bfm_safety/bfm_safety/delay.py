@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from bfm_bridge.protocol import LINKED
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_ros.control_path import PERIOD, Command, ControlState
 
-LAGS = 10  # control periods
+LAGS = 25  # control periods
 AVERAGING_TIME = 0.5  # s
 EXPLAINED_SHARE = 0.6  # of the newest command's error, under which an older one is believed
+_TRUSTED = np.where(LINKED, 0.0, 1.0)
 
 
 class DelayEstimator:
@@ -23,13 +25,13 @@ class DelayEstimator:
         self.lag = self._seen = 0
 
     def update(self, written: Command, state: ControlState) -> Array:
-        """The torques (LAGS, 29) that each past command asks for now, as shares of the limits."""
+        """The torques that the command in effect asks for now, as shares of the limits."""
         self._commands[:, 1:] = self._commands[:, :-1]
         self._commands[:, : 1 if self._seen else LAGS] = [[written.q], [written.kp], [written.kd]]
         q, kp, kd = self._commands
         asked = (kp * (q - state.q) - kd * state.dq) / robot.TORQUE_LIMIT
         asked = np.minimum(np.maximum(asked, -1.0), 1.0)
-        errors = np.abs(asked - state.tau / robot.TORQUE_LIMIT).sum(axis=1)
+        errors = np.abs(asked - state.tau / robot.TORQUE_LIMIT) @ _TRUSTED
         self._seen += 1
         self._errors += (errors - self._errors) * max(PERIOD / AVERAGING_TIME, 1 / self._seen)
         best = int(self._errors.argmin())
@@ -38,7 +40,7 @@ class DelayEstimator:
         share = 1.0 if self.lag > 1 else EXPLAINED_SHARE
         is_clear = self._errors[best] < share * min(self._errors[0], self._errors[-1])
         self.lag = best if is_clear else 0
-        return asked
+        return asked[self.lag]
 
     def describe(self) -> str:
         return (

@@ -29,16 +29,19 @@ class Fault(Enum):
 
     # The link to the robot
     BAD_STATE = WARN, "damaged states were dropped", "check the cable"
+    STATE_GAP = HOLD, "the robot's states paused", "check the cable and the CPU's load"
     STALE_STATE = DAMP, "no state from the robot", "check its power and cable; run `bfm doctor`"
     FROZEN_STATE = DAMP, "the robot's state is frozen", "restart the robot" + _THEN_RESET
     INVALID_STATE = DAMP, "a state held NaN or infinity", "stop whatever else sends robot_state"
     IDLE_RIVAL = REFUSE, "another node could write to the robot's topics", "stop that node"
-    RIVAL_COMMANDS = LOWER, "something else sends lowcmd", "stop it, or press L2+R2 on the remote"
+    RIVAL_COMMANDS = LOWER, "something else sends lowcmd", "stop that program, or restart the robot"
     RIVAL_STATES = LOWER, "a second sender of lowstate", "stop the simulator or bag on this domain"
     WRONG_MACHINE = REFUSE, "the model does not fit this robot", "use a model made for its type"
     NO_RELEASE = DAMP, "the built-in controller did not let go", "run `bfm doctor`"
     NO_EFFECT = LOWER, "the motors do not follow the commands", "check the motor and waist lock"
+    TORQUE_MISMATCH = WARN, "an ankle's or the waist's torque is off", "run `bfm doctor`"
     COMMAND_DELAY = HOLD, "the motors act on commands late", "check the network and the CPU's load"
+    LONG_DELAY = LOWER, "the motors act too late to balance", "check the network and the CPU's load"
 
     # The processes
     LATE_COMMAND = WARN, "the monitor stood in for a late command", "free the computer's CPU"
@@ -66,13 +69,13 @@ class Fault(Enum):
     SUSTAINED_TORQUE = WARN, "a motor has worked hard for long", "change the pose, or rest"
     MOTOR_WARM = WARN, "a motor is warm", "run `bfm rest` soon"
     MOTOR_HOT = LOWER, "a motor is hot", "let it cool" + _THEN_RESET
-    MOTOR_OVERHEATED = DAMP, "a motor has overheated", "let it cool" + _THEN_RESET
+    MOTOR_OVERHEATED = LOWER, "a motor has overheated", "let it cool" + _THEN_RESET
     MOTOR_GLITCH = WARN, "a motor reported a passing fault", "if it repeats, check the battery"
     MOTOR_FAULT = LOWER, "a motor reports a fault", "switch the robot off, and inspect the motor"
     BATTERY_UNKNOWN = WARN, "the battery does not report", "watch its lights"
     BATTERY_LOW = WARN, "the battery is low", "finish soon"
     BATTERY_EMPTY = LOWER, "the battery is nearly empty", "change it" + _THEN_RESET
-    REMOTE_LOST = HOLD, "the remote is not connected", "switch it on (see require_remote)"
+    REMOTE_LOST = HOLD, "the remote is not connected", "switch it on, and press R1"
 
     def __init__(self, response: Response, cause: str, next_step: str) -> None:
         self.response, self.cause, self.next_step = response, cause, next_step

@@ -11,6 +11,7 @@ from bfm_safety.faults import Fault, Findings
 from bfm_safety.settings import Settings
 
 LONG_GAP = 0.05  # between two states, on the robot's clock
+UNSAFE_GAP = 0.1  # after which the robot may have to catch itself
 RELEASE_TIME = 15.0
 RIVAL_SIGHTINGS, RIVAL_WINDOW = 3, 5.0  # so that one stray message does not bring the robot down
 OWN_DAMPING_ECHO = 1.0  # for which the bridge may still count the monitor's damping as a rival's
@@ -94,9 +95,11 @@ class Links:
         if waiting and previous.control != Control.BUILT_IN:
             self.orphaned = True
             return {Fault.BRIDGE_LOST: "it was restarted"}
+        gap = abs(state.time - previous.time)
         if driven and state.control == Control.TIMED_OUT:
-            gap = abs(state.time - previous.time)
             if gap > LONG_GAP and self._heard_heartbeat:  # so it was not we who missed the states
                 return {Fault.STALE_STATE: f"for {gap:.2f} s"}
             return {Fault.BRIDGE_TIMEOUT: ""}
+        if driven and not waiting and gap > UNSAFE_GAP:
+            return {Fault.STATE_GAP: f"for {gap:.2f} s"}
         return {Fault.NO_RELEASE: f"in {RELEASE_TIME:.0f} s"} if unreleased else {}

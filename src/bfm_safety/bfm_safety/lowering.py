@@ -6,29 +6,29 @@ from bfm_core import Model
 from bfm_core.arrays import Array
 from bfm_core.motion.posture import floor_pose
 
-# Each pose, and the seconds from the start at which it is asked for in full. Of the ways tried in
-# simulation this was the gentlest: sitting down backward or lying down lands twice as hard.
+# Damped, the robot folds forward, and something has to catch it. Its forearms do, with the wrists
+# bent back: hands break, and without that prop it lands on its head. Sitting down backward or
+# lying down lands three times as hard.
+_ARMS = {
+    "shoulder_pitch": -1.2,
+    "shoulder_roll": 0.48,
+    "shoulder_yaw": -0.48,
+    "elbow": 0.27,
+    "wrist_pitch": -1.55,
+}
+# Each pose, and the seconds from the start at which it is asked for in full.
 STAND_TIME = 1.0
 WAYPOINTS = {
-    2.8: floor_pose(0.55, hip_pitch=-2.2, hip_roll=0.1, knee=2.4, ankle_pitch=-0.75),
-    3.8: floor_pose(
-        0.3, hip_pitch=-1.3, hip_roll=0.1, ankle_pitch=-0.6, knee=2.7, shoulder_pitch=-0.8
-    ),
+    2.8: floor_pose(0.55, hip_pitch=-2.2, hip_roll=0.1, knee=2.4, ankle_pitch=-0.75, **_ARMS),
+    3.8: floor_pose(0.3, hip_pitch=-1.3, hip_roll=0.1, knee=2.7, ankle_pitch=-0.6, **_ARMS),
     5.3: floor_pose(
-        0.55,
-        hip_pitch=-2.0,
-        hip_roll=0.2,
-        knee=2.85,
-        ankle_pitch=0.4,
-        waist_pitch=0.3,
-        shoulder_pitch=-0.8,
-        elbow=0.8,
+        0.8, hip_pitch=-2.3, hip_roll=0.18, knee=2.63, ankle_pitch=0.4, waist_pitch=0.47, **_ARMS
     ),
 }
 
 
 class Lowering:
-    """Stands, so that a walk or a dance ends first; then squats, kneels, and sits on its heels."""
+    """Stands, so that a walk or a dance ends first; then squats, and bends over its knees."""
 
     def __init__(self, model: Model) -> None:
         self._times = [STAND_TIME, *WAYPOINTS]

@@ -13,6 +13,8 @@ from bfm_safety.settings import Settings
 
 LATENCY_WEIGHT = 0.05  # of each command in the running mean
 COVER_TIME = 1.25 * PERIOD  # to wait for a command when no further state comes
+LINK_TROUBLES = {Fault.STATE_GAP, Fault.COMMAND_DELAY}
+TROUBLE_MEMORY = 3.0  # s for which one may be the cause of a fall
 _NEVER = float("-inf")
 
 
@@ -40,6 +42,7 @@ class Monitor:
         self._state_made = _NEVER  # wall
         self._last_timely = _NEVER  # the last state that the controller answered before the next
         self._owed = self._answered = False  # for the newest state: by the controller, and by us
+        self._trouble, self._troubled = "", _NEVER
         self._early: Command | None = None
         self._note({Fault.STALE_STATE: "none has come yet"})
 
@@ -51,6 +54,8 @@ class Monitor:
         """`age` is the time since the bridge made the state."""
         if not state.is_finite:
             return self.report(Fault.INVALID_STATE)
+        if self.state:  # the controller cannot answer states that never came
+            self._last_timely += max(state.time - self.state.time - PERIOD, 0.0)
         late, self.state, self._state_made = self._owed, state, wall - age
         self._mux.observe(state)
         self._note(self._find(state, wall, late))
@@ -120,7 +125,19 @@ class Monitor:
             found[Fault.SLOW_LOOP] = f"{1000 * self.latency:.1f} ms after their states"
         if self._mux.written and self._mux.cut:
             found[Fault.LIMITED_COMMAND] = self._mux.cut
+        self._explain(found, state.time)
         return found
+
+    def _explain(self, found: Findings, now: float) -> None:
+        """A stop that a late or broken link has caused names it, and blames no motor."""
+        for fault in found.keys() & LINK_TROUBLES:
+            self._trouble, self._troubled = fault.describe(found[fault]), now
+        if Fault.FALL in found and abs(now - self._troubled) < TROUBLE_MEMORY:
+            found[Fault.FALL] += f"; before that, {self._trouble}"
+        cause = self.machine.cause
+        if Fault.LONG_DELAY in found and cause and cause.fault == Fault.NO_EFFECT:
+            # A long delay takes longer to measure than the missing torque takes to show.
+            self.machine.cause = Event(Fault.LONG_DELAY, found[Fault.LONG_DELAY], True)
 
     def _note(self, found: Findings) -> None:
         now = self.state.time if self.state else -1e9

@@ -79,7 +79,7 @@ class Safety(Node):
         self._feed("estop")
         if self._settings.shadow or not (ours or self._monitor.links.orphaned):
             raise BfmError(
-                "bfm is not controlling this robot, so it cannot damp it: use the remote"
+                "bfm is not controlling this robot, so it cannot damp it: use the remote's L2+B"
             )
         return "stopped; latched until `bfm reset`"
 

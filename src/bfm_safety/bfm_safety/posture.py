@@ -21,7 +21,10 @@ SETTLED_TIME = 1.0  # s upright, for that to count as the end of a movement
 RISE_TIME = 20.0  # s to get up
 POSE_ERROR = 0.35  # rad
 WEIGHT = robot.GRAVITY * MASSES.sum()  # N
-HANGING_LOAD = -60.0  # N that the legs' own weight reads as, in the start pose
+# Two ways to weigh the robot: the leg's joints that are read, the parts of the foot's wrench that
+# they are fitted with, and the N that the legs' own weight reads as in the start pose. The second
+# needs no torque from the ankles, and in return takes the force to be vertical.
+SCALES = ((slice(6), [2, 0, 1, 3, 4, 5], -60.0), (slice(4), [2, 3, 4, 5], -160.0))
 
 _HIP_DROP, _THIGH, _SHIN, _FOOT = 0.103, 0.336, 0.318, 0.035  # m
 _NEVER = float("-inf")
@@ -51,12 +54,14 @@ def _turned(across: float, down: float, angle: float) -> tuple[float, float]:
 
 
 def foot_load(state: ControlState) -> float:
-    """The upward force (N) on both feet that best explains the legs' torques."""
+    """The upward force (N) on both feet that best explains the legs' torques, by either scale."""
     poses = forward_kinematics(np.concatenate([np.zeros(3), state.quat, state.q]))
-    total = 0.0
-    for jacobian, leg in zip(leg_jacobians(poses), LEG_JOINTS, strict=True):
-        total -= np.linalg.lstsq(jacobian, state.tau[leg], rcond=1e-3)[0][2]
-    return float(total) - HANGING_LOAD
+    legs = list(zip(leg_jacobians(poses), state.tau[LEG_JOINTS], strict=True))
+    loads = []
+    for joints, parts, hanging in SCALES:
+        fits = (np.linalg.lstsq(j[joints, parts], tau[joints], rcond=1e-3)[0] for j, tau in legs)
+        loads.append(-sum(wrench[0] for wrench in fits) - hanging)
+    return float(max(loads))
 
 
 def start_pose_faults(state: ControlState, min_foot_load: float) -> Findings:

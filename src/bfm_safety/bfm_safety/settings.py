@@ -29,7 +29,7 @@ class Settings:
     patience: float = setting(0.0, "Seconds for which a simulator may wait for a late node")
     controller_timeout: float = setting(0.25, "Hold after this many seconds of late commands")
     bridge_timeout: float = setting(0.065, "Damp after this many seconds without the bridge")
-    state_timeout: float = setting(0.1, "Damp after this many seconds without a state")
+    state_timeout: float = setting(1.0, "Damp after this many seconds without a state")
     max_latency: float = setting(
         0.01, "Refuse to arm if commands take longer, in s; 0 for no limit"
     )

@@ -5,13 +5,8 @@ from collections import deque
 import mujoco
 import numpy as np
 
-from bfm_bridge.protocol import (
-    LOW_CMD,
-    LOW_STATE,
-    ProtocolError,
-    damping_command,
-    position_command,
-)
+from bfm_bridge.bits import FIRMWARE_STOP
+from bfm_bridge.protocol import LOW_CMD, LOW_STATE, ProtocolError, position_command
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.robot import mjcf
@@ -24,11 +19,13 @@ from bfm_sim.wear import Wear
 
 STEP_MS = 2
 TIMESTEP = STEP_MS / 1000
+STATE_RATE = 1040  # Hz, as owners measure it: above the tick's, so some ticks come twice
 
 FRICTION_RANGE = (0.6, 1.0)
 
 # The stand-in for Unitree's controller holds the stand so stiffly that it need not balance.
 BUILT_IN_KP, BUILT_IN_KD = 500.0, 15.0
+BUILT_IN_DAMPING = 6.0  # kd; not ours, so that its commands can be told from the stack's
 
 MOTOR_VOLTAGE = 50.0
 REMOTE_HEADER = (0x55, 0x51)  # any bytes but zeros say that a remote is connected
@@ -49,6 +46,7 @@ class SimulatedG1:
     ) -> None:
         self.tick = 0  # ms
         self.released = False
+        self.halted = False  # by L2+B, until the built-in controller is next selected or released
         self.wear, self.injection = wear or Wear(100.0, 0.0), Injection()
         rng = np.random.default_rng(seed)
         self._sensors = NoisySensors(noise, rng)
@@ -73,11 +71,11 @@ class SimulatedG1:
         self.touched: set[str] = set()  # the scene's things, since the start
         self._touches = Touches(self.scene, self.model)
         self._push_force = self.data.body("pelvis").xfrc_applied[:3]
-        self._drive(position_command(mode_machine, robot.STAND_POSE, BUILT_IN_KP, BUILT_IN_KD))
+        self._run_built_in(BUILT_IN_KP, BUILT_IN_KD)
         mujoco.mj_forward(self.model, self.data)
         self.gantry = Gantry(self.model, self.data)
 
-        self._state = LOW_STATE.blank()
+        self._state, self._sensed_at = LOW_STATE.blank(), -1
         self._state["mode_machine"] = mode_machine
         self._motors = self._state["motor_state"][: robot.NUM_JOINTS]
         self._motors["mode"] = self._active
@@ -97,20 +95,25 @@ class SimulatedG1:
             return None
         return faults["battery"].value if "battery" in faults else self.wear.battery
 
+    @property
+    def sends_lowcmd(self) -> bool:
+        """Whether the built-in controller publishes its `built_in_command`."""
+        faults = self.injection
+        return (not self.released or faults.has("built_in_stays")) and not faults.has("unplugged")
+
     def inject(self, fault: str, joint: str = "", value: float = 0, duration: float = 0) -> None:
         self.injection.add(fault, joint, value, self.tick / 1000, duration)
 
     def select(self) -> None:
         """Turn the built-in controller on again. It starts by damping."""
         if self.released:
-            self.released = False
-            self._on_the_way.clear()
-            self._drive(damping_command(self._mode_machine))
+            self.released = self.halted = False
+            self._run_built_in(0.0, BUILT_IN_DAMPING)
 
     def release(self) -> None:
         """Turn the built-in controller off. The motors go limp until the first command."""
         if not self.released:
-            self.released = True
+            self.released, self.halted = True, False
             self._drive(LOW_CMD.blank())
 
     def command(self, message: bytes) -> None:
@@ -125,7 +128,7 @@ class SimulatedG1:
         motors = command["motor_cmd"]
         if not all(np.isfinite(motors[name]).all() for name in ("q", "dq", "tau", "kp", "kd")):
             raise ProtocolError("it holds NaN or infinity")
-        if "deaf" not in self.injection.present:
+        if not (self.halted or self.injection.has("deaf", "unplugged")):
             injected = self.injection.present.get("delay")
             delay_ms = round(1000 * injected.value) if injected else self._delay_ms
             self._on_the_way.append((self.tick + delay_ms, command))
@@ -136,6 +139,9 @@ class SimulatedG1:
         self._push_end = self.tick + round(1000 * duration)
 
     def step(self) -> None:
+        if self.injection.holds(FIRMWARE_STOP) and not self.injection.has("no_firmware_stop"):
+            self.halted = True
+            self._run_built_in(0.0, BUILT_IN_DAMPING)
         while self._on_the_way and self._on_the_way[0][0] <= self.tick:
             self._drive(self._on_the_way.popleft()[1])
         if self.tick >= self._push_end:
@@ -148,22 +154,33 @@ class SimulatedG1:
         if self.tick % WEAR_PERIOD_MS == 0:
             self._wear_out(WEAR_PERIOD_MS / 1000)
 
-    def lowstate(self) -> bytes | None:
-        """A serialised LowState, unless a fault holds it back."""
-        if "stale_state" in self.injection.present:
+    def lowstate(self, tick: int | None = None) -> bytes | None:
+        """A serialised LowState, unless a fault holds it back. `tick` may lie within the step."""
+        if self.injection.has("stale_state", "unplugged"):
             return None
+        if self._sensed_at != self.tick:
+            self._sense()
+        self._state["tick"] = self.tick if tick is None else tick
+        message = LOW_STATE.encode(self.injection.distort(self._state))
+        if self.injection.has("bad_crc"):
+            return message[:-1] + bytes([message[-1] ^ 1])
+        return message
+
+    def _sense(self) -> None:
+        self._sensed_at = self.tick
         sensors = self._sensors.read(self.tick / 1000, self.qpos, self.qvel)
-        self._state["tick"] = self.tick
         imu = self._state["imu_state"]
         imu["quaternion"], imu["rpy"] = sensors.quat, rotations.to_rpy(sensors.quat)
         imu["gyroscope"] = sensors.gyro
         imu["accelerometer"] = self._sensors.accelerometer(self.data.sensordata)
         self._motors["q"], self._motors["dq"] = sensors.q * self._active, sensors.dq * self._active
         self._motors["tau_est"] = self.data.actuator_force
-        message = LOW_STATE.encode(self.injection.distort(self._state))
-        if "bad_crc" in self.injection.present:
-            return message[:-1] + bytes([message[-1] ^ 1])
-        return message
+
+    def _run_built_in(self, kp: float, kd: float) -> None:
+        command = position_command(self._mode_machine, robot.STAND_POSE, kp, kd)
+        self.built_in_command = LOW_CMD.encode(command)
+        self._on_the_way.clear()
+        self._drive(command)
 
     def _wear_out(self, seconds: float) -> None:
         self.wear.advance(self.data.actuator_force, seconds)

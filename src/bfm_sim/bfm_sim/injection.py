@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bfm_bridge.bits import BUTTON_BYTES
+from bfm_bridge.protocol import LINKED
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
@@ -15,6 +16,9 @@ CLEAR = "none"
 # Each fault, whether it takes a joint, and the range of its value.
 FAULTS: dict[str, tuple[bool, float, float]] = {
     "stale_state": (False, 0, 0),
+    "unplugged": (False, 0, 0),
+    "repeated_state": (False, 0, 0),
+    "tick_step": (False, -(2**31), 2**31),  # ms
     "frozen_state": (False, 0, 0),
     "frozen_imu": (False, 0, 0),
     "bad_crc": (False, 0, 0),
@@ -26,10 +30,14 @@ FAULTS: dict[str, tuple[bool, float, float]] = {
     "motor_bits": (True, 1, 2**32 - 1),
     "angle_offset": (True, -7, 7),  # rad
     "speed_offset": (True, -100, 100),  # rad/s
+    "linked_torque": (False, -3, 3),  # factor
     "battery": (False, 0, 100),  # percent
     "battery_silent": (False, 0, 0),
     "remote_lost": (False, 0, 0),
+    "idle_remote": (False, 0, 0),
     "buttons": (False, 1, 2**16 - 1),
+    "no_firmware_stop": (False, 0, 0),
+    "built_in_stays": (False, 0, 0),
 }
 
 
@@ -61,16 +69,24 @@ class Injection:
             raise InputError("the duration must be 0 or more seconds")
         index = joint_index(joint) if joint else 0
         self.present[fault] = Injected(index, value, now + duration if duration else math.inf)
-        if fault.startswith("frozen"):
+        if fault.startswith(("frozen", "repeated")):
             self._frozen = None
 
     def expire(self, now: float) -> None:
         if self.present:
             self.present = {name: each for name, each in self.present.items() if now < each.end}
 
+    def has(self, *faults: str) -> bool:
+        """Whether any of them is present."""
+        return not self.present.keys().isdisjoint(faults)
+
+    def holds(self, buttons: int) -> bool:
+        """Whether all these are held on the remote."""
+        return self.has("buttons") and int(self.present["buttons"].value) & buttons == buttons
+
     def spoils_states(self) -> bool:
         """Whether a reader will get no usable state."""
-        return not self.present.keys().isdisjoint(("stale_state", "bad_crc", "nan_state"))
+        return self.has("stale_state", "unplugged", "repeated_state", "bad_crc", "nan_state")
 
     def distort(self, true: Array) -> Array:
         """The LowState record as the faulty robot reports it."""
@@ -82,10 +98,14 @@ class Injection:
             self._frozen = true.copy()
         motors = state["motor_state"][: robot.NUM_JOINTS]
         for name, (joint, value, _) in self.present.items():
-            if name in ("frozen_state", "frozen_imu"):
+            if name in ("frozen_state", "frozen_imu", "repeated_state"):
                 state["imu_state"] = self._frozen["imu_state"]
-            if name == "frozen_state":
+            if name in ("frozen_state", "repeated_state"):
                 state["motor_state"] = self._frozen["motor_state"]
+            if name == "repeated_state":
+                state["tick"] = self._frozen["tick"]
+            elif name == "tick_step":
+                state["tick"] = (int(state["tick"]) + int(value)) % 2**32
             elif name == "nan_state":
                 state["imu_state"]["gyroscope"] = np.nan
             elif name in ("casing_heat", "winding_heat"):
@@ -94,7 +114,9 @@ class Injection:
                 motors["motorstate"][joint] = int(value)
             elif name in ("angle_offset", "speed_offset"):
                 motors["q" if name == "angle_offset" else "dq"][joint] += value
-            elif name == "remote_lost":
+            elif name == "linked_torque":
+                motors["tau_est"][LINKED] *= value
+            elif name == "remote_lost" or (name == "idle_remote" and not self.has("buttons")):
                 state["wireless_remote"] = 0
             elif name == "buttons":
                 state["wireless_remote"][BUTTON_BYTES] = divmod(int(value), 256)[::-1]

@@ -26,7 +26,7 @@ from bfm_ros import qos
 from bfm_ros.messages import to_stamp
 from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
-from bfm_sim.g1 import STEP_MS, TIMESTEP, SimulatedG1
+from bfm_sim.g1 import STATE_RATE, STEP_MS, SimulatedG1
 from bfm_sim.pacing import Pacer
 from bfm_sim.scene import FLOOR, Scene
 from bfm_sim.wear import Wear
@@ -49,18 +49,18 @@ class Settings:
     delay: float = setting(REALISTIC.delay, "Seconds from a command's arrival to its effect")
     mode_machine: int = setting(5, "Unitree's number for the machine type, which is simulated")
     hands: str = setting("rubber", "rubber or dex3")
-    state_period_ms: int = setting(2, "Time between two lowstate messages: 2, 4, 10 or 20")
+    state_period_ms: int = setting(1, "Between states: 1 for a G1's 1,040 Hz, or 2, 4, 10 or 20")
     lockstep: bool = setting(False, "Publish clock, and wait for a command every control period")
     speed: float = setting(1.0, "Upper limit on the real-time factor; 0 in lockstep for none")
     patience: float = setting(10.0, "Seconds to wait for a command in lockstep")
-    grace: float = setting(4.0, "Seconds to wait in real time for a command that is 18 ms late")
+    grace: float = setting(0.0, "Seconds to wait in real time for a command that is 18 ms late")
     gantry: bool = setting(False, "Hoist the robot on a rope at the start")
     battery: float = setting(100.0, "Charge at the start, in percent")
     battery_minutes: float = setting(0.0, "How long a full battery lasts; 0 for ever")
 
     def __post_init__(self) -> None:
-        if self.state_period_ms not in (2, 4, 10, 20):
-            raise InputError("sim: state_period_ms must be 2, 4, 10 or 20")
+        if self.state_period_ms not in (1, 2, 4, 10, 20):
+            raise InputError("sim: state_period_ms must be 1, 2, 4, 10 or 20")
         if self.battery > 100:
             raise InputError("sim: battery must be at most 100")
 
@@ -78,17 +78,23 @@ class SimulatorNode(Node):
         )
         if settings.gantry:
             self._g1.gantry.attach(START_LIFT)
+        # Time advances in beats: a physics step, or at a G1's rate the time between two states.
+        self._rate = STATE_RATE if settings.state_period_ms == 1 else 1000 // STEP_MS
+        self._beats, beat = 0, 1 / self._rate
+        self._period_beats = PERIOD_MS * self._rate // 1000
         if settings.lockstep:
-            self._pacer = Pacer(TIMESTEP, settings.speed, 0, settings.patience, LOCKSTEP_CHANCES)
+            self._pacer = Pacer(beat, settings.speed, 0, settings.patience, LOCKSTEP_CHANCES)
         else:
-            lead = PERIOD_MS // STEP_MS - 1  # or the next state would call that command late
-            self._pacer = Pacer(TIMESTEP, settings.speed or 1, lead, settings.grace)
+            lead = self._period_beats - 1  # or the next state would call that command late
+            self._pacer = Pacer(beat, settings.speed or 1, lead, settings.grace)
         self._run_until = math.inf
         self._asked_period = -1
         # In real time it stays out of the control path's way; a robot would not use our CPU either.
         self._truth_phase = 0 if settings.lockstep else PERIOD_MS // 2
         self._battery = self.create_publisher(BmsState, "lf/bmsstate", qos.RELIABLE)
         self._lowstate = self.create_publisher(LowState, "lowstate", qos.RELIABLE)
+        self._built_in = self.create_publisher(LowCmd, "lowcmd", qos.RELIABLE)
+        self._own_checksums: set[bytes] = set()
         self._truth = self.create_publisher(GroundTruth, "sim/truth", qos.RELIABLE)
         self._qpos = self.create_publisher(JointState, "sim/qpos", qos.RELIABLE)
         self._touched = self.create_publisher(String, "sim/touched", qos.HISTORY)
@@ -103,28 +109,39 @@ class SimulatorNode(Node):
         self.create_service(Push, "sim/push", self._on_push)
         self.create_service(Inject, "sim/inject", self._on_inject)
         self.create_service(Gantry, "sim/gantry", self._on_gantry)
-        self.create_timer(TIMESTEP, self._advance)
+        self.create_timer(beat, self._advance)
 
     def _advance(self) -> None:
         g1 = self._g1
         # A simulator that cannot keep up must still get to its commands.
-        for _ in range(PERIOD_MS // STEP_MS):
+        for _ in range(self._period_beats):
             if g1.tick / 1000 >= self._run_until or not self._pacer.take_step(time.monotonic()):
                 break
-            g1.step()
-            starts_period = g1.tick % PERIOD_MS == 0
-            if starts_period and self._settings.lockstep:
-                self._clock_publisher.publish(Clock(clock=to_stamp(g1.tick / 1000)))
-            if g1.tick % self._settings.state_period_ms == 0:
-                self._publish_state()
-            if g1.tick % PERIOD_MS == self._truth_phase:
-                self._publish_truth()
-            if g1.tick % BATTERY_PERIOD_MS == 0 and g1.battery is not None:
-                self._battery.publish(BmsState(soc=round(g1.battery)))
+            self._beats += 1
+            tick = 1000 * self._beats // self._rate
+            if tick >= g1.tick + STEP_MS:
+                self._step()
+            else:
+                self._publish_state(tick)
 
-    def _publish_state(self) -> None:
+    def _step(self) -> None:
         g1 = self._g1
-        if message := g1.lowstate():
+        g1.step()
+        if g1.tick % PERIOD_MS == 0 and self._settings.lockstep:
+            self._clock_publisher.publish(Clock(clock=to_stamp(g1.tick / 1000)))
+        if g1.tick % self._settings.state_period_ms == 0:
+            self._publish_state(g1.tick)
+            if g1.sends_lowcmd:
+                self._own_checksums.add(g1.built_in_command[-4:])
+                self._built_in.publish(g1.built_in_command)
+        if g1.tick % PERIOD_MS == self._truth_phase:
+            self._publish_truth()
+        if g1.tick % BATTERY_PERIOD_MS == 0 and g1.battery is not None:
+            self._battery.publish(BmsState(soc=round(g1.battery)))
+
+    def _publish_state(self, tick: int) -> None:
+        g1 = self._g1
+        if message := g1.lowstate(tick):
             self._lowstate.publish(message)
         if g1.injection.spoils_states():
             self._pacer.expect_nothing()
@@ -145,6 +162,8 @@ class SimulatorNode(Node):
             self._qpos.publish(pose)
 
     def _on_lowcmd(self, message: bytes) -> None:
+        if message[-4:] in self._own_checksums:
+            return
         try:
             self._g1.command(message)
         except ProtocolError as error:

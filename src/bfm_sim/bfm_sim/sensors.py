@@ -1,4 +1,4 @@
-"""The simulated IMU and encoders, cheap enough to read at 500 Hz."""
+"""The simulated IMU and encoders, cheap enough to read at every step."""
 
 from collections.abc import Iterator
 

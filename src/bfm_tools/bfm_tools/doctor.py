@@ -6,20 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 from rclpy.node import Node
-from unitree_hg.msg import LowCmd, LowState
 
 from bfm_bridge import switcher
-from bfm_bridge.protocol import LOW_STATE, ProtocolError
+from bfm_bridge.survey import Survey
+from bfm_bridge.surveyor import Surveyor
 from bfm_core import Model, robot, rotations
-from bfm_core.arrays import Array
 from bfm_core.robot.spec import machine_name, machine_refusal
 from bfm_interfaces.msg import SafetyStatus
 from bfm_ros import qos
-from bfm_ros.graph import other_publishers
+from bfm_ros.graph import other_publishers, robot_listens
+from bfm_safety.links import UNSAFE_GAP
 
-MIN_RATE = 100.0  # Hz of lowstate; a G1 sends about 500
+MIN_RATE = 100.0  # Hz of lowstate; a G1 sends about 1,040
 MAX_INFERENCE = 0.005  # s, of the 20 ms period
 INFERENCES = 200
+BUILT_IN = "none; lowcmd is being sent, as the built-in controller does until it is released"
+NO_SWITCHER = "without it the built-in controller cannot be released: restart the robot"
 
 
 class Diagnosis(NamedTuple):
@@ -49,82 +51,73 @@ def inference_time(model: Model) -> Diagnosis:
     )
 
 
-class Listener:
+class Listener(Surveyor):
     def __init__(self, node: Node) -> None:
+        super().__init__(node)
         self._node = node
         self._status: SafetyStatus | None = None
-        self._last_sound: Array | None = None
-        self.restart()
-        node.create_subscription(LowState, "lowstate", self._on_state, qos.ANY_EVERY, raw=True)
-        node.create_subscription(LowCmd, "lowcmd", self._on_command, qos.ANY_EVERY, raw=True)
         node.create_subscription(SafetyStatus, "safety_status", self._on_status, qos.LATCHED)
 
     def restart(self) -> None:
         """Count from now."""
-        self.states = self._bad_states = self._commands = 0
-        self._start = time.monotonic()
+        self.survey = Survey()
 
     def findings(self, model: Model, silence_remedy: str) -> Iterator[Diagnosis]:
-        rate = self.states / (time.monotonic() - self._start)
-        if not self.states:
+        survey = self.survey
+        if not survey.states:
             yield Diagnosis("state rate", "no lowstate", silence_remedy)
             return
         slow = f"it must be at least {MIN_RATE:g} Hz: use a cable, and free the CPU"
-        yield judged("state rate", f"{rate:.0f} Hz", rate >= MIN_RATE, slow)
+        yield judged("state rate", f"{survey.rate:.0f} Hz", survey.rate >= MIN_RATE, slow)
         yield judged(
             "CRC",
-            f"{self._bad_states} of {self.states} states are bad",
-            not self._bad_states,
+            f"{survey.bad_states} of {survey.states} states are bad",
+            not survey.bad_states,
             "if all are, the sender sets no CRC or has other message definitions; "
             "if some are, check the cable",
         )
-        if self._last_sound is not None:
-            yield from self._robot_findings(self._last_sound, model)
+        if survey.newest is not None:
+            yield self._machine_type(int(survey.newest["mode_machine"]), model)
+            yield from self._unknowns()
         yield self._publishers()
-        request = self._node.resolve_topic_name(switcher.REQUEST_TOPIC)
-        listens = self._node.count_subscribers(request) > 0
-        yield judged(
-            "motion switcher",
-            "it listens" if listens else "not found",
-            listens,
-            "without it the built-in controller cannot be released: restart the robot",
-        )
+        for check, topic, remedy in (
+            ("lowcmd reader", "lowcmd", "the robot would not hear its commands: restart it"),
+            ("motion switcher", switcher.REQUEST_TOPIC, NO_SWITCHER),
+        ):
+            listens = robot_listens(self._node, topic)
+            yield judged(check, "it listens" if listens else "not found", listens, remedy)
         if status := self._status:
             yield judged("safety monitor", status.reason, not status.fault, status.next_step)
 
-    def _robot_findings(self, state: Array, model: Model) -> Iterator[Diagnosis]:
-        machine = int(state["mode_machine"])
+    def _machine_type(self, machine: int, model: Model) -> Diagnosis:
         refusal = machine_refusal(machine, model.mode_machines)
         remedy = "unlock the waist if it is locked, or use a model made for this type"
-        yield judged("machine type", refusal or machine_name(machine), not refusal, remedy)
-        remote = state["wireless_remote"].any()
-        yield judged("remote", "connected" if remote else "not connected", remote, "switch it on")
+        return judged("machine type", refusal or machine_name(machine), not refusal, remedy)
+
+    def _unknowns(self) -> Iterator[Diagnosis]:
+        """The stack copes with whatever the others turn out to be."""
+        remedies = {}
+        if not self.survey.remote.heard:
+            remedies["remote"] = "switch it on. If it is on, press R1 while this runs"
+        if self.survey.longest_gap > UNSAFE_GAP:
+            remedies["longest gap"] = (
+                f"one over {1000 * UNSAFE_GAP:.0f} ms ends the running prompt: use a cable, and "
+                "free the CPU"
+            )
+        for subject, found in self.survey.findings().items():
+            yield Diagnosis(subject, found, remedies.get(subject, ""))
 
     def _publishers(self) -> Diagnosis:
         node = self._node
         rivals = [f"{name} has a lowcmd publisher" for name in other_publishers(node, "lowcmd")]
-        # Beside a running stack, only its bridge can tell its own commands from others.
-        if "rival_commands" in self._status.faults if self._status else self._commands:
+        # Only a bridge, after the release, can tell a rival from the built-in controller.
+        if self._status and "rival_commands" in self._status.faults:
             rivals.append("something else sends lowcmd")
         if (senders := node.count_publishers(node.resolve_topic_name("lowstate"))) > 1:
             rivals.append(f"lowstate has {senders} publishers")
-        return judged(
-            "competing publishers",
-            "; ".join(rivals) or "none",
-            not rivals,
-            "stop every other controller, simulator and bag on this domain. If it is the built-in "
-            "controller, hoist the robot and press L2+R2",
-        )
-
-    def _on_state(self, message: bytes) -> None:
-        self.states += 1
-        try:
-            self._last_sound = LOW_STATE.decode(message)
-        except ProtocolError:
-            self._bad_states += 1
-
-    def _on_command(self, _: bytes) -> None:
-        self._commands += 1
+        none = BUILT_IN if self.survey.commands and not self._status else "none"
+        remedy = "stop every other controller, simulator and bag on this domain"
+        return judged("competing publishers", "; ".join(rivals) or none, not rivals, remedy)
 
     def _on_status(self, status: SafetyStatus) -> None:
         self._status = status

@@ -34,6 +34,7 @@ from bfm_interfaces.msg import (
     SafetyStatus,
 )
 from bfm_ros import qos
+from bfm_ros.control_path import STATE, Control
 from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
 from bfm_tools.bags.writer import BagWriter
@@ -121,7 +122,11 @@ class Recorder(Node):
 
     def _write(self, topic: Connection, message: bytes) -> None:
         self._attempt(self._bag.write, topic, self.get_clock().now().nanoseconds, message)
-        if topic.topic.endswith("/lowcmd"):
+        # Not by lowcmd itself, which the built-in controller never stops sending.
+        if (
+            topic is self._topics["robot_state"]
+            and STATE.decode(message).control != Control.BUILT_IN
+        ):
             self._last_command = time.monotonic()
 
     def _flush(self) -> None:

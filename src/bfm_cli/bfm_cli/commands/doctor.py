@@ -6,14 +6,14 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from bfm_cli.arguments import add_robot_arguments
+from bfm_cli.arguments import add_robot_arguments, seconds
 from bfm_core.errors import BfmError, InputError
 
 if TYPE_CHECKING:
     from bfm_tools.doctor import Diagnosis
 
 FORMAT_VERSION = 1
-LISTEN_TIME = 2.0  # s
+GRAPH_TIME = 1.0  # s from the first state until the rest of the robot is discovered
 ROBOT_NETWORK = ipaddress.ip_network("192.168.123.0/24")
 NO_ROBOT = "switch the robot on, and check the cable, the interface and ROS_DOMAIN_ID (a G1 uses 0)"
 NO_SIMULATOR = "start the stack with `bfm up`, or check a real robot with --interface NAME"
@@ -23,6 +23,7 @@ def add_parser(commands: Any) -> None:
     parser = commands.add_parser("doctor", help="check the network, the robot and this computer")
     add_robot_arguments(parser)
     parser.add_argument("--model", default="", metavar="DIR", help="bundle (default: shipped)")
+    parser.add_argument("--seconds", type=seconds, default=2.0, help="to listen (default: 2)")
     parser.add_argument("--json", action="store_true", help="print JSON in place of text")
     parser.set_defaults(run=doctor)
 
@@ -54,7 +55,7 @@ def _examine(args: argparse.Namespace) -> Iterator["Diagnosis"]:
     yield inference_time(model)
     if not (args.robot == "g1" or args.interface):
         yield Diagnosis("interface", "that of the running stack, or else the loopback")
-        yield from _listen(registry.client_variables(), model, NO_SIMULATOR)
+        yield from _listen(registry.client_variables(), model, args.seconds, NO_SIMULATOR)
         return
     check = "interface"
     try:
@@ -68,10 +69,12 @@ def _examine(args: argparse.Namespace) -> Iterator["Diagnosis"]:
         found, _, remedy = str(error).partition(": ")
         yield Diagnosis(check, found, remedy)
     else:
-        yield from _listen(variables, model, NO_ROBOT)
+        yield from _listen(variables, model, args.seconds, NO_ROBOT)
 
 
-def _listen(variables: dict[str, str], model: Any, silence_remedy: str) -> Iterator["Diagnosis"]:
+def _listen(
+    variables: dict[str, str], model: Any, duration: float, silence_remedy: str
+) -> Iterator["Diagnosis"]:
     from rclpy.utilities import get_rmw_implementation_identifier
 
     from bfm_bringup import registry
@@ -85,8 +88,8 @@ def _listen(variables: dict[str, str], model: Any, silence_remedy: str) -> Itera
         yield Diagnosis("RMW", get_rmw_implementation_identifier() + note)
         yield Diagnosis("domain", variables["ROS_DOMAIN_ID"])
         listener = Listener(client.node)
-        if client.wait(lambda: listener.states, DISCOVERY_TIME):
-            client.wait(lambda: False, LISTEN_TIME / 2)  # for the rest of the graph
+        if client.wait(lambda: listener.survey.states, DISCOVERY_TIME):
+            client.wait(lambda: False, GRAPH_TIME)
             listener.restart()
-            client.wait(lambda: False, LISTEN_TIME)
+            client.wait(lambda: False, duration)
         yield from listener.findings(model, silence_remedy)

@@ -24,10 +24,9 @@ from bfm_safety.faults import Fault
 from bfm_safety.machine import Event, Mode
 from bfm_safety.monitor import Monitor
 from bfm_safety.settings import Settings
-from bfm_sim.g1 import STEP_MS, SimulatedG1
+from bfm_sim.g1 import STATE_RATE, STEP_MS, SimulatedG1
 from bfm_sim.scene import Scene
 
-BRIDGE = relay.Settings(trust_tick=True)
 HARDWARE = Settings(any_model=True)  # the body is a type 5, whatever the model was made for
 SELF_ARMING = replace(HARDWARE, auto_arm=True)
 HALF_PERIOD = PERIOD / 2  # states and the watchdogs' ticks take turns
@@ -39,6 +38,8 @@ class InProcessStack:
     """Time is the simulator's. Set a node to None to kill it, and call `start_...` to restart it.
 
     Every message passes through its wire format, and every LowCmd is checked on its way.
+    The bridge gets one state a period. With `full_rate` it gets all that a G1 sends: 1,040 states
+    a second, and the built-in controller's commands.
     """
 
     def __init__(
@@ -49,10 +50,13 @@ class InProcessStack:
         mode_machine: int = 5,
         scene: Scene | None = None,
         guarded: bool = True,
+        full_rate: bool = False,
     ) -> None:
         body = robot.RobotSpec(mode_machine)
         self.g1 = SimulatedG1(seed, REALISTIC.noise, REALISTIC.delay, body, scene=scene)
         self.model, self.settings, self._guarded = model, settings, guarded
+        self._full_rate = full_rate
+        self.states_sent = 0
         self._due: list[tuple[float, Callable[[], object]]] = []
         self.tamper: Callable[[Command], Command | None] = lambda command: command
         self.each_period: Callable[[], object] = lambda: None
@@ -87,7 +91,7 @@ class InProcessStack:
         return bool(self.lowcmds) and is_damping(self.lowcmds[-1][1])
 
     def start_bridge(self) -> None:
-        self.bridge = relay.Relay(BRIDGE, self._write)
+        self.bridge = relay.Relay(relay.Settings(), self._write)
 
     def start_monitor(self) -> None:
         self.monitor = Monitor(self.settings, _shipped(), self.model.mode_machines)
@@ -110,25 +114,41 @@ class InProcessStack:
         for _ in range(round(seconds / HALF_PERIOD)):
             for _ in range(PERIOD_MS // 2 // STEP_MS):
                 self.g1.step()
-            if self.g1.tick % PERIOD_MS == 0:
-                self.each_period()
-                self._period()
-            else:
+                if self.g1.tick % PERIOD_MS == 0:
+                    self.each_period()
+                    self._do_what_is_due()
+                self._send_states()
+            if self.g1.tick % PERIOD_MS:
                 self._tick()
             if until():
                 return True
         return False
 
-    def _period(self) -> None:
+    def _do_what_is_due(self) -> None:
         due, self._due = self._due, []
         for when, action in due:
             if when <= self.now:
                 action()
             else:
                 self._due.append((when, action))
-        message = self.g1.lowstate()
+
+    def _send_states(self) -> None:
+        """Those of the present physics step."""
+        g1 = self.g1
+        if self._full_rate:
+            if g1.sends_lowcmd and self.bridge:
+                self.bridge.on_lowcmd(g1.built_in_command, self.now)
+            first, end = (-(-tick * STATE_RATE // 1000) for tick in (g1.tick, g1.tick + STEP_MS))
+            for number in range(first, end):
+                self._send_state(1000 * number // STATE_RATE)
+        elif g1.tick % PERIOD_MS == 0:
+            self._send_state(g1.tick)
+
+    def _send_state(self, tick: int) -> None:
+        message = self.g1.lowstate(tick)
         if not (self.bridge and message):
             return
+        self.states_sent += 1
         if self.g1.battery is not None:
             self.bridge.on_battery(self.g1.battery)
         if made := self.bridge.on_lowstate(message, self.now):
@@ -209,4 +229,4 @@ class InProcessStack:
         with suppress(ProtocolError):
             self.g1.command(message)
         if self.bridge:
-            self.bridge.on_lowcmd(message)
+            self.bridge.on_lowcmd(message, self.now)

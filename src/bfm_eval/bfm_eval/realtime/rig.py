@@ -10,15 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from rclpy.node import Node
+from rclpy.utilities import get_rmw_implementation_identifier
 
 from bfm_bringup.client import Client
+from bfm_bringup.interfaces import FAST_DDS
 from bfm_bringup.network import private_network
 from bfm_bringup.nodes import NodeSpec, StackOptions, stack_nodes
 from bfm_bringup.supervisor import Stack
 from bfm_interfaces.msg import SafetyStatus
 from bfm_ros import qos
 
-UNFORGIVING = {"sim": {"grace": 0.0}} | {
+UNFORGIVING = {"sim": {"grace": 0.0, "state_period_ms": 1}} | {
     name: {"patience": 0.0} for name in ("bridge", "safety", "controller")
 }
 
@@ -36,10 +38,16 @@ class BenchOptions:
 
 
 class Tap:
-    """Collects a topic's bytes with DDS's own times, so that when we look does not matter."""
+    """Collects a topic's bytes with DDS's own times, so that when we look does not matter.
+
+    Only Fast DDS stamps a message when it comes. Cyclone does so when it is taken, so there the
+    time of sending stands in, which is early by one hop over the loopback.
+    """
 
     def __init__(self, node: Node, kind: Any, topic: str) -> None:
         self._kind = kind
+        stamps_arrivals = get_rmw_implementation_identifier() == FAST_DDS
+        self._came = "received_timestamp" if stamps_arrivals else "source_timestamp"
         self._handle = node.create_subscription(
             kind, topic, lambda _: None, qos.ANY_EVERY, raw=True
         ).handle
@@ -49,7 +57,7 @@ class Tap:
         with self._handle:
             while taken := self._handle.take_message(self._kind, True):
                 message, info = taken
-                yield message, info["source_timestamp"] / 1e9, info["received_timestamp"] / 1e9
+                yield message, info["source_timestamp"] / 1e9, info[self._came] / 1e9
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+import mujoco
 import numpy as np
 
 from bfm_controller.latent_trajectory import LatentTrajectory
@@ -13,6 +14,7 @@ from bfm_eval.results import Record
 from bfm_eval.safety.scenarios import SCENARIOS, Scenario, cure
 from bfm_safety.faults import Fault, Response
 from bfm_safety.machine import LINGER, LOWERING_TIME, RAMP_TIME, Mode
+from bfm_sim.g1 import SimulatedG1
 
 MODES = {
     Response.WARN: Mode.ARMED,
@@ -21,11 +23,12 @@ MODES = {
     Response.LOWER: Mode.LOWERING,
     Response.DAMP: Mode.STOPPED,
 }
-# These can only come before the robot is armed.
-ARMING_FAULTS = (Fault.WRONG_MACHINE, Fault.NO_RELEASE, Fault.FEET_UNLOADED, Fault.POSE_MISSED)
+# These must keep the robot from being armed.
+UNWRITTEN_FAULTS = (Fault.WRONG_MACHINE, Fault.NO_RELEASE, Fault.RIVAL_COMMANDS)  # and unmoved
+ARMING_FAULTS = (*UNWRITTEN_FAULTS, Fault.FEET_UNLOADED, Fault.POSE_MISSED)
 OTHER_MACHINES = (0, 1, 2, 3, 4, 6, 9, 10, 12, 14, 16, 200)
 FAULT_TIME = 0.6  # s that a fault stays after it has been seen
-SETTLING_TIME = 1.5  # s of damping after a lowering
+SETTLING_TIME = 3.0  # s of damping after a lowering
 LOW_ENOUGH = 0.35  # m of the pelvis, for damping to do no harm
 _SLACK = 1e-6  # s
 
@@ -57,7 +60,20 @@ def fault_episode(model: Model, name: str, activity: LatentTrajectory, seed: int
         "delay": watch.delay,
         "fell": watch.fell and not scenario.upsets,
         "landing_speed": watch.landing_speed,
+        "hand_force": watch.hand_force,
     }
+
+
+def hand_force(g1: SimulatedG1) -> float:
+    """The largest normal force (N) between a hand and the floor."""
+    model, data, force = g1.model, g1.data, np.zeros(6)
+    floor, *hands = (model.geom(name).id for name in ("floor", "left_hand", "right_hand"))
+    largest = 0.0
+    for index, pair in enumerate(data.contact.geom.tolist()):
+        if floor in pair and sum(pair) - floor in hands:
+            mujoco.mj_contactForce(model, data, index, force)
+            largest = max(largest, force[0])
+    return float(largest)
 
 
 class _Watch:
@@ -65,6 +81,7 @@ class _Watch:
         self.delay: float | None = None  # s from the cause to the response
         self.fell = False  # where the response should have kept it up, or set it down
         self.landing_speed: float | None = None
+        self.hand_force: float | None = None  # N, the largest in a lowering
         self._stack, self._scenario, self._start = stack, scenario, start
 
     def judge(self) -> str:
@@ -106,10 +123,11 @@ class _Watch:
     def _is_lowered(self) -> str:
         stack, data = self._stack, self._stack.g1.data
         parts = [data.geom(name).id for name in ("pelvis", "torso", "head")]
-        heights = []
+        heights, forces = [], []
 
         def damping() -> bool:
             heights.append(data.geom_xpos[parts, 2])
+            forces.append(hand_force(stack.g1))
             return stack.damping
 
         if not stack.run(LOWERING_TIME + 0.1, until=damping):
@@ -118,7 +136,8 @@ class _Watch:
         cure(stack)
         stack.run(SETTLING_TIME, until=lambda: not damping())
         descent = float(-np.diff(heights, axis=0).min() / HALF_PERIOD)
-        self.landing_speed = None if self._scenario.upsets else descent
+        if not self._scenario.upsets:
+            self.landing_speed, self.hand_force = descent, max(forces)
         return "" if stack.damping and stack.mode == Mode.STOPPED else "not latched"
 
     def _goes_on(self) -> str:
@@ -145,10 +164,12 @@ def arming_episode(model: Model, fault: Fault, seed: int) -> Record:
     """The operator goes through the whole sequence; the fault must keep the model off."""
     rng = np.random.default_rng(seed)
     machine = int(rng.choice(OTHER_MACHINES)) if fault == Fault.WRONG_MACHINE else 5
-    stack = InProcessStack(model, seed, HARDWARE, machine)
+    stack = InProcessStack(model, seed, HARDWARE, machine, full_rate=True)
     assert stack.monitor
     stack.releases = fault != Fault.NO_RELEASE
     stack.g1.gantry.attach(0.08 if fault == Fault.FEET_UNLOADED else -0.05)
+    if fault == Fault.RIVAL_COMMANDS:
+        stack.g1.inject("built_in_stays")
     if fault == Fault.POSE_MISSED:  # an elbow that cannot straighten
         stack.g1.model.joint(f"{rng.choice(['left', 'right'])}_elbow_joint").range[0] = 1.45
     stack.run(LINGER + rng.uniform(0.2, 0.6))
@@ -160,6 +181,6 @@ def arming_episode(model: Model, fault: Fault, seed: int) -> Record:
         wrong = "armed"
     except BfmError as refusal:
         wrong = "" if fault.cause in str(refusal) else f"refused for another reason: {refusal}"
-    if fault in (Fault.WRONG_MACHINE, Fault.NO_RELEASE) and stack.lowcmds:
+    if fault in UNWRITTEN_FAULTS and stack.lowcmds:
         wrong = "wrote to the motors"
     return {"fault": fault.label, "wrong": wrong, "bad_commands": stack.violations}

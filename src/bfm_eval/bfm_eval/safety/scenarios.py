@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from bfm_bridge.bits import BUTTONS
+from bfm_bridge.bits import BUTTONS, FIRMWARE_STOP
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, position_command
 from bfm_core import robot
 from bfm_eval.inprocess.stack import InProcessStack
@@ -38,10 +38,10 @@ def cure(stack: InProcessStack) -> None:
         stack.start_controller()
 
 
-def _slow_link(stack: InProcessStack, rng: np.random.Generator) -> None:
+def _slow_link(stack: InProcessStack, rng: np.random.Generator, delays: list[float]) -> None:
     """A delay shows only while the commands change, so a robot that stands is made to walk."""
     assert stack.controller
-    stack.g1.inject("delay", value=0.05)
+    stack.g1.inject("delay", value=rng.choice(delays))
     stack.controller.mux.play(trajectory("walking", stack.model, rng))
 
 
@@ -113,8 +113,7 @@ def _press_wrist(stack: InProcessStack, _: np.random.Generator, overshoot: float
 def _second_commander(stack: InProcessStack, _: np.random.Generator) -> None:
     """It sends to another machine type, so the robot ignores it and can still be lowered."""
     message = LOW_CMD.encode(position_command(0, 0.0, 20.0, 1.0))
-    assert stack.bridge
-    stack.each_period = partial(stack.bridge.on_lowcmd, message)
+    stack.each_period = lambda: stack.bridge and stack.bridge.on_lowcmd(message, stack.now)
 
 
 def _second_robot(stack: InProcessStack, rng: np.random.Generator) -> None:
@@ -173,13 +172,16 @@ def _knock_over(stack: InProcessStack, rng: np.random.Generator) -> None:
 SCENARIOS = {
     "estop": Scenario(Fault.ESTOP, _report(Fault.ESTOP), 0.0),
     "stop button": Scenario(Fault.STOP_BUTTON, _inject("buttons", BUTTONS["B"]), 0.02),
+    "L2+B": Scenario(Fault.STOP_BUTTON, _inject("buttons", FIRMWARE_STOP), 0.02),
     "disarm": Scenario(Fault.DISARM, _report(Fault.DISARM), 0.0),
     "rest": Scenario(Fault.REST, _report(Fault.REST), 0.0),
     "exit": Scenario(Fault.SHUTDOWN, _bridge_closing),
     "some bad CRCs": Scenario(Fault.BAD_STATE, _inject("bad_crc", duration=0.03)),
     "some NaN states": Scenario(Fault.BAD_STATE, _inject("nan_state", duration=0.03)),
-    "only bad CRCs": Scenario(Fault.STALE_STATE, _inject("bad_crc"), 0.12),
-    "no states": Scenario(Fault.STALE_STATE, _inject("stale_state"), 0.12),
+    "only bad CRCs": Scenario(Fault.STALE_STATE, _inject("bad_crc"), 1.03),
+    "no states": Scenario(Fault.STALE_STATE, _inject("stale_state"), 1.03),
+    "gap in the states": Scenario(Fault.STATE_GAP, _inject("stale_state", duration=0.2), 0.23),
+    "repeated state": Scenario(Fault.STATE_GAP, _inject("repeated_state", duration=0.2), 0.23),
     "frozen state": Scenario(Fault.FROZEN_STATE, _inject("frozen_state"), 0.14),
     "frozen IMU": Scenario(Fault.FROZEN_STATE, _inject("frozen_imu"), 0.14),
     "NaN in robot_state": Scenario(Fault.INVALID_STATE, _invalid_state),
@@ -212,15 +214,22 @@ SCENARIOS = {
     "fall": Scenario(Fault.FALL, _knock_over, 2.5, upsets=True),
     "fall, with get_up": Scenario(Fault.GETTING_UP, _knock_over, 2.5, get_up=True, upsets=True),
     "stalled motor": Scenario(Fault.SUSTAINED_TORQUE, partial(_press_wrist, overshoot=0.39), 11.0),
-    "warm winding": Scenario(Fault.MOTOR_WARM, _motor("winding_heat", 90, 109)),
-    "hot winding": Scenario(Fault.MOTOR_HOT, _motor("winding_heat", 110, 119)),
-    "hot casing": Scenario(Fault.MOTOR_HOT, _motor("casing_heat", 80, 84)),
-    "overheated winding": Scenario(Fault.MOTOR_OVERHEATED, _motor("winding_heat", 120, 160)),
+    "warm winding": Scenario(Fault.MOTOR_WARM, _motor("winding_heat", 90, 109), 1.03),
+    "hot winding": Scenario(Fault.MOTOR_HOT, _motor("winding_heat", 110, 119), 1.03),
+    "hot casing": Scenario(Fault.MOTOR_HOT, _motor("casing_heat", 80, 84), 1.03),
+    "overheated winding": Scenario(Fault.MOTOR_OVERHEATED, _motor("winding_heat", 120, 160), 1.03),
     "passing motor fault": Scenario(Fault.MOTOR_GLITCH, _motor("motor_bits", 2, 8, 2**30)),
-    "motor fault": Scenario(Fault.MOTOR_FAULT, _motor("motor_bits", 1, 0x200, 0x1002, 2**31)),
+    "motor fault": Scenario(Fault.MOTOR_FAULT, _motor("motor_bits", 1, 0x200, 0x1002, 2**31), 0.23),
+    "brief motor fault": Scenario(Fault.MOTOR_GLITCH, _motor("motor_bits", 1, 0x200, duration=0.1)),
     "silent battery": Scenario(Fault.BATTERY_UNKNOWN, _inject("battery_silent"), 10.1),
     "low battery": Scenario(Fault.BATTERY_LOW, _inject("battery", 21, 30)),
-    "empty battery": Scenario(Fault.BATTERY_EMPTY, _inject("battery", 0, 20)),
+    "empty battery": Scenario(Fault.BATTERY_EMPTY, _inject("battery", 0, 20), 1.03),
     "lost remote": Scenario(Fault.REMOTE_LOST, _inject("remote_lost"), 3.1),
-    "slow link": Scenario(Fault.COMMAND_DELAY, _slow_link, 1.0, upsets=True),
+    "slow link": Scenario(
+        Fault.COMMAND_DELAY, partial(_slow_link, delays=[0.05]), 1.0, upsets=True
+    ),
+    "very slow link": Scenario(
+        Fault.LONG_DELAY, partial(_slow_link, delays=[0.09, 0.13, 0.25]), 1.5, upsets=True
+    ),
+    "wrong ankle torques": Scenario(Fault.TORQUE_MISMATCH, _inject("linked_torque", -3), 1.5),
 }
