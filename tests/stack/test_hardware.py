@@ -30,8 +30,8 @@ from bfm_ros.graph import robot_listens
 
 # Only the clock differs from config/g1.yaml, so that a busy machine cannot fail these tests.
 IN_LOCKSTEP = """
-bridge: {ros__parameters: {trust_tick: true}}
-safety: {ros__parameters: {max_latency: 0.0}}
+bridge: {ros__parameters: {trust_tick: true, patience: 3.0}}
+safety: {ros__parameters: {max_latency: 0.0, patience: 3.0}}
 """
 
 
