@@ -11,7 +11,7 @@ from bfm_bridge.survey import Survey
 from bfm_core import BfmError, robot
 from bfm_eval.inprocess.stack import HARDWARE, InProcessStack
 from bfm_eval.safety.activities import trajectory
-from bfm_eval.safety.episodes import armed, hand_force
+from bfm_eval.safety.episodes import armed
 from bfm_eval.safety.quirks import GLITCHES, brought_up, quirky_episode
 from bfm_safety.faults import Fault
 from bfm_safety.machine import Mode
@@ -107,7 +107,7 @@ def test_a_lowering_keeps_heavy_hands_and_the_head_off_the_floor(model, monkeypa
     stack, forces = armed(model, 0), []
     stack.run(0.2)
     stack.report(Fault.REST)
-    stack.run(12.0, until=lambda: forces.append(hand_force(stack.g1)))
+    stack.run(12.0, until=lambda: forces.append(stack.g1.hand_force))
     assert (stack.damping, max(forces)) == (True, 0)
     assert stack.g1.data.geom("head").xpos[2] > 0.1
 

@@ -33,8 +33,9 @@ def test_the_built_in_controller_stands_until_it_is_released():
     with pytest.raises(ProtocolError, match="not been released"):
         g1.command(LOW_CMD.encode(stiff_stand()))
     g1.release()
-    run(g1, 1.5)
-    assert g1.fallen
+    assert (g1.sends_lowcmd, g1.hand_force) == (False, 0)
+    forces = [g1.step() or g1.hand_force for _ in range(1000)]
+    assert g1.fallen and max(forces) > 10
 
 
 @pytest.mark.parametrize(("field", "value"), [("mode_machine", 11), ("mode_pr", 1)])

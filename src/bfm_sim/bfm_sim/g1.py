@@ -88,6 +88,17 @@ class SimulatedG1:
         return bool(has_fallen(self.qpos))
 
     @property
+    def hand_force(self) -> float:
+        """The largest normal force between a hand and the floor, in N."""
+        floor, *hands = (self.model.geom(name).id for name in ("floor", "left_hand", "right_hand"))
+        largest, force = 0.0, np.zeros(6)
+        for index, pair in enumerate(self.data.contact.geom.tolist()):
+            if floor in pair and sum(pair) - floor in hands:
+                mujoco.mj_contactForce(self.model, self.data, index, force)
+                largest = max(largest, float(force[0]))
+        return largest
+
+    @property
     def battery(self) -> float | None:
         """The charge that it reports, in percent, if it reports one."""
         faults = self.injection.present

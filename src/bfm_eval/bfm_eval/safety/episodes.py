@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import replace
 
-import mujoco
 import numpy as np
 
 from bfm_controller.latent_trajectory import LatentTrajectory
@@ -14,7 +13,6 @@ from bfm_eval.results import Record
 from bfm_eval.safety.scenarios import SCENARIOS, Scenario, cure
 from bfm_safety.faults import Fault, Response
 from bfm_safety.machine import LINGER, LOWERING_TIME, RAMP_TIME, Mode
-from bfm_sim.g1 import SimulatedG1
 
 MODES = {
     Response.WARN: Mode.ARMED,
@@ -62,18 +60,6 @@ def fault_episode(model: Model, name: str, activity: LatentTrajectory, seed: int
         "landing_speed": watch.landing_speed,
         "hand_force": watch.hand_force,
     }
-
-
-def hand_force(g1: SimulatedG1) -> float:
-    """The largest normal force (N) between a hand and the floor."""
-    model, data, force = g1.model, g1.data, np.zeros(6)
-    floor, *hands = (model.geom(name).id for name in ("floor", "left_hand", "right_hand"))
-    largest = 0.0
-    for index, pair in enumerate(data.contact.geom.tolist()):
-        if floor in pair and sum(pair) - floor in hands:
-            mujoco.mj_contactForce(model, data, index, force)
-            largest = max(largest, force[0])
-    return float(largest)
 
 
 class _Watch:
@@ -127,7 +113,7 @@ class _Watch:
 
         def damping() -> bool:
             heights.append(data.geom_xpos[parts, 2])
-            forces.append(hand_force(stack.g1))
+            forces.append(stack.g1.hand_force)
             return stack.damping
 
         if not stack.run(LOWERING_TIME + 0.1, until=damping):
