@@ -141,9 +141,11 @@ def test_style_pays_for_moving_as_the_reference_does(references):
 
 @pytest.mark.parametrize("stale", [False, True])
 def test_ppo_moves_toward_what_is_rewarded_and_keeps_to_its_kl(stale):
+    torch.manual_seed(0)
     actor, critic, ones = torch.nn.Linear(1, 4), torch.nn.Linear(1, 1), torch.ones(2, 256, 1)
     policy = Gaussian(lambda batch: actor(batch["policy"]), torch.full((4,), 0.2))
-    config = PpoConfig(epochs=2, target_kl=0.05, max_lr=0.1)
+    target = 0.12 if stale else 0.05  # a stale rollout's spans two updates
+    config = PpoConfig(epochs=2, target_kl=target, max_lr=0.1)
     optimisers = Soap(actor.parameters(), 5e-3), Soap(critic.parameters(), 0.0)
     ppo = Ppo(config, critic, *optimisers, DistributedContext())
     steps = {"policy": ones[:1], "critic": ones, "terminated": ones[:1, :, 0] > 0}
@@ -158,7 +160,7 @@ def test_ppo_moves_toward_what_is_rewarded_and_keeps_to_its_kl(stale):
         kls.append(ppo.update(rollout, policy, 2, 1.0)["kl"])
         means.append(policy.outputs(steps).detach())
     assert means[-1][0, 0, 0] > means[0][0, 0, 0] + 1.5
-    assert 0.015 < np.median(kls[15:]) < 0.15
+    assert 0.3 < np.median(kls[15:]) / target < 3
 
 
 def test_episodes_start_on_the_clip_or_the_stand_and_a_limp_policy_falls(references):
