@@ -6,7 +6,7 @@ x-runtime: &runtime
   pull_policy: build
   init: true
   stop_grace_period: 30s  # a real robot is lowered to the ground first
-  ulimits: {rtprio: 49}
+  ulimits: {rtprio: 49, memlock: -1}  # the control path runs in real time, on locked pages
   shm_size: 512m
   volumes: ["runtime:/home/ubuntu"]
 

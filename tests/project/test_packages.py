@@ -15,6 +15,7 @@ from bfm_bringup.nodes import StackOptions, stack_nodes
 
 ONLY_FOR_TRAINING = {"bfm_training", "matplotlib", "torch"}  # which colcon does not install
 NODES = stack_nodes(StackOptions(record="bag", attended=True))
+each_python = pytest.mark.parametrize("python", ["3.10", "3.11"])
 each_package = pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.name)
 
 
@@ -100,15 +101,27 @@ def test_everything_has_one_version():
     assert versions | {setup_of(each)["version"] for each in PACKAGES} == {PROJECT["version"]}
 
 
-def test_a_library_has_one_pinned_version():
-    lines = {line for path in ROOT.glob("requirements/*.txt") for line in path.read_text().split()}
-    names = [line.partition("==")[0] for line in lines if "==" in line]
+def pins_of(group, python):
+    """The name and version of each library that this Python gets."""
+    files = ROOT.glob(f"requirements/{group}.txt")
+    lines = [line for file in files for line in file.read_text().splitlines()]
+    return {
+        (each.name, str(each.specifier).removeprefix("=="))
+        for each in (Requirement(line) for line in lines if "==" in line)
+        if not each.marker or each.marker.evaluate({"python_version": python})
+    }
+
+
+@each_python
+def test_a_library_has_one_pinned_version(python):
+    names = [name for name, _ in pins_of("*", python)]
     assert sorted(names) == sorted(set(names))
+    assert set(names) >= {name for name, _ in pins_of("*", "3.11")}
 
 
-def test_the_wheel_requires_the_same_libraries_at_versions_that_admit_the_pins():
-    lines = (ROOT / "requirements" / "base.txt").read_text().splitlines()
-    pins = dict(line.split("==") for line in lines if "==" in line)
+@each_python
+def test_the_wheel_requires_the_same_libraries_at_versions_that_admit_the_pins(python):
+    pins = dict(pins_of("base", python))
     required = {each.name: each for each in map(Requirement, PROJECT["dependencies"])}
     by_packages = [line for package in PACKAGES for line in setup_of(package)["install_requires"]]
     assert required.keys() == {Requirement(line).name for line in by_packages}

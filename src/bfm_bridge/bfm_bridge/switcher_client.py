@@ -8,6 +8,7 @@ from unitree_api.msg import Request, Response
 
 from bfm_bridge import switcher
 from bfm_ros import qos
+from bfm_ros.timers import stopped_timer
 
 RETRY_PERIOD = 0.5  # s
 
@@ -24,7 +25,7 @@ class SwitcherClient:
         self._awaited: set[int] = set()
         self._requests = node.create_publisher(Request, switcher.REQUEST_TOPIC, qos.RELIABLE)
         node.create_subscription(Response, switcher.RESPONSE_TOPIC, self._answer, qos.ANY_EVERY)
-        self._retry = node.create_timer(RETRY_PERIOD, self._ask, autostart=False)
+        self._retry = stopped_timer(node, RETRY_PERIOD, self._ask)
 
     def want_release(self, wanted: bool) -> None:
         """A release that is no longer wanted is not asked for, but may already be under way."""

@@ -18,11 +18,12 @@ from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from bfm_bringup import registry
-from bfm_bringup.interfaces import on_loopback
+from bfm_bringup.middleware import on_loopback
 from bfm_core.errors import BfmError, InputError
 from bfm_interfaces.msg import RobotState, SafetyStatus
 from bfm_ros import qos
 from bfm_ros.goal_client import GoalClient, SentGoal
+from bfm_ros.log import drop_type_hash_warnings
 
 DISCOVERY_TIME = 8.0  # s to find a stack that may not be there
 START_TIME = 120.0  # s for one that is to stand ready, on a very busy machine
@@ -50,6 +51,7 @@ class Client:
         rclpy.init(
             args=arguments, context=self._context, signal_handler_options=SignalHandlerOptions.NO
         )
+        drop_type_hash_warnings()
         self.node = self._new_node(f"bfm_{os.getpid()}")
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)

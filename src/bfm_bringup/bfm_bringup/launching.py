@@ -6,14 +6,15 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, TimerAction
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from bfm_bringup import network, registry
 from bfm_bringup.nodes import REMAPPINGS, NodeSpec, StackOptions, bag_folder, left_out, stack_nodes
 from bfm_bringup.parameters import check_parameter_file
-from bfm_bringup.supervisor import MAX_RESTARTS
+from bfm_bringup.supervisor import Restarts
 from bfm_ros.processes import WIND_DOWN_TIME
 
 # Each argument's default (None if it must be given) and description.
@@ -82,11 +83,17 @@ def _actions(context: LaunchContext, robot: str) -> list:
         _until_exit.enter_context(registry.registered(reach, namespace))
     reach.claim.detach()  # held until launch exits
     exports = " ".join(f"{name}='{value}'" for name, value in reach.variables.items() if value)
-    nodes = [_node(node, options, reach.variables) for node in stack_nodes(options)]
+    nodes = [_node(node, options, reach.variables, Restarts(node)) for node in stack_nodes(options)]
     return [LogInfo(msg=f"To reach the stack: export {exports}"), *nodes]
 
 
-def _node(node: NodeSpec, options: StackOptions, variables: dict) -> Node:
+def _node(node: NodeSpec, options: StackOptions, variables: dict, restarts: Restarts) -> Node:
+    def on_exit(event: ProcessExited, context: LaunchContext) -> TimerAction | None:
+        """Humble's own `respawn` would go on for ever."""
+        if context.is_shutdown or not restarts.allow(event.returncode):
+            return None
+        return TimerAction(period=1.0, actions=[_node(node, options, variables, restarts)])
+
     own = {name: ParameterValue(v, value_type=type(v)) for name, v in node.parameters.items()}
     return Node(
         package=node.package,
@@ -97,8 +104,6 @@ def _node(node: NodeSpec, options: StackOptions, variables: dict) -> Node:
         remappings=REMAPPINGS,
         additional_env=node.variables(variables),
         output="screen",
-        respawn=node.respawn,
-        respawn_delay=1.0,
-        respawn_max_retries=MAX_RESTARTS,
+        on_exit=on_exit,
         sigterm_timeout=str(WIND_DOWN_TIME + 1),  # Ctrl-C first lowers a real robot
     )

@@ -5,7 +5,8 @@ import socket
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from bfm_bringup.interfaces import binding_variables
+from bfm_bringup import middleware
+from bfm_bringup.interfaces import interface_address
 from bfm_core.errors import BfmError, InputError
 
 ROBOT_DOMAIN = 0  # a G1's, which a simulation never joins
@@ -35,12 +36,7 @@ def chosen_domain() -> int | None:
 
 
 def loopback_variables(domain: int) -> dict[str, str]:
-    return {
-        "ROS_DOMAIN_ID": str(domain),
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-        "ROS_STATIC_PEERS": "",
-        "ROS_DISCOVERY_SERVER": "",
-    }
+    return {"ROS_DOMAIN_ID": str(domain)} | middleware.local_variables()
 
 
 def private_network() -> Network:
@@ -57,7 +53,11 @@ def simulation_network(namespace: str = "") -> Network:
 def robot_variables(interface: str, fast_dds: bool = False) -> dict[str, str]:
     """The robot's domain, on the one interface that the user names."""
     domain = chosen_domain() or ROBOT_DOMAIN
-    return loopback_variables(domain) | binding_variables(interface, fast_dds)
+    interface_address(interface)  # a wrong name is the first thing to report
+    chosen = middleware.robot_middleware(interface, fast_dds)
+    # The robot's Jetson runs Foxy or Humble.
+    bound = middleware.binding_variables(interface, chosen, hide_graph=not middleware.is_humble())
+    return loopback_variables(domain) | bound
 
 
 def robot_network(interface: str, namespace: str = "", fast_dds: bool = False) -> Network:

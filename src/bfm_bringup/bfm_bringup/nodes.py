@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bfm_bringup.interfaces import IMAGE_MEMORY, USUAL_MEMORY, on_loopback
+from bfm_bringup.middleware import IMAGE_MEMORY, USUAL_MEMORY, on_loopback
 from bfm_core.errors import InputError
 from bfm_core.folders import share_folder
 

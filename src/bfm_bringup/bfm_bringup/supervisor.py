@@ -12,6 +12,7 @@ from pathlib import Path
 
 from bfm_bringup.nodes import REMAPPINGS, NodeSpec, StackOptions, stack_nodes
 from bfm_core.errors import BfmError
+from bfm_core.folders import main_arguments
 from bfm_ros.processes import STOP_SIGNALS, WIND_DOWN_TIME, end_with_parent
 
 RECORDER = "recorder"
@@ -22,7 +23,7 @@ REFUSED = 2  # the exit status of a node whose input is wrong, as it would be ag
 
 def node_command(node: NodeSpec, options: StackOptions) -> list[str]:
     """Does what the node's installed executable does."""
-    command = [sys.executable, "-P", "-c", f"from {node.module} import main; exit(main())"]
+    command = [sys.executable, *main_arguments(node.module)]
     command += ["--ros-args", "--disable-external-lib-logs"]
     for file in options.parameter_files:
         command += ["--params-file", file]
@@ -42,6 +43,22 @@ def _prepare_child(name: str) -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
 
 
+class Restarts:
+    """Those of one node."""
+
+    def __init__(self, node: NodeSpec) -> None:
+        self._node, self._times = node, list[float]()
+
+    def allow(self, exit_status: int | None) -> bool:
+        """Count one more, unless it would not help."""
+        now = time.monotonic()
+        keeps_ending = sum(now - then < RESTART_WINDOW for then in self._times) >= MAX_RESTARTS
+        if keeps_ending or not self._node.respawn or exit_status == REFUSED:
+            return False
+        self._times.append(now)
+        return True
+
+
 class Stack:
     """The running nodes. They write to `log` if one is named, or else to our own output.
 
@@ -59,7 +76,7 @@ class Stack:
         self._options, self._log = options, log
         self._environment, self._variables = dict(os.environ), variables
         self._nodes = {node.name: node for node in nodes or stack_nodes(options)}
-        self._restarts: dict[str, list[float]] = {name: [] for name in self._nodes}
+        self._restarts = {name: Restarts(node) for name, node in self._nodes.items()}
 
     def __enter__(self) -> "Stack":
         try:
@@ -85,13 +102,9 @@ class Stack:
 
     def restart(self, name: str) -> bool:
         """Start a node that has ended again, unless that would not help."""
-        now, earlier = time.monotonic(), self._restarts[name]
-        keeps_ending = sum(now - then < RESTART_WINDOW for then in earlier) >= MAX_RESTARTS
-        if keeps_ending or not self._nodes[name].respawn or self.processes[name].poll() == REFUSED:
-            return False
-        earlier.append(now)
-        self.start(name)
-        return True
+        if allowed := self._restarts[name].allow(self.processes[name].poll()):
+            self.start(name)
+        return allowed
 
     def start(self, name: str) -> None:
         with self._log.open("a") if self._log else nullcontext() as output:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from rclpy.node import Node
 
 from bfm_ros.control_path import PERIOD
+from bfm_ros.timers import stopped_timer
 
 LEAD = 0.002  # s before the next state is due
 LONGEST = 0.0015  # s; a policy that takes longer would still be warming up then
@@ -18,7 +19,7 @@ class CacheWarmup:
     def __init__(self, node: Node, warm_up: Callable[[], None]) -> None:
         self._node, self._warm_up = node, warm_up
         self._duration = 0.0
-        self._timer = node.create_timer(PERIOD, self._on_time, autostart=False)
+        self._timer = stopped_timer(node, PERIOD, self._on_time)
 
     def plan(self, came: float) -> None:
         """Call after answering a state, with the steady clock's time when it came."""

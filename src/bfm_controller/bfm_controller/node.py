@@ -35,6 +35,7 @@ from bfm_ros.log import Log
 from bfm_ros.mailbox import served_subscriptions
 from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
+from bfm_ros.timers import stopped_timer
 
 SUCCESS = TransitionCallbackReturn.SUCCESS
 RETRY_TIME = 0.004  # s between two looks for an input that the simulator waits for
@@ -85,7 +86,7 @@ class ControllerNode(LifecycleNode):
         self._safety: SafetyStatus | None = None
         self._unanswered: tuple[bytes, ControlState] | None = None
         self._patience, self._guard_status = Patience(), ""
-        self._retry = self.create_timer(RETRY_TIME, self._answer_in_time, autostart=False)
+        self._retry = stopped_timer(self, RETRY_TIME, self._answer_in_time)
         self._commands = self.create_publisher(JointCommand, "command", qos.RELIABLE)
         self._traces = self.create_publisher(ControllerTrace, "controller_trace", qos.RELIABLE)
         self._stops = self.create_publisher(GoalEvent, STOPS_TOPIC, qos.RELIABLE)

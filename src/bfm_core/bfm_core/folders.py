@@ -28,3 +28,11 @@ def home_folder() -> Path:
 def cache_folder() -> Path:
     """Holds only what can be made again."""
     return home_folder() / "cache"
+
+
+def main_arguments(module: str, is_python_3_10: bool = sys.version_info < (3, 11)) -> "list[str]":
+    """Make a Python run a module's `main`, without the current folder among its imports."""
+    run = f"from {module} import main; exit(main())"
+    if is_python_3_10:  # which has no -P
+        return ["-c", f"import sys; del sys.path[0]; {run}"]
+    return ["-P", "-c", run]

@@ -5,6 +5,7 @@ import select
 import sys
 import time
 
+from rclpy.logging import LoggingSeverity, set_logger_level
 from rclpy.node import Node
 
 REPEAT_TIME = 5.0  # s between two warnings about one subject
@@ -31,6 +32,11 @@ class Log:
     def error(self, text: str) -> None:
         if _terminal_is_ready():
             self._logger.error(text)
+
+
+def drop_type_hash_warnings() -> None:
+    """Jazzy's Cyclone DDS warns of each of the robot's endpoints. Call before the first node."""
+    set_logger_level("rmw_cyclonedds_cpp", LoggingSeverity.ERROR)
 
 
 def _terminal_is_ready() -> bool:

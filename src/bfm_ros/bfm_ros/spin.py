@@ -8,15 +8,20 @@ from dataclasses import dataclass
 from typing import Any
 
 import rclpy
-from rclpy.experimental.events_executor import EventsExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from bfm_core.errors import BfmError, InputError
+from bfm_ros.log import drop_type_hash_warnings
 from bfm_ros.node_info import announce
 from bfm_ros.processes import WIND_DOWN_TIME, StopSignals, ask_for_real_time
 from bfm_ros.settings import read_settings, refuse_misspellings, setting
+
+try:  # it costs a fifth of the default one for each message
+    from rclpy.experimental.events_executor import EventsExecutor as Executor
+except ImportError:  # before rclpy 7.1.4
+    from rclpy.executors import SingleThreadedExecutor as Executor
 
 FIRST_SPIN_TIME = 0.01  # s
 SPIN_TIME = 0.2  # s between looks at the signals; the executor's own spin() would ignore them
@@ -37,6 +42,7 @@ def run_node(
     """
     signals = StopSignals()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    drop_type_hash_warnings()
     try:
         _spin(create(), signals, may_exit, priority)
     except BfmError as error:
@@ -48,8 +54,7 @@ def run_node(
 
 
 def _spin(node: Node, signals: StopSignals, may_exit: Callable[[Any], bool], priority: int) -> None:
-    # At 500 Hz this executor costs a fifth of the default one.
-    executor = EventsExecutor()
+    executor = Executor()
     executor.add_node(node)
     gc.freeze()  # a full collection of all that start-up made would take a control period
     try:

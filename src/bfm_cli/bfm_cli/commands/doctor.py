@@ -79,7 +79,7 @@ def _listen(
 
     from bfm_bringup import registry
     from bfm_bringup.client import DISCOVERY_TIME, Client
-    from bfm_bringup.interfaces import FAST_DDS
+    from bfm_bringup.middleware import FAST_DDS
     from bfm_tools.doctor import Diagnosis, Listener
 
     with Client(variables, namespace=registry.usual_namespace()) as client:

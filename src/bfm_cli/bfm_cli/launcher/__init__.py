@@ -11,7 +11,7 @@ import sys
 from bfm_cli.launcher.environment import Environment
 from bfm_cli.launcher.setting_up import needed_groups, set_up
 from bfm_core.errors import BfmError
-from bfm_core.folders import IN_WHEEL
+from bfm_core.folders import IN_WHEEL, main_arguments
 
 
 def main() -> int:
@@ -32,4 +32,5 @@ def main() -> int:
         print("\nbfm: set-up interrupted; run the command again to finish it", file=sys.stderr)
         return 130
     python = str(environment.python)
-    os.execve(python, [python, "-P", "-m", "bfm_bringup", *arguments], environment.variables())
+    command = [python, *main_arguments("bfm_cli.cli", environment.has_oldest_python), *arguments]
+    os.execve(python, command, environment.variables())

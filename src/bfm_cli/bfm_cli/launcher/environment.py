@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bfm_core.folders import IN_WHEEL, home_folder, share_folder
 
+OLDEST_PYTHON = "3.10"
 INTERFACES = ("src/bfm_interfaces", "fallback/tf2_msgs", "fallback/unitree")
 
 
@@ -33,6 +34,7 @@ class Environment:
     folder: Path
     sources: list[Path]  # the folders from which bfm's own packages are imported
     home: Path
+    pythons: tuple[str, ...] = ("3.11", "3.12", OLDEST_PYTHON)  # those that the ROS wheels are for
 
     @classmethod
     def of_checkout(cls) -> Environment:
@@ -64,6 +66,10 @@ class Environment:
         return self.venv / "bin" / "python"
 
     @property
+    def has_oldest_python(self) -> bool:
+        return (self.venv / "lib" / f"python{OLDEST_PYTHON}").exists()
+
+    @property
     def install(self) -> Path:
         return self.folder / "install"
 
@@ -82,6 +88,7 @@ class Environment:
         }
         variables = dict(os.environ, VIRTUAL_ENV=str(self.venv), BFM_HOME=str(self.home))
         variables.pop("_ROS_WHEELS_BOOTSTRAP_COMPLETE", None)  # lets the wheels add their libraries
+        variables.pop("ROS_DISTRO", None)  # the wheels are Jazzy, whatever is sourced
         variables.setdefault("WARP_CACHE_PATH", str(self.home / "warp"))  # Isaac Lab's kernels
         for name, ours in front.items():
             theirs = variables.get(name, "").split(os.pathsep)

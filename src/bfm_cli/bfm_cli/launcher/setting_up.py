@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bfm_cli.launcher.environment import (
     INTERFACES,
+    OLDEST_PYTHON,
     Environment,
     interface_sources,
     requirements,
@@ -18,8 +19,6 @@ from bfm_cli.launcher.environment import (
 from bfm_cli.launcher.steps import once, run_logged
 from bfm_core.errors import BfmError
 from bfm_core.folders import share_folder
-
-PYTHON_VERSIONS = ("3.11", "3.12")  # those that the ROS wheels and the pinned numpy share
 
 ROS_COMMANDS = {"run", "up", "say", "play", "exec", "test", "doctor", "bench", "report", "replay"}
 ROS_COMMANDS |= {"arm", "disarm", "stop", "rest", "estop", "reset"}
@@ -71,28 +70,28 @@ def set_up(environment: Environment, groups: list[str]) -> None:
     once(environment, "venv", [], _create_venv)
     if "ros" in groups and not environment.install.exists():
         check_build_tools(environment)  # before the download, not after it
-        environment.stamp("interfaces").unlink(missing_ok=True)
+        environment.stamp("messages").unlink(missing_ok=True)
     # Once it is there, it follows its pins: a saved run resumes without naming its simulator.
     if "train" in groups and environment.stamp("isaaclab").exists():
         groups = [*groups, "isaaclab"]
     for group in groups:
         _install(environment, group)
     if "ros" in groups:
-        once(environment, "interfaces", interface_sources(), _build_interfaces)
+        once(environment, "messages", interface_sources(), _build_interfaces)
 
 
-def _find_python() -> str:
-    if "{}.{}".format(*sys.version_info) in PYTHON_VERSIONS:
-        return sys.executable
-    for version in PYTHON_VERSIONS:
-        found = shutil.which(f"python{version}")
+def _find_python(versions: tuple[str, ...]) -> str:
+    """Our own first, but the oldest last, since Isaac Lab does not run on it."""
+    own = "{}.{}".format(*sys.version_info)
+    for version in sorted(versions, key=lambda each: (each == OLDEST_PYTHON, each != own)):
+        found = sys.executable if version == own else shutil.which(f"python{version}")
         if found and subprocess.run([found, "-V"], capture_output=True).returncode == 0:
             return found
-    raise BfmError("needs Python 3.11 or 3.12: sudo apt install python3.11 python3.11-venv")
+    raise BfmError("needs Python 3.10 to 3.12: sudo apt install python3.11 python3.11-venv")
 
 
 def _create_venv(environment: Environment) -> None:
-    python, venv = _find_python(), environment.venv
+    python, venv = _find_python(environment.pythons), environment.venv
     if subprocess.run([python, "-c", "import ensurepip"], capture_output=True).returncode:
         raise BfmError("Python's venv module is missing: sudo apt install python3-venv")
     shutil.rmtree(environment.install, ignore_errors=True)  # built for the Python that is gone
@@ -106,6 +105,8 @@ def _install(environment: Environment, group: str) -> None:
     # Only torch's dependencies are left to pip: they differ between its CPU and CUDA builds.
     command += ["-r", pins, *(["-c", requirements("base")] if group == "train" else ["--no-deps"])]
     if group == "isaaclab":  # it asks for Python 3.12, and what we use of it runs on 3.11 too
+        if environment.has_oldest_python:
+            raise BfmError(f"Isaac Lab needs Python 3.11: install it; delete {environment.venv}")
         command.append("--ignore-requires-python")
     title = f"installing {TITLES[group]}"
     once(environment, group, [pins], lambda _: run_logged(environment, title, command))
