@@ -13,6 +13,10 @@ setup(
         ("share/bfm_sim", ["package.xml"]),
     ],
     entry_points={
-        "console_scripts": ["sim = bfm_sim.node:main", "camera = bfm_sim.camera_node:main"]
+        "console_scripts": [
+            "sim = bfm_sim.node:main",
+            "camera = bfm_sim.camera_node:main",
+            "adapter = bfm_sim.adapter_node:main",
+        ]
     },
 )

@@ -18,7 +18,7 @@ def checked(tmp_path, text):
     check_parameter_file(tmp_path / "mine.yaml")
 
 
-@pytest.mark.parametrize("robot", ["sim", "g1"])
+@pytest.mark.parametrize("robot", ["sim", "g1", "unitree-mujoco"])
 def test_the_shipped_files_pass(robot):
     assert check_parameter_file(config_folder() / f"{robot}.yaml") is None
 

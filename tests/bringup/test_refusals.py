@@ -39,6 +39,8 @@ def scratch(tmp_path, monkeypatch):
         (["up", "--robot", "g1"], "name the one"),
         (["up", "--robot", "g1", "--interface", "nonesuch0"], "nonesuch0"),
         (["up", "--interface", "lo"], "--robot g1"),
+        (["up", "--robot", "unitree-mujoco", "--interface", "lo"], "--robot g1"),
+        (["up", "--robot", "unitree-mujoco", "--lockstep"], "--lockstep"),
         (["up", "--fast-dds"], "--robot g1"),
         (["up", "--shadow", "--lockstep"], "--lockstep"),
         (["up", "--record", "/dev/null/bag"], "cannot record"),

@@ -11,10 +11,10 @@ import pytest
 from checkout import LIBRARIES, PACKAGES, PROJECT, ROOT, files_under, imported_by
 from packaging.requirements import Requirement
 
-from bfm_bringup.nodes import StackOptions, stack_nodes
+from bfm_bringup.parameters import every_node
 
 ONLY_FOR_TRAINING = {"bfm_training", "matplotlib", "torch"}  # which colcon does not install
-NODES = stack_nodes(StackOptions(record="bag", attended=True))
+NODES = every_node()
 each_python = pytest.mark.parametrize("python", ["3.10", "3.11"])
 each_package = pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.name)
 

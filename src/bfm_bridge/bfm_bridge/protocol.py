@@ -89,6 +89,12 @@ class Codec:
         """The record in a serialised message, if its CRC is right."""
         return np.frombuffer(bytearray(self.checked_struct(message)), self.dtype).reshape(())
 
+    def decode_unchecked(self, message: bytes) -> Array:
+        """For a sender that sets no CRC, which no robot is."""
+        if message[:2] != LITTLE_ENDIAN_CDR[:2] or len(message) < self._size:
+            raise ProtocolError("wrong size or encoding")
+        return np.frombuffer(message, np.uint8).take(self._from_wire).view(self.dtype).reshape(())
+
 
 _MOTOR_CMD = _struct(
     ("mode", "u1"),

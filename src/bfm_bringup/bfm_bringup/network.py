@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bfm_bringup import middleware
-from bfm_bringup.interfaces import interface_address
+from bfm_bringup.interfaces import LOOPBACK, interface_address
 from bfm_core.errors import BfmError, InputError
 
 ROBOT_DOMAIN = 0  # a G1's, which a simulation never joins
+UNITREE_DOMAIN = 1  # that of unitree_mujoco, as it comes
 USUAL_DOMAINS = range(42, 50)  # for a stack that people talk to
 PRIVATE_DOMAINS = range(60, 102)  # for runs and tests
 MAX_DOMAIN = 232
@@ -21,6 +22,7 @@ class Network:
 
     variables: dict[str, str]
     claim: socket.socket
+    unitree_domain: int = 0  # if the robot is unitree_mujoco, on a domain of its own
 
     @property
     def domain(self) -> int:
@@ -48,6 +50,14 @@ def simulation_network(namespace: str = "") -> Network:
     """The user's domain, unless that is the robot's, or else the first usual one that is free."""
     chosen = chosen_domain()
     return _claim([chosen] if chosen else USUAL_DOMAINS, namespace)
+
+
+def unitree_mujoco_network(namespace: str = "") -> Network:
+    """The user's domain, which is never 0, is the simulator's. The stack takes a usual one."""
+    theirs = chosen_domain() or UNITREE_DOMAIN
+    ours = _claim([domain for domain in USUAL_DOMAINS if domain != theirs], namespace)
+    bound = middleware.binding_variables(LOOPBACK, middleware.users_middleware(), hide_graph=False)
+    return Network(ours.variables | bound, ours.claim, theirs)
 
 
 def robot_variables(interface: str, fast_dds: bool = False) -> dict[str, str]:

@@ -10,6 +10,8 @@ from bfm_bringup.middleware import IMAGE_MEMORY, USUAL_MEMORY, on_loopback
 from bfm_core.errors import InputError
 from bfm_core.folders import share_folder
 
+UNITREE_MUJOCO = "unitree-mujoco"
+
 # Names that ROS makes absolute, and that two robots would share.
 REMAPPINGS = [("/clock", "clock")]
 
@@ -37,13 +39,14 @@ class NodeSpec:
 
 @dataclass(frozen=True)
 class StackOptions:
-    robot: str = "sim"
+    robot: str = "sim"  # or "g1", or UNITREE_MUJOCO
     model: str = ""  # a bundle's folder; empty for the shipped one
     record: str = ""  # a folder to create for the bag; empty for none
     scene: str = "floor"  # of the simulator
     seed: int = 0
     lockstep: bool = False
     speed: float = 1.0
+    unitree_domain: int = 1  # on which unitree_mujoco runs
     params_file: str = ""  # the user's own, read after ours
     shadow: bool = False
     allow_latents: bool = False  # also on a real robot
@@ -65,7 +68,7 @@ def config_folder() -> Path:
 
 def bag_folder(robot: str, named: str) -> str:
     """Where to record, once it proves usable; empty for nowhere, but never on a real robot."""
-    if not named and robot == "sim":
+    if not named and robot != "g1":
         return ""
     folder = Path(named or time.strftime("runs/g1-%Y%m%d-%H%M%S")).expanduser()
     try:
@@ -107,6 +110,9 @@ def stack_nodes(options: StackOptions) -> list[NodeSpec]:
         }
         nodes.append(NodeSpec("bfm_sim", "sim", "bfm_sim.node", parameters, respawn=False))
         nodes.append(NodeSpec("bfm_sim", "camera", "bfm_sim.camera_node", sends_images=True))
+    if options.robot == UNITREE_MUJOCO:
+        domain = {"domain": options.unitree_domain}
+        nodes.append(NodeSpec("bfm_sim", "adapter", "bfm_sim.adapter_node", domain, urgent=True))
     if options.attended:
         nodes.append(NodeSpec("bfm_tools", "teleop", "bfm_tools.teleop"))
         nodes.append(

@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from bfm_bringup.nodes import NodeSpec, StackOptions, stack_nodes
+from bfm_bringup.nodes import UNITREE_MUJOCO, NodeSpec, StackOptions, stack_nodes
 from bfm_core.errors import InputError
 
 MAX_BYTES, MAX_SECTIONS, MAX_DEPTH = 2**16, 1000, 16
@@ -30,7 +30,8 @@ def declared_parameters(node: NodeSpec) -> dict[str, Any]:
 
 
 def every_node() -> list[NodeSpec]:
-    return stack_nodes(StackOptions(record="bag", attended=True))
+    stacks = [StackOptions(robot, record="bag", attended=True) for robot in ("sim", UNITREE_MUJOCO)]
+    return list({node.name: node for options in stacks for node in stack_nodes(options)}.values())
 
 
 def check_parameter_file(path: Path) -> None:

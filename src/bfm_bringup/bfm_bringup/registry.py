@@ -34,7 +34,8 @@ def registered(network: Network, namespace: str = "") -> Iterator[None]:
                 ) from None
         else:
             file.truncate(0)
-            record = {"variables": network.variables, "namespace": namespace}
+            record: dict[str, Any] = {"variables": network.variables, "namespace": namespace}
+            record["unitree_domain"] = network.unitree_domain
             json.dump({"version": FORMAT_VERSION, **record}, file)
             file.flush()
         yield
@@ -43,7 +44,9 @@ def registered(network: Network, namespace: str = "") -> Iterator[None]:
 def client_variables() -> dict[str, str]:
     """The environment in which a process reaches the running stack."""
     chosen, running = chosen_domain(), running_variables()
-    if running and (not chosen or running["ROS_DOMAIN_ID"] == str(chosen)):
+    if running and (
+        not chosen or chosen in (int(running["ROS_DOMAIN_ID"]), _running().get("unitree_domain"))
+    ):
         return running
     return loopback_variables(chosen or USUAL_DOMAINS[0])
 

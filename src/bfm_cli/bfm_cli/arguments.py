@@ -102,7 +102,8 @@ def _namespace(text: str) -> str:
 
 
 def add_robot_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--robot", choices=("sim", "g1"), default="sim", help="default: sim")
+    robots = ("sim", "g1", "unitree-mujoco")
+    parser.add_argument("--robot", choices=robots, default="sim", help="default: sim")
     parser.add_argument("--interface", default="", metavar="NAME", help="the one that reaches a G1")
     parser.add_argument(
         "--fast-dds",

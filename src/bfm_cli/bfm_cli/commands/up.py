@@ -16,6 +16,11 @@ from bfm_cli.arguments import (
 )
 from bfm_core.errors import BfmError, InputError
 
+UNITREE_HINT = (
+    "looking for unitree_mujoco's G1 on lo, domain {}. Once it is ARMED, press 9 in that window "
+    "to let go of the elastic band, or Backspace if it lies on the floor"
+)
+
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("up", help="keep the stack running, for say, play and ROS")
@@ -47,27 +52,30 @@ def up(args: argparse.Namespace) -> int:
     from bfm_interfaces.action import Instruct
     from bfm_ros.processes import StopSignals
 
-    simulated = args.robot == "sim"
-    if (args.interface or args.fast_dds) and simulated:
+    simulated, real = args.robot == "sim", args.robot == "g1"
+    if (args.interface or args.fast_dds) and not real:
         raise InputError(
-            "the simulator stays on this machine: --interface and --fast-dds go with --robot g1"
+            "a simulator stays on this machine: --interface and --fast-dds go with --robot g1"
         )
     if args.lockstep and (args.shadow or not simulated):
-        raise InputError("only a simulator that gets commands can wait for them: drop --lockstep")
+        raise InputError("only bfm's simulator, given commands, can wait for them: drop --lockstep")
     if args.scene and not simulated:
-        raise InputError("a real robot has its own surroundings: drop --scene")
+        raise InputError("that robot has its own surroundings: drop --scene")
     shared, namespace = checked_stack_arguments(args), args.namespace or ""
     without = left_out(args.robot, args.without)
     viewer = {"host": args.viewer_host, "port": args.viewer_port}
     if simulated:
         shared["scene"] = checked_scene(args.scene or "room", args.seed)
         reach = network.simulation_network(namespace)
-    else:
+    elif real:
         reach = network.robot_network(args.interface, namespace, args.fast_dds)
+    else:
+        reach = network.unitree_mujoco_network(namespace)
     options = StackOptions(
         args.robot,
         record=bag_folder(args.robot, args.record),
         lockstep=args.lockstep,
+        unitree_domain=reach.unitree_domain,
         shadow=args.shadow,
         allow_latents=args.allow_latents,
         namespace=namespace,
@@ -99,10 +107,12 @@ def up(args: argparse.Namespace) -> int:
                     if "planner" not in without:
                         client.action(Instruct, "instruct")
                     print('the robot stands ready: try `bfm say "walk forward 1 m"`', flush=True)
-        elif not simulated:
+        elif real:
             print("nothing moves until you run `bfm arm` in another terminal", flush=True)
+        elif not simulated:
+            print(UNITREE_HINT.format(reach.unitree_domain), flush=True)
         _watch(stack, signals)
-        if not (simulated or args.shadow):
+        if real and not args.shadow:
             print("stopping; a robot that is balancing is first lowered to the ground", flush=True)
     return 0
 
@@ -117,6 +127,6 @@ def _watch(stack: Any, signals: Any) -> None:
             else:
                 given_up.add(name)
                 print(f"bfm: the {name} node has ended; restart the stack", file=sys.stderr)
-        if "sim" in given_up or len(given_up) == len(stack.processes):
+        if given_up & {"sim", "adapter"} or len(given_up) == len(stack.processes):
             raise BfmError("the stack has ended")
         time.sleep(0.1)
