@@ -26,6 +26,33 @@ sys.exit(service.run())
 """
 
 
+@pytest.mark.parametrize("moment", ["process started", "viewer is at", " ARMED"])
+def test_ctrl_c_prints_no_traceback(moment):
+    network, file = private_network(), config_folder().parent / "launch" / "sim.launch.py"
+    with (
+        network.claim,
+        subprocess.Popen(
+            [
+                sys.executable,
+                "-u",
+                "-c",
+                LAUNCH,
+                str(file),
+                "lockstep:=true",
+                "without:=perception",
+            ],
+            env=os.environ | network.variables,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        ) as launch,
+    ):
+        assert any(moment in line for line in launch.stdout)
+        os.killpg(launch.pid, signal.SIGINT)  # as a terminal does
+        assert "Traceback" not in launch.stdout.read()
+
+
 def test_the_launch_file_starts_a_namespaced_stack_that_records(tmp_path):
     network = private_network()
     file = config_folder().parent / "launch" / "sim.launch.py"

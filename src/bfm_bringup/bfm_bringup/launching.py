@@ -8,6 +8,7 @@ from pathlib import Path
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, TimerAction
 from launch.events.process import ProcessExited
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -105,5 +106,7 @@ def _node(node: NodeSpec, options: StackOptions, variables: dict, restarts: Rest
         additional_env=node.variables(variables),
         output="screen",
         on_exit=on_exit,
+        # Ctrl-C waits until the node is ready for it, or it would break into an import.
+        prefix=["env --block-signal=INT ", LaunchConfiguration("launch-prefix", default="")],
         sigterm_timeout=str(WIND_DOWN_TIME + 1),  # Ctrl-C first lowers a real robot
     )

@@ -15,7 +15,7 @@ from bfm_controller.previewing import previewed
 from bfm_core import Model
 from bfm_core.errors import BfmError
 from bfm_core.playback.trial import Snapshot
-from bfm_ros.processes import become_background_worker
+from bfm_ros.processes import become_background_worker, ctrl_c_blocked
 
 _SLOTS = 64  # more jobs than a pool hands to its process at once
 
@@ -59,7 +59,8 @@ class Encoder:
 
     def _start(self) -> ProcessPoolExecutor:
         pool = ProcessPoolExecutor(1, self._context, _begin, (self._cancelled,))
-        pool.submit(_warm_up, self._model.folder)
+        with ctrl_c_blocked():  # it shares our terminal until it has imported everything
+            pool.submit(_warm_up, self._model.folder)
         return pool
 
 

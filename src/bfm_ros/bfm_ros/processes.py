@@ -3,7 +3,8 @@
 import ctypes
 import os
 import signal
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 WIND_DOWN_TIME = 15.0  # s that a node may stay, once told to stop, to see the robot to the ground
@@ -29,6 +30,16 @@ class StopSignals:
 
     def _note(self, *_: object) -> None:
         self.received = True
+
+
+@contextmanager
+def ctrl_c_blocked() -> Iterator[None]:
+    """A process that starts meanwhile never gets it. Ours gets it afterwards."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def end_with_parent(signal_number: int) -> None:
