@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 import signal
 from contextlib import ExitStack, suppress
 from types import SimpleNamespace
@@ -213,7 +212,7 @@ def test_the_doctor_names_what_is_wrong_and_its_remedy():
     assert found["domain"]["found"] == str(network.domain)
     assert "waist locked" in found["machine type"]["found"]
     assert "at least 100 Hz" in found["state rate"]["remedy"]
-    assert re.fullmatch(r"bfm_\d+ has a lowcmd publisher", found["competing publishers"]["found"])
+    assert found["competing publishers"]["found"] == "another ROS node has a lowcmd publisher"
     assert "never steps back" in found["tick"]["found"]
     assert "sends at rest" in found["remote"]["found"]
     assert "ms" in found["inference time"]["found"]

@@ -132,12 +132,12 @@ class _Tokenizer:
 
         vocabulary = json.loads(model_file(model, "vocab.json").read_bytes())
         self._start, self._end = vocabulary["<|startoftext|>"], vocabulary["<|endoftext|>"]
-        merges = model_file(model, "merges.txt")
-        tokenizer = Tokenizer(
-            models.BPE(model_file(model, "vocab.json"), merges, end_of_word_suffix="</w>")
-        )
+        lines = model_file(model, "merges.txt").read_text("utf-8").splitlines()
+        merges = [tuple(line.split()) for line in lines if line and not line.startswith("#version")]
+        tokenizer = Tokenizer(models.BPE(vocabulary, merges, end_of_word_suffix="</w>"))
         tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-        self._words = tokenizer.compile()
+        # Python 3.10's version of the library has no such step.
+        self._words = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
     def encode(self, text: str, most: int) -> list[int]:
         plain = unicodedata.normalize("NFKD", text.lower()).encode("ascii", "ignore").decode()

@@ -109,7 +109,8 @@ class Listener(Surveyor):
 
     def _publishers(self) -> Diagnosis:
         node = self._node
-        rivals = [f"{name} has a lowcmd publisher" for name in other_publishers(node, "lowcmd")]
+        writers = other_publishers(node, "lowcmd", stack_runs=self._status is not None)
+        rivals = [f"{name} has a lowcmd publisher" for name in writers]
         # Only a bridge, after the release, can tell a rival from the built-in controller.
         if self._status and "rival_commands" in self._status.faults:
             rivals.append("something else sends lowcmd")

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -31,9 +32,10 @@ class Embeddings:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         try:
-            tokenizer = Tokenizer.from_file(str(words))
-            tokenizer.padding = tokenizer.truncation = None
-            self._tokenizer = tokenizer.compile()
+            plain = json.loads(words.read_bytes()) | {"padding": None, "truncation": None}
+            tokenizer = Tokenizer.from_str(json.dumps(plain))
+            # Python 3.10's version of the library has no such step.
+            self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
             self._graph = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
             self._identity = self._embed(["a robot waves"]).round(2).tobytes()
         except Exception as error:  # neither library's errors share a narrower base
