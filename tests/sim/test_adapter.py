@@ -6,7 +6,7 @@ import pytest
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, damping_command, position_command
 from bfm_core import robot
 from bfm_safety.command_mux import RAMP_KD, RAMP_KP
-from bfm_sim.adapter import Adapter
+from bfm_sim.adapter import G1Adapter
 
 STEP = 0.005  # s
 # kg m^2 that each joint of that simulator's G1 moves in the air, or less.
@@ -46,11 +46,11 @@ def last_speed(command, adapter):
 )
 def test_gains_that_would_oscillate_come_to_rest(command):
     assert last_speed(command, None) > 1.0
-    assert last_speed(command, Adapter()) < 0.05
+    assert last_speed(command, G1Adapter()) < 0.05
 
 
 def test_a_policy_keeps_its_stiffness_and_in_steady_motion_its_damping():
-    adapter = Adapter()
+    adapter = G1Adapter()
     assert adapter.command() is adapter.last_command() is None
     adapter.follow(LOW_CMD.encode(position_command(5, 0.0, robot.KP, robot.KD)))
     for step in range(100):
@@ -62,7 +62,7 @@ def test_a_policy_keeps_its_stiffness_and_in_steady_motion_its_damping():
 
 
 def test_a_robot_at_rest_does_not_seem_frozen():
-    adapter = Adapter()
+    adapter = G1Adapter()
     first, second = (LOW_STATE.decode(adapter.state(unsealed(), wall)) for wall in (1.0, 1.005))
     assert (first["tick"], second["tick"]) == (1000, 1005)
     assert (first["motor_state"]["dq"] != second["motor_state"]["dq"]).any()

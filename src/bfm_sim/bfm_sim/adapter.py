@@ -15,7 +15,7 @@ SMOOTHING = 0.15  # each state's weight in the speed on which the rest of the da
 DITHER = 1e-5  # rad/s; a robot at rest there has no noise, which would pass for frozen sensors
 
 
-class Adapter:
+class G1Adapter:
     """Each method returns a serialised message. One that is damaged raises ProtocolError."""
 
     def __init__(self) -> None:

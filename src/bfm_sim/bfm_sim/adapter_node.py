@@ -20,7 +20,7 @@ from bfm_ros import qos
 from bfm_ros.mailbox import Mailbox
 from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
-from bfm_sim.adapter import Adapter
+from bfm_sim.adapter import G1Adapter
 
 LOOK_TIME = 0.2  # s
 PRIORITY = 39  # below the control path's
@@ -37,7 +37,7 @@ class AdapterNode(Node):
         domain = read_settings(self, Settings).domain
         if domain in (0, self.context.get_domain_id()):
             raise InputError("adapter: domain must be neither a real G1's, 0, nor the stack's")
-        self._adapter, self._selected = Adapter(), ""
+        self._adapter, self._selected = G1Adapter(), ""
         self._states = self.create_publisher(LowState, "lowstate", qos.RELIABLE)
         self._responses = self.create_publisher(Response, switcher.RESPONSE_TOPIC, qos.RELIABLE)
         self.create_subscription(LowCmd, "lowcmd", self._on_lowcmd, qos.ANY_NEWEST, raw=True)
