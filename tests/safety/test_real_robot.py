@@ -54,6 +54,25 @@ def test_a_remote_that_was_never_heard_refuses_arming(model):
         stack.monitor.machine.prepare()
 
 
+def test_one_wrong_sample_of_the_imu_is_no_fall(model):
+    stack = armed(model, 0)
+    stack.run(1.0)
+    stack.g1.inject("imu_pitch", value=1.6, duration=0.021)
+    stack.run(2.5)
+    assert (stack.mode, stack.g1.fallen) == (Mode.ARMED, False)
+
+
+@pytest.mark.parametrize("activity", ["standing", "walking"])
+def test_deaf_motors_are_not_taken_for_late_ones(model, activity):
+    stack = armed(model, 2)
+    stack.controller.mux.play(trajectory(activity, model, np.random.default_rng(2)))
+    stack.run(1.5)
+    stack.g1.inject("deaf")
+    assert stack.run(8.0, until=lambda: stack.mode == Mode.STOPPED)
+    assert Fault.NO_EFFECT in raised(stack)
+    assert not raised(stack) & {Fault.COMMAND_DELAY, Fault.LONG_DELAY}
+
+
 def test_a_standing_robot_outlasts_a_gap_of_nearly_a_second(model):
     stack = armed(model, 0)
     stack.run(1.0)

@@ -6,6 +6,7 @@ import numpy as np
 
 from bfm_core import Model, robot
 from bfm_core.arrays import Array
+from bfm_core.model.policy import Policy
 from bfm_ros.control_path import PERIOD, Command, ControlState
 from bfm_safety.commands import bounded
 from bfm_safety.lowering import Lowering
@@ -36,23 +37,36 @@ class CommandMux:
         self.written: Command | None = None  # None while damping
         self.cut = ""  # what the limits took from it
         self._kp, self._kd, self._stand = model.kp, model.kd, model.stand
-        self.policy = model.policy()
+        self._policy = model.policy()
         self._lowering = Lowering(model)
         self._source: CommandSource | None = None
         self._before: Command | None = None  # its targets are an offset
         self._blend_start, self._blend_time = 0.0, POLICY_BLEND
         self._ramp_start: Array = _ZEROS
         self._answered: ControlState | None = None
+        self._unseen: tuple[ControlState, Command | None, ControlState | None] | None = None
+
+    @property
+    def policy(self) -> Policy:
+        self.catch_up()
+        return self._policy
 
     def observe(self, state: ControlState) -> None:
         """Call with every state, before asking for its command."""
-        written, seen = self.written, self._answered
+        self.catch_up()
+        self._unseen = state, self.written, self._answered
+
+    def catch_up(self) -> None:
+        """Show the standby policy the newest state. That waits until it is needed, or we idle."""
+        if self._unseen is None:
+            return
+        (state, written, seen), self._unseen = self._unseen, None
         if written is None or seen is None:
-            self.policy.reset()
+            self._policy.reset()
         else:  # the targets that would have given the same torque with the standby's own gains
             torque = written.kp * (written.q - seen.q) + (self._kd - written.kd) * seen.dq
-            self.policy.follow(seen.q + torque / self._kp)
-        self.policy.observe(state.quat, state.gyro, state.q, state.dq)
+            self._policy.follow(seen.q + torque / self._kp)
+        self._policy.observe(state.quat, state.gyro, state.q, state.dq)
 
     def damp(self, now: float) -> Command:
         self.written = self._source = self._before = None

@@ -9,11 +9,10 @@ import numpy as np
 from bfm_bridge.bits import BUTTONS, FIRMWARE_STOP, PASSING_MOTOR_BITS, motor_fault_names
 from bfm_core import robot
 from bfm_core.robot.limiter import OVERSPEED_TIME
-from bfm_ros.control_path import Command, ControlState
+from bfm_ros.control_path import ControlState
 from bfm_safety.conditions import Spell, worst_joint
 from bfm_safety.faults import Fault, Findings
 from bfm_safety.settings import Settings
-from bfm_safety.torques import TorqueWatch
 
 
 class Heat(NamedTuple):
@@ -52,14 +51,11 @@ class Health:
         self._out_of_range, self._too_fast, self._motor_fault = Spell(), Spell(), Spell()
         self._heat = {fault: Spell() for fault in HEAT}
         self._battery_empty = Spell()
-        self._torques = TorqueWatch()
 
-    def find(self, state: ControlState, written: Command | None, balancing: bool) -> Findings:
-        """`written` is the command that the motors should be following."""
+    def find(self, state: ControlState, balancing: bool) -> Findings:
         found: Findings = {}
         self._check_sensors(found, state, balancing)
         self._check_joints(found, state)
-        found |= self._torques.find(state, written)
         self._check_heat(found, state)
         self._check_motors(found, state)
         self._check_battery(found, state)

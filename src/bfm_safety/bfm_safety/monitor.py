@@ -1,6 +1,7 @@
 """All that the safety monitor decides. No I/O; `wall` is a steady clock, in seconds."""
 
 from bfm_core import Model
+from bfm_core.model.policy import Policy
 from bfm_ros.control_path import PERIOD, Command, Control, ControlState
 from bfm_safety.command_mux import CommandMux
 from bfm_safety.commands import CommandWatch, invalidity
@@ -10,6 +11,7 @@ from bfm_safety.links import Links
 from bfm_safety.machine import BALANCING, DRIVEN, RAMP_TIME, Event, Machine, Mode
 from bfm_safety.posture import Posture, start_pose_faults
 from bfm_safety.settings import Settings
+from bfm_safety.torques import TorqueWatch
 
 LATENCY_WEIGHT = 0.05  # of each command in the running mean
 COVER_TIME = 1.25 * PERIOD  # to wait for a command when no further state comes
@@ -36,15 +38,18 @@ class Monitor:
         self.latency = 0.0  # s from the bridge's state to the controller's command
         self._settings = settings
         self._mux = CommandMux(standby)
-        self.standby = self._mux.policy
         self._health, self._posture = Health(settings), Posture(settings.get_up)
-        self._watch = CommandWatch()
+        self._watch, self._torques = CommandWatch(), TorqueWatch()
         self._state_made = _NEVER  # wall
         self._last_timely = _NEVER  # the last state that the controller answered before the next
         self._owed = self._answered = False  # for the newest state: by the controller, and by us
         self._trouble, self._troubled = "", _NEVER
         self._early: Command | None = None
         self._note({Fault.STALE_STATE: "none has come yet"})
+
+    @property
+    def standby(self) -> Policy:
+        return self._mux.policy
 
     @property
     def has_motors(self) -> bool:
@@ -104,6 +109,11 @@ class Monitor:
             return self._answer()
         return None
 
+    def catch_up(self) -> None:
+        """Do now, while nothing waits for us, what the next state would. It changes no answer."""
+        self._mux.catch_up()
+        self._torques.catch_up()
+
     def report(self, fault: Fault, detail: str = "") -> Command | None:
         """Take a fault from outside, such as the operator's stop."""
         return self._react({fault: detail})
@@ -111,7 +121,8 @@ class Monitor:
     def _find(self, state: ControlState, wall: float, late: bool) -> Findings:
         mode, settings = self.machine.mode, self._settings
         found = self.links.on_state(state, wall, mode in DRIVEN)
-        found |= self._health.find(state, self._mux.written, mode in BALANCING)
+        found |= self._health.find(state, mode in BALANCING)
+        found |= self._torques.find(state, self._mux.written)
         found |= self._posture.find(state, mode)
         # From just before the ramp ends, so that no `arm` can come ahead of these checks.
         if mode == Mode.READY or (mode == Mode.RAMPING and self.machine.elapsed > RAMP_TIME - 0.1):

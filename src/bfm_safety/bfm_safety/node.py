@@ -16,7 +16,7 @@ from bfm_core.model.bundle import bundle_folder
 from bfm_core.model.manifest import read_manifest
 from bfm_interfaces.msg import JointCommand, RobotState
 from bfm_ros import qos, watchdog
-from bfm_ros.control_path import COMMAND, GUARD_PRIORITY, STAMP, STATE
+from bfm_ros.control_path import COMMAND, GUARD_PRIORITY, PERIOD, STAMP, STATE
 from bfm_ros.graph import other_publishers
 from bfm_ros.settings import read_settings
 from bfm_ros.spin import run_node
@@ -26,6 +26,8 @@ from bfm_safety.monitor import Monitor
 from bfm_safety.reporting import Reporter
 from bfm_safety.settings import Settings
 from bfm_safety.tracing import MonitorTracer
+
+IDLE_PHASES = (0.004, 0.012)  # s after a state, between which no command is on its way
 
 
 class Safety(Node):
@@ -50,8 +52,8 @@ class Safety(Node):
         self.create_subscription(UInt32, "bridge_heartbeat", self._on_heartbeat, qos.ANY_NEWEST)
         for action in (self.prepare, self.arm, self.rest, self.disarm, self.estop, self.reset):
             self.create_service(Trigger, action.__name__, partial(self._serve, action))
-        self.create_timer(watchdog.tick(settings.lockstep), self._on_tick)
-        self.create_timer(1.0, self._each_second)
+        self._ticks = self.create_timer(watchdog.tick(settings.lockstep), self._on_tick)
+        self._state_came, self._second_began = float("-inf"), time.monotonic()
         self._reporter.report_changes()
 
     def prepare(self) -> str:
@@ -107,6 +109,7 @@ class Safety(Node):
             return Trigger.Response(message=str(refusal))
 
     def _on_state(self, message: bytes) -> None:
+        self._state_came = time.monotonic()
         seconds, nanoseconds = STAMP.unpack_from(STATE.body(message))
         age = 0.0 if self._settings.lockstep else time.time() - seconds - nanoseconds / 1e9
         # The system's clock can be set, so an age is believed only if it is plausible.
@@ -119,10 +122,24 @@ class Safety(Node):
         self._feed("heartbeat", message.data)
 
     def _on_tick(self) -> None:
+        now, monitor = time.monotonic(), self._monitor
         self._feed("tick")
-        monitor = self._monitor
         if monitor.links.orphaned and monitor.state and not self._settings.shadow:
             self._lowcmd.publish(LOW_CMD.encode(damping_command(monitor.state.mode_machine)))
+        monitor.catch_up()
+        if not self._settings.lockstep:
+            self._keep_between_states(now - self._state_came)
+        if now - self._second_began >= 1.0:
+            self._second_began = now
+            self._each_second()
+
+    def _keep_between_states(self, phase: float) -> None:
+        """A tick that comes with a state holds up its command, so the next ones come earlier."""
+        is_in_the_way = phase < PERIOD and not IDLE_PHASES[0] < phase < IDLE_PHASES[1]
+        period = round(1e9 * watchdog.TICK * (0.8 if is_in_the_way else 1.0))
+        if period != self._ticks.timer_period_ns:
+            self._ticks.timer_period_ns = period
+            self._ticks.reset()
 
     def _each_second(self) -> None:
         rivals = [f"{name} on lowcmd" for name in other_publishers(self, "lowcmd")]

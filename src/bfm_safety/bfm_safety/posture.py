@@ -16,6 +16,7 @@ from bfm_safety.machine import BALANCING, IN_HARNESS, Mode
 FALLEN_TILT, UPRIGHT_TILT = 1.2, 0.6  # rad, of the pelvis
 # In metres of the pelvis above the lower foot. The deepest squat is not yet down.
 DOWN_HEIGHT, KNEELING_HEIGHT, UP_HEIGHT = 0.17, 0.45, 0.5
+TIPPED_TIME = 0.04  # s; one wrong sample of the IMU is no fall
 DOWN_TIME = 0.4  # s; longer than the tuck of a jump
 SETTLED_TIME = 1.0  # s upright, for that to count as the end of a movement
 RISE_TIME = 20.0  # s to get up
@@ -79,7 +80,7 @@ class Posture:
     def __init__(self, get_up: bool) -> None:
         self.on_ground = False  # so that a lowering is over
         self._get_up = get_up
-        self._low, self._up = Spell(), Spell()
+        self._tipped, self._low, self._up = Spell(), Spell(), Spell()
         self._asked_down = _NEVER  # when a prompt last did, unless the robot is up again
         self._fell: float | None = None
 
@@ -90,7 +91,8 @@ class Posture:
     def find(self, state: ControlState, mode: Mode) -> Findings:
         now = state.time
         tilt, height = tilt_and_height(state.quat, state.q)
-        tipped, folded = tilt > FALLEN_TILT, height < KNEELING_HEIGHT
+        tipped = self._tipped.lasted(tilt > FALLEN_TILT, now, TIPPED_TIME)
+        folded = height < KNEELING_HEIGHT
         down = self._low.lasted(height < DOWN_HEIGHT, now, DOWN_TIME)
         up = self._up.lasted(tilt < UPRIGHT_TILT and height > UP_HEIGHT, now, SETTLED_TIME)
         self.on_ground = down or (tipped and folded)

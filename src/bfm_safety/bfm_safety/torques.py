@@ -23,14 +23,27 @@ _JOINTS_OF = {Fault.NO_EFFECT: ~LINKED, Fault.TORQUE_MISMATCH: LINKED}
 
 
 class TorqueWatch:
+    """Its means are slow, so it may be a state behind, and do its sums off the control path."""
+
     def __init__(self) -> None:
         self._delay, self._long_delay, self._lag = DelayEstimator(), Spell(), 0
         self._off = {fault: Spell() for fault in _JOINTS_OF}
         self._mean_square = np.zeros(robot.NUM_JOINTS)
         self._shortfall = np.zeros(robot.NUM_JOINTS)
+        self._unseen: tuple[ControlState, Command | None] | None = None
+        self._found: Findings = {}
 
     def find(self, state: ControlState, written: Command | None) -> Findings:
-        """`written` is the command that the motors should be following."""
+        """Up to the state before. `written` is the command that the motors should be following."""
+        self.catch_up()
+        self._unseen = state, written
+        return self._found
+
+    def catch_up(self) -> None:
+        if self._unseen:
+            self._found, self._unseen = self._study(*self._unseen), None
+
+    def _study(self, state: ControlState, written: Command | None) -> Findings:
         found: Findings = {}
         share = state.tau / robot.TORQUE_LIMIT
         self._mean_square += (share * share - self._mean_square) * (PERIOD / SUSTAINED_TIME)

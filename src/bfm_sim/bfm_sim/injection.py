@@ -21,6 +21,7 @@ FAULTS: dict[str, tuple[bool, float, float]] = {
     "tick_step": (False, -(2**31), 2**31),  # ms
     "frozen_state": (False, 0, 0),
     "frozen_imu": (False, 0, 0),
+    "imu_pitch": (False, -4, 4),  # rad
     "bad_crc": (False, 0, 0),
     "nan_state": (False, 0, 0),
     "deaf": (False, 0, 0),
@@ -106,6 +107,8 @@ class Injection:
                 state["tick"] = self._frozen["tick"]
             elif name == "tick_step":
                 state["tick"] = (int(state["tick"]) + int(value)) % 2**32
+            elif name == "imu_pitch":
+                state["imu_state"]["quaternion"] = math.cos(value / 2), 0, math.sin(value / 2), 0
             elif name == "nan_state":
                 state["imu_state"]["gyroscope"] = np.nan
             elif name in ("casing_heat", "winding_heat"):
