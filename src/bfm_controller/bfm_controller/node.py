@@ -72,7 +72,7 @@ class Loaded(Controller):
             network_of(model)  # now, and not between two control steps
         if has_part(model, TOKENS):
             preload(model)
-        self.cache_warmup = CacheWarmup(node, self.policy.warm_up)
+        self.cache_warmup = CacheWarmup(node, model)
         self.tracer = ControllerTracer(traces, self)
 
 
@@ -193,7 +193,7 @@ class ControllerNode(LifecycleNode):
         self._report(active)
         begun = active.goals.begun
         active.tracer.note(message, z, command, begun and begun.request)
-        active.cache_warmup.plan(came)
+        active.cache_warmup.plan(came, message)
 
     def _report(self, active: Loaded) -> None:
         mux, status = active.mux, active.guard.status if active.guard else ""

@@ -75,9 +75,6 @@ class Policy(ABC):
     def restore(self, memory: dict[str, Any]) -> None:
         """Goes on from the `memory` of a policy of the same model."""
 
-    def warm_up(self) -> None:  # noqa: B027
-        """Changes nothing, but may make a step that comes soon quicker."""
-
 
 class ClockedPolicy(Policy):
     """Of the shipped architecture, which runs its own gait clock."""
@@ -89,7 +86,6 @@ class ClockedPolicy(Policy):
         self._history = History(1, manifest.history_lags, manifest.history_fading)
         widths = further_inputs(manifest.observation_frame)
         self.inputs = {name: np.zeros(width, np.float32) for name, width in widths.items()}
-        self._feed: dict[str, Array] = {}
 
     def reset(self) -> None:
         self._history.reset()
@@ -106,8 +102,8 @@ class ClockedPolicy(Policy):
         observation, q, dq = self._seen
         if self.inputs:
             observation = np.concatenate([observation[0], *self.inputs.values()])[None]
-        self._feed = {"observation": observation, "z": z[None].astype(np.float32)}
-        wanted, cadence = self._graph.run(None, self._feed)
+        feed = {"observation": observation, "z": z[None].astype(np.float32)}
+        wanted, cadence = self._graph.run(None, feed)
         targets = limit_targets(wanted[0], q, dq, self._kp, self._kd)
         self._history.advance(targets, cadence[0])
         return targets
@@ -118,10 +114,6 @@ class ClockedPolicy(Policy):
     def restore(self, memory: dict[str, Any]) -> None:
         for name, values in self._arrays().items():
             values[:] = memory[name]
-
-    def warm_up(self) -> None:
-        if self._feed:
-            self._graph.run(None, self._feed)
 
     def _arrays(self) -> dict[str, Array]:
         further = {f"input {name}": values for name, values in self.inputs.items()}
