@@ -8,6 +8,7 @@ from bfm_bridge.remote_presence import RemotePresence
 from bfm_core.arrays import Array
 from bfm_core.robot import JOINT_NAMES, NUM_JOINTS
 
+TORQUE_WEIGHT = 0.1  # of each period in the mean, as in the monitor's: kd dq is noisy
 _TICKS = 2**32
 
 
@@ -25,7 +26,9 @@ class Survey:
         self._hottest, self._heat_jump = np.zeros(2, int), 0
         self._fault_states = self._zero_states = 0
         self._command, self._period = b"", -1
-        self._sums, self._samples = np.zeros((2, NUM_JOINTS)), 0  # squares: asked, and the error
+        # Of the torque that is asked for, and of the error.
+        self._means, self._squares = np.zeros((2, 2, NUM_JOINTS))
+        self._samples = 0
 
     @property
     def rate(self) -> float:
@@ -94,13 +97,14 @@ class Survey:
         wanted = command["motor_cmd"][:NUM_JOINTS]
         asked = wanted["tau"] + wanted["kp"] * (wanted["q"] - motors["q"])
         asked = (asked + wanted["kd"] * (wanted["dq"] - motors["dq"])) * (wanted["mode"] == 1)
-        squares = np.square([asked, motors["tau_est"] - asked], dtype=float)
-        if command["mode_pr"] == 0 and np.isfinite(squares).all():
-            self._sums += squares
+        torques = np.array([asked, motors["tau_est"] - asked])
+        if command["mode_pr"] == 0 and np.isfinite(torques).all():
+            self._means += TORQUE_WEIGHT * (torques - self._means)
+            self._squares += self._means**2
             self._samples += 1
 
     def _describe_error(self, joints: Array) -> str:
-        asked, error = np.sqrt(self._sums / self._samples) * joints
+        asked, error = np.sqrt(self._squares / self._samples) * joints
         worst = int(error.argmax())
         return f"up to {error[worst]:.1f} of {asked[worst]:.1f} N m RMS ({JOINT_NAMES[worst]})"
 
