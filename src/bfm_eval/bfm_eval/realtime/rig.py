@@ -13,7 +13,7 @@ from rclpy.node import Node
 from rclpy.utilities import get_rmw_implementation_identifier
 
 from bfm_bringup.client import Client
-from bfm_bringup.interfaces import FAST_DDS
+from bfm_bringup.middleware import FAST_DDS
 from bfm_bringup.network import private_network
 from bfm_bringup.nodes import NodeSpec, StackOptions, stack_nodes
 from bfm_bringup.supervisor import Stack
