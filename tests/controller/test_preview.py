@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from bfm_cli.cli import main
 from bfm_controller.latent_trajectory import Request
 from bfm_controller.previewing import FREE_FLOOR, floor_refusal, previewed
 from bfm_controller.worker import Encoder
@@ -17,6 +18,7 @@ from bfm_core.robot.colliders import grounded
 from bfm_core.robot.limiter import JumpLimiter, jump_size
 from bfm_core.rollout import prompted, roll_out
 from bfm_core.simulation import REALISTIC, SimulatedRobot
+from bfm_core.world import Shape, World
 from bfm_eval import EvalSettings, evaluate
 from bfm_motion.checking import simulate
 
@@ -54,6 +56,21 @@ def test_whatever_would_drop_the_robot_is_refused(model, tmp_path):
     ):
         with pytest.raises(InputError, match=r"in its preview, the robot (fell|hit the floor)"):
             previewed(model, request)
+
+
+def test_a_preview_meets_the_world_that_it_is_given(run, tmp_path, capsys):
+    run.save(path := tmp_path / "run.bfm")
+    assert main(["motion", "check", str(path), "--scene", "stairs"]) == 0
+    assert "s in this scene" in capsys.readouterr().out
+    assert main(["motion", "check", str(path), "--scene", "room"]) == 2
+
+
+def test_heights_in_a_trial_count_from_the_ground(model):
+    stage = World(terrain=(Shape("stage", (6, 6, 1), (0, 0, 0.5)),))
+    stand, drop = (LatentSequence(z[None], 2.0) for z in (model.stand, model.goal(lying())))
+    trial = run_trial(model, stand, REALISTIC, world=stage)
+    assert not trial.failure and trial.qpos[:, 2].min() > 1.7
+    assert "hit the floor" in run_trial(model, drop, REALISTIC, world=stage).failure
 
 
 def test_motion_check_is_the_controllers_preview(model, run):

@@ -8,7 +8,8 @@ import numpy as np
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
-from bfm_core.simulation import Sensors, SimulatedRobot
+from bfm_core.simulation import Conditions, Sensors, SimulatedRobot
+from bfm_core.world import FLAT, World
 
 FALLEN_HEIGHT = 0.3  # m of the pelvis
 FALLEN_TILT = 1.0  # rad
@@ -20,6 +21,7 @@ class Promptable(Protocol):
 
     kp: Array
     kd: Array
+    robot_spec: robot.RobotSpec
 
     def policy(self) -> Any: ...
 
@@ -52,6 +54,13 @@ class Trace:
 
 def steps_in(seconds: float) -> int:
     return round(seconds * robot.CONTROL_RATE)
+
+
+def body_for(
+    model: Promptable, conditions: Conditions, seed: int = 0, world: World = FLAT
+) -> SimulatedRobot:
+    """The model's own robot, with its gains."""
+    return SimulatedRobot(conditions, seed, model.kp, model.kd, world, model.robot_spec)
 
 
 def prompted(model: Promptable, latents: Array) -> Driver:

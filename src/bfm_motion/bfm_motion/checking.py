@@ -10,6 +10,7 @@ from bfm_core.motion.loading import Reading
 from bfm_core.motion.motion import Motion
 from bfm_core.playback.leads import motion_sequence
 from bfm_core.playback.preview import Preview, preview
+from bfm_core.world import FLAT, World
 from bfm_motion.defects import ABSURD, Defect, Defects
 from bfm_motion.repair import on_floor
 
@@ -25,18 +26,19 @@ class Simulation:
 
     preview: Preview
     attempt: Attempt
+    world: World
 
 
-def simulate(model: "Model", motion: Motion) -> Simulation:
+def simulate(model: "Model", motion: Motion, world: World = FLAT) -> Simulation:
     """From the quiet stand and back to it."""
-    seen = preview(model, motion_sequence(model, motion))
+    seen = preview(model, motion_sequence(model, motion), world=world)
     trial = seen.trial
     wanted = on_floor(motion.resampled(robot.CONTROL_RATE)).qpos
     done = trial.qpos[min(trial.played.start, len(trial.qpos) - 1) :][: len(wanted)]
     wanted = wanted[: len(done)].copy()
     turn = rotations.from_yaw(rotations.twist(done[0, 3:7]) - rotations.twist(wanted[0, 3:7]))
     wanted[:, :2] = done[0, :2] + rotations.rotate(turn, wanted[:, :3] - wanted[0, :3])[:, :2]
-    return Simulation(seen, compared(done, wanted, trial.failed_at))
+    return Simulation(seen, compared(done, wanted, trial.failed_at), world)
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,8 @@ def _finding_line(name: str, found: Defect) -> str:
 
 def _simulation_line(run: Simulation) -> str:
     if run.preview.failure:
-        return f"BAD {'simulation':14}{run.preview.failure}, so the controller refuses it"
+        upshot = ", so the controller refuses it" if run.world == FLAT else " in this scene"
+        return f"BAD {'simulation':14}{run.preview.failure}{upshot}"
     attempt = run.attempt
     return (
         f"ok  {'simulation':14}the robot survives: joints off by {attempt.joint_error:.3f} rad, "

@@ -20,6 +20,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--sheet", type=Path, metavar="PNG", help="also draw a contact sheet")
     parser.add_argument("--video", type=Path, metavar="MP4", help="also render a video")
     parser.add_argument("--model", metavar="DIR", help="bundle to simulate (default: shipped)")
+    parser.add_argument("--scene", default="floor", help="floor (the default), stairs or box")
     parser.add_argument("--no-simulation", action="store_true", help="only measure the file")
     parser.add_argument("--strict", action="store_true", help="exit 1 on a defect or a fall")
     add_replace_argument(parser)
@@ -46,15 +47,19 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def check(args: argparse.Namespace) -> int:
     from bfm_core import Model
     from bfm_core.motion.loading import read_motion
+    from bfm_core.world import FLAT, WORLDS
     from bfm_motion import pictures
     from bfm_motion.checking import MotionReport, simulate
     from bfm_motion.defects import find_defects
 
+    if not (world := {"floor": FLAT, **WORLDS}.get(args.scene)):
+        raise InputError(f"a motion is checked in the scene floor, {' or '.join(WORLDS)}")
     reading = read_motion(args.file, reader_options(args))
     for path, suffixes in ((args.sheet, (".png", ".jpg")), (args.video, (".mp4",))):
         if path:
             pictures.check_picture_path(path, suffixes, args.replace)
-    simulation = None if args.no_simulation else simulate(Model.load(args.model), reading.motion)
+    model = None if args.no_simulation else Model.load(args.model)
+    simulation = simulate(model, reading.motion, world) if model else None
     report = MotionReport(reading, find_defects(reading.motion), simulation)
     print(json.dumps(report.as_dict(), indent=2) if args.json else report.as_text(), flush=True)
     if args.sheet:

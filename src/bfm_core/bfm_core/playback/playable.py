@@ -8,14 +8,11 @@ from typing import Protocol
 from bfm_core.arrays import Array
 from bfm_core.motion import Motion
 from bfm_core.motion.posture import UPRIGHT_HEIGHT, UPRIGHT_TILT
-from bfm_core.robot import RobotSpec
 from bfm_core.rollout import Promptable
 
 
 class Playable(Promptable, Protocol):
     """The part of `Model`, which is built on this package."""
-
-    robot_spec: RobotSpec
 
     @property
     def prompts(self) -> Collection[str]: ...

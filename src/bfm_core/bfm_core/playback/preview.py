@@ -16,15 +16,16 @@ from bfm_core.robot.colliders import RADII, collider_ends
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.rollout import steps_in
 from bfm_core.simulation import Conditions
+from bfm_core.world import FLAT, World
 
 # Each is worse than the robot should ever meet, so that a pass has a margin. Falls are chaotic:
-# one run in a likely world says little about the next.
-WORLDS = (
+# one run in likely conditions says little about the next.
+HARDSHIPS = (
     Conditions(noise=1.5, delay=0.02, friction=1.1, payload=1.0),
     Conditions(noise=1.5, delay=0.02, friction=0.5),
 )
 HOLD_TIME = 3.0  # s for which a last latent that is held any longer is simulated
-# A short prompt has time for the worlds twice. A long one is simulated in coarser physics steps.
+# A short prompt has time for both twice. A long one is simulated in coarser physics steps.
 _STEP_BUDGET, _MOST_ROUNDS, _COARSE_SUBSTEPS = 900, 2, 2
 _ONWARD_TIME, _DRIFT = 2.0, 0.15  # s at the end of a hold, and m/s in it that go nowhere
 _STAND_TOLERANCE, _LEG_SPEED = 0.15, 1.0  # rad and rad/s, within which the robot stands quietly
@@ -53,6 +54,7 @@ def preview(
     sequence: LatentSequence,
     start: Snapshot | None = None,
     each_step: Callable[[], None] | None = None,
+    world: World = FLAT,
 ) -> Preview:
     """From `start`, or from the quiet stand, where a prompt always gets the same verdict."""
     start = None if start is None or stands_quietly(model, start) else start
@@ -61,16 +63,17 @@ def preview(
     left_out = max((sequence.duration or math.inf) - longest, 0.0)
     simulated = replace(sequence, duration=longest) if left_out else sequence
 
-    worlds = list(WORLDS)
+    hardships = list(HARDSHIPS)
     seconds = simulated.blend_in + simulated.duration + simulated.blend_out
-    if len(WORLDS) * steps_in(seconds) > _STEP_BUDGET:
-        worlds = [replace(world, substeps=_COARSE_SUBSTEPS) for world in WORLDS]
+    if len(HARDSHIPS) * steps_in(seconds) > _STEP_BUDGET:
+        hardships = [replace(each, substeps=_COARSE_SUBSTEPS) for each in HARDSHIPS]
     trials: list[Trial] = []
-    for seed, world in enumerate(worlds * (1 if left_out else _MOST_ROUNDS)):
+    for seed, each in enumerate(hardships * (1 if left_out else _MOST_ROUNDS)):
         steps = [len(trial.qpos) for trial in trials]
-        if seed >= len(WORLDS) and sum(steps) + max(steps) > _STEP_BUDGET:
+        if seed >= len(HARDSHIPS) and sum(steps) + max(steps) > _STEP_BUDGET:
             break
-        trials.append(trial := run_trial(model, simulated, world, seed, start, each_step=each_step))
+        trial = run_trial(model, simulated, each, seed, start, each_step=each_step, world=world)
+        trials.append(trial)
         if trial.failure:
             return Preview(trial, trial.qpos, _radius(trial.qpos))
     floor, first = max(_radius(trial.qpos) for trial in trials), trials[0]

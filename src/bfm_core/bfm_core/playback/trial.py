@@ -22,10 +22,12 @@ from bfm_core.rollout import (
     FALLEN_TILT,
     HARDEST_LANDING,
     LANDING_HEIGHT,
+    body_for,
     has_fallen,
     steps_in,
 )
-from bfm_core.simulation import IDEAL, Conditions, Sensors, SimulatedRobot
+from bfm_core.simulation import IDEAL, Conditions, Sensors
+from bfm_core.world import FLAT, World
 
 TOPPLED_TILT = 1.4  # rad, from which a robot that was to sit or kneel is lying
 _PERIOD = 1 / robot.CONTROL_RATE
@@ -71,18 +73,20 @@ def run_trial(
     stop_at: float = math.inf,
     to_rest: bool = True,
     each_step: Callable[[], None] | None = None,
+    world: World = FLAT,
 ) -> Trial:
     """From `start`, or the quiet stand. The prompt is stopped `stop_at` s after it is given.
 
     Without `to_rest`, the trial ends with the prompt, and leaves out the way back to the stand.
-    `each_step` may raise, to abandon it.
+    `each_step` may raise, to abandon it. The robot starts on the ground at the world's origin.
     """
     if not sequence.duration and stop_at == math.inf:
         raise ValueError("a prompt with no duration needs a stop")
     start = start or standing(model)
-    body = SimulatedRobot(conditions, seed, model.kp, model.kd, robot_spec=model.robot_spec)
-    body.reset(*_state_of(start.sensors))
-    policy, limiter, judge = model.policy(), JumpLimiter(), _Judge(model, body.qpos)
+    body, (qpos, qvel) = body_for(model, conditions, seed, world), _state_of(start.sensors)
+    policy, limiter, judge = model.policy(), JumpLimiter(), _Judge(model, qpos, world)
+    qpos[2] += world.heights(qpos[:2])
+    body.reset(qpos, qvel)
     policy.restore(start.memory)
     player: Player[LatentSequence] = Player(model)
     player.z, player.sensors = start.z, start.sensors
@@ -123,7 +127,7 @@ def run_trial(
 @lru_cache(maxsize=2)
 def standing(model: Playable) -> Snapshot:
     """The quiet stand, as this model holds it."""
-    body = SimulatedRobot(IDEAL, 0, model.kp, model.kd, robot_spec=model.robot_spec)
+    body = body_for(model, IDEAL)
     policy, z = model.policy(), model.stand
     for _ in range(steps_in(1.0)):
         body.step(policy.step(*body.sense(), z))
@@ -148,14 +152,16 @@ def _state_of(sensors: Sensors) -> tuple[Array, Array]:
 class _Judge:
     """Being low, or tipped, is no fall from when a latent asks for that until the robot is up."""
 
-    def __init__(self, model: Playable, qpos: Array) -> None:
-        self.is_up = True
+    def __init__(self, model: Playable, qpos: Array, world: World) -> None:
+        self.is_up, self._world = True, world
         self._intent, self._fastest = intent_of(model), model.robot_spec.speed_limit.tolist()
         self._may_sink = self._may_tip = bool(qpos[2] < SEATED_HEIGHT or has_fallen(qpos))
         self._too_fast = 0
 
     def failure(self, z: Array, qpos: Array, qvel: Array) -> str:
         height, _, x, y = qpos[2:6].tolist()
+        if not self._world.is_flat:
+            height -= float(self._world.heights(qpos[:2]))
         tilt = math.acos(max(1 - 2 * (x * x + y * y), -1))
         self.is_up = height > RISEN_HEIGHT and tilt < RISEN_TILT
         sinks, tips = self._intent.sinks_and_tips(z)
