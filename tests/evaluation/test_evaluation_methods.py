@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from bfm_core import Motion, robot, rotations
+from bfm_core.motion.following import contact_agreement
 from bfm_core.robot.colliders import collider_heights
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.rollout import has_fallen, spells
@@ -37,7 +38,7 @@ def test_jerk_is_the_third_derivative():
 def test_a_foot_that_should_be_up_and_is_down_counts():
     one_leg = robot.stand_qpos()
     one_leg[[7, 10]] = -1.0, 1.5
-    assert metrics.contact_agreement(standing(4), one_leg) == 0.5
+    assert contact_agreement(standing(4), one_leg) == 0.5
 
 
 def test_spells():

@@ -10,6 +10,7 @@ from bfm_core import BfmError, InputError, Model, Motion, UnsupportedPromptError
 from bfm_core.generative import Behaviour, Route, Situation
 from bfm_core.generative.tokens import FollowPath, Generator, Tokeniser, generate
 from bfm_core.generative.tokens.layout import to_codes, to_tokens
+from bfm_core.motion.following import joint_error
 from bfm_core.rollout import has_fallen
 from bfm_eval import metrics
 from bfm_eval.generative import monotony
@@ -107,7 +108,7 @@ def test_the_detectors_find_a_pause_and_a_loop(dance):
 def test_a_seed_repeats_and_another_differs(model, dance):
     same, other = (generate(model, Generator(model, "dance", seed=seed), 3) for seed in (1, 2))
     assert np.array_equal(same.qpos, dance.qpos[: len(same)])
-    assert metrics.joint_error(same.qpos, other.qpos) > 0.05
+    assert joint_error(same.qpos, other.qpos) > 0.05
 
 
 @pytest.mark.parametrize(

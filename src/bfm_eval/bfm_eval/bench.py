@@ -65,7 +65,7 @@ class Bench:
         return np.random.default_rng([self.settings.seed, *stream])
 
     def body(
-        self, driver: Driver, episode: int, conditions: Conditions = REALISTIC
+        self, driver: Driver | Model, episode: int, conditions: Conditions = REALISTIC
     ) -> SimulatedRobot:
         """A standing robot with the driver's gains."""
         seed = int(self.rng(episode).integers(2**32))

@@ -4,21 +4,6 @@ import numpy as np
 
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
-from bfm_core.robot.colliders import sole_heights
-from bfm_core.robot.kinematics import forward_kinematics
-
-CONTACT_HEIGHT = 0.02  # m below which a sole counts as planted
-
-
-def joint_error(qpos: Array, reference: Array) -> float:
-    """Mean absolute difference over joints and frames, in radians."""
-    return float(np.abs(qpos[..., 7:] - reference[..., 7:]).mean())
-
-
-def contact_agreement(qpos: Array, reference: Array) -> float:
-    """The share of frames and feet in which both are planted, or both lifted."""
-    actual, wanted = (sole_heights(forward_kinematics(poses)) for poses in (qpos, reference))
-    return float(np.mean((actual < CONTACT_HEIGHT) == (wanted < CONTACT_HEIGHT)))
 
 
 def jerk(qpos: Array) -> float | None:

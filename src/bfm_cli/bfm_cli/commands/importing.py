@@ -72,12 +72,13 @@ def import_onnx(args: argparse.Namespace) -> int:
 def _try_standing(folder: Path) -> None:
     """It stands between any two prompts, which a tracker of one clip was never trained to do."""
     from bfm_core import Model
-    from bfm_core.rollout import prompted, roll_out, steps_in
-    from bfm_core.simulation import REALISTIC, SimulatedRobot
+    from bfm_core.rollout import body_for, prompted, roll_out, steps_in
+    from bfm_core.simulation import REALISTIC
 
     model = Model.load(folder)
-    body = SimulatedRobot(REALISTIC, 0, model.kp, model.kd, robot_spec=model.robot_spec)
-    trace = roll_out(body, prompted(model, model.stand), steps_in(_STAND_TIME))
+    trace = roll_out(
+        body_for(model, REALISTIC), prompted(model, model.stand), steps_in(_STAND_TIME)
+    )
     if (drift := math.hypot(*trace.qpos[-1, :2])) > _MOST_DRIFT or trace.fell:
         outcome = "falls" if trace.fell else f"wanders {drift:.1f} m"
         print(

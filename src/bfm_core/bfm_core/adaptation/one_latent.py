@@ -21,8 +21,7 @@ from bfm_core.rewards.inference import BankSearch
 from bfm_core.robot.colliders import MID_SOLE, grounded, sole_heights
 from bfm_core.robot.kinematics import FEET, BodyPoses, forward_kinematics
 from bfm_core.robot.mass import centre_of_mass
-from bfm_core.rollout import Trace, prompted, roll_out, spells, steps_in
-from bfm_core.simulation import SimulatedRobot
+from bfm_core.rollout import Trace, body_for, prompted, roll_out, spells, steps_in
 
 _POPULATION, _PARENTS = 20, 5
 _CHECKS = 3
@@ -103,9 +102,7 @@ def _adapt(model: Model, task: _Task, search: Search) -> Adaptation:
 
     def run(z: Array, seed: int, steps: int, to_the_end: bool = False) -> tuple[float, Trace]:
         blend = np.array([model.blend(model.stand, z, t**2 * (3 - 2 * t)) for t in fractions])
-        body = SimulatedRobot(
-            search.conditions, seed, model.kp, model.kd, robot_spec=model.robot_spec
-        )
+        body = body_for(model, search.conditions, seed)
         stop = None if to_the_end else task.stop
         trace = roll_out(body, prompted(model, blend), steps, upright, stop)
         return 1 - float(task.payoff(trace).sum()) / steps, trace

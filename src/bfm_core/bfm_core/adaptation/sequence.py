@@ -17,8 +17,7 @@ from bfm_core.errors import InputError
 from bfm_core.model import Model
 from bfm_core.motion import Motion
 from bfm_core.motion.following import follow
-from bfm_core.rollout import prompted, steps_in
-from bfm_core.simulation import SimulatedRobot
+from bfm_core.rollout import body_for, prompted, steps_in
 
 SHORTEST, LONGEST = 0.5, 60.0  # s of motion
 _CANDIDATES, _TRIALS, _CHECKS = 4, 2, 10
@@ -50,9 +49,7 @@ def adapt_motion(model: Model, motion: Motion, search: Search | None = None) -> 
         return model.track(Motion(qpos, robot.CONTROL_RATE))
 
     def trial(latents: Array, seed: int) -> tuple[Figures, Array]:
-        body = SimulatedRobot(
-            search.conditions, seed, model.kp, model.kd, robot_spec=model.robot_spec
-        )
+        body = body_for(model, search.conditions, seed)
         run = follow(reference, prompted(model, latents).act, body)
         share = len(run.qpos) / frames
         figures = {

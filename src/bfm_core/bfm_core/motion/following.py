@@ -59,13 +59,23 @@ def follow(motion: Motion, controller: Controller, simulated: SimulatedRobot) ->
     return compared(np.array(poses), motion.qpos[: len(poses)], fell_at)
 
 
+def joint_error(qpos: Array, reference: Array) -> float:
+    """Mean absolute difference over joints and frames, in radians."""
+    return float(np.abs(qpos[..., 7:] - reference[..., 7:]).mean())
+
+
+def contact_agreement(qpos: Array, reference: Array) -> float:
+    """The share of frames and feet in which both are planted, or both lifted."""
+    actual, wanted = (sole_heights(forward_kinematics(poses)) for poses in (qpos, reference))
+    return float(np.mean((actual > LIFTED) == (wanted > LIFTED)))
+
+
 def compared(done: Array, wanted: Array, fell_at: float | None) -> Attempt:
     """The figures of poses (T, 36) beside the wanted ones, in the same frame."""
-    lifted = sole_heights(forward_kinematics(np.stack([done, wanted]))) > LIFTED
     return Attempt(
         qpos=done,
         fell_at=fell_at,
-        joint_error=float(np.abs(done - wanted)[:, 7:].mean()),
-        contact_agreement=float(np.mean(lifted[0] == lifted[1])),
+        joint_error=joint_error(done, wanted),
+        contact_agreement=contact_agreement(done, wanted),
         drift=float(np.linalg.norm(done[-1, :2] - wanted[-1, :2])),
     )

@@ -9,10 +9,10 @@ from bfm_core.arrays import Array
 from bfm_core.generative import Behaviour, Inpainter, Keyframe, PartialGoal, Situation, Target
 from bfm_core.generative.behaviour import behaving
 from bfm_core.generative.inpainting.points import BODIES, HEAD, LEFT_HAND, RIGHT_HAND, body_points
+from bfm_core.motion.following import joint_error
 from bfm_core.motion.posture import is_upright
 from bfm_core.robot.kinematics import BODY_NAMES, forward_kinematics
 from bfm_core.rollout import Trace, roll_out, steps_in
-from bfm_eval import metrics
 from bfm_eval.bench import Bench
 from bfm_eval.clips import held_out_clips
 from bfm_eval.generative.odometry import locator
@@ -81,8 +81,7 @@ def _record(measure: str, trace: Trace, error: float | None, limit: float) -> Re
 
 
 def _perform(bench: Bench, episode: int, behaviour: Behaviour, steps: int) -> Trace:
-    body = bench.body(behaving(bench.model, behaviour), episode)
-    return roll_out(body, behaving(bench.model, behaviour), steps)
+    return roll_out(bench.body(bench.model, episode), behaving(bench.model, behaviour), steps)
 
 
 class _Streamed(Behaviour):
@@ -123,7 +122,7 @@ def _keyframes(bench: Bench, episode: int, qpos: Array) -> Record:
     keyframes = [Keyframe(*each) for each in zip(poses, steps / _SECOND, strict=True)]
     behaviour = Inpainter(bench.model, PartialGoal(keyframes=keyframes))
     trace = _perform(bench, episode, behaviour, steps[-1])
-    error = None if trace.fell else metrics.joint_error(trace.qpos[steps - 1], poses)
+    error = None if trace.fell else joint_error(trace.qpos[steps - 1], poses)
     return _record("keyframes", trace, error, 0.2) | {"seconds": (len(qpos) - 1) / _SECOND}
 
 
@@ -150,7 +149,7 @@ def _unreachable(bench: Bench, episode: int) -> Record:
     ]
     frame = "base" if "head" in names else str(rng.choice(["base", "odom"]))
     behaviour = Inpainter(bench.model, PartialGoal(targets, frame=frame))
-    body = bench.body(behaving(bench.model, behaviour), episode)
+    body = bench.body(bench.model, episode)
     trace = roll_out(body, behaving(bench.model, behaviour, locator(body)), steps_in(5))
     met = not trace.fell and "out of reach" in behaviour.note
     record = {"measure": "unreachable", "fell": trace.fell, "met": met, "error": None}

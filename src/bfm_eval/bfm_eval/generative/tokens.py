@@ -11,7 +11,7 @@ from bfm_core.arrays import Array
 from bfm_core.generative.behaviour import behaving
 from bfm_core.generative.route import Route, random_waypoints
 from bfm_core.generative.tokens import FollowPath, Generator, Tokeniser
-from bfm_core.motion.following import follow
+from bfm_core.motion.following import joint_error
 from bfm_core.rollout import Driver, Trace, prompted, roll_out, steps_in
 from bfm_core.simulation import Sensors
 from bfm_eval import metrics
@@ -20,7 +20,7 @@ from bfm_eval.clips import held_out_clips, lafan_clips
 from bfm_eval.generative import monotony
 from bfm_eval.generative.odometry import locator
 from bfm_eval.results import Check, Record, Result, SkippedError, grouped, mean
-from bfm_eval.rows.tracking import WINDOW_STEPS, Window, windows
+from bfm_eval.rows.tracking import WINDOW_STEPS, Window, tracked, windows
 
 # One description for each of the ten largest upright categories of the data set.
 PROMPTS = {
@@ -72,7 +72,7 @@ def free_running(bench: Bench) -> Result:
         name, upright = words or "free running", [each for each in episodes if not each["fell"]]
         openings = [each.pop("opening") for each in episodes]
         whole = [opening for opening in openings if len(opening) == max(map(len, openings))]
-        apart = [metrics.joint_error(*pair) for pair in combinations(whole, 2)]
+        apart = [joint_error(*pair) for pair in combinations(whole, 2)]
         stillest = min((each["stillest"] for each in upright), default=None)
         repeat = min((each["closest_repeat"] for each in upright), default=None)
         result.checks += [
@@ -159,16 +159,7 @@ def _track(bench: Bench, through: str, episode: int, window: Window) -> Record:
         driver = prompted(bench.model, tokeniser.latents(tokeniser.tokenise(motion)))
     else:
         driver = prompted(bench.model, bench.model.track(motion))
-    reference = Motion(window.qpos[: window.steps + 1], robot.CONTROL_RATE)
-    attempt = follow(reference, driver.act, bench.body(driver, episode))
-    return {
-        "through": through,
-        "clip": window.clip,
-        "start": window.start,
-        "survived": attempt.fell_at is None,
-        "joint_error": attempt.joint_error,
-        "jerk": metrics.jerk(attempt.qpos),
-    }
+    return {"through": through, **tracked(window, driver, bench.body(driver, episode))}
 
 
 def _generator(bench: Bench, words: str, seed: int, task: FollowPath | None = None) -> Generator:
@@ -206,7 +197,7 @@ def _push(bench: Bench, seed: int, count: int) -> Record:
 def _follow(bench: Bench, seed: int) -> Record:
     waypoints = random_waypoints(bench.rng(seed, 3), _PATH_LENGTH)
     generator, places = _generator(bench, "", seed, FollowPath(waypoints)), list[Array]()
-    body = bench.body(behaving(bench.model, generator), seed)
+    body = bench.body(bench.model, seed)
     driver = behaving(bench.model, generator, locator(body, seed, places))
     with suppress(BfmError):  # it gave up
         roll_out(body, driver, steps_in(6 * _PATH_LENGTH), stop=lambda *_: generator.done)

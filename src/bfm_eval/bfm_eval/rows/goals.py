@@ -4,6 +4,7 @@ import numpy as np
 
 from bfm_core import InputError, Motion, robot, rotations
 from bfm_core.arrays import Array
+from bfm_core.motion.following import contact_agreement, joint_error
 from bfm_core.rollout import prompted, roll_out, steps_in
 from bfm_eval import metrics
 from bfm_eval.bench import Bench
@@ -56,10 +57,10 @@ def _hold(bench: Bench, episode: int, clip: str, frame: int, pose: Array) -> Rec
     driver = prompted(bench.model, bench.model.goal(pose))
     trace = roll_out(bench.body(driver, episode), driver, _REACH + _HOLD)
     holding = trace.qpos[-_HOLD:]
-    error = metrics.joint_error(holding, pose)
+    error = joint_error(holding, pose)
     figures = {
         "joint_error": error,
-        "contact_agreement": metrics.contact_agreement(holding, pose),
+        "contact_agreement": contact_agreement(holding, pose),
         "drift": float(np.linalg.norm(holding[-1, :2] - holding[0, :2])),
         "jerk": metrics.jerk(holding),
     }

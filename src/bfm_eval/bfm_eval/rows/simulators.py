@@ -9,7 +9,7 @@ import torch
 
 from bfm_core import Model, Motion, robot
 from bfm_core.arrays import Array
-from bfm_core.motion.following import has_lost
+from bfm_core.motion.following import has_lost, joint_error
 from bfm_core.motion.motion import interpolate_poses
 from bfm_core.robot.colliders import grounded
 from bfm_core.rollout import steps_in
@@ -136,7 +136,7 @@ def _measure(sim: str, trial: PairedTrial, poses: Array) -> Record:
     record = {"task": trial.task, "name": trial.name, "simulator": sim, "lost": bool(lost.any())}
     record |= dict.fromkeys(_ERRORS)
     if trial.command is None:
-        record["joint_error"] = metrics.joint_error(poses[:end], trial.poses[:end])
+        record["joint_error"] = joint_error(poses[:end], trial.poses[:end])
     elif end > 2 * _SETTLE:
         miss = metrics.mean_velocity(poses[_SETTLE:end]) - trial.command
         record |= {"speed_error": float(np.hypot(*miss[:2])), "yaw_rate_error": float(abs(miss[2]))}

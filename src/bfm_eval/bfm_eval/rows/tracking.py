@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from bfm_core import InputError, Motion, robot
 from bfm_core.arrays import Array
 from bfm_core.motion.following import follow
-from bfm_core.rollout import prompted, steps_in
+from bfm_core.rollout import Driver, prompted, steps_in
+from bfm_core.simulation import SimulatedRobot
 from bfm_eval import metrics
 from bfm_eval.bench import Bench
 from bfm_eval.clips import held_out_clips, lafan_clips
@@ -92,11 +93,14 @@ def _track(bench: Bench, policy: str, episode: int, window: Window) -> Record:
     else:
         driver = prompted(bench.model, bench.model.track(Motion(window.qpos, robot.CONTROL_RATE)))
     body = bench.body(driver, episode, bench.comparison)
+    return {"policy": policy, **tracked(window, driver, body)}
+
+
+def tracked(window: Window, driver: Driver, body: SimulatedRobot) -> Record:
     reference = Motion(window.qpos[: window.steps + 1], robot.CONTROL_RATE)
     attempt = follow(reference, driver.act, body)
     survived = attempt.fell_at is None
     return {
-        "policy": policy,
         "clip": window.clip,
         "start": window.start,
         "survived": survived,

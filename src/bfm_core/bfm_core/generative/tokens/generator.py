@@ -19,8 +19,8 @@ from bfm_core.generative.tokens.task import Task, read_adapter
 from bfm_core.generative.tokens.tokeniser import Tokeniser, read_tokens_part
 from bfm_core.model import Model
 from bfm_core.motion import Motion
-from bfm_core.rollout import roll_out, steps_in
-from bfm_core.simulation import REALISTIC, SimulatedRobot
+from bfm_core.rollout import body_for, roll_out, steps_in
+from bfm_core.simulation import REALISTIC
 
 TOP_P, TASK_TOP_P = 0.8, 0.5  # by default; a task wants precision more than variety
 GUIDANCE = 2.0  # times the difference that the text makes (Ho and Salimans, 2022)
@@ -134,7 +134,7 @@ def generate(model: Model, generator: Behaviour, seconds: float) -> Motion:
     """
     if not 0.1 <= finite_array(seconds, (), "the duration") <= LONGEST:
         raise InputError(f"the duration must be from 0.1 to {LONGEST:g} s, not {seconds}")
-    body = SimulatedRobot(REALISTIC, kp=model.kp, kd=model.kd, robot_spec=model.robot_spec)
+    body = body_for(model, REALISTIC)
     driver = behaving(
         model, generator, lambda _: np.r_[body.qpos[:2], rotations.yaw(body.qpos[3:7])]
     )
