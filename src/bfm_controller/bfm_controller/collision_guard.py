@@ -10,6 +10,7 @@ from bfm_controller.progress import Bump, ProgressChecker
 from bfm_controller.prompt_mux import PromptMux
 from bfm_core import Model, rotations
 from bfm_core.arrays import Array
+from bfm_core.motion.posture import moved_to
 from bfm_core.robot import CONTROL_RATE
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
 from bfm_core.rotations import rotate_xy
@@ -79,7 +80,7 @@ class CollisionGuard:
         if poses is None or pose is None or self._obstacles is None:
             return False
         some = poses[:: max(_EVERY, len(poses) // _MOST_POSES)]
-        placed = _placed(some, pose.position, self._heading)
+        placed = moved_to(some, pose.position, self._heading)
         return self._obstacles.is_free_beyond(placed, stated, trajectory.floor)
 
     def limit(self, velocity: Array) -> Array:
@@ -184,7 +185,7 @@ class CollisionGuard:
     def _in_way_of_limbs(self, poses: Array | None) -> str:
         if poses is None or not (self._pose and self._obstacles) or self._steps % _EVERY:
             return ""
-        hit = self._obstacles.swept_by(_placed(poses, self._pose.position, self._heading))
+        hit = self._obstacles.swept_by(moved_to(poses, self._pose.position, self._heading))
         return self._described(hit) if hit else ""
 
     def _in_way_of_travel(self, wanted: Array, is_previewed: bool) -> str:
@@ -249,13 +250,3 @@ def _coming_poses(mux: PromptMux) -> Array | None:
     first = round(mux.played * CONTROL_RATE)
     poses = trajectory.poses[first : first + round(HORIZON * CONTROL_RATE) : _EVERY]
     return poses if len(poses) > 1 else None
-
-
-def _placed(poses: Array, position: Array, heading: float) -> Array:
-    """Moved over the floor, so that the first is where the robot is."""
-    turn = rotations.from_yaw(heading - rotations.twist(poses[0, 3:7]))
-    placed = poses.astype(float)
-    placed[:, :3] = rotations.rotate(turn, poses[:, :3] - poses[0, :3] * (1, 1, 0))
-    placed[:, :2] += position[:2]
-    placed[:, 3:7] = rotations.multiply(turn, poses[:, 3:7])
-    return placed

@@ -146,6 +146,11 @@ def twist(quat: Array) -> Array:
     return wrap_angle(2 * np.arctan2(quat[..., 3], quat[..., 0]))
 
 
+def without_twist(quat: Array) -> Array:
+    """The tilt alone: the frame as it would be if it faced along x."""
+    return multiply(from_yaw(-twist(quat)), quat)
+
+
 def wrap_angle(angle: ArrayLike) -> Array:
     """Into [-pi, pi)."""
     return (np.asarray(angle) + np.pi) % (2 * np.pi) - np.pi

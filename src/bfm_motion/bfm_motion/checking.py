@@ -8,6 +8,7 @@ from bfm_core import robot, rotations
 from bfm_core.motion.following import Attempt, compared
 from bfm_core.motion.loading import Reading
 from bfm_core.motion.motion import Motion
+from bfm_core.motion.posture import moved_to
 from bfm_core.playback.leads import motion_sequence
 from bfm_core.playback.preview import Preview, preview
 from bfm_core.world import FLAT, World
@@ -35,9 +36,7 @@ def simulate(model: "Model", motion: Motion, world: World = FLAT) -> Simulation:
     trial = seen.trial
     wanted = on_floor(motion.resampled(robot.CONTROL_RATE)).qpos
     done = trial.qpos[min(trial.played.start, len(trial.qpos) - 1) :][: len(wanted)]
-    wanted = wanted[: len(done)].copy()
-    turn = rotations.from_yaw(rotations.twist(done[0, 3:7]) - rotations.twist(wanted[0, 3:7]))
-    wanted[:, :2] = done[0, :2] + rotations.rotate(turn, wanted[:, :3] - wanted[0, :3])[:, :2]
+    wanted = moved_to(wanted[: len(done)], done[0], float(rotations.twist(done[0, 3:7])))
     return Simulation(seen, compared(done, wanted, trial.failed_at), world)
 
 

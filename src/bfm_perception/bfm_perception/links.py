@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
-from bfm_core.robot.kinematics import BODY_NAMES, forward_kinematics
-from bfm_core.robot.urdf import links
+from bfm_core.robot.kinematics import forward_kinematics, mounting
 
 Pose = tuple[Array, Array]  # a position and a quaternion
 
@@ -13,14 +12,11 @@ Pose = tuple[Array, Array]  # a position and a quaternion
 def link_poses(qpos: Array, names: Iterable[str]) -> dict[str, Pose]:
     bodies = forward_kinematics(qpos)
     quats = rotations.from_matrix(bodies.rotations)
-
-    def pose(name: str) -> Pose:
-        if name in BODY_NAMES:
-            return bodies.positions[BODY_NAMES.index(name)], quats[BODY_NAMES.index(name)]
-        link = links()[name]
-        return joined(pose(str(link.parent)), (link.position, link.quat))
-
-    return {name: pose(name) for name in names}
+    poses = {}
+    for name in names:
+        body, position, quat = mounting(name)
+        poses[name] = joined((bodies.positions[body], quats[body]), (position, quat))
+    return poses
 
 
 def joined(parent: Pose, child: Pose) -> Pose:

@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bfm_core.arrays import Array, finite_array
-from bfm_core.errors import InputError
+from bfm_core.errors import BfmError, InputError
 
 MAX_WAYPOINTS, MAX_LENGTH = 10_000, 200.0  # m
 SPACING = 0.02  # m between the points that it keeps
 SEARCHED = 0.6  # m ahead; no further, so that a path may cross itself or end where it began
+PATIENCE = 10.0  # s
 
 
 def seen_from(place: Array, points: Array) -> Array:
@@ -39,6 +40,7 @@ class Route:
         corners = checked_waypoints(waypoints)
         along = _distances(corners)
         self.length, self.progress = float(along[-1]), 0.0
+        self._mark = self._waited = 0.0
         self._along = np.linspace(0, self.length, int(self.length / SPACING) + 2)
         self.points = np.stack([np.interp(self._along, along, axis) for axis in corners.T], axis=1)
 
@@ -59,6 +61,14 @@ class Route:
         away = np.hypot(*(self.points[first : last + 1] - place[:2]).T)
         self.progress = float(self._along[first + away.argmin()])
         return float(away.min())
+
+    def check_headway(self, elapsed: float, least: float) -> None:
+        """Gives up on a robot that advances by under `least` m in PATIENCE. Call it every step."""
+        self._waited += elapsed
+        if self.progress > self._mark + least:
+            self._mark, self._waited = self.progress, 0.0
+        elif self._waited > PATIENCE:
+            raise BfmError(f"the robot got no further than {self._mark:.1f} m along the path")
 
     def ahead(self, place: Array, metres: ArrayLike) -> Array:
         """The points (..., 2) so far beyond `progress`, or else the end, seen from a place."""

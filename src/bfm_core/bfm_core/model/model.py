@@ -17,6 +17,7 @@ from bfm_core.errors import InputError
 from bfm_core.model.bundle import BANK, Bundle, bundle_folder
 from bfm_core.model.policy import Policy
 from bfm_core.motion import Motion
+from bfm_core.motion.posture import checked_poses
 from bfm_core.rewards import PoorMatchWarning, RewardFunction, infer
 from bfm_core.rewards.runs import Bank
 
@@ -104,7 +105,7 @@ class Model(ABC):
         """B(s), (N, latent_size), for states (N, 36) and (N, 35)."""
         if "motion" not in self.prompts:
             self.require("goal")
-        qpos = _checked_poses(qpos)
+        qpos = checked_poses(qpos)
         qvel = finite_array(qvel, (len(qpos), robot.QVEL_SIZE), "qvel")
         latents = np.empty((len(qpos), self.latent_size), np.float32)
         for start in range(0, len(qpos), CHUNK):
@@ -122,7 +123,7 @@ class Model(ABC):
     def goal(self, qpos: ArrayLike) -> Array:
         """The latent that holds a pose (36,). Its position and heading do not matter."""
         self.require("goal")
-        pose = _checked_poses(finite_array(qpos, (robot.QPOS_SIZE,), "qpos")[None])
+        pose = checked_poses(finite_array(qpos, (robot.QPOS_SIZE,), "qpos")[None])
         return self._goal(pose).astype(float)
 
     def velocity(self, vx: float, vy: float = 0.0, yaw_rate: float = 0.0) -> Array:
@@ -162,7 +163,7 @@ class Model(ABC):
 
     def _bank_states(self) -> tuple[Array, Array]:
         qpos, qvel = self._bundle.arrays(BANK, "qpos", "qvel")
-        return _checked_poses(qpos), qvel
+        return checked_poses(qpos), qvel
 
     # An architecture gives those of these that its prompts need.
 
@@ -177,11 +178,3 @@ class Model(ABC):
 
     def _goal(self, pose: Array) -> Array:
         return self._encode(pose, np.zeros((1, robot.QVEL_SIZE)))[0]
-
-
-def _checked_poses(poses: ArrayLike) -> Array:
-    qpos = finite_array(poses, (None, robot.QPOS_SIZE), "qpos").copy()
-    if np.any(np.abs(np.linalg.norm(qpos[:, 3:7], axis=1) - 1) > 0.1):
-        raise InputError("qpos[3:7] must be a unit quaternion, in w, x, y, z order")
-    qpos[:, 3:7] = rotations.normalize(qpos[:, 3:7])
-    return qpos

@@ -1,12 +1,23 @@
-"""Poses that sit, lie or bend over, and telling them from those on the feet."""
+"""Poses: those that sit, lie or bend over, telling them from upright ones, and placing them."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bfm_core import robot, rotations
-from bfm_core.arrays import Array
+from bfm_core.arrays import Array, finite_array
+from bfm_core.errors import InputError
 from bfm_core.robot.colliders import grounded
 
 UPRIGHT_HEIGHT, UPRIGHT_TILT = 0.4, 0.8  # m and rad, of the pelvis
+
+
+def checked_poses(poses: ArrayLike, name: str = "qpos") -> Array:
+    """A copy of a caller's poses (N, 36), with exact unit quaternions."""
+    qpos = finite_array(poses, (None, robot.QPOS_SIZE), name).copy()
+    if np.any(np.abs(np.linalg.norm(qpos[:, 3:7], axis=1) - 1) > 0.1):
+        raise InputError(f"{name}[3:7] must be a unit quaternion, in w, x, y, z order")
+    qpos[:, 3:7] = rotations.normalize(qpos[:, 3:7])
+    return qpos
 
 
 def is_upright(qpos: Array) -> Array:
@@ -22,3 +33,13 @@ def floor_pose(lean: float, **joints: float) -> Array:
         angles[limb] = robot.mirror_joints(angles)[limb]
     quat = rotations.from_rotvec(np.array([0.0, lean, 0.0]))
     return grounded(np.concatenate([np.zeros(3), quat, angles]))
+
+
+def moved_to(poses: Array, position: Array, heading: float) -> Array:
+    """Poses (T, 36) moved over the floor, so that the first has this place and heading."""
+    turn = rotations.from_yaw(heading - rotations.twist(poses[0, 3:7]))
+    placed = poses.astype(float)
+    placed[:, :3] = rotations.rotate(turn, poses[:, :3] - poses[0, :3] * (1, 1, 0))
+    placed[:, :2] += position[:2]
+    placed[:, 3:7] = rotations.multiply(turn, poses[:, 3:7])
+    return placed

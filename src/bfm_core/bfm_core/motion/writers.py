@@ -14,7 +14,7 @@ from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.motion.files import uncompressed_name
-from bfm_core.robot.kinematics import BODY_NAMES, body_velocity, forward_kinematics
+from bfm_core.robot.kinematics import body_velocities, forward_kinematics
 from bfm_core.writing import write_file
 
 OWN_VERSION_KEY = "bfm_motion_version"
@@ -71,8 +71,7 @@ def _csv(motion: _Motion) -> bytes:
 
 def _mjlab(motion: _Motion) -> bytes:
     poses = forward_kinematics(motion.qpos)
-    velocities = [body_velocity(poses, motion.qvel, body) for body in range(len(BODY_NAMES))]
-    linear, angular = np.transpose(velocities, (1, 2, 0, 3))
+    linear, angular = body_velocities(poses, motion.qvel)
     quats = rotations.with_steady_signs(rotations.from_matrix(poses.rotations))
     quats[:, 0] = motion.qpos[:, 3:7]
     arrays = {

@@ -141,7 +141,7 @@ def can_stand(model: Playable) -> bool:
 def _state_of(sensors: Sensors) -> tuple[Array, Array]:
     """Facing along x. No sensor gives the pelvis's velocity: the lowest body is taken to rest."""
     qpos = sensed_pose(sensors)
-    qpos[3:7] = rotations.multiply(rotations.from_yaw(-rotations.twist(qpos[3:7])), qpos[3:7])
+    qpos[3:7] = rotations.without_twist(qpos[3:7])
     qvel = np.concatenate([np.zeros(3), sensors.gyro, sensors.dq])
     poses = forward_kinematics(qpos[None])
     support = CARRIERS[collider_heights(poses).argmin()]

@@ -114,3 +114,24 @@ def body_velocity(poses: BodyPoses, qvel: Array, body: int) -> tuple[Array, Arra
         linear = linear + np.cross(spin, target - poses.positions[..., body, :])
         body = PARENTS[joint]
     return linear, angular
+
+
+def body_velocities(poses: BodyPoses, qvel: Array) -> tuple[Array, Array]:
+    """The same for every body at once, each (N, 30, 3)."""
+    spins = (poses.rotations[:, 1:] @ JOINT_AXES[..., None])[..., 0] * qvel[:, 6:, None]
+    linear, angular = [qvel[:, :3]], [(poses.rotations[:, 0] @ qvel[:, 3:6, None])[..., 0]]
+    for joint, parent in enumerate(PARENTS):
+        lever = poses.positions[:, joint + 1] - poses.positions[:, parent]
+        linear.append(linear[parent] + np.cross(angular[parent], lever))
+        angular.append(angular[parent] + spins[:, joint])
+    return np.stack(linear, axis=1), np.stack(angular, axis=1)
+
+
+def mounting(name: str) -> tuple[int, Array, Array]:
+    """The body that a link is, or is fixed to, and the link's position and quaternion in that."""
+    if name in BODY_NAMES:
+        return BODY_NAMES.index(name), np.zeros(3), rotations.IDENTITY
+    link = links()[name]
+    body, position, quat = mounting(str(link.parent))
+    position = position + rotations.rotate(quat, link.position)
+    return body, position, rotations.multiply(quat, link.quat)

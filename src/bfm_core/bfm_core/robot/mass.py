@@ -4,7 +4,7 @@ import numpy as np
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
-from bfm_core.robot.kinematics import BODY_NAMES, BodyPoses
+from bfm_core.robot.kinematics import BODY_NAMES, BodyPoses, mounting
 from bfm_core.robot.urdf import links
 
 GRAVITY = 9.81  # m/s^2, as in MuJoCo and Isaac Lab
@@ -14,14 +14,10 @@ def _body_masses() -> tuple[Array, Array]:
     """Each body's mass and centre, with the links that are fixed to it."""
     masses, moments = np.zeros(len(BODY_NAMES)), np.zeros((len(BODY_NAMES), 3))
     for link in links().values():
-        if link.inertial is None:
-            continue
-        centre, carrier = link.inertial.centre, link
-        while carrier.name not in BODY_NAMES:
-            centre = carrier.position + rotations.rotate(carrier.quat, centre)
-            carrier = links()[str(carrier.parent)]
-        masses[BODY_NAMES.index(carrier.name)] += link.inertial.mass
-        moments[BODY_NAMES.index(carrier.name)] += link.inertial.mass * centre
+        if inertial := link.inertial:
+            body, position, quat = mounting(link.name)
+            masses[body] += inertial.mass
+            moments[body] += inertial.mass * (position + rotations.rotate(quat, inertial.centre))
     return masses, moments / masses[:, None]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
-from bfm_core.robot.kinematics import BODY_NAMES
+from bfm_core.robot.kinematics import mounting
 from bfm_core.robot.urdf import links
 
 CELL = 0.006  # m; corners in one cell of this size become one
@@ -27,11 +27,9 @@ def packed_meshes() -> bytes:
         if link.mesh is None:
             continue
         points, triangles = _coarse(link.mesh)
-        body = link
-        while body.name not in BODY_NAMES and body.parent:
-            points = body.position + rotations.rotate(body.quat, points)
-            body = links()[body.parent]
-        counts = BODY_NAMES.index(body.name), link.dark, len(points), triangles.size
+        body, position, quat = mounting(link.name)
+        points = position + rotations.rotate(quat, points)
+        counts = body, link.dark, len(points), triangles.size
         parts += [struct.pack("<4I", *counts), points.astype("<f4").tobytes()]
         parts.append(triangles.astype("<u4").tobytes())
     return b"".join(parts)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bfm_core import robot, rotations
+from bfm_core import robot
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.generative.inpainting.points import BODIES, HEAD, LEFT_FOOT, PELVIS
 from bfm_core.generative.route import checked_waypoints
-from bfm_core.motion.posture import is_upright
+from bfm_core.motion.posture import checked_poses, is_upright
 
 BASE, START, ODOM = FRAMES = ("base", "start", "odom")
 MAX_TARGETS, MAX_KEYFRAMES, LATEST = 200_000, 20_000, 3600.0  # and seconds
@@ -163,14 +163,10 @@ def _targets(targets: Sequence[Target], frame: str) -> dict[int, Schedule]:
 def _keyframes(keyframes: Sequence[Keyframe]) -> Schedule:
     if len(keyframes) > MAX_KEYFRAMES:
         raise InputError(f"a goal takes at most {MAX_KEYFRAMES} keyframes, not {len(keyframes)}")
-    qpos = np.array(
-        [finite_array(each.qpos, (robot.QPOS_SIZE,), "a keyframe") for each in keyframes]
-    )
-    if (np.abs(np.linalg.norm(qpos[:, 3:7], axis=1) - 1) > 0.1).any():
-        raise InputError("a keyframe's qpos[3:7] must be a unit quaternion, in w, x, y, z order")
+    poses = [finite_array(each.qpos, (robot.QPOS_SIZE,), "a keyframe") for each in keyframes]
+    qpos = checked_poses(poses, "a keyframe's qpos")
     if (np.abs(qpos[:, 7:]) > 2 * np.pi).any() or (qpos[:, 2] > 2).any():
         raise InputError("a keyframe is far out of range: are its units metres and radians?")
-    qpos[:, 3:7] = rotations.normalize(qpos[:, 3:7])
     qpos[:, 7:] = qpos[:, 7:].clip(robot.LOWER, robot.UPPER)
     if not (upright := is_upright(qpos)).all():
         raise InputError(

@@ -32,6 +32,5 @@ def body_points(qpos: Array) -> Array:
 
 def sensed_points(quat: Array, q: Array) -> Array:
     """The BODIES (6, 3) from the IMU and the encoders, taking the lower sole to be on the floor."""
-    level = rotations.multiply(rotations.from_yaw(-rotations.twist(quat)), quat)
-    poses = forward_kinematics(np.concatenate([np.zeros(3), level, q]))
+    poses = forward_kinematics(np.concatenate([np.zeros(3), rotations.without_twist(quat), q]))
     return world_points(poses) - [0, 0, sole_heights(poses).min()]

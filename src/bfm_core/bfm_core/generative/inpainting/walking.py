@@ -15,7 +15,7 @@ _ARRIVED, _ASTRAY = 0.06, 1.0  # m
 _CLOSING, _SHARPEST_TURN = 1.6, 0.8  # 1/s toward the route, and rad/s
 _DRIFT_GAIN, _LONGEST_LAG = 0.6, 0.7  # 1/s and m
 _SETTING_OFF = 1.0  # s to reach its speed; a quicker first step lunges to the side
-_PATIENCE, _LEAST_PROGRESS = 10.0, 0.1  # s and m
+_HEADWAY = 0.1  # m
 
 
 class Pursuit:
@@ -23,7 +23,7 @@ class Pursuit:
 
     def __init__(self, route: Route, speed: float) -> None:
         self._route, self._speed = route, speed
-        self._mark = self._stalled = self._under_way = 0.0
+        self._under_way = 0.0
         self._before: Array | None = None
         self._lag = np.zeros(2)  # m that the robot has fallen short of its velocities, in odometry
         self.done = False
@@ -36,7 +36,7 @@ class Pursuit:
         self.done |= route.remaining < _ARRIVED and math.hypot(*near) < 2 * _ARRIVED
         if self.done:
             return np.zeros(3)
-        self._check_progress()
+        route.check_headway(_PERIOD, _HEADWAY)
         along, later = _direction(near - here), _direction(far - middle)
         off = math.atan2(along[1], along[0]) if route.remaining > 0.2 else 0.0
         bend = math.atan2(along[0] * later[1] - along[1] * later[0], along @ later) / 0.35
@@ -57,13 +57,6 @@ class Pursuit:
             self._lag *= min(1.0, _LONGEST_LAG / max(math.hypot(*self._lag), 1e-9))
         self._before = place[:2].copy()
         return _DRIFT_GAIN * seen_from(origin, self._lag)
-
-    def _check_progress(self) -> None:
-        self._stalled += _PERIOD
-        if self._route.progress > self._mark + _LEAST_PROGRESS:
-            self._mark, self._stalled = self._route.progress, 0.0
-        elif self._stalled > _PATIENCE:
-            raise BfmError(f"the robot got no further than {self._mark:.1f} m along the path")
 
 
 def _direction(vector: Array) -> Array:

@@ -21,7 +21,7 @@ PACE_WEIGHT = 0.3  # of each frame in that pace
 BRAKING = 0.6  # m/s^2
 SETTING_OFF = 1.2  # s over which the bearings fade in: from a stand, it would lunge to the side
 LOST = 1.5  # m from the path
-PATIENCE, HEADWAY = 10.0, 0.2  # s in which it must advance so many m
+HEADWAY = 0.2  # m
 
 
 def encoded(nearest: Any, bearings: Any, speed: Any, heed: float, xp: ModuleType = np) -> Any:
@@ -50,7 +50,7 @@ class FollowPath(Task):
             self.note = f"speed limited to {self._cruise:g} m/s"
         self.route: Route | None = None
         self.ahead = np.zeros((len(AHEAD), 2))  # points of the path, seen from the robot
-        self._mark = self._waited = self._heed = self._pace = 0.0
+        self._heed = self._pace = 0.0
 
     def condition(self, situation: Situation) -> Array:
         place = situation.located()
@@ -61,18 +61,11 @@ class FollowPath(Task):
         self._pace += PACE_WEIGHT * ((route.progress - before) * FRAME_RATE - self._pace)
         self.done = self.done or route.remaining < ARRIVED + COASTING * self._pace
         if not self.done:
-            self._check_headway(route, away)
+            if away > LOST:
+                raise BfmError(f"the robot is {away:.1f} m off its path, and has given up")
+            route.check_headway(1 / FRAME_RATE, HEADWAY)
         self.ahead = route.ahead(place, AHEAD)
         self.speed = min(self._cruise, max(np.sqrt(2 * BRAKING * route.remaining), SPEEDS[0]))
         bearings = np.arctan2(self.ahead[1:, 1], self.ahead[1:, 0])
         self._heed = min(self._heed + 1 / (FRAME_RATE * SETTING_OFF), 1.0)
         return encoded(self.ahead[0], bearings, np.array(self.speed), self._heed)
-
-    def _check_headway(self, route: Route, away: float) -> None:
-        self._waited += 1 / FRAME_RATE
-        if route.progress > self._mark + HEADWAY:
-            self._mark, self._waited = route.progress, 0.0
-        if away > LOST:
-            raise BfmError(f"the robot is {away:.1f} m off its path, and has given up")
-        if self._waited > PATIENCE:
-            raise BfmError(f"the robot has made no way along its path for {PATIENCE:g} s")

@@ -11,13 +11,7 @@ import numpy as np
 from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.model.features import Layout
-from bfm_core.robot.kinematics import (
-    JOINT_AXES,
-    PARENTS,
-    TORSO,
-    BodyPoses,
-    forward_kinematics,
-)
+from bfm_core.robot.kinematics import TORSO, body_velocities, forward_kinematics
 
 GYRO_SCALE = 0.25
 HEAD_HEIGHT = 0.35  # m along the torso's z axis, of a 31st body that turns with the torso
@@ -90,17 +84,6 @@ def robot_features(qpos: Array, qvel: Array, default_pose: Array) -> Array:
         state(
             rotations.gravity(qpos[:, 3:7]), qvel[:, 3:6], qpos[:, 7:], qvel[:, 6:], default_pose
         ),
-        privileged_state(poses.positions, poses.rotations, *_body_velocities(poses, qvel)),
+        privileged_state(poses.positions, poses.rotations, *body_velocities(poses, qvel)),
     ]
     return np.concatenate(parts, axis=1, dtype=np.float32)
-
-
-def _body_velocities(poses: BodyPoses, qvel: Array) -> tuple[Array, Array]:
-    """World linear and angular velocities (N, 30, 3) of every body's origin."""
-    spins = (poses.rotations[:, 1:] @ JOINT_AXES[..., None])[..., 0] * qvel[:, 6:, None]
-    linear, angular = [qvel[:, :3]], [(poses.rotations[:, 0] @ qvel[:, 3:6, None])[..., 0]]
-    for joint, parent in enumerate(PARENTS):
-        lever = poses.positions[:, joint + 1] - poses.positions[:, parent]
-        linear.append(linear[parent] + np.cross(angular[parent], lever))
-        angular.append(angular[parent] + spins[:, joint])
-    return np.stack(linear, axis=1), np.stack(angular, axis=1)

@@ -33,7 +33,7 @@ class States:
     @property
     def lean(self) -> Array:
         """The pelvis's orientation without its heading, signed so that leans can be blended."""
-        lean = rotations.multiply(rotations.from_yaw(-rotations.twist(self.quat)), self.quat)
+        lean = rotations.without_twist(self.quat)
         return np.where(lean[:, :1] < 0, -lean, lean)
 
     @cached_property
