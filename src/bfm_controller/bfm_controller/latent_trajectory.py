@@ -56,21 +56,13 @@ class Request:
 
     def given(self) -> set[str]:
         """The names of the kind-specific fields that hold something."""
-        arrays = ("qpos", "latents", "times", "waypoints", "tokens")
-        filled = {name for name in arrays if getattr(self, name).size}
-        filled |= {"velocity"} if any(self.velocity) else set()
-        plain: tuple[str, ...] = (
-            "path",
-            "fps",
-            "joints",
-            "height",
-            "reward",
-            "targets",
-            "speed",
-            "frame_id",
-        )
-        plain += ("text", "seed", "top_p", "adapter")
-        return filled | {name for name in plain if getattr(self, name)}
+        values = vars(self) | {"velocity": any(self.velocity)}
+        filled = {name for name, value in values.items() if _holds_something(value)}
+        return filled - {"kind", "duration", "blend", "model_hash", "allow_latents"}
+
+
+def _holds_something(value: Any) -> bool:
+    return bool(value.size if isinstance(value, np.ndarray) else value)
 
 
 @dataclass(frozen=True)

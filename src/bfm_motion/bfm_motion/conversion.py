@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bfm_core.errors import InputError
+from bfm_core.errors import InputError, about
 from bfm_core.motion.files import uncompressed_name
 from bfm_core.motion.loading import read_motion
 from bfm_core.motion.options import ReadOptions
@@ -43,10 +43,8 @@ class Conversion:
             raise InputError(f"{out} is the source itself. Choose another name, to keep it.")
         check_destination(out, self.replace)
         reading = read_motion(source, self.options)
-        try:
+        with about(source):
             motion = reading.motion.trimmed(self.start, self.end)
-        except InputError as error:
-            raise InputError(f"{source}: {error}") from None
         lines = reading.describe().splitlines()
         # A CSV stores no rate, so it is written at the one that it will be read at.
         implied = min(rates_beside(out), default=USUAL_FPS) if out_format == "csv" else None

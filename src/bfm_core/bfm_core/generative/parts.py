@@ -17,7 +17,7 @@ import numpy as np
 from onnxruntime import InferenceSession
 
 from bfm_core.arrays import Array
-from bfm_core.errors import InputError, UnsupportedPromptError
+from bfm_core.errors import InputError, UnsupportedPromptError, about
 from bfm_core.model import Model
 from bfm_core.model.bundle import TOLERANCE
 from bfm_core.model.graphs import open_graph
@@ -79,12 +79,8 @@ def write_part(
         answers |= {f"{name}:{port}": values for port, values in ports.items()}
     files = {name: content for name, (content, _) in graphs.items()}
     files |= {ARRAYS: npz_bytes(**(arrays or {})), ANSWERS: npz_bytes(**answers)}
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        "model_hash": model_hash,
-        "files": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
-        "settings": dict(settings),
-    }
+    digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    manifest = vars(_Manifest(FORMAT_VERSION, model_hash, digests, dict(settings)))
     lines = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in manifest.items()]
     with atomic_write(folder, replace=True) as draft:
         draft.mkdir()
@@ -101,10 +97,8 @@ def _read(folder: Path, model_hash: str) -> Part:
             f"{folder} has format_version {manifest.get('format_version')!r}; this bfm reads "
             f"version {FORMAT_VERSION}. If the bundle is newer, update bfm"
         )
-    try:
+    with about(folder / FILE_NAME):
         validated(_Manifest, manifest)
-    except InputError as error:
-        raise InputError(f"{folder / FILE_NAME}: {error}") from None
     if manifest["model_hash"] != model_hash:
         raise InputError(f"{folder} was trained for another policy: remove it, or train it again")
     try:

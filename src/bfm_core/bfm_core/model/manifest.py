@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from bfm_core import robot
-from bfm_core.errors import InputError, UnsupportedPromptError
+from bfm_core.errors import InputError, UnsupportedPromptError, about
 from bfm_core.model.contract import PROMPT_KINDS, Contract
 from bfm_core.model.features import FEATURES
 from bfm_core.model.observation import CLOCK_SIZE, FRAME, further_inputs
@@ -157,14 +157,12 @@ def read_manifest(folder: Path) -> Manifest | ContractManifest:
             f"{path} has format_version {version!r}; this bfm reads versions up to "
             f"{max(_VERSIONS)}. If the bundle is newer, update bfm"
         )
-    try:
+    with about(path):
         manifest = validated(_VERSIONS[version], content)
         # The hash is of the numbers as they were written, and 1 is not 1.0 to it.
         content["robots"] = manifest.robots
         manifest = replace(manifest, **content)
         manifest.check()
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     if manifest.hash != manifest.computed_hash():
         raise InputError(
             f"{path}: the gains, history or graphs are not the ones that were exported "

@@ -55,6 +55,19 @@ def check_size(unpacked_bytes: int) -> None:
         )
 
 
+def read_text(path: Path, max_bytes: int) -> str:
+    """A small file that a person may have edited. The errors leave naming it to the caller."""
+    try:
+        if not path.is_file():
+            raise InputError("there is no such file. Check the path")
+        if path.stat().st_size > max_bytes:
+            limit = f"{max_bytes >> 20} MiB" if max_bytes >> 20 else f"{max_bytes >> 10} KiB"
+            raise InputError(f"it is over the limit of {limit}")
+        return decode_text(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Check the path") from None
+
+
 def decode_text(content: bytes) -> str:
     """Text as editors and spreadsheets save it: UTF-8, UTF-16 or a Windows code page."""
     from bs4 import UnicodeDammit  # slow to import, and no node needs it to start

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
-from bfm_core.errors import BfmError, InputError
+from bfm_core.errors import BfmError, InputError, about
 from bfm_core.motion.options import ReadOptions
 from bfm_core.motion.rates import checked_fps
 from bfm_core.motion.writers import write_motion
@@ -24,10 +24,8 @@ def read_by_plugin(path: str | Path, options: ReadOptions) -> Any:
     """A `loading.Reading`. The readers build on this package, so an entry point supplies them."""
     if "read" not in _READERS:
         raise BfmError("reading a motion needs the package bfm_motion: build it, and source again")
-    try:
+    with about(path):
         return _READERS["read"](Path(path).expanduser(), options)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 class Motion:

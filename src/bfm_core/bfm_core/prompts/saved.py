@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bfm_core.arrays import Array, finite_array
-from bfm_core.errors import InputError
+from bfm_core.errors import InputError, about
 from bfm_core.model import Model
-from bfm_core.motion.files import decode_text
+from bfm_core.motion.files import read_text
 from bfm_core.writing import write_file
 
 FORMAT = "bfm-prompt"
@@ -55,7 +55,7 @@ def write_document(
 
 def load_prompt(path: str | Path, model: Model) -> SavedPrompt:
     """Reads a prompt, and refuses one that was saved for another model."""
-    try:
+    with about(path):
         content = read_document(path, FORMAT, FORMAT_VERSION, "`bfm adapt` or save_prompt")
         if content.get("model_hash") != model.hash:
             raise InputError(
@@ -63,22 +63,13 @@ def load_prompt(path: str | Path, model: Model) -> SavedPrompt:
                 f"{model.hash[:12]}. Load that model, or make the prompt again with this one"
             )
         latents = _checked_latents(content.get("latents"), model)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return SavedPrompt(latents, str(content.get("description") or ""))
 
 
 def read_document(path: str | Path, format: str, version: int, maker: str) -> dict[str, Any]:
     """The reverse of `write_document`. Its errors leave naming the file to the caller."""
-    path = Path(path).expanduser()
     try:
-        if not path.is_file():
-            raise InputError("there is no such file. Check the path")
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"it is over the limit of {MAX_BYTES // 2**20} MiB")
-        content = json.loads(decode_text(path.read_bytes()), parse_int=float)
-    except OSError as error:
-        raise InputError(f"{error.strerror}. Check the path") from None
+        content = json.loads(read_text(Path(path).expanduser(), MAX_BYTES), parse_int=float)
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"it is damaged, or not a saved prompt: {error}") from None
     if not isinstance(content, dict) or content.get("format") != format:

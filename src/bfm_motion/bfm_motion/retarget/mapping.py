@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from bfm_core.errors import InputError
-from bfm_core.motion.files import decode_text
+from bfm_core.motion.files import read_text
 from bfm_motion.readers.skeleton import SkeletonClip
 
 SIDES = ("left", "right")
@@ -36,11 +36,9 @@ def _plain(name: str) -> str:
 
 def _read_names(path: Path) -> dict[str, str]:
     try:
-        if path.stat().st_size > _MAX_MAPPING_BYTES:
-            raise InputError(f"the mapping {path} is over the limit of {_MAX_MAPPING_BYTES} bytes.")
         # BaseLoader keeps every value as text, so a joint may be called `on` or `1`.
-        mapping = yaml.load(decode_text(path.read_bytes()), Loader=yaml.BaseLoader)
-    except (OSError, yaml.YAMLError, RecursionError) as error:
+        mapping = yaml.load(read_text(path, _MAX_MAPPING_BYTES), Loader=yaml.BaseLoader)
+    except (InputError, yaml.YAMLError, RecursionError) as error:
         raise InputError(f"the mapping {path} cannot be read: {error}") from None
     if not isinstance(mapping, dict) or not all(isinstance(v, str) for v in mapping.values()):
         raise InputError(f"the mapping {path} must hold lines such as 'left_hip: NAME'.")

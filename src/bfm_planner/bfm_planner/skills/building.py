@@ -1,6 +1,5 @@
 """Makes and validates every shipped skill for a model, and draws what it did."""
 
-import io
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from bfm_core import Model, Motion, rendering
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.model.bundle import SKILLS
+from bfm_core.model.packing import npz_bytes
 from bfm_core.robot import CONTROL_RATE
 from bfm_core.writing import write_file
 from bfm_planner.skills.catalogue import Catalogue, Skill
@@ -59,8 +59,7 @@ def save_recordings(skills: Catalogue, built: list[BuiltSkill]) -> None:
     cut = [each for each in built if each.skill.kind == "clip" and each.side == each.skill.side]
     stride = round(CONTROL_RATE / RECORDING_FPS)
     kept |= {e.skill.name: e.qpos[::stride].astype(np.float32) for e in cut if not e.entry.failure}
-    np.savez_compressed(content := io.BytesIO(), format_version=FORMAT_VERSION, **kept)
-    write_file(RECORDINGS, content.getvalue(), replace=True)
+    write_file(RECORDINGS, npz_bytes(format_version=FORMAT_VERSION, **kept), replace=True)
 
 
 def read_clips(dataset: Path, skills: Catalogue) -> dict[str, Motion]:

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import yaml
 
 from bfm_core.errors import InputError
-from bfm_core.motion.files import decode_text
+from bfm_core.motion.files import read_text
 
 SHIPPED = Path(__file__).parent / "shipped"
 FORMAT_VERSION = 1
@@ -168,9 +168,7 @@ def _read_users(path: Path, taken: set[str]) -> Skill:
     if not NAME.fullmatch(path.stem) or path.stem in taken:
         raise InputError("its name is taken, or is not like my_skill: rename it")
     try:
-        if not path.is_file() or path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"it is not a file of at most {_MAX_BYTES} bytes")
-        text = decode_text(path.read_bytes())
+        text = read_text(path, _MAX_BYTES)
         if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
             raise InputError("it may not use aliases")
         entry = yaml.safe_load(text)
@@ -186,7 +184,7 @@ def _read_users(path: Path, taken: set[str]) -> Skill:
             raise InputError(f"its seconds must be over 0, and at most {MAX_TIME:g}")
     except InputError:
         raise
-    except (OSError, yaml.YAMLError, RecursionError, LookupError, TypeError, ValueError) as error:
+    except (yaml.YAMLError, RecursionError, LookupError, TypeError, ValueError) as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
         raise InputError(f"it is damaged ({cause}); mend it, or add the skill again") from None
     except StopIteration:

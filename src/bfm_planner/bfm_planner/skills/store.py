@@ -1,6 +1,5 @@
 """Validated skills in an npz file, each under the fingerprint of its model and its source."""
 
-import io
 import json
 import zipfile
 import zlib
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bfm_core.model.packing import npz_bytes
 from bfm_core.writing import write_file
 from bfm_planner.skills.compiled_skill import CompiledSkill
 
@@ -45,9 +45,8 @@ def write_entries(path: Path, entries: dict[str, Entry]) -> None:
         .T
         for key, entry in entries.items()
     }
-    content = io.BytesIO()
-    np.savez_compressed(content, format_version=FORMAT_VERSION, facts=json.dumps(facts), **arrays)
-    write_file(path, content.getvalue(), replace=True)
+    content = npz_bytes(format_version=FORMAT_VERSION, facts=json.dumps(facts), **arrays)
+    write_file(path, content, replace=True)
 
 
 def read_entries(path: Path) -> dict[str, Entry]:

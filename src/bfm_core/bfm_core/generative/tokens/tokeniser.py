@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bfm_core.arrays import Array, finite_array
-from bfm_core.errors import InputError
+from bfm_core.errors import InputError, about
 from bfm_core.generative.parts import Part, read_part
 from bfm_core.generative.tokens import layout
 from bfm_core.generative.tokens.layout import DECODED_FRAMES, FRAME_STEPS, VOCABULARY_SIZE
@@ -71,7 +71,7 @@ class Tokeniser:
         write_document(path, FORMAT, FORMAT_VERSION, content, replace)
 
     def load(self, path: str | Path) -> Array:
-        try:
+        with about(path):
             content = read_document(path, FORMAT, FORMAT_VERSION, "Tokeniser.save")
             if (theirs := content.get("tokeniser_hash")) != self.hash:
                 raise InputError(
@@ -79,8 +79,6 @@ class Tokeniser:
                     "Load that bundle, or tokenise the motion again"
                 )
             return self.checked(content.get("tokens", ()))
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
 
     def encode(self, latents: Array) -> Array:
         """Unchecked: frames (N, FRAME_STEPS, latent) to codes."""

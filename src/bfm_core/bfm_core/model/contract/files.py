@@ -1,12 +1,13 @@
 """Reads a contract from a YAML or JSON file."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
 
 from bfm_core.errors import InputError, about
 from bfm_core.model.contract.schema import Contract
-from bfm_core.motion.files import decode_text
+from bfm_core.motion.files import read_text
 
 EXAMPLES = Path(__file__).parent / "examples"
 MAX_BYTES = 2**16
@@ -37,24 +38,18 @@ def read_content(path: Path) -> Any:
     # YAML 1.2: 1e-3 is a number, JSON reads as it is, and a key that comes twice is an error.
     from ruamel.yaml import YAML, YAMLError
 
+    if not os.path.isfile(path):
+        examples = ", ".join(example_names())
+        raise InputError(f"there is no such file. Check the path, or name one of {examples}")
+    text = read_text(path, MAX_BYTES)
+    if _MERGE.search(text):  # a few lines of them can expand without bound
+        raise InputError("merge keys (<<) are not part of YAML 1.2: write the values out")
     try:
-        if not path.is_file():
-            examples = ", ".join(example_names())
-            raise InputError(f"there is no such file. Check the path, or name one of {examples}")
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"it is over a contract's limit of {MAX_BYTES // 2**10} KiB")
-        text = decode_text(path.read_bytes())
         if _TOO_DEEP.search(text):  # the parser would take seconds to find that out
             raise RecursionError
-        if _MERGE.search(text):  # a few lines of them can expand without bound
-            raise InputError("merge keys (<<) are not part of YAML 1.2: write the values out")
         return YAML(typ="safe", pure=True).load(_LIST_TAGS.sub("", text))
-    except OSError as error:
-        raise InputError(f"{error.strerror}. Check the path") from None
     except RecursionError:
         raise InputError("it is nested too deeply to be a contract") from None
-    except InputError:
-        raise
     except (YAMLError, ValueError, TypeError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         line = f" at line {mark.line + 1}" if mark else ""
