@@ -158,7 +158,7 @@ def test_a_path_is_given_up_without_odometry_or_headway(model):
         Generator(model, task=FollowPath([[3, 0]])).step(standing(model))
     stuck = Generator(model, task=FollowPath([[3, 0]], speed=5))
     assert "limited" in stuck.note
-    with pytest.raises(BfmError, match="no way"):
+    with pytest.raises(BfmError, match="no further"):
         for _ in range(600):
             stuck.step(standing(model, np.zeros(3)))
 

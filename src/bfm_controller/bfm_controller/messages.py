@@ -1,6 +1,7 @@
 """Reads prompts and streams from their messages."""
 
 import math
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from bfm_ros.messages import planar_velocity, read_quaternion, read_vector
 
 MAX_POINTS = 2000  # each is an object to build, between two control steps
 NONSENSE_LENGTH = 2.0  # times the model's bound; shortened, such a latent would still be noise
+_PLAIN = [each.name for each in fields(Request) if each.type in (str, float, int)]
+_ARRAYS = ("qpos", "latents", "times", "tokens")
 
 
 def read_request(message: Prompt.Goal) -> Request:
@@ -26,28 +29,12 @@ def read_request(message: Prompt.Goal) -> Request:
     if len(message.targets) + len(message.waypoints) > MAX_POINTS:
         raise InputError(f"a prompt takes at most {MAX_POINTS} targets and waypoints: stream more")
     return Request(
-        kind=message.kind,
-        duration=message.duration,
-        blend=message.blend,
-        path=message.path,
-        qpos=np.asarray(message.qpos),
-        fps=message.fps,
+        **{name: getattr(message, name) for name in _PLAIN},
+        **{name: np.asarray(getattr(message, name)) for name in _ARRAYS},
         joints=dict(zip(names, positions, strict=True)),
-        height=message.height,
         velocity=planar_velocity(message.velocity),
-        reward=message.reward,
-        latents=np.asarray(message.latents),
-        model_hash=message.model_hash,
         targets=tuple((each.body, _xyz(each.position), each.time) for each in message.targets),
-        times=np.asarray(message.times),
         waypoints=np.array([_xyz(each)[:2] for each in message.waypoints]).reshape(-1, 2),
-        speed=message.speed,
-        frame_id=message.frame_id,
-        text=message.text,
-        tokens=np.asarray(message.tokens),
-        seed=message.seed,
-        top_p=message.top_p,
-        adapter=message.adapter,
     )
 
 

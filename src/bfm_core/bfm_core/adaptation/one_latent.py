@@ -15,7 +15,8 @@ from bfm_core.adaptation.search import Adaptation, Figures, Search, compare
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.model import Model
-from bfm_core.motion.following import LIFTED
+from bfm_core.motion.following import LIFTED, joint_error
+from bfm_core.motion.posture import UPRIGHT_HEIGHT
 from bfm_core.rewards import parse_reward
 from bfm_core.rewards.inference import BankSearch
 from bfm_core.robot.colliders import MID_SOLE, grounded, sole_heights
@@ -27,7 +28,6 @@ _POPULATION, _PARENTS = 20, 5
 _CHECKS = 3
 _SETTLE_STEPS, _SEARCH_STEPS, _TRIAL_STEPS = steps_in(1.5), steps_in(6), steps_in(20)
 _BLEND_STEPS = steps_in(0.5)  # as the controller eases into a saved prompt
-_LOW_PELVIS = 0.4  # m: a prompt that asks for less is meant to go down to the floor
 _JOINT_STD = robot.per_joint(0.12, ankle_roll=0.06, shoulder=0.2, shoulder_yaw=0, elbow=0, wrist=0)
 _LEAN_STD, _HEIGHT_STD = 0.05, 0.015  # rad and m
 _VELOCITY_STD = np.array([0.08, 0.08, 0, 0, 0, 0.15])  # of the pelvis, m/s and rad/s
@@ -69,11 +69,8 @@ def adapt_goal(model: Model, pose: ArrayLike, search: Search | None = None) -> A
         return feet * balance * (0.5 + 0.5 * shape)
 
     def figures(trace: Trace) -> Figures:
-        return {
-            "balance_seconds": spells(on_its_feet(trace.contacts)).max(initial=0)
-            / robot.CONTROL_RATE,
-            "joint_error": np.abs(trace.qpos[:, 7:] - target[7:]).mean(),
-        }
+        seconds = spells(on_its_feet(trace.contacts)).max(initial=0) / robot.CONTROL_RATE
+        return {"balance_seconds": seconds, "joint_error": joint_error(trace.qpos, target)}
 
     task = _Task(start, target, np.zeros(robot.QVEL_SIZE), payoff, figures, missteps)
     return _adapt(model, task, search or Search())
@@ -97,7 +94,7 @@ def adapt_reward(model: Model, text: str, search: Search | None = None) -> Adapt
 
 
 def _adapt(model: Model, task: _Task, search: Search) -> Adaptation:
-    upright = bool(task.qpos[2] > _LOW_PELVIS)
+    upright = bool(task.qpos[2] > UPRIGHT_HEIGHT)  # else it is meant to go down to the floor
     fractions = np.linspace(0, 1, _BLEND_STEPS)
 
     def run(z: Array, seed: int, steps: int, to_the_end: bool = False) -> tuple[float, Trace]:

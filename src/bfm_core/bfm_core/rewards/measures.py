@@ -7,7 +7,15 @@ import numpy as np
 from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.robot.colliders import sole_heights
-from bfm_core.robot.kinematics import BODY_NAMES, TORSO, body_velocities, forward_kinematics
+from bfm_core.robot.kinematics import (
+    BODY_NAMES,
+    JOINT_AXES,
+    PARENTS,
+    TORSO,
+    BodyPoses,
+    body_velocity,
+    forward_kinematics,
+)
 from bfm_core.robot.mass import CENTRES, MASSES
 
 _CHUNK = 1024  # states at once, to stay in the CPU's cache
@@ -40,10 +48,7 @@ def measure(qpos: Array, qvel: Array) -> Measures:
         return Measures(**{key: np.concatenate([part[key] for part in parts]) for key in parts[0]})
     poses = forward_kinematics(qpos)
     torso = poses.rotations[:, TORSO]
-    linear, angular = body_velocities(poses, qvel)
-    levers = poses.points(_UPPER_BODY, CENTRES[_UPPER_BODY]) - poses.positions[:, _UPPER_BODY]
-    of_centres = linear[:, _UPPER_BODY] + np.cross(angular[:, _UPPER_BODY], levers)
-    velocity = MASSES[_UPPER_BODY] @ of_centres / MASSES[_UPPER_BODY].sum()
+    velocity = _upper_body_velocity(poses, qvel)
     heading = rotations.from_yaw(rotations.yaw(qpos[:, 3:7]))
     return Measures(
         height=qpos[:, 2],
@@ -51,9 +56,27 @@ def measure(qpos: Array, qvel: Array) -> Measures:
         torso_up=torso[:, :, 2].copy(),
         velocity=velocity,
         heading_velocity=rotations.rotate_inverse(heading, velocity)[:, :2],
-        torso_gyro=np.einsum("nij,ni->nj", torso, angular[:, TORSO]),
+        torso_gyro=np.einsum("nij,ni->nj", torso, body_velocity(poses, qvel, TORSO)[1]),
         wrists=poses.positions[:, _WRISTS, 2],
         knees=poses.positions[:, _KNEES, 2],
         soles=sole_heights(poses),
         joints=qpos[:, 7:],
     )
+
+
+def _upper_body_velocity(poses: BodyPoses, qvel: Array) -> Array:
+    """World velocity (N, 3), in m/s, of the centre of mass of the torso, head and arms."""
+    # Summed from the wrists inward, so that each body ends with all that it carries.
+    carried = MASSES.copy()
+    centres = poses.points(_UPPER_BODY, CENTRES[_UPPER_BODY])
+    moments = {body: MASSES[body] * centres[:, body - TORSO] for body in _UPPER_BODY}
+    arm_momentum = np.zeros((len(qvel), 3))
+    for body in _UPPER_BODY[:0:-1]:
+        joint = body - 1
+        spin = (poses.rotations[:, body] @ JOINT_AXES[joint]) * qvel[:, 6 + joint, None]
+        arm_momentum += np.cross(spin, moments[body] - carried[body] * poses.positions[:, body])
+        moments[PARENTS[joint]] += moments[body]
+        carried[PARENTS[joint]] += carried[body]
+    linear, angular = body_velocity(poses, qvel, TORSO)
+    lever = moments[TORSO] / carried[TORSO] - poses.positions[:, TORSO]
+    return linear + np.cross(angular, lever) + arm_momentum / carried[TORSO]

@@ -81,11 +81,8 @@ class Contract:
             self.reference_angles = terms.reference_layout.slot("reference_joint_angles", 0)
         else:
             self.rest[self.motors] = action["offset"].per_joint(self.motors, -np.pi, np.pi)
-        self.reference_layout, self.recurrent, self.turn = (
-            terms.reference_layout,
-            terms.recurrent,
-            terms.turn,
-        )
+        self.reference_layout = terms.reference_layout
+        self.recurrent, self.turn = terms.recurrent, terms.turn
         self.latent_size = terms.latent_size or terms.reference_layout.size
         if not self.latent_size:
             inputs.refuse(f"hold nothing that tells a {self.kind} policy what to do")
