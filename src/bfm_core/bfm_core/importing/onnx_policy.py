@@ -23,18 +23,20 @@ def find_contract(path: Path, source: str | None = None) -> tuple[Translation, P
 
     That is `source`, or else a deploy.yaml where Unitree keeps it, or else the graph itself.
     """
-    graph, home = read_graph(path), Path(os.path.abspath(path)).parent
+    home = Path(os.path.abspath(path)).parent
     home = home.parent if home.name == "exported" else home
     name = path.stem if path.stem != "policy" else home.name or path.stem
     nearby = filter(Path.is_file, (path.with_name("deploy.yaml"), home / "params/deploy.yaml"))
-    metadata = {entry.key: entry.value for entry in graph.metadata_props}
     if file := contract_path(source) if source else next(nearby, None):
         with about(file):
             content = read_content(file)
             if not (isinstance(content, dict) and "joint_ids_map" in content):
                 return Translation(Contract(content)), file
             found = from_deploy_yaml(content, name)
+        graph = read_graph(path)
     else:
+        graph = read_graph(path)
+        metadata = {entry.key: entry.value for entry in graph.metadata_props}
         advice = (
             f"{path} {_ports(graph)}. Say what they mean with --contract FILE, as "
             f"docs/importing.md describes, or name an example: {', '.join(example_names())}"
