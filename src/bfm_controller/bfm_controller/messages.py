@@ -28,9 +28,10 @@ def read_request(message: Prompt.Goal) -> Request:
         raise InputError("joints needs one position for each name, and no name twice")
     if len(message.targets) + len(message.waypoints) > MAX_POINTS:
         raise InputError(f"a prompt takes at most {MAX_POINTS} targets and waypoints: stream more")
+    copied = {name: getattr(message, name) for name in _PLAIN}
+    copied |= {name: np.asarray(getattr(message, name)) for name in _ARRAYS}
     return Request(
-        **{name: getattr(message, name) for name in _PLAIN},
-        **{name: np.asarray(getattr(message, name)) for name in _ARRAYS},
+        **copied,
         joints=dict(zip(names, positions, strict=True)),
         velocity=planar_velocity(message.velocity),
         targets=tuple((each.body, _xyz(each.position), each.time) for each in message.targets),

@@ -6,7 +6,14 @@ from torch import Tensor
 
 from bfm_core import Model
 from bfm_core.arrays import Array
-from bfm_core.generative.route import SEARCHED, SPACING, Route, placed_at, random_waypoints
+from bfm_core.generative.route import (
+    PATIENCE,
+    SEARCHED,
+    SPACING,
+    Route,
+    placed_at,
+    random_waypoints,
+)
 from bfm_core.generative.tokens import FollowPath, path
 from bfm_core.generative.tokens.layout import FRAME_RATE
 from bfm_training.env.task import ObservationTerm, RewardTerm, TaskCfg, TermCfg
@@ -72,7 +79,7 @@ class PathCommand(conditions.ConditionCommand):
         headway = progress > self._mark + path.HEADWAY
         self._mark = torch.where(headway, progress, self._mark)
         self._waited = (self._waited + 1 / FRAME_RATE) * ~headway
-        self.failed = ((away > path.LOST) | (self._waited > path.PATIENCE)) & ~self.done
+        self.failed = ((away > path.LOST) | (self._waited > PATIENCE)) & ~self.done
 
         points = self._beyond(_AHEAD.on(position.device))[1]
         self.ahead = quaternions.yawed(points - position[:, None], -heading)
