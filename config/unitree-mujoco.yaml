@@ -3,7 +3,10 @@
 /**/bridge:
   ros__parameters:
     lower_on_exit: false
-    command_timeout: 0.5  # a busy laptop should not damp it
+    trust_tick: true
+    # A busy laptop should not damp it.
+    command_timeout: 0.5
+    patience: 3.0
 
 /**/controller:
   ros__parameters:
@@ -17,5 +20,5 @@
     get_up: true
     lower_on_exit: false
     require_remote: false
-    bridge_timeout: 0.5
+    patience: 3.0
     max_latency: 0.0

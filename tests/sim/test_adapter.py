@@ -6,7 +6,7 @@ import pytest
 from bfm_bridge.protocol import LOW_CMD, LOW_STATE, damping_command, position_command
 from bfm_core import robot
 from bfm_safety.command_mux import RAMP_KD, RAMP_KP
-from bfm_sim.adapter import G1Adapter
+from bfm_sim.adapter import G1Adapter, InferredClock
 
 STEP = 0.005  # s
 # kg m^2 that each joint of that simulator's G1 moves in the air, or less.
@@ -59,6 +59,21 @@ def test_a_policy_keeps_its_stiffness_and_in_steady_motion_its_damping():
     np.testing.assert_allclose(motors["kp"], robot.KP, rtol=1e-6)
     np.testing.assert_allclose(motors["tau"] - 2 * motors["kd"], -2 * robot.KD, rtol=1e-4)
     assert not LOW_CMD.decode(adapter.last_command())["motor_cmd"]["kd"].any()
+
+
+def test_the_clock_follows_a_slow_simulator_through_a_stall_a_rest_and_a_reset():
+    clock, rng = InferredClock(), np.random.default_rng(0)
+    q, now, phases = np.zeros(robot.NUM_JOINTS), 0.0, np.arange(robot.NUM_JOINTS)
+    for count in range(2001):
+        stalled, resting = 200 < count < 300, 1500 < count < 1900
+        for _ in range(0 if stalled or not count else rng.choice([0, 1, 2], p=[0.5, 0.4, 0.1])):
+            now += STEP
+            dq = np.sin(10 * now + phases) * (not resting)
+            q = q + STEP * dq
+        q = q * (count != 1000)
+        inferred = clock.update(q, dq if now else q, count * STEP)
+    assert now < 0.65 * count * STEP
+    assert inferred == pytest.approx(now, rel=0.03)
 
 
 def test_a_robot_at_rest_does_not_seem_frozen():
