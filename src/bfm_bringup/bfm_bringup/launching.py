@@ -100,6 +100,7 @@ def _node(node: NodeSpec, options: StackOptions, variables: dict, restarts: Rest
         package=node.package,
         executable=node.name,
         name=node.name,
+        exec_name=node.name,
         namespace=f"/{options.namespace}",
         parameters=[*options.parameter_files, own],
         remappings=REMAPPINGS,

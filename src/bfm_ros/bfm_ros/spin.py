@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import rclpy
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
@@ -17,11 +18,6 @@ from bfm_ros.log import drop_type_hash_warnings
 from bfm_ros.node_info import announce
 from bfm_ros.processes import WIND_DOWN_TIME, StopSignals, ask_for_real_time
 from bfm_ros.settings import read_settings, refuse_misspellings, setting
-
-try:  # it costs a fifth of the default one for each message
-    from rclpy.experimental.events_executor import EventsExecutor as Executor
-except ImportError:  # before rclpy 7.1.4
-    from rclpy.executors import SingleThreadedExecutor as Executor
 
 FIRST_SPIN_TIME = 0.01  # s
 SPIN_TIME = 0.2  # s between looks at the signals; the executor's own spin() would ignore them
@@ -53,8 +49,22 @@ def run_node(
     return 0
 
 
+class _PollingExecutor(SingleThreadedExecutor):
+    def can_execute(self, entity: Any) -> bool:
+        """Each topic's warning of incompatible QoS is left out: together they double a wake-up."""
+        return not hasattr(entity, "event_type") and super().can_execute(entity)
+
+
+def _new_executor() -> Any:
+    try:
+        from rclpy.experimental.events_executor import EventsExecutor
+    except ImportError:  # before rclpy 7.1.4
+        return _PollingExecutor()
+    return EventsExecutor()  # which costs a fifth for each message
+
+
 def _spin(node: Node, signals: StopSignals, may_exit: Callable[[Any], bool], priority: int) -> None:
-    executor = Executor()
+    executor = _new_executor()
     executor.add_node(node)
     gc.freeze()  # a full collection of all that start-up made would take a control period
     try:
