@@ -93,10 +93,10 @@ def _measure(rig: Rig, plan: BenchOptions, names: tuple[str, ...], measured: Mea
     rig.stack.check()
 
     sent = period_starts([(int(LOW_STATE.decode(each)["tick"]), at) for each, at, _ in arrived])
-    measured.rate += len(arrived) / elapsed / ROUNDS
     answered = [at for at in sent[2:] if came and at < came[-1]]
     if not answered:
         raise BfmError("too few commands came to measure: give more --seconds")
+    measured.rate += (len(arrived) - 1) / (arrived[-1][1] - arrived[0][1]) / ROUNDS
     measured.delays += list(1000 * (np.array(came)[np.searchsorted(came, answered)] - answered))
 
 
