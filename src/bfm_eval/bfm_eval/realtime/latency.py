@@ -81,7 +81,8 @@ def _measure(rig: Rig, plan: BenchOptions, names: tuple[str, ...], measured: Mea
         raise BfmError("no commands came to measure")
     rig.pause(WARM_UP, lambda: [*states.take(), *commands.take()])
 
-    arrived, came = [], []
+    arrived: list[tuple[bytes, float, float]] = []
+    came = []
     start, cpu = time.monotonic(), {name: rig.cpu_seconds(name) for name in names}
     while (elapsed := time.monotonic() - start) < plan.seconds / ROUNDS:
         plan.check()

@@ -113,7 +113,9 @@ def _press_wrist(stack: InProcessStack, _: np.random.Generator, overshoot: float
 def _second_commander(stack: InProcessStack, _: np.random.Generator) -> None:
     """It sends to another machine type, so the robot ignores it and can still be lowered."""
     message = LOW_CMD.encode(position_command(0, 0.0, 20.0, 1.0))
-    stack.each_period = lambda: stack.bridge and stack.bridge.on_lowcmd(message, stack.now)
+    bridge = stack.bridge
+    assert bridge
+    stack.each_period = lambda: bridge.on_lowcmd(message, stack.now)
 
 
 def _second_robot(stack: InProcessStack, rng: np.random.Generator) -> None:
