@@ -154,6 +154,16 @@ def test_the_built_in_controllers_commands_count_only_if_they_outlast_the_releas
     assert len(written) == 1
 
 
+def test_a_release_that_brought_no_silence_is_forgotten_when_the_robot_restarts(relay):
+    feed(relay, [lowstate(0)])
+    relay.on_approved(Command(0.0, *np.ones((3, 29))), 0.0)
+    relay.on_lowcmd(LOW_CMD.encode(damping_command(7)), 0.0)
+    relay.on_released(0.0)
+    assert relay.awaits_silence
+    feed(relay, [lowstate(20)], 60.0)
+    assert relay.wants_release
+
+
 def test_a_button_that_is_pressed_between_two_periods_is_not_missed(relay):
     def press(record):
         record["wireless_remote"][3] = 0b10

@@ -157,6 +157,8 @@ class Relay:
         self.gate.hand_back()
 
     def _doubt_release(self, wall: float) -> None:
+        if self.awaits_silence and wall - self._last_state > RESTART_SILENCE:
+            self._let_go()
         if self._settings.lockstep or self.gate.control in (Control.BUILT_IN, Control.COMMANDED):
             self._let_go_at = math.inf
         elif wall - self._last_state > RESTART_SILENCE:
