@@ -10,7 +10,9 @@ from bfm_ros.control_path import PERIOD, Command, ControlState
 LAGS = 25  # control periods
 AVERAGING_TIME = 0.5  # s
 EXPLAINED_SHARE = 0.6  # of the newest command's error, under which an older one is believed
-_TRUSTED = np.where(LINKED, 0.0, 1.0)
+# The ankles show a delay soonest, but their torques may be wrong. So the other joints choose the
+# lag, and all of them together may confirm it.
+_JOINT_SETS = np.array([~LINKED, np.ones_like(LINKED)], float)
 
 
 class DelayEstimator:
@@ -19,7 +21,7 @@ class DelayEstimator:
     def __init__(self) -> None:
         self.lag = self._seen = 0
         self._commands = np.zeros((3, LAGS, robot.NUM_JOINTS))  # q, kp and kd, the newest first
-        self._errors = np.zeros(LAGS)
+        self._errors = np.zeros((len(_JOINT_SETS), LAGS))
 
     def reset(self) -> None:
         self.lag = self._seen = 0
@@ -31,14 +33,14 @@ class DelayEstimator:
         q, kp, kd = self._commands
         asked = (kp * (q - state.q) - kd * state.dq) / robot.TORQUE_LIMIT
         asked = np.minimum(np.maximum(asked, -1.0), 1.0)
-        errors = np.abs(asked - state.tau / robot.TORQUE_LIMIT) @ _TRUSTED
+        errors = _JOINT_SETS @ np.abs(asked - state.tau / robot.TORQUE_LIMIT).T
         self._seen += 1
         self._errors += (errors - self._errors) * max(PERIOD / AVERAGING_TIME, 1 / self._seen)
-        best = int(self._errors.argmin())
+        best = int(self._errors[0].argmin())
         # Motors that keep one old command are deaf, not late: the oldest fits them best.
         # In a still stand all fit almost alike, so a delay once seen needs less proof to stay.
         share = 1.0 if self.lag > 1 else EXPLAINED_SHARE
-        is_clear = self._errors[best] < share * min(self._errors[0], self._errors[-1])
+        is_clear = any(each[best] < share * min(each[0], each[-1]) for each in self._errors)
         self.lag = best if is_clear else 0
         return asked[self.lag]
 
