@@ -78,11 +78,12 @@ def test_with_no_camera_it_stops_within_two_seconds_of_a_touch_and_may_leave(fac
         assert stack.finish(stack.say("walk back 0.5 m")).error_code == Outcome.NONE
 
 
-def test_a_stumble_in_a_dance_on_the_spot_is_no_obstacle(model, shared_data):
-    dance = Motion.load(shared_data / "motions/cmu/49_12.bvh.xz").trimmed(0.0, 4.5)
-    stack = AutonomousStack(model, 0, camera=False)
-    goal = stack.prompt(Request("motion", qpos=dance.qpos, fps=dance.fps))
-    assert stack.finish(goal).error_code == Outcome.NONE
+@pytest.mark.parametrize("clip", ["49_12", "127_21"], ids=["a stumble", "a jump"])
+def test_nothing_blocks_a_motion_on_an_empty_floor(model, graphics, shared_data, clip):
+    motion = Motion.load(shared_data / f"motions/cmu/{clip}.bvh.xz").trimmed(0.0, 4.5)
+    with closing(AutonomousStack(model, 0)) as stack:
+        goal = stack.prompt(Request("motion", qpos=motion.qpos, fps=motion.fps))
+        assert stack.finish(goal).error_code == Outcome.NONE
 
 
 def test_it_can_be_turned_off(facing):

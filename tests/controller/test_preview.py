@@ -128,7 +128,7 @@ def test_a_stop_is_quicker_than_the_blend_of_a_prompt_that_travels(model):
     assert not trial.failure and travel(trial.qpos[125:]) < 1.2
 
 
-def test_the_benchmark_plays_what_passes_and_nothing_else(run, tmp_path):
+def test_the_benchmark_plays_what_passes_and_nothing_else(run, tmp_path, graphics):
     run.save(tmp_path / "run.bfm")
     Motion([robot.stand_qpos(), lying(), lying()], fps=2).save(tmp_path / "drop.bfm")
     row = evaluate(EvalSettings(clips=tmp_path, quick=True), ["preview"]).rows["preview"]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -42,6 +44,21 @@ def test_the_robots_own_arms_are_no_obstacle(photograph):
     view, _ = photograph("floor", shoulder_pitch=-1.0, elbow=0.3)
     assert ((view.depth > 0) & (view.depth < 0.7)).mean() > 0.02
     assert not (ObstacleMap().update(view).cells == OCCUPIED).any()
+
+
+def test_a_foot_that_swings_far_below_the_camera_is_no_obstacle(photograph):
+    view, _ = photograph("floor", left_hip_pitch=-0.75, left_knee=0.1, waist_pitch=0.2)
+    window = np.s_[:, :]
+    heights = view.points(window)[0][..., 2]
+    assert ((heights > 0.08) & (view.depth > 1.0)).sum() > 100
+    assert not (ObstacleMap().update(view).cells == OCCUPIED).any()
+
+
+def test_a_floor_that_seems_to_sink_is_believed_only_after_a_jump_would_have_ended(photograph):
+    obstacles, (view, _) = ObstacleMap(), photograph("floor")
+    obstacles.update(view)
+    low = replace(view, camera=(view.camera[0] - [0, 0, 0.1], view.camera[1]))
+    assert [cell(obstacles.update(low), 1.2, 0) for _ in range(3)] == [FREE, FREE, OCCUPIED]
 
 
 def test_the_map_moves_with_the_robot_and_keeps_what_is_still_on_it(photograph):

@@ -29,7 +29,8 @@ def overdue_inputs(controller: Controller, patience: float, lockstep: bool) -> d
     if odometry.has_come and odometry.age > MAX_AGE / 2:
         overdue["odometry"] = patience
     if guard and guard.is_moving and guard.map_age > OLDEST_MAP / 2:
-        overdue["map"] = patience
+        # A starved camera gets several chances, before its map counts as lost.
+        overdue[f"map {guard.map_age // OLDEST_MAP if lockstep else 0}"] = patience
     if controller.mux.trajectory and controller.mux.steering.age(odometry.clock.now) > STEERING_LAG:
         overdue["steering"] = brief
     if controller.goals.unrenewed_for(odometry.clock.now) > LEASE_TIME - 0.2:

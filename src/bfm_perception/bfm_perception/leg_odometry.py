@@ -65,6 +65,8 @@ class LegOdometry:
                 _pivot_travel(self._corners, corners),
                 np.minimum(contact, self._contact),
             )
+            if self._unsupported:  # in flight the soles say nothing of the floor
+                height = max(height, self.position[2] + step * self._filter.state[1][2])
         else:
             self._filter = FootFilter(self.position + imu)
         self.position = self._filter.state[0] - imu

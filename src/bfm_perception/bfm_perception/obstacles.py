@@ -16,6 +16,7 @@ LOWEST_SLOPE = 0.012  # m more for each metre of range, as depth gets worse
 VOID = 13  # thinned pixels across a patch with no depth, for it to be no mere flaw of the sensor
 LOWEST_EYE = 0.75  # m; from lower, a robot that lies or falls would map its own errors
 _RECENTRE = 40  # cells from the middle at which the map moves with the robot
+_SUNKEN_SHARE, _FLIGHT_VIEWS = 0.1, 2  # of a view's points; and views that a jump may last
 _TOP_ROWS = 3  # of the thinned image; what reaches them may go on up
 
 
@@ -30,6 +31,7 @@ class ObstacleMap:
         self._corner = np.full(2, -CELLS // 2)  # in cells, along x and y
         self._seen, self._is_drop, self._is_cut = np.zeros((3, CELLS, CELLS), bool)
         self._points = np.zeros((CELLS, CELLS, 3), np.float32)  # with z = 0 where there is none
+        self._sunken_views = 0
 
     def update(self, view: View) -> OccupancyMap:
         self._follow(view.frame[0])
@@ -59,12 +61,26 @@ class ObstacleMap:
         points, is_valid = view.points(window)
         heights, reach = points[..., 2], np.hypot(points[..., 0] - eye[0], points[..., 1] - eye[1])
         is_sunken = is_valid & (heights < -SHALLOWEST - LOWEST_SLOPE * reach)
+        if self._floor_has_sunk(view, window, is_sunken, is_valid):
+            return
         is_valid &= (reach < RANGE) & (heights < HIGHEST) & ~is_sunken
         is_raised = is_valid & (heights > LOWEST + LOWEST_SLOPE * reach)
         floor = self._cells(points[is_valid & ~is_raised & (heights > -LOWEST)])
         self._seen[floor], self._is_drop[floor] = True, False
         self._add_drop_offs(view, window, _with_company(is_sunken))
         self._add_obstacles(points, _with_company(is_raised))
+
+    def _floor_has_sunk(
+        self, view: View, window: tuple[slice, slice], is_sunken: Array, is_valid: Array
+    ) -> bool:
+        """For a moment, where it was seen before. Then the robot is in the air, and misplaced."""
+        has_sunk = False
+        if is_sunken.sum() > _SUNKEN_SHARE * is_valid.sum():
+            places = view.on_floor(window)[is_sunken]
+            cells = self._cells(places[np.linalg.norm(places - view.frame[0][:2], axis=1) < RANGE])
+            has_sunk = (self._seen[cells] & ~self._is_drop[cells]).sum() > len(places) / 2
+        self._sunken_views = (self._sunken_views + 1) * has_sunk
+        return 0 < self._sunken_views <= _FLIGHT_VIEWS
 
     def _add_obstacles(self, points: Array, is_raised: Array) -> None:
         raised, is_cut = points[is_raised], np.nonzero(is_raised)[0] < _TOP_ROWS

@@ -16,7 +16,7 @@ MAX_RANGE = 7.0  # m of depth
 LIMBS = tuple(each for each in COLLIDERS if each.name.startswith(("left_", "right_")))
 LIMB_LINKS = tuple(dict.fromkeys(limb.body for limb in LIMBS))
 LIMB_MARGIN = 0.09  # m around a limb's collider, for its real shape and for errors of timing
-_REACH = 1.0  # m of depth within which a limb can be
+_AROUND_LIMBS = LIMB_MARGIN + max(limb.radius for limb in LIMBS)
 _BLIND_DEPTH = 0.17  # m; a little less than the least that the camera measures
 _COLUMNS = 160  # at least, in the thinned image that serves the map
 _MOST_TILT, _MOST_OFFSET = 0.06, 0.05  # rad and m by which the floor that is seen may right a pose
@@ -74,7 +74,10 @@ class View:
         (position, turn), depth = self.frame, self.depth[window]
         points = self._rays(window) @ turn.T.astype("f4") + position.astype("f4")
         is_valid = (depth > 0) & (depth < MAX_RANGE)
-        is_near = is_valid & (depth < _REACH)
+        low, high = self.limbs.min(axis=(0, 1)), self.limbs.max(axis=(0, 1))
+        is_near = is_valid.copy()
+        for axis, values in enumerate(np.moveaxis(points, -1, 0)):
+            is_near &= (values > low[axis] - _AROUND_LIMBS) & (values < high[axis] + _AROUND_LIMBS)
         is_valid[is_near] = ~self._on_limbs(points[is_near])
         return points, is_valid
 

@@ -56,13 +56,14 @@ def _play(bench: Bench, episode: int, path: Path) -> Record | None:
         return record
 
     seed = int(bench.rng(episode).integers(2**31))
-    stack = AutonomousStack(bench.model, seed, camera=False)
+    stack = AutonomousStack(bench.model, seed)
     assert stack.controller
     mux, playing = stack.controller.mux, []
     del stack.path[:]
     stack.each_period = lambda: playing.append(bool(mux.trajectory) and not mux.blending)
     result = stack.finish(stack.prompt(Request("motion", qpos=motion.qpos, fps=motion.fps)))
     stack.run(1.5)
+    stack.close()
     qpos, rows = np.array(stack.path), np.flatnonzero(playing)
     record |= {"done": result.error_code == Outcome.NONE, "message": result.message}
     record["fell"] = _lands_hard(qpos) if has_fallen(motion.qpos).any() else stack.fell
