@@ -1,5 +1,6 @@
 """What the controller simulates before it moves the robot, and how it leads in, out and stops."""
 
+import copy
 import math
 
 import numpy as np
@@ -12,6 +13,7 @@ from bfm_controller.worker import Encoder
 from bfm_core import InputError, Motion, robot, rotations
 from bfm_core.playback.leads import motion_sequence
 from bfm_core.playback.player import LatentSequence
+from bfm_core.playback.preview import standing_failure
 from bfm_core.playback.trial import Snapshot, run_trial
 from bfm_core.prompts import save_prompt
 from bfm_core.robot.colliders import grounded
@@ -120,6 +122,12 @@ def test_the_preview_starts_from_the_present_state(model):
     request = Request("goal", joints={"left_elbow": 0.0})
     walking = previewed(model, request, Snapshot(body.sense(), z, policy.memory()))
     assert walking.floor > previewed(model, request).floor + 0.3
+
+
+def test_a_model_that_walks_off_when_it_should_stand_is_found_out(model):
+    restless = copy.copy(model)
+    restless._stand = model.velocity(-0.3, 0, 0)
+    assert not standing_failure(model) and "wandered" in standing_failure(restless)
 
 
 def test_a_stop_is_quicker_than_the_blend_of_a_prompt_that_travels(model):

@@ -25,6 +25,7 @@ from bfm_core.generative.inpainting.inpainter import network_of
 from bfm_core.generative.parts import has_part
 from bfm_core.generative.tokens.layout import PART as TOKENS
 from bfm_core.generative.tokens.task import preload
+from bfm_core.playback.preview import standing_failure
 from bfm_interfaces.action import Prompt
 from bfm_interfaces.msg import ControllerTrace, GoalEvent, JointCommand, RobotState, SafetyStatus
 from bfm_ros import qos
@@ -64,6 +65,9 @@ class Loaded(Controller):
         announce: Callable[[Outcome, str], None],
     ) -> None:
         model = Model.load(settings.model or None)
+        is_confined = settings.model and settings.preview and settings.free_floor
+        if is_confined and (failure := standing_failure(model)):
+            raise InputError(f"{settings.model} cannot drive a real robot: {failure}")
         self.encoder = Encoder(model, settings.preview)
         super().__init__(
             model, self.encoder.submit, announce, settings.collision_guard, settings.free_floor

@@ -1,7 +1,6 @@
 """`bfm import`: makes a bundle of someone else's model."""
 
 import argparse
-import math
 import re
 import shlex
 import sys
@@ -13,7 +12,6 @@ from bfm_core.errors import InputError
 from bfm_core.writing import check_destination
 
 _HOME = Path("imported")
-_STAND_TIME, _MOST_DRIFT = 10.0, 0.5  # s, and m in that time
 
 
 def add_parser(commands: Any) -> None:
@@ -70,22 +68,11 @@ def import_onnx(args: argparse.Namespace) -> int:
 
 
 def _try_standing(folder: Path) -> None:
-    """It stands between any two prompts, which a tracker of one clip was never trained to do."""
     from bfm_core import Model
-    from bfm_core.rollout import body_for, prompted, roll_out, steps_in
-    from bfm_core.simulation import REALISTIC
+    from bfm_core.playback.preview import standing_failure
 
-    model = Model.load(folder)
-    trace = roll_out(
-        body_for(model, REALISTIC), prompted(model, model.stand), steps_in(_STAND_TIME)
-    )
-    if (drift := math.hypot(*trace.qpos[-1, :2])) > _MOST_DRIFT or trace.fell:
-        outcome = "falls" if trace.fell else f"wanders {drift:.1f} m"
-        print(
-            f"warning: asked to stand for {_STAND_TIME:g} s in simulation, the robot {outcome}. "
-            "Keep this policy off a real robot",
-            file=sys.stderr,
-        )
+    if failure := standing_failure(Model.load(folder)):
+        print(f"warning: {failure}, so a real robot will refuse this policy", file=sys.stderr)
 
 
 def _destination(args: argparse.Namespace, name: str, *inputs: Path) -> Path:

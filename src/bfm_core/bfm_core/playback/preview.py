@@ -15,7 +15,7 @@ from bfm_core.robot import CONTROL_RATE, LEGS
 from bfm_core.robot.colliders import RADII, collider_ends
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.rollout import steps_in
-from bfm_core.simulation import Conditions
+from bfm_core.simulation import REALISTIC, Conditions
 from bfm_core.world import FLAT, World
 
 # Each is worse than the robot should ever meet, so that a pass has a margin. Falls are chaotic:
@@ -29,6 +29,7 @@ HOLD_TIME = 3.0  # s for which a last latent that is held any longer is simulate
 _STEP_BUDGET, _MOST_ROUNDS, _COARSE_SUBSTEPS = 900, 2, 2
 _ONWARD_TIME, _DRIFT = 2.0, 0.15  # s at the end of a hold, and m/s in it that go nowhere
 _STAND_TOLERANCE, _LEG_SPEED = 0.15, 1.0  # rad and rad/s, within which the robot stands quietly
+_STAND_TIME, _MOST_WANDERING = 10.0, 1.0  # s, and m in that time
 _EVERY = 5  # control steps between two looks at the limbs
 
 
@@ -82,6 +83,14 @@ def preview(
     if (speed := min(map(_onward_speed, trials))) > _DRIFT:
         floor += speed * left_out
     return Preview(first, first.qpos[: first.played.stop], floor)
+
+
+def standing_failure(model: Playable) -> str:
+    """The robot stands between any two prompts, which a tracker of one clip never learned."""
+    trial = run_trial(model, LatentSequence(model.stand[None], _STAND_TIME), REALISTIC)
+    drift = math.dist(trial.qpos[0, :2], trial.qpos[-1, :2])
+    failure = trial.failure or (f"wandered {drift:.1f} m" if drift > _MOST_WANDERING else "")
+    return failure and f"asked to stand for {_STAND_TIME:g} s in simulation, the robot {failure}"
 
 
 def stands_quietly(model: Playable, snapshot: Snapshot) -> bool:
