@@ -143,7 +143,7 @@ class CollisionGuard:
             step = (poses[1, :2] - poses[0, :2]) * CONTROL_RATE / _EVERY
             previewed = rotate_xy(step, -float(rotations.twist(poses[0, 3:7])))
             # The preview may stumble where the robot does not, and may lag behind the latents.
-            asked = self._read_velocity(z) if self._read_velocity else previewed
+            asked = self._read_velocity(z) if self._read_velocity else _as_in_clip(previewed, mux)
             if mux.correction is not None:  # a robot that is catching its balance cannot heed it
                 asked = asked - mux.correction[:2]
             return min(previewed, asked, key=lambda velocity: math.hypot(*velocity))
@@ -240,6 +240,15 @@ class CollisionGuard:
 
     def _to_odom(self, vector: Array) -> Array:
         return rotate_xy(vector, self._heading)
+
+
+def _as_in_clip(velocity: Array, mux: PromptMux) -> Array:
+    """No faster than a motion's own route goes now."""
+    if not mux.trajectory or (route := mux.trajectory.route) is None:
+        return velocity
+    places = route[round(mux.elapsed * CONTROL_RATE) :][:2, :2]
+    speed = math.dist(*places) * CONTROL_RATE if len(places) == 2 else 0.0
+    return velocity * min(speed / (math.hypot(*velocity) + 1e-9), 1.0)
 
 
 def _coming_poses(mux: PromptMux) -> Array | None:
