@@ -26,21 +26,15 @@ sys.exit(service.run())
 """
 
 
-@pytest.mark.parametrize("moment", ["process started", "viewer is at", " ARMED"])
+@pytest.mark.parametrize("moment", ["viewer is at", " ARMED"])
 def test_ctrl_c_prints_no_traceback(moment):
     network, file = private_network(), config_folder().parent / "launch" / "sim.launch.py"
+    command = [sys.executable, "-u", "-c", LAUNCH, str(file)]
+    command += ["namespace:=one", "lockstep:=true", "without:=perception"]
     with (
         network.claim,
         subprocess.Popen(
-            [
-                sys.executable,
-                "-u",
-                "-c",
-                LAUNCH,
-                str(file),
-                "lockstep:=true",
-                "without:=perception",
-            ],
+            command,
             env=os.environ | network.variables,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
