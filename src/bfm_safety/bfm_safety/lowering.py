@@ -20,7 +20,6 @@ _ARMS = {
 STAND_TIME = 1.0
 WAYPOINTS = {
     2.8: floor_pose(0.55, hip_pitch=-2.2, hip_roll=0.1, knee=2.4, ankle_pitch=-0.75, **_ARMS),
-    3.8: floor_pose(0.3, hip_pitch=-1.3, hip_roll=0.1, knee=2.7, ankle_pitch=-0.6, **_ARMS),
     5.3: floor_pose(
         0.8, hip_pitch=-2.3, hip_roll=0.18, knee=2.63, ankle_pitch=0.4, waist_pitch=0.47, **_ARMS
     ),
