@@ -133,11 +133,12 @@ class _Tokenizer:
         vocabulary = json.loads(model_file(model, "vocab.json").read_bytes())
         self._start, self._end = vocabulary["<|startoftext|>"], vocabulary["<|endoftext|>"]
         lines = model_file(model, "merges.txt").read_text("utf-8").splitlines()
-        merges = [tuple(line.split()) for line in lines if line and not line.startswith("#version")]
+        pairs = (line.split() for line in lines if line and not line.startswith("#version"))
+        merges = [(first, second) for first, second in pairs]
         tokenizer = Tokenizer(models.BPE(vocabulary, merges, end_of_word_suffix="</w>"))
         tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
         # Python 3.10's version of the library has no such step.
-        self._words = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+        self._words = getattr(tokenizer, "compile", lambda: tokenizer)()
 
     def encode(self, text: str, most: int) -> list[int]:
         plain = unicodedata.normalize("NFKD", text.lower()).encode("ascii", "ignore").decode()
