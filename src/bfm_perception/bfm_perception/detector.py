@@ -138,7 +138,7 @@ class _Tokenizer:
         tokenizer = Tokenizer(models.BPE(vocabulary, merges, end_of_word_suffix="</w>"))
         tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
         # Python 3.10's version of the library has no such step.
-        self._words = getattr(tokenizer, "compile", lambda: tokenizer)()
+        self._words: Any = getattr(tokenizer, "compile", lambda: tokenizer)()
 
     def encode(self, text: str, most: int) -> list[int]:
         plain = unicodedata.normalize("NFKD", text.lower()).encode("ascii", "ignore").decode()

@@ -6,6 +6,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Embeddings:
             plain = json.loads(words.read_bytes()) | {"padding": None, "truncation": None}
             tokenizer = Tokenizer.from_str(json.dumps(plain))
             # Python 3.10's version of the library has no such step.
-            self._tokenizer = getattr(tokenizer, "compile", lambda: tokenizer)()
+            self._tokenizer: Any = getattr(tokenizer, "compile", lambda: tokenizer)()
             self._graph = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
             self._identity = self._embed(["a robot waves"]).round(2).tobytes()
         except Exception as error:  # neither library's errors share a narrower base
