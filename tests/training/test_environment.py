@@ -140,8 +140,8 @@ def test_the_teacher_on_a_device_answers_as_its_graph_does(shared_data):
     np.testing.assert_allclose(ours, both / 2, atol=1e-3)
     teacher = CorrectedTeacher(path, env.device)
     with nothing_waits_for_the_device():
-        labels = teacher.labels(env)
-    torch.testing.assert_close(labels, teacher.labels(env))
+        labels = teacher.labels(env, env.state.q)
+    torch.testing.assert_close(labels, teacher.labels(env, 0 * labels))
 
 
 def test_on_the_stairs_heights_are_above_the_steps_and_the_scan_sees_them():
@@ -157,6 +157,19 @@ def test_on_the_stairs_heights_are_above_the_steps_and_the_scan_sees_them():
     heights = world.heights((state.qpos[:, :2] + farthest).double().numpy())
     seen = state.height_scan[:, 20] + state.ground_level
     assert np.mean(np.abs(seen.numpy() - heights) < 1e-4) > 0.9 and state.height_scan.max() > 0.1
+
+
+def test_walkers_learn_where_they_fail_on_the_course_and_the_others_stay_off_it():
+    env = start(find_task("terrain"), count=24, physics_steps=2)
+    command, untried = env.command, env.command.success
+    with nothing_waits_for_the_device():
+        run(env, 1)
+    scans = env.observe("policy")[:, -42:]
+    assert command.blind.any() and scans.any(dim=1).equal(~command.blind)
+    run(env, 150)
+    far = env.state.qpos[:, 0] < -20
+    assert far.equal(~command.walkers) and not env.state.height_scan[far].any()
+    assert (command.success < untried).any()
 
 
 def test_a_robot_that_walks_into_the_box_touches_and_moves_it():

@@ -97,6 +97,33 @@ def test_a_robot_moves_as_the_one_in_evaluation_does(delay_steps):
     np.testing.assert_allclose(robots.state.qpos[0], single.qpos, atol=1e-5)
 
 
+def test_a_delay_of_40_ms_is_two_steps():
+    prompt, late = (Robots(1, randomisation=replace(EXACT, delay_steps=(n, n))) for n in (0, 8))
+    steps = tensors(*np.random.default_rng(0).normal(robot.STAND_POSE, 0.02, (6, 1, 29)))
+    for now, earlier in zip(steps, [prompt.targets, prompt.targets, *steps], strict=False):
+        late.step(now)
+        prompt.step(earlier)
+    torch.testing.assert_close(late.state.qpos, prompt.state.qpos, atol=1e-4, rtol=0)
+
+
+def test_a_crooked_imu_turns_both_of_its_readings_alike():
+    robots = Robots(200, randomisation=replace(EXACT, imu_error=0.08))
+    robots.push(robots.all_env_ids, torch.zeros(200), spin=1.0)
+    quat, gyro, _, _ = robots.sense().on_host()
+    assert 0.07 < rotations.tilt(quat).max() < 0.08 * 2**0.5 + 1e-4
+    np.testing.assert_allclose(rotations.rotate(quat, gyro), robots.state.qvel[:, 3:6], atol=0.015)
+
+
+def test_a_load_in_the_hands_makes_the_arms_sag():
+    def sag(**ranges):
+        robots = Robots(4, randomisation=replace(EXACT, bodies=4, **ranges))
+        for _ in range(15):
+            robots.step(robots.targets)
+        return (robots.state.q - robots.targets)[:, robot.ARMS].abs().mean()
+
+    assert sag(hand_load=2.0, hand_load_share=1.0) > 1.5 * sag()
+
+
 def test_sensor_noise_has_the_size_of_evaluations():
     robots = Robots(2000, randomisation=replace(EXACT, noise=(1, 1)))
     state, rng = robots.state, np.random.default_rng(0)

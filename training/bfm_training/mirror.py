@@ -9,6 +9,7 @@ from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES, Layout
 from bfm_core.model.observation import FRAME
 from bfm_core.robot.joints import MIRROR_SIGN, MIRROR_SOURCE
+from bfm_core.world import SCAN_POINTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,7 @@ SPIN = Mirror.signs(-1, 1, -1)
 VELOCITY = Mirror.signs(1, -1, -1)  # forward, left, yaw rate
 CLOCK = Mirror.signs(-1, -1)  # the other foot leads half a turn later
 JOINTS = Mirror(MIRROR_SOURCE, MIRROR_SIGN.astype(np.float32))
+SCAN = Mirror.pair(*[1] * (len(SCAN_POINTS) // 2))
 
 _BY_TERM = {
     "height": SCALAR,

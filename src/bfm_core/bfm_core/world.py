@@ -18,6 +18,7 @@ Vector = tuple[float, float, float]
 # frame. The left row comes first, and the right row mirrors it.
 SCAN_POINTS = np.array([(x, y) for y in (0.12, -0.12) for x in np.linspace(-0.2, 0.8, 21)])
 _FIELD, _CELL = 12.0, 0.2  # m: half the width of the bumps' field, and between its heights
+_FOOTING = 0.1  # m
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 
 
@@ -45,9 +46,11 @@ class Shape:
     def quat(self) -> Array:
         return rotations.from_rpy(np.array(self.rpy, float))
 
-    @property
-    def corners(self) -> Array:
-        return self.position + rotations.rotate(self.quat, _CORNERS * self.size)
+    @cached_property
+    def footprint(self) -> Array:
+        """The corners (2, 2) of the rectangle along x and y that holds it."""
+        corners = self.position + rotations.rotate(self.quat, _CORNERS * self.size)
+        return np.stack([corners.min(axis=0), corners.max(axis=0)])[:, :2]
 
     def top(self, points: Array) -> Array:
         """The height of a box above points (N, 2), or -inf beside it."""
@@ -127,17 +130,19 @@ class World:
 
             cells = (flat.T[::-1] + _FIELD) / _CELL
             heights += self.bumps * map_coordinates(self._bump_heights, cells, order=1)
+        lowest, highest = flat.min(axis=0), flat.max(axis=0)
         for shape in self.terrain:
-            corners = shape.corners[:, :2]
-            near = ((corners.min(axis=0) <= flat) & (flat <= corners.max(axis=0))).all(axis=1)
-            heights[near] = np.maximum(heights[near], shape.top(flat[near]))
+            low, high = shape.footprint
+            if (low <= highest).all() and (lowest <= high).all():
+                near = ((low <= flat) & (flat <= high)).all(axis=1)
+                heights[near] = np.maximum(heights[near], shape.top(flat[near]))
         return heights.reshape(points.shape[:-1])
 
     @property
     def bounds(self) -> Array:
         """The corners (2, 2) of the rectangle outside which there is only the floor."""
         field = np.array([[-1.0, -1.0], [1.0, 1.0]]) * _FIELD * bool(self.bumps)
-        points = np.vstack([field, *(shape.corners[:, :2] for shape in self.terrain)])
+        points = np.vstack([field, *(shape.footprint for shape in self.terrain)])
         return np.stack([points.min(axis=0), points.max(axis=0)])
 
     @cached_property
@@ -157,15 +162,22 @@ def _add_geom(body: mujoco.MjsBody, shape: Shape, friction: float) -> mujoco.Mjs
 
 
 def staircase(
-    rise: float, tread: float = 0.3, steps: int = 4, start: tuple[float, float] = (1.0, 0.0)
+    rise: float,
+    tread: float = 0.3,
+    steps: int = 4,
+    start: tuple[float, float] = (1.0, 0.0),
+    width: float = 3.0,
 ) -> tuple[Shape, ...]:
-    """Up along x from `start`, over a landing of 1 m, and down again. It is 3 m wide."""
+    """Up along x from `start`, over a landing of 1 m, and down again.
+
+    Each step reaches below the floor: a toe would jam in the seam between stacked boxes.
+    """
     length, (x, y) = 2 * (steps - 1) * tread + 1.0, start
     return tuple(
         Shape(
             f"step_{step + 1}_at_{x:.2f}_{y:.2f}".replace(".", "p").replace("-", "m"),
-            (length - 2 * step * tread, 3.0, rise),
-            (x + length / 2, y, (step + 0.5) * rise),
+            (length - 2 * step * tread, width, (step + 1) * rise + _FOOTING),
+            (x + length / 2, y, ((step + 1) * rise - _FOOTING) / 2),
         )
         for step in range(steps)
     )

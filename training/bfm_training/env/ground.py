@@ -10,6 +10,7 @@ from bfm_core.world import World
 from bfm_training.sim.tables import as_tensor
 
 _CELL = 0.01  # m; under a sole's radius, so that a toe at a riser is still over the lower step
+_STRIP = 50  # cells
 
 
 class Ground:
@@ -24,7 +25,9 @@ class Ground:
         (self._x, self._y), far = (world.bounds + self._cell * np.array([[-1.5], [2]])).tolist()
         axes = np.arange(self._x, far[0], self._cell), np.arange(self._y, far[1], self._cell)
         points = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
-        self._map = as_tensor(world.heights(points) - self._slope * points[..., 0], device)
+        # A strip meets few of the shapes.
+        strips = map(world.heights, np.array_split(points, len(axes[1]) // _STRIP + 1, axis=1))
+        self._map = as_tensor(np.hstack([*strips]) - self._slope * points[..., 0], device)
 
     def heights(self, x: Tensor, y: Tensor) -> Tensor:
         """Of the terrain, at the nearest cell."""

@@ -17,7 +17,7 @@ from bfm_training.sim.shapes import shaped_spec
 
 _DRY_FRICTION = robot.per_joint(0.6, hip=1.6, hip_roll=2.4, knee=2.4, ankle=1.2, waist=1.2)  # N m
 _JOINTS = slice(6, robot.QVEL_SIZE)
-Delay = Annotated[Whole, Field(le=SUBSTEPS)]
+Delay = Annotated[Whole, Field(le=2 * SUBSTEPS)]
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,15 @@ class Randomisation:
     friction: Range = (0.4, 1.25)
     link_mass: Factors = (0.93, 1.07)
     payload: Annotated[tuple[Number, Number], RISING] = (-1.0, 3.5)  # kg on the torso
+    hand_load: Amount = 0.0  # kg, at most, in each hand
+    hand_load_share: Share = 0.3  # of the bodies
     torso_shift: Amount = 0.02  # m, of its centre of mass along each axis
     gains: Range = (0.9, 1.1)  # factor on each kp and kd
     joint_friction_share: Share = 0.25  # of the bodies, which have dry friction in their joints
     joint_offset: Amount = 0.015  # rad, of each encoder's zero
     delay_steps: Annotated[tuple[Delay, Delay], RISING] = (0, SUBSTEPS)  # of 5 ms, both included
+    long_delay_share: Share = 0.0  # of the episodes, in which it is 20 ms more, up to 40 ms
+    imu_error: Amount = 0.0  # rad by which the IMU is mounted askew, about each level axis
     noise: Range = (0.0, 1.2)  # factor on the standard sensor noise
     girth: Factors = (0.85, 1.15)  # on each collider's radius, soles apart
     sole_width: Factors = (0.95, 1.35)
@@ -92,5 +96,8 @@ def _random_body(
     if rng.random() < ranges.joint_friction_share:
         model.dof_frictionloss[_JOINTS] = _DRY_FRICTION * rng.uniform(0.1, 1.0)
         model.dof_damping[_JOINTS] = 0.1 * model.dof_frictionloss[_JOINTS]
+    if ranges.hand_load and rng.random() < ranges.hand_load_share:
+        loads = ranges.hand_load * np.minimum(rng.uniform(0, 1.3, 2), 1)
+        mjcf.load_hands(model, loads)
     mujoco.mj_setConst(model, mujoco.MjData(model))
     return model

@@ -25,6 +25,7 @@ from bfm_training.sim.tables import KD, KP, TORQUE_LIMIT, Table, as_array, as_te
 _TARGET_LOWER, _TARGET_UPPER = Table(limiter.TARGET_LOWER), Table(limiter.TARGET_UPPER)
 _NOISE_SIZES = (3, 3, robot.NUM_JOINTS, robot.NUM_JOINTS)
 _NOISE = Table(np.repeat([TILT_NOISE, GYRO_NOISE, ANGLE_NOISE, SPEED_NOISE], _NOISE_SIZES))
+_LEVEL = Table([1.0, 1.0, 0.0])
 _USUAL_MASS = 34.0  # kg
 _ABSURD = 1e10  # NaN is not below it either
 _TRAINING = Randomisation()
@@ -61,7 +62,7 @@ class Robots(Saveable):
 
     saved = (
         *("rng", "targets", "target_change", "torque", "steps_since_push"),
-        *("offsets", "_delays", "_noise", "_read_q", "_read_dq"),
+        *("offsets", "_delays", "_noise", "_mounting", "_read_q", "_read_dq"),
     )
 
     def __init__(
@@ -93,6 +94,7 @@ class Robots(Saveable):
         self.offsets = self._read_q = self._read_dq = per_joint
         self._delays = self.steps_since_push = torch.zeros_like(self.all_env_ids)
         self._noise = torch.zeros(count, device=device)
+        self._mounting = torch.zeros(count, 3, device=device)
         qpos = as_tensor(np.r_[robot.stand_qpos(), world.object_qpos.ravel()], device)
         qvel = qpos.new_zeros(count, bodies[0].nv)
         self.state = self.initial = State(qpos.repeat(count, 1), qvel, self.ground)
@@ -120,10 +122,15 @@ class Robots(Saveable):
         )
         offsets = ranges.joint_offset * rng.uniform(-1, 1, count, robot.NUM_JOINTS)
         read_q = qpos[:, 7 : robot.QPOS_SIZE] + offsets
+        delays = rng.integers(ranges.delay_steps[0], ranges.delay_steps[1] + 1, count)
+        delays += SUBSTEPS * rng.chance(ranges.long_delay_share, count)
+        askew = rng.uniform(-1, 1, count, 3) * rng.uniform(0, 2, count, 1).clamp(max=1)
         ids.assign(
             self,
             offsets=offsets,
-            _delays=rng.integers(ranges.delay_steps[0], ranges.delay_steps[1] + 1, count),
+            target_change=0.0,
+            _mounting=ranges.imu_error * askew * _LEVEL.on(self.device),
+            _delays=delays.clamp(max=2 * SUBSTEPS),
             _noise=rng.uniform(*ranges.noise, count),
             _read_q=read_q,
             _read_dq=qvel[:, 6 : robot.QVEL_SIZE],
@@ -137,20 +144,21 @@ class Robots(Saveable):
         tilt, gyro, q, dq = noise.split(_NOISE_SIZES, dim=1)
         exact = self.sense_exactly()
         self._read_q, self._read_dq = exact.q + q, exact.dq + dq
-        quat = quaternions.multiply(exact.quat, quaternions.from_rotvec(tilt))
+        quat = quaternions.multiply(exact.quat, quaternions.from_rotvec(self._mounting + tilt))
+        gyro = gyro + torch.linalg.cross(exact.gyro, self._mounting)
         return Sensors(quat, exact.gyro + gyro, self._read_q, self._read_dq)
 
     def sense_exactly(self) -> Sensors:
-        """Readings without noise, though the encoders' zeros are still off."""
+        """Readings without noise or a crooked IMU, though the encoders' zeros are still off."""
         state = self.state
         return Sensors(state.qpos[:, 3:7], state.qvel[:, 3:6], state.q + self.offsets, state.dq)
 
     def step(self, targets: Tensor) -> None:
         """Advances 20 ms toward targets (N, 29), given as the encoders would read them."""
         limited = limit_targets(targets.detach(), self._read_q, self._read_dq)
-        arrived = torch.arange(SUBSTEPS, device=self.device) >= self._delays[:, None]
-        commands = torch.where(arrived[..., None], limited[:, None], self.targets[:, None])
-        commands -= self.offsets[:, None]
+        late = (self._delays[:, None] - torch.arange(SUBSTEPS, device=self.device))[..., None]
+        commands = torch.where(late > 0, self.targets[:, None], limited[:, None])
+        commands -= self.offsets[:, None] + (late > SUBSTEPS) * self.target_change[:, None]
         self.targets, self.target_change = limited, limited - self.targets
         qpos, qvel = self.simulator.step(self.state.all_qpos, self.state.all_qvel, commands)
         # A robot whose physics blows up stands afresh, and spoils no batch.

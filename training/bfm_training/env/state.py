@@ -119,6 +119,11 @@ class State:
         """(N, 2), left and right."""
         return self.collider_heights[:, _SOLES.on(self.device)].amin(dim=-1)
 
+    @property
+    def toes(self) -> Tensor:
+        """(N, 2, 3): the front of each sole."""
+        return self._collider_ends[_SOLES.on(self.device), 1].mean(dim=1).movedim(-1, 0)
+
     @cached_property
     def touching(self) -> Tensor:
         """(N, 30): which bodies are on the ground."""
@@ -146,11 +151,15 @@ class State:
     @cached_property
     def height_scan(self) -> Tensor:
         """(N, 42): the terrain at SCAN_POINTS, above `ground_level`."""
+        return self.scan_from(self.qpos[:, :2])
+
+    def scan_from(self, places: Tensor) -> Tensor:
+        """The height scan of robots that believe they are at `places` (N, 2)."""
         if not self._terrain:
             return self.qpos.new_zeros(len(self.qpos), len(SCAN_POINTS))
         (ahead, left), angle = _SCAN.on(self.device), self.heading[:, None]
-        x = self.qpos[:, :1] + angle.cos() * ahead - angle.sin() * left
-        y = self.qpos[:, 1:2] + angle.sin() * ahead + angle.cos() * left
+        x = places[:, :1] + angle.cos() * ahead - angle.sin() * left
+        y = places[:, 1:] + angle.sin() * ahead + angle.cos() * left
         return self._terrain.heights(x, y) - self.ground_level[:, None]
 
     @property

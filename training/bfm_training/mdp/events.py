@@ -43,8 +43,16 @@ def move_to_spawn(
     env: VecEnv, qpos: Tensor, qvel: Tensor, *, scatter: Amount = 0.0, askew: Amount = 0.0
 ) -> None:
     """To one of the world's spawns, within `scatter` m and `askew` rad of it."""
+    chosen = env.rng.integers(0, len(env.robots.ground.spawns), len(qpos))
+    place(env, qpos, qvel, chosen, scatter, askew)
+
+
+def place(
+    env: VecEnv, qpos: Tensor, qvel: Tensor, chosen: Tensor, scatter: float, askew: float
+) -> None:
+    """As `move_to_spawn`, given the index (K,) of each robot's."""
     ground, rng, count = env.robots.ground, env.rng, len(qpos)
-    spawns = ground.spawns[rng.integers(0, len(ground.spawns), count)]
+    spawns = ground.spawns[chosen]
     turn = spawns[:, 2] + rng.uniform(-askew, askew, count) - quaternions.twist(qpos[:, 3:7])
     qpos[:, :2] = spawns[:, :2] + rng.uniform(-scatter, scatter, count, 2)
     qpos[:, 2] += ground.heights(qpos[:, 0], qpos[:, 1])

@@ -24,10 +24,10 @@ def last_readings(env: VecEnv) -> Tensor:
     return first.where(env.history.fresh[:, None], env.history.frames[:, 0, : first.shape[1]])
 
 
-def height_scan(env: VecEnv, *, noise: Amount = 0.015) -> Tensor:
-    """In m. `noise` is on each point, and again on the whole scan."""
+def height_scan(env: VecEnv, *, noise: Amount = 0.015, scale: Amount = 1.0) -> Tensor:
+    """In m, times `scale`. `noise` is on each point, and again on the whole scan."""
     scan = env.state.height_scan
-    return scan + noise * (env.rng.normal(*scan.shape) + env.rng.normal(env.count, 1))
+    return scale * (scan + noise * (env.rng.normal(*scan.shape) + env.rng.normal(env.count, 1)))
 
 
 def object_positions(env: VecEnv, *, noise: Amount = 0.015) -> Tensor:

@@ -103,6 +103,10 @@ class PromptCommand(TrackingCommand):
         self.sampler.set_pool("all", usable)
         self.sampler.set_pool("entries", entries)
         self.sampler.set_pool("steady", entries & (kind != Kind.MOTION))
+        self.prepare()
+
+    def prepare(self) -> None:
+        """For a task's own pools and state."""
 
     def usable(self) -> Tensor:
         """Which of the library's frames may be prompted. A task may narrow it."""
@@ -121,7 +125,13 @@ class PromptCommand(TrackingCommand):
     def resting(self) -> Tensor:
         """Which robots hold a pose that is on one leg, or in which they will not be pushed."""
         left_sole = self.library.features[self.frames, SOLE_HEIGHTS.start]
-        return (self._calm | (left_sole > RAISED_FOOT)) & (self.kind == Kind.POSE)
+        posed = (self.kind == Kind.POSE) & self.on_level_ground
+        return (self._calm | (left_sole > RAISED_FOOT)) & posed
+
+    @property
+    def on_level_ground(self) -> Tensor:
+        """Only these robots get up, rest, or have a teacher."""
+        return self.frames >= 0
 
     @property
     def privileged_obs(self) -> Tensor:
@@ -177,7 +187,7 @@ class PromptCommand(TrackingCommand):
         # Some of the robots that fell or sit are told to stand, from wherever they are.
         rising = due & ~over & ~switching & (kind == Kind.POSE)
         rising |= terminated & self.rng.chance(_RISING_SHARE, self.env.count)
-        rising &= self._get_ups.available
+        rising &= self.on_level_ground & self._get_ups.available
         astray &= kind == Kind.GET_UP
         rising |= astray & ended & ~truncated
         switching &= ~rising
@@ -192,7 +202,7 @@ class PromptCommand(TrackingCommand):
 
     def reset(self, ids: EnvIds) -> tuple[Tensor, Tensor]:
         rng, count, library = self.rng, ids.count, self.library
-        frames = self.sampler.sample(count, rng)
+        frames = self._drawn(ids, self.sampler.sample(count, rng))
         (qpos, qvel), kind = self.states(frames), library.kind[frames]
         lying = (kind == Kind.GET_UP) & rng.chance(_LYING_SHARE, count)
         sprawls = rng.integers(0, _SPRAWLS, count)
@@ -210,6 +220,10 @@ class PromptCommand(TrackingCommand):
         settling = self._prompt_steps - self._prompt_steps_left <= _SETTLING_STEPS
         return 1 + 100.0 * settling, 1 + 0.2 * settling
 
+    def _drawn(self, ids: EnvIds, frames: Tensor) -> Tensor:
+        """The frames that some robots are to go to. A task may give them others."""
+        return frames
+
     def _jump(self, ids: EnvIds, frames: Tensor) -> None:
         ids.assign(self, frames=frames, _fading=frames, share=1.0, _final_share=1.0)
 
@@ -225,7 +239,7 @@ class PromptCommand(TrackingCommand):
         ids.assign(
             self,
             _fading=ids.take(torch.where(self.share > 0.5, self.frames, self._fading)),
-            frames=frames.masked_fill(kind == Kind.GET_UP, STAND),
+            frames=self._drawn(ids, frames.masked_fill(kind == Kind.GET_UP, STAND)),
             share=0.0,
             _final_share=rng.uniform(0.1, 0.9, count).masked_fill(~mixing, 1.0),
             _fade_steps=rng.integers(*_FADE_STEPS, count).clamp(min=1),

@@ -13,6 +13,7 @@ TASKS = Registry(
         "prompts": f"{__name__}.prompts:PROMPTS",
         "rough-prompts": f"{__name__}.prompts:ROUGH_PROMPTS",
         "stairs": f"{__name__}.stairs:STAIRS",
+        "terrain": f"{__name__}.terrain:TERRAIN",
         "box": f"{__name__}.box:BOX",
         "tracking": f"{__name__}.tracking:TRACKING",
         "unsupervised": f"{__name__}.unsupervised:UNSUPERVISED",

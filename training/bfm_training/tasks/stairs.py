@@ -2,18 +2,16 @@
 
 from dataclasses import replace
 
-from bfm_core.world import SCAN_POINTS, World, staircase
+from bfm_core.world import World, staircase
+from bfm_training import mirror
 from bfm_training.env.task import ObservationTerm, RewardTerm, TermCfg
 from bfm_training.mdp import events, observations, rewards
 from bfm_training.mdp.prompts import WalkCommand
-from bfm_training.mirror import Mirror
 from bfm_training.tasks.prompts import PROMPTS
 
 _RISES = (0.04, 0.07, 0.10, 0.14, 0.18)  # m; each has a staircase, side by side
 _APART = 3.0  # m
-_SCAN = ObservationTerm(
-    observations.height_scan, Mirror.pair(*[1] * (len(SCAN_POINTS) // 2)), std=0.15
-)
+_SCAN = ObservationTerm(observations.height_scan, mirror.SCAN, std=0.15)
 _LANES = [_APART * lane for lane in range(len(_RISES))]
 # The reference walks on a level floor, so its legs and feet say little here.
 _KEPT = ("upper_body", "posture", "steadiness", "mean_velocity", "mean_yaw_rate", "contact")
@@ -33,7 +31,8 @@ STAIRS = replace(
     observations=PROMPTS.observations
     | {
         "policy": PROMPTS.observations["policy"] | {"height_scan": _SCAN},
-        "critic": PROMPTS.observations["critic"] | {"height_scan": _SCAN.replace(noise=0.0)},
+        "critic": PROMPTS.observations["critic"]
+        | {"height_scan": _SCAN.replace(noise=0.0, scale=8.0)},
     },
     rewards={name: PROMPTS.rewards[name] for name in (*_KEPT, "action_rate", "torque", "slip")}
     | {"trunk_contact": RewardTerm(rewards.trunk_contact, -0.5)},

@@ -11,6 +11,7 @@ from bfm_core.robot.urdf import Link
 
 FLOOR_FRICTION = 0.8
 MESH_GROUP, COLLIDER_GROUP = 2, 3
+_PALM = np.array([0.1, 0.0, 0.0])  # m from the wrist
 _PLAY = 1e-4  # rad, of a joint that is absent or locked
 
 
@@ -60,6 +61,14 @@ def set_gains(model: mujoco.MjModel, kp: Array, kd: Array) -> None:
     model.actuator_gainprm[:, 0] = kp
     model.actuator_biasprm[:, 1] = -kp
     model.actuator_biasprm[:, 2] = -kd
+
+
+def load_hands(model: mujoco.MjModel, loads: Array) -> None:
+    """Fixes a point mass, in kg, in the left palm and in the right. `mj_setConst` must follow."""
+    for side, load in zip(("left", "right"), loads, strict=True):
+        hand = model.body(f"{side}_wrist_yaw_link")
+        hand.mass += load
+        hand.ipos += load / hand.mass * (_PALM - hand.ipos)
 
 
 def _add_floor(spec: mujoco.MjSpec) -> None:

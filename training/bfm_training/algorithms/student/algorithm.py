@@ -116,7 +116,8 @@ class Student(Algorithm[Config]):
             seen = {"policy": env.observe("policy"), "latent": env.observe("latent")}
             seen["outputs"], cadence = actor(seen["policy"], seen["latent"])
             seen |= {"kind": env.command.kind, "exploring": ~env.command.resting}
-            seen |= {"label": self.teacher.labels(env)} if self.teacher else {}
+            if self.teacher:  # a label that is the policy's own answer teaches nothing
+                seen["label"] = self.teacher.labels(env, seen["outputs"])
             seen["action"] = self.choose_action(seen, steps_done)
             return (seen["action"], cadence[:, 0]), seen
 

@@ -9,6 +9,7 @@ from bfm_core import robot
 from bfm_training.algorithms.ppo import Gaussian, Ppo, PpoConfig
 from bfm_training.algorithms.student.algorithm import Student, imitation_losses
 from bfm_training.algorithms.student.config import StudentConfig
+from bfm_training.bounds import Positive
 from bfm_training.env.task import TaskCfg
 from bfm_training.networks.actor import ACTION_SCALE
 from bfm_training.networks.critic import Critic
@@ -32,6 +33,7 @@ _PPO = PpoConfig(epochs=1, discount=0.98, clip=0.4, target_kl=0.08, max_lr=1e-3,
 @dataclass(frozen=True, kw_only=True)
 class RefineConfig(StudentConfig):
     ppo: PpoConfig = _PPO
+    exploration: Positive = 1.0  # a factor on the noise of the actions
     task: TaskCfg = field(default_factory=lambda: ROUGH_PROMPTS)
 
     def check(self) -> None:
@@ -55,7 +57,7 @@ class Refine(Student[RefineConfig]):
         self.optimiser = Soap(actor.parameters(), 2e-5, dist=dist)
         self.critic_optimiser = Soap(self.critic.to(dist.device).parameters(), 0.0, dist=dist)
         self._ppo = Ppo(config.ppo, self.critic, self.optimiser, self.critic_optimiser, dist)
-        std = as_tensor(_EXPLORATION, dist.device)
+        std = as_tensor(config.exploration * _EXPLORATION, dist.device)
         self._policy = Gaussian(lambda batch: actor(batch["policy"], batch["latent"])[0], std)
 
     def choose_action(self, seen: Rollout, steps_done: int) -> Tensor:

@@ -77,17 +77,18 @@ class CorrectedTeacher:
     def __init__(self, path: Path, device: torch.device) -> None:
         self._teacher = load_tracker(path).to(device) if path.is_dir() else WbcTracker(path, device)
 
-    def labels(self, env: VecEnv) -> Tensor:
-        """The joint targets that each robot should be given now."""
+    def labels(self, env: VecEnv, untaught: Tensor) -> Tensor:
+        """The joint targets that each robot should be given now, or else its row of `untaught`."""
         robots, command, (quat, gyro, q, dq) = env.robots, env.command, env.robots.sense_exactly()
         frame = torch.cat([gyro, quaternions.gravity(quat), q, dq, robots.targets], dim=1)
         one_leg, two_legs = _poses_by_feet(env)
         if isinstance(self._teacher, WbcTracker):
-            targets = self._teacher(frame, _corrected_cue(env, q, one_leg))
+            cue = _corrected_cue(env, q, one_leg)
         else:
-            ahead = [command.features(steps) for steps in self._teacher.ahead]
-            targets = self._teacher(frame, torch.cat(ahead, dim=1))
-        if ids := EnvIds(one_leg | two_legs):
+            cue = torch.cat([command.features(steps) for steps in self._teacher.ahead], dim=1)
+        taught = EnvIds(command.on_level_ground)
+        targets = taught.put(untaught, self._teacher(taught.take(frame), taught.take(cue)))
+        if ids := EnvIds((one_leg | two_legs) & taught.mask):
             state = State(ids.take(env.state.qpos), ids.take(env.state.qvel), robots.ground)
             single, poses = ids.take(one_leg), command.library.qpos[ids.take(command.frames)]
             support = Support(state, ids.take(robots.masses), ids.take(robots.centres), single)
@@ -98,7 +99,7 @@ class CorrectedTeacher:
             )
             balancing = posture + support.offsets(points, loads) + ids.take(robots.offsets)
             targets = ids.put(targets, ids.take(targets).lerp(balancing, trust[:, None]))
-        return limit_targets(targets, q, dq)
+        return limit_targets(targets, q, dq).where(taught.mask[:, None], untaught)
 
 
 def _corrected_cue(env: VecEnv, q: Tensor, one_leg: Tensor) -> Tensor:
