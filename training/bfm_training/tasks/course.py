@@ -36,7 +36,7 @@ def _ramps(angle: float, y: float) -> Lane:
 
 
 def _rubble(height: float, y: float) -> Lane:
-    rng, stones = np.random.default_rng(round(y)), []
+    rng, stones = np.random.default_rng(round(y)), list[Shape]()
     for row, column in product(range(6), range(-2, 3)):
         x, left = 1.3 * _STONE * (np.array([row + 0.5, column]) + rng.uniform(-0.3, 0.3, 2))
         centre = x, y + left, height * rng.uniform(0.3, 1) - _SLAB / 2
@@ -52,8 +52,8 @@ _GENTLE: list[Callable[[float], Lane]] = [
     partial(_rubble, 0.055),
 ]
 _RISES, _TREADS = np.linspace(0.05, 0.19, 12).tolist(), (0.26, 0.33, 0.29, 0.36) * 3
-_STEEP = [partial(_stairs, *step, _STEPS) for step in zip(_RISES, _TREADS, strict=True)]
-_LANES = {y: lane(y) for index, lane in enumerate([*_GENTLE, *_STEEP]) for y in [APART * index]}
+_ALL = _GENTLE + [partial(_stairs, *step, _STEPS) for step in zip(_RISES, _TREADS, strict=True)]
+_LANES = {APART * index: lane(APART * index) for index, lane in enumerate(_ALL)}
 
 GENTLE_UP_TO = APART * (len(_GENTLE) - 0.5)  # m along y
 LEVEL_GROUND = -40.0  # m along x; no episode that starts here reaches the course

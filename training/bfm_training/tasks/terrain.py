@@ -87,8 +87,8 @@ class TerrainCommand(PromptCommand):
 
     def _drawn(self, ids: EnvIds, frames: Tensor) -> Tensor:
         luck = self.rng.uniform(0, 1, ids.count)
-        pools = (self.sampler.sample(ids.count, self.rng, pool) for pool in ("any way", "forward"))
-        walks = torch.where(luck < _STOP_SHARE + _ANY_WAY_SHARE, *pools)
+        any_way, on = (self.sampler.sample(ids.count, self.rng, p) for p in ("any way", "forward"))
+        walks = torch.where(luck < _STOP_SHARE + _ANY_WAY_SHARE, any_way, on)
         return walks.masked_fill(luck < _STOP_SHARE, STAND).where(ids.take(self.walkers), frames)
 
 
