@@ -61,8 +61,9 @@ def infer(model: BankedModel, reward: str | RewardFunction) -> Inference:
     """
     search = BankSearch(model, reward)
     z, best, name = search.latent(), float(search.returns.max()), search.name
+    unjudged = Inference(z, best, f"{name} cannot be judged: this model falls even in the stand")
     if not can_stand(model):
-        return Inference(z, best, f"{name} cannot be judged: this model falls even in the stand")
+        return unjudged
     # What the robot would earn for nothing, and so the zero of the scale.
     standing = search.pay(robot.stand_qpos()[None], np.zeros((1, robot.QVEL_SIZE)))[0]
     least = min(float(standing), float(np.median(search.returns)))
@@ -78,6 +79,8 @@ def infer(model: BankedModel, reward: str | RewardFunction) -> Inference:
     if fault and (stays := search.latent_in_place()) is not None:
         z, earnings = stays, earnings_of(model, stays, search.pay)
         fault = wandering(earnings)
+    if earnings.failure and earnings_of(model, model.stand, search.pay).failure:
+        return unjudged
     if fault := earnings.failure or fault:
         raise InputError(f"{name} is refused: in simulation the robot {fault}. {_ADVICE}")
     if (share := 1 - (best - earnings.earned) / span) < _LEAST_SHARE:

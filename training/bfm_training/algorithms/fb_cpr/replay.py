@@ -45,7 +45,8 @@ class TransitionBuffer:
         oldest, device = max(self.steps - length, 0), self._rows.device
         step = torch.randint(oldest + 1, self.steps - 1, (count,), device=device)
         robot = torch.randint(robots, (count,), device=device)
-        step -= self._rows[step % length, robot, -1].long()  # from a last step to the one before
+        is_last = self._rows[step % length, robot, -1] > 0
+        step -= is_last.long()
         now, later = (
             self._rows[row % length, robot].float().split(self._widths, dim=1)
             for row in (step, step + 1)
