@@ -123,13 +123,15 @@ class Robots(Saveable):
         offsets = ranges.joint_offset * rng.uniform(-1, 1, count, robot.NUM_JOINTS)
         read_q = qpos[:, 7 : robot.QPOS_SIZE] + offsets
         delays = rng.integers(ranges.delay_steps[0], ranges.delay_steps[1] + 1, count)
-        delays += SUBSTEPS * rng.chance(ranges.long_delay_share, count)
-        askew = rng.uniform(-1, 1, count, 3) * rng.uniform(0, 2, count, 1).clamp(max=1)
+        if ranges.long_delay_share:
+            delays += SUBSTEPS * rng.chance(ranges.long_delay_share, count)
+        if ranges.imu_error:
+            askew = rng.uniform(-1, 1, count, 3) * rng.uniform(0, 2, count, 1).clamp(max=1)
+            ids.assign(self, _mounting=ranges.imu_error * askew * _LEVEL.on(self.device))
         ids.assign(
             self,
             offsets=offsets,
             target_change=0.0,
-            _mounting=ranges.imu_error * askew * _LEVEL.on(self.device),
             _delays=delays.clamp(max=2 * SUBSTEPS),
             _noise=rng.uniform(*ranges.noise, count),
             _read_q=read_q,
