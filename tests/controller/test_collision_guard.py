@@ -10,6 +10,7 @@ from bfm_controller.obstacles import Obstacles
 from bfm_core import Motion, robot
 from bfm_core.surroundings import HEIGHT_STEP, OccupancyMap
 from bfm_eval.inprocess.autonomy import AutonomousStack
+from bfm_eval.intent.episodes import episode
 from bfm_eval.intent.hazards import scene_with
 from bfm_ros.lifecycle import Outcome
 
@@ -51,6 +52,12 @@ def assert_stops_short(stack, goal, cause):
 def test_a_walk_stops_short_and_says_why(facing, hazard, seed, text, cause):
     with facing(hazard, seed) as stack:
         assert_stops_short(stack, stack.say(text), cause)
+
+
+def test_raised_arms_have_room_to_come_down_before_a_wall(model, graphics):
+    record = episode(model, "walk", "", "wall", seed=718396632)
+    assert "hands up" in record["task"] and not record["hit"]
+    assert "blocked: an obstacle" in record["outcome"]
 
 
 def test_a_prompt_that_cannot_be_slowed_is_ended(facing):

@@ -58,6 +58,7 @@ class CollisionGuard:
         self._bump: Bump | None = None
         self._is_barred = False  # the way that it bumped
         self._held, self._held_for, self._last_asked = "", 0.0, -math.inf
+        self._slowed = ""
 
     @property
     def map_age(self) -> float:
@@ -90,6 +91,7 @@ class CollisionGuard:
         self._last_asked, self.is_moving = self._odometry.clock.now, True
         direction = self._to_odom(velocity[:2] / speed)
         allowed, reason = min(self._allowed_speed(direction), self._careful_speed(direction))
+        self._slowed = reason if allowed < min(speed, CAREFUL) else ""
         if allowed >= speed:
             return velocity
         if allowed < (3 * CREEP if self._held_for else CREEP):  # so that its sway does not free it
@@ -180,7 +182,7 @@ class CollisionGuard:
         self._bump, self._is_barred = Bump(direction, pose.position[:2]), True
         self._last_asked = state.time
         self._progress.reset()
-        return _UNSEEN
+        return (self._slowed if is_limited else "") or _UNSEEN  # it may not walk that slowly
 
     def _in_way_of_limbs(self, poses: Array | None) -> str:
         if poses is None or not (self._pose and self._obstacles) or self._steps % _EVERY:

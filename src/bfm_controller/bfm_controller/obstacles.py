@@ -13,6 +13,7 @@ from bfm_core.surroundings import DROP_OFF, FREE, HEIGHT_STEP, OccupancyMap
 FRONT, SIDE = 0.38, 0.26  # m of floor that walking needs ahead of the pelvis, and beside it
 PASSING, TALL = 1.0, 0.5  # m to the side, and high
 HAND_RADIUS = 0.07  # m
+RAISED, SWING_HEIGHT, ARM_REACH = 1.1, 0.8, 0.65  # m above the floor, twice, and from the pelvis
 MARGIN, MARGIN_PER_METRE = 0.07, 0.12  # m around a previewed limb, and more as the robot travels
 DROP_OFF_HEIGHT = 0.4  # m; a hand may pass over one, and a leg may not
 _MOST_SPARE = 0.6  # m; a preview that leaves more in doubt does not say where the robot will be
@@ -43,6 +44,9 @@ class Obstacles:
         axes = np.array([direction, [-direction[1], direction[0]]]).T
         shapes = [(pelvis, FRONT, SIDE, 0.0)]
         shapes += [(hand, 2 * HAND_RADIUS, HAND_RADIUS, hand[2] - HAND_RADIUS) for hand in hands]
+        for hand in hands[hands[:, 2] > RAISED]:  # it swings out as it comes down after the walk
+            front = max(ARM_REACH - (hand - pelvis)[:2] @ direction, 2 * HAND_RADIUS)
+            shapes.append((hand, front, HAND_RADIUS, SWING_HEIGHT))
         hits = []
         for centre, front, side, lowest in shapes:
             ahead, aside = ((self._places - centre[:2]) @ axes).T
