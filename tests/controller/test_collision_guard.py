@@ -7,7 +7,7 @@ import pytest
 
 from bfm_controller.latent_trajectory import Request
 from bfm_controller.obstacles import Obstacles
-from bfm_core import Motion, robot
+from bfm_core import Motion, robot, rotations
 from bfm_core.surroundings import HEIGHT_STEP, OccupancyMap
 from bfm_eval.inprocess.autonomy import AutonomousStack
 from bfm_eval.intent.episodes import episode
@@ -91,6 +91,20 @@ def test_nothing_blocks_a_motion_on_an_empty_floor(model, graphics, shared_data,
     with closing(AutonomousStack(model, 0)) as stack:
         goal = stack.prompt(Request("motion", qpos=motion.qpos, fps=motion.fps))
         assert stack.finish(goal).error_code == Outcome.NONE
+
+
+def test_a_turn_that_also_makes_up_for_a_little_drift_is_not_judged_by_its_travel(model):
+    stack = AutonomousStack(model, 0, camera=False)
+    stack.relay = lambda reading: (reading[0], reading[1] * [0, 0, 1], reading[2], 0 * reading[3])
+
+    def northward():
+        heading = rotations.twist(stack.odometry.quat)
+        stack.stream("cmd_vel", rotations.rotate_xy(np.array([0.2, 0.0, 0.9]), -heading))
+        statuses.add(stack.controller.guard.status)
+
+    statuses, stack.each_period = set(), northward
+    stack.run(4.0)
+    assert statuses == {""}
 
 
 def test_it_can_be_turned_off(facing):

@@ -26,7 +26,7 @@ SMOOTHING = 0.4  # s over which the velocity that a latent asks for is averaged
 STILL_SPEED = 0.15  # m/s of that, below which a prompt stays where it is
 HORIZON = 1.8  # s of a preview that must be clear
 HELD_TIME = 1.0  # s for which a walk may be held back, and may yet turn away, before it fails
-TURNING = 0.3  # rad/s
+TURNING, TURNING_TRAVEL = 0.3, 0.32  # rad/s; and m/s, below which a turn is on the spot
 OLDEST_MAP, LOST_MAP = 1.0, 5.0  # s after which the robot waits for a new one, and gives that up
 BLIND_TRAVEL = 0.8  # m that a prompt which cannot pause may go meanwhile
 PAUSE, AWAY = 0.5, 0.5  # s without a command, or m from the place, after which it may try again
@@ -169,7 +169,10 @@ class CollisionGuard:
 
     def _stalled(self, state: ControlState, mux: PromptMux, wanted: Array, is_limited: bool) -> str:
         pose, trajectory = self._pose, mux.trajectory
-        if not pose or state.control != Control.COMMANDED or tilt_of(state.quat) > _UPRIGHT_TILT:
+        is_up = state.control == Control.COMMANDED and tilt_of(state.quat) <= _UPRIGHT_TILT
+        # A robot that turns on the spot hardly heeds a small velocity on top of that.
+        is_turning = abs(mux.velocity[2]) > TURNING and math.hypot(*wanted) < TURNING_TRAVEL
+        if not pose or not is_up or is_turning:
             self._progress.reset()
             return ""
         is_overlaid = bool(trajectory and trajectory.steered and trajectory.latents[-1].any())
