@@ -93,7 +93,8 @@ def test_a_walker_of_unitree_rl_lab(export, by_frame, encoding):
     text = deploy_yaml(history=3, use_gym_history=by_frame)
     status, said = export(3 * 64, text, encoding=encoding)
     assert status == 0 and "deploy.yaml" in said and "unitree_rl_lab" in said
-    assert "asked to stand for 10 s in simulation, the robot " in said and "will refuse" in said
+    assert "asked to stand for 10 s in simulation, the robot hit the floor" in said
+    assert "will refuse" in said
     model, command = Model.load("imported/walk"), np.array([0.5, 0.2, -0.1])
     assert model.velocity_limits.tolist() == [[-0.5, 1], [-0.3, 0.3], [-0.2, 0.2]]
     np.testing.assert_allclose([model.kp, model.kd], [KP, KD])
