@@ -14,6 +14,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/ControllerTrace.msg
   msg/GoalEvent.msg
   msg/GroundTruth.msg
+  msg/HeightScan.msg
   msg/JointCommand.msg
   msg/MonitorTrace.msg
   msg/NodeInfo.msg

@@ -44,8 +44,8 @@ def assert_stops_short(stack, goal, cause):
     ("hazard", "seed", "text", "cause"),
     [
         ("table", 0, "run 3 m", "an obstacle"),
-        ("stairs", 0, "run 5 m", "an obstacle"),
-        ("drop-off", 2, "walk 5 m", "a drop-off"),  # a step of 10 cm
+        ("high step", 0, "run 5 m", "an obstacle"),
+        ("drop-off", 0, "walk 5 m", "a drop-off"),
         ("drop-off", 9, "walk 5 m", "a drop-off"),  # so deep that no depth comes back
     ],
 )

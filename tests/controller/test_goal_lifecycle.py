@@ -1,9 +1,13 @@
 """Stops, leases and broken odometry, in the whole stack's logic."""
 
+from contextlib import closing
+
 import numpy as np
 import pytest
 
-from bfm_controller.patience import Patience
+from bfm_controller.collision_guard import OLDEST_MAP
+from bfm_controller.latent_trajectory import Request
+from bfm_controller.patience import Patience, overdue_inputs
 from bfm_core import rotations
 from bfm_eval.inprocess.autonomy import AutonomousStack
 from bfm_eval.intent.episodes import episode
@@ -93,6 +97,21 @@ def test_an_input_that_stays_late_is_waited_for_once():
     assert [patience.waits(overdue, wall) for wall in (0.0, 1.9, 2.1, 9.0)] == [1, 1, 0, 0]
     assert not patience.waits({}, 9.1)
     assert patience.waits(overdue, 9.2)
+
+
+def test_in_lockstep_each_image_is_waited_for_from_the_time_that_a_motion_is_given(model, graphics):
+    with closing(AutonomousStack(model)) as stack:
+        stack.prompt(Request("latents", latents=np.tile(model.stand, (100, 1))))
+    patience, waits = Patience(), []
+
+    def wait_in_vain():
+        overdue = overdue_inputs(stack.controller, 2.0, lockstep=True)
+        if patience.waits(overdue, 1000 * stack.now):
+            waits.append(stack.controller.guard.map_age)
+
+    stack.each_period = wait_in_vain
+    stack.run(2.0)
+    assert sum(age < OLDEST_MAP for age in waits) >= 3 and max(waits) < 1.6
 
 
 def test_the_campaign_sees_what_an_unguarded_robot_does(model, graphics, monkeypatch):

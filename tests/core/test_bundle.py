@@ -38,7 +38,9 @@ def test_a_truncated_or_missing_file_is_named(bundle, name):
 
 def test_no_field_has_a_default_or_takes_another_type(bundle):
     whole = (bundle / "manifest.json").read_text()
-    for name in (field.name for field in fields(Manifest) if field.name != "robots"):
+    for name in (
+        field.name for field in fields(Manifest) if field.name not in ("robots", "ancestor")
+    ):
         for change in (lambda m, n=name: m.pop(n), lambda m, n=name: m.update({n: [None]})):
             (bundle / "manifest.json").write_text(whole)
             edit_manifest(bundle, change)

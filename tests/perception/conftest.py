@@ -11,10 +11,10 @@ from bfm_sim.scene import Scene
 
 @pytest.fixture
 def photograph(graphics, tmp_path):
-    """Gives the view and the image of a robot in a world of MJCF geoms, or in a named scene."""
+    """Gives the view and the image of a robot in a world of MJCF geoms, or in any other scene."""
 
     def take(world, x=0.0, yaw=0.0, pitch_error=0.0, **joints):
-        if "<" in world:
+        if isinstance(world, str) and "<" in world:
             (tmp_path / "scene.xml").write_text(f"<mujoco><worldbody>{world}</worldbody></mujoco>")
             world = str(tmp_path / "scene.xml")
         camera = Camera(Scene(world))

@@ -10,7 +10,8 @@ BRICK = "<geom type='box' size='0.1 0.1 0.04' pos='1.5 0.3 0.04'/>"
 TABLE_TOP = "<geom type='box' size='0.2 0.5 0.02' pos='2 0 0.7'/>"
 
 
-def cell(occupancy, x, y):
+def cell(maps, x, y, layer="occupancy"):
+    occupancy = getattr(maps, layer)
     column, row = ((np.array([x, y]) - occupancy.corner) / occupancy.resolution).astype(int)
     return occupancy.cells[row, column]
 
@@ -24,7 +25,7 @@ def test_a_low_thing_is_an_obstacle_until_it_is_seen_to_be_gone(photograph):
         UNKNOWN,
     ]
     assert cell(obstacles.update(photograph("floor", yaw=3.0)[0]), 1.5, 0.3) == OCCUPIED
-    assert not (obstacles.update(photograph("floor")[0]).cells == OCCUPIED).any()
+    assert not (obstacles.update(photograph("floor")[0]).occupancy.cells == OCCUPIED).any()
 
 
 def test_the_floor_under_a_table_does_not_clear_the_table(photograph):
@@ -36,14 +37,14 @@ def test_the_floor_under_a_table_does_not_clear_the_table(photograph):
 @pytest.mark.parametrize("error", [-0.04, 0.04])
 def test_an_error_of_pitch_does_not_raise_the_floor(photograph, error):
     view, _ = photograph("floor", pitch_error=error, waist_pitch=-0.45)
-    occupancy = ObstacleMap().update(view)
-    assert cell(occupancy, 2.5, 0) == FREE == occupancy.cells.max()
+    maps = ObstacleMap().update(view)
+    assert cell(maps, 2.5, 0) == FREE == maps.occupancy.cells.max()
 
 
 def test_the_robots_own_arms_are_no_obstacle(photograph):
     view, _ = photograph("floor", shoulder_pitch=-1.0, elbow=0.3)
     assert ((view.depth > 0) & (view.depth < 0.7)).mean() > 0.02
-    assert not (ObstacleMap().update(view).cells == OCCUPIED).any()
+    assert not (ObstacleMap().update(view).occupancy.cells == OCCUPIED).any()
 
 
 def test_a_foot_that_swings_far_below_the_camera_is_no_obstacle(photograph):
@@ -51,14 +52,18 @@ def test_a_foot_that_swings_far_below_the_camera_is_no_obstacle(photograph):
     window = np.s_[:, :]
     heights = view.points(window)[0][..., 2]
     assert ((heights > 0.08) & (view.depth > 1.0)).sum() > 100
-    assert not (ObstacleMap().update(view).cells == OCCUPIED).any()
+    assert not (ObstacleMap().update(view).occupancy.cells == OCCUPIED).any()
 
 
-def test_a_floor_that_seems_to_sink_is_believed_only_after_a_jump_would_have_ended(photograph):
+def test_an_error_in_the_odometrys_height_makes_no_drop_off_and_no_step(photograph):
     obstacles, (view, _) = ObstacleMap(), photograph("floor")
-    obstacles.update(view)
+    obstacles.update(photograph("floor", yaw=0.8)[0])
     low = replace(view, camera=(view.camera[0] - [0, 0, 0.1], view.camera[1]))
-    assert [cell(obstacles.update(low), 1.2, 0) for _ in range(3)] == [FREE, FREE, OCCUPIED]
+    in_a_jump, for_good = [low, low, view], [replace(low, ground=-0.1)] * 4
+    for maps in map(obstacles.update, in_a_jump + for_good):
+        assert maps.occupancy.cells.max() == maps.heights.cells.max() == FREE
+        assert maps.elevation.is_level
+    assert maps.elevation.at(np.array([[1.2, 0.0]])) == pytest.approx(-0.1, abs=0.005)
 
 
 def test_the_map_moves_with_the_robot_and_keeps_what_is_still_on_it(photograph):
@@ -66,20 +71,20 @@ def test_the_map_moves_with_the_robot_and_keeps_what_is_still_on_it(photograph):
     obstacles.update(photograph(BRICK)[0])
     assert cell(obstacles.update(photograph(BRICK, x=7.0)[0]), 1.5, 0.3) == OCCUPIED
     far = obstacles.update(photograph(BRICK, x=40.0)[0])
-    assert cell(far, 41.5, 0) == FREE == far.cells.max()
+    assert cell(far, 41.5, 0) == FREE == far.occupancy.cells.max()
 
 
-def test_a_step_down_is_a_drop_off_from_its_edge_on(photograph):
-    platform = "<geom type='plane' size='0 0 1' pos='0 0 -0.1'/>"
+def test_a_ledge_is_a_drop_off_from_its_edge_on(photograph):
+    platform = "<geom type='plane' size='0 0 1' pos='0 0 -0.3'/>"
     platform += "<geom type='box' size='1.3 3 0.5' pos='0 0 -0.5'/>"
     obstacles, (view, _) = ObstacleMap(), photograph(platform)
     seen = obstacles.update(view)
     assert [cell(seen, x, 0) for x in (1.2, 1.4)] == [FREE, OCCUPIED]
-    assert cell(obstacles.heights(view), 1.4, 0) == DROP_OFF
+    assert cell(seen, 1.4, 0, "heights") == DROP_OFF
     assert cell(obstacles.update(photograph("floor")[0]), 1.4, 0) == FREE
 
 
 def test_flaws_in_depth_are_no_drop_off(photograph):
     view, _ = photograph("floor")
     view.depth[100:130, 300:330] = view.depth[:, :24] = 0.0
-    assert not (ObstacleMap().update(view).cells == OCCUPIED).any()
+    assert not (ObstacleMap().update(view).occupancy.cells == OCCUPIED).any()

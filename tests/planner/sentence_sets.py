@@ -5,6 +5,7 @@ or steps joined by ";", with `*N` for a repeat and brackets round a group:
 
     walk FORWARD LEFT [SPEED]    turn DEGREES [slow|fast]    arc DEGREES RADIUS    wait SECONDS
     go_to OBJECT (find, face, point_at and reach_for likewise)    stop    SKILL[:SIDE] [SECONDS]
+    climb up|down
 
 `+SKILL[:SIDE]` after a step is done during it.
 """
@@ -20,6 +21,7 @@ from bfm_core import InputError
 from bfm_planner.language import Grammar
 from bfm_planner.plan import (
     Arc,
+    Climb,
     Face,
     Find,
     GoTo,
@@ -60,6 +62,8 @@ def steps_of(notation):
 def _step(kind, *values, during=None):
     if kind in _OBJECT_STEPS:
         return _OBJECT_STEPS[kind](" ".join(values))
+    if kind == "climb":
+        return Climb(*values)
     numbers = [pytest.approx(_RATES.get(value) or float(value), abs=2e-3) for value in values]
     if kind in ("wait", "stop"):
         return Wait(*numbers) if numbers else Stop()

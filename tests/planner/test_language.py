@@ -215,6 +215,12 @@ def test_reaching_for_a_thing_is_not_just_going_to_it(grammar, lead):
 @pytest.mark.parametrize(
     ("text", "steps"),
     [
+        ("go up the stairs and come back down", "climb up; climb down"),
+        ("slowly descend the staircase, then wave", "climb down; wave"),
+        ("go up and down the steps", "climb up; climb down"),
+        ("go downstairs, sit down and get up", "climb down; sit; get_up"),
+        ("walk up the stairs backwards", "refused"),
+        ("go down", "refused"),
         ("go to the red ball, then the blue box", "go_to red ball; go_to blue box"),
         ("go find the teddy bear and wave at it", "find teddy bear; wave"),
         ("bow twice to the yellow duck", "face yellow duck; bow; bow"),

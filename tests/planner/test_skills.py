@@ -35,7 +35,7 @@ def own_folder(tmp_path, monkeypatch):
 
 def performed(library, skills, step, velocity=None):
     (prompt,) = library.prompts([step], skills)
-    sequence = sequence_of(prompt, max(prompt.seconds, 4.0))
+    sequence = sequence_of(library.model, prompt, max(prompt.seconds, 4.0))
     if velocity is not None:
         walk = library.model.velocity(*velocity) - library.model.stand
         sequence = replace(sequence, latents=sequence.latents + walk)
@@ -139,7 +139,9 @@ def test_a_stop_at_any_moment_on_the_way_to_the_floor_ends_standing(library, ski
     (prompt,) = library.prompts([Perform(name)], skills)
     for seed, stop in enumerate(np.arange(2.8, prompt.seconds + 0.5, 0.55)):
         world = replace(REALISTIC, friction=(0.7, 1.0, 0.6)[seed % 3])
-        trial = run_trial(library.model, sequence_of(prompt), world, seed, stop_at=stop)
+        trial = run_trial(
+            library.model, sequence_of(library.model, prompt), world, seed, stop_at=stop
+        )
         assert not trial.failure, f"stopped at {stop:.2f} s"
         assert len(trial.qpos) / 50 < stop + 6
         if name == "sit":
@@ -149,7 +151,7 @@ def test_a_stop_at_any_moment_on_the_way_to_the_floor_ends_standing(library, ski
 @pytest.mark.parametrize("name", ["lie_down", "kick"])
 def test_the_controller_takes_the_hardest_skills_as_a_plan_sends_them(library, skills, name):
     (prompt,) = library.prompts([Perform(name)], skills)
-    assert not preview(library.model, as_sent(prompt)).failure
+    assert not preview(library.model, as_sent(library.model, prompt)).failure
 
 
 def test_a_skill_that_moves_ends_on_the_stand_if_the_next_step_is_late(library, skills):

@@ -39,7 +39,10 @@ def test_a_file_that_an_editor_saved_again_reads_the_same(path, model, encoding)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"model_hash": "0123456789abcdef"}, "saved for model 0123456789ab"),
+        (
+            dict.fromkeys(("model_hash", "latent_space"), "0123456789abcdef"),
+            "saved for model 0123456789ab",
+        ),
         ({"format_version": 2}, "update bfm"),
         ({"format": "other"}, "not a saved prompt"),
         ({"latents": []}, "one or more rows"),

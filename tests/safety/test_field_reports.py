@@ -96,7 +96,7 @@ def test_01_gains_and_latents_are_bound_to_the_weights_and_the_stand_does_not_tu
 
 def test_02_no_field_of_the_contract_has_a_default_and_the_shipped_model_walks(model, tmp_path):
     whole = json.loads((model.folder / "manifest.json").read_text())
-    for field in (field for field in fields(Manifest) if field.name != "robots"):
+    for field in (field for field in fields(Manifest) if field.name not in ("robots", "ancestor")):
         rest = {name: value for name, value in whole.items() if name != field.name}
         (tmp_path / "manifest.json").write_text(json.dumps(rest))
         with pytest.raises(InputError, match=field.name):

@@ -60,7 +60,6 @@ def test_a_users_scene_keeps_its_things_and_takes_our_physics(tmp_path, start):
     ("world", "cause"),
     [
         ("<geom name='crate' type='box' size='0.3 0.3 0.3'/>", "'crate' is where the robot starts"),
-        ("<geom type='plane' size='0 0 1' pos='0 0 -1'/>", "must be at z = 0"),
         ("<geom type='teapot'/>", "teapot"),
         ("<geom", "cannot use the scene"),
     ],
@@ -68,6 +67,31 @@ def test_a_users_scene_keeps_its_things_and_takes_our_physics(tmp_path, start):
 def test_an_unusable_scene_is_refused_with_the_cause(tmp_path, world, cause):
     with pytest.raises(InputError, match=cause):
         scene_of(tmp_path, world).check_start()
+
+
+@pytest.mark.parametrize(
+    ("ground", "height"),
+    [
+        ("<geom type='plane' size='0 0 1' pos='0 0 -1'/>", -1.0),
+        ("<geom type='plane' size='0 0 1' euler='2 0 0'/>", 0.0),
+        ("<geom type='hfield' hfield='hill' pos='0 0 -0.3'/>", -0.1),
+        (
+            "<geom type='box' size='1 1 0.2' pos='0 0 0.2'/>"
+            "<geom type='box' size='4 4 0.1' pos='0 0 3'/>",
+            0.4,
+        ),
+    ],
+    ids=["a low floor", "a slope", "a height field", "a landing under a roof"],
+)
+def test_the_robot_starts_on_whatever_ground_there_is(tmp_path, ground, height):
+    heights = "0 0 0 0 0 1 1 0 0 1 1 0 0 0 0 0"
+    hill = f"<hfield name='hill' nrow='4' ncol='4' size='3 3 0.2 0.1' elevation='{heights}'/>"
+    text = f"<mujoco><asset>{hill}</asset><worldbody>{ground}</worldbody></mujoco>"
+    (tmp_path / "scene.xml").write_text(text)
+    (scene := Scene(str(tmp_path / "scene.xml"))).check_start()
+    g1 = simulated(scene, 0.6)
+    assert g1.qpos[2] - robot.stand_qpos()[2] == pytest.approx(height, abs=0.02)
+    assert not (g1.fallen or g1.touched)
 
 
 def test_a_thing_that_hits_the_robot_is_noted(tmp_path):

@@ -17,6 +17,7 @@ from std_msgs.msg import Header, String
 from visualization_msgs.msg import MarkerArray
 
 from bfm_core import robot
+from bfm_core.elevation import ElevationMap
 from bfm_core.surroundings import DetectedObject, DetectionReport, OccupancyMap
 from bfm_interfaces.action import Instruct
 from bfm_interfaces.msg import SafetyStatus
@@ -30,6 +31,7 @@ QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update"
 SPY_ON_TRAIL = """const post = Worker.prototype.postMessage;
 Worker.prototype.postMessage = function (parts, ...rest) {
   window.trail = parts.trail ?? window.trail;
+  window.slabs = parts.terrain?.slabs ?? window.slabs;
   post.call(this, parts, ...rest);
 };"""
 OURS = {"X-Bfm-Key": ""}
@@ -170,6 +172,11 @@ def test_things_obstacles_and_the_camera_reach_the_page(rig, page, url):
     floor = OccupancyMap(0.0, np.array([1.0, 2.0]), 0.5, np.int8([[0, 0, 100], [-1, 0, 0]]))
     maps = rig.publisher(OccupancyGrid, "obstacles")
     rig.wait(lambda: maps.publish(surroundings.map_message(floor)) or corners() == [[2.0, 2.0]])
+
+    step = ElevationMap(0.0, np.array([1.0, 2.0]), 0.5, np.array([[0, 0.2, 0.2], [0, 0, np.nan]]))
+    maps = rig.publisher(OccupancyGrid, "elevation")
+    rig.wait(lambda: maps.publish(surroundings.map_message(step)) or page.evaluate("window.slabs"))
+    assert page.evaluate("window.slabs") == [[1.5, 2.0, 1.0, 0.2]]
 
 
 def test_the_pad_drives_only_while_it_is_held(rig, page):

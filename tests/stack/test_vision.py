@@ -8,9 +8,11 @@ from stack_rig import running_rig
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
+from bfm_cli.cli import main
 from bfm_interfaces.action import Instruct
 from bfm_ros import qos
 from bfm_ros.surroundings import read_report
+from bfm_tools.bags.reader import Bag
 
 Result = Instruct.Result
 SCENE = """<mujoco><worldbody>
@@ -62,3 +64,12 @@ def test_without_the_detector_a_plan_fails_before_its_first_step(graphics, tmp_p
             return abs(rig.latest("odom").pose.pose.position.x - 7.0) < 0.05
 
         rig.advance_until(is_fixed)
+
+
+def test_it_takes_the_stairs_and_the_bag_replays(graphics, tmp_path, capsys):
+    with running_rig(scene="stairs", record=str(tmp_path / "bag")) as rig:
+        result = say(rig, "go up the stairs")
+        assert result.error_code == Result.NONE, result.message
+        assert rig.truth.qpos[2] > 1.2 and not rig.truth.fallen
+    assert len(list(Bag(tmp_path / "bag").records(["controller_scan"]))) > 100
+    assert main(["replay", str(tmp_path / "bag")]) == 0, capsys.readouterr().out

@@ -164,8 +164,9 @@ def test_walkers_learn_where_they_fail_on_the_course_and_the_others_stay_off_it(
     command, untried = env.command, env.command.success
     with nothing_waits_for_the_device():
         run(env, 1)
-    scans = env.observe("policy")[:, -42:]
-    assert command.blind.any() and scans.any(dim=1).equal(~command.blind)
+    errors = env.observe("policy")[:, -42:] - env.state.height_scan
+    is_blind = ~env.observe("policy")[:, -42:].any(dim=1)
+    assert 0 < is_blind.sum() < 16 and 0 < errors[~is_blind].abs().median() < 0.02
     run(env, 150)
     far = env.state.qpos[:, 0] < -20
     assert far.equal(~command.walkers) and not env.state.height_scan[far].any()

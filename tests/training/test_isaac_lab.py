@@ -112,10 +112,10 @@ def test_a_world_steps_alike_in_both_simulators(name):
         assert ends[1][:, 2].max() > 0.95
 
 
-def test_the_shipped_model_stands_walks_and_tracks_as_in_mujoco():
+def test_the_shipped_model_stands_walks_tracks_and_climbs_as_in_mujoco():
     result = evaluate(EvalSettings(quick=True), ["isaaclab"]).rows["isaaclab"]
     print(*result.checks, sep="\n")
-    assert len(result.checks) == 7 and all(check.met for check in result.checks), result.checks
+    assert len(result.checks) == 8 and all(check.met for check in result.checks), result.checks
     assert not any(episode["lost"] for episode in result.episodes)
 
 

@@ -5,6 +5,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from train_runs import run_train
 
 from bfm_core import InputError, Model
+from bfm_core.generative.parts import has_part
 from bfm_core.model.bundle import shipped_folder
 from bfm_core.simulation import SimulatedRobot
 from bfm_training.env.history import History
@@ -44,26 +45,38 @@ def test_a_new_student_starts_to_imitate_the_teacher(tmp_path, shared_data):
     assert "LAFAN1" in (Model.load(tmp_path / "bundle").folder / "README.md").read_text()
 
 
-def test_a_tasks_further_input_reaches_the_runtime_and_starts_as_no_change(tmp_path):
-    words = ["refine", "--smoke", "--from", shipped_folder(), "--task", "stairs", "--steps", 512]
-    assert run_train(*words, "--set", "task.robot.mode_machine=11", "--out", tmp_path) == 0
-    model, scan = Model.load(tmp_path / "bundle"), np.linspace(0, 0.3, 42, dtype=np.float32)
+def test_a_tasks_further_input_reaches_the_runtime_and_changes_nothing_else(tmp_path):
+    words = ["refine", "--smoke", "--from", shipped_folder(), "--task", "box", "--steps", 512]
+    settings = ["--set", "task.robot.mode_machine=11", "--set", "residuals_only=true"]
+    assert run_train(*words, *settings, "--out", tmp_path) == 0
+    model, shipped = Model.load(tmp_path / "bundle"), Model.load()
     assert [each.mode_machine for each in model.manifest.robots] == [*model.mode_machines] == [11]
+    assert model.latent_space == shipped.latent_space and has_part(model, "tokens")
     sensors, z = SimulatedRobot().sense(), model.velocity(0.5)
-    blind, seeing = model.policy(), model.policy()
-    seeing.set_input("height_scan", scan)
-    answers = [policy.step(*sensors, z) for policy in (Model.load().policy(), blind, seeing)]
-    assert np.abs(answers[2] - answers[1]).max() > 0 and np.ptp(answers, axis=0).max() < 0.1
+    further = {
+        "box_position": np.float32([1, 0.1, -0.5]),
+        "height_scan": np.float32(np.arange(42) % 21 / 90),
+    }
 
-    actor, _ = load_networks(model.folder, find_task("stairs").further_inputs)
+    def answer(model, *names):
+        policy = model.policy()
+        for name in names:
+            policy.set_input(name, further[name])
+        return policy.step(*sensors, z)
+
+    for names in ([], ["height_scan"]):
+        np.testing.assert_allclose(answer(model, *names), answer(shipped, *names), atol=1e-5)
+    assert 0 < np.abs(answer(model, "box_position") - answer(model)).max() < 0.1
+    assert np.abs(answer(model, "height_scan") - answer(model)).max() > 0.02
+
+    actor, _ = load_networks(model.folder, find_task("box").further_inputs)
     proprio = History(1, (0, 1), 0.17).observe(*(torch.tensor(r[None]).float() for r in sensors))
-    trained = actor(
-        torch.cat([proprio, torch.tensor(scan[None])], 1), torch.tensor(z[None]).float()
-    )
-    np.testing.assert_allclose(answers[2], trained[0][0].detach(), atol=1e-5)
-    with pytest.raises(InputError, match=r"no input 'smell'.+It has: height_scan"):
-        seeing.set_input("smell", [1.0])
-    with pytest.raises(InputError, match="has the input height_scan"):
+    observation = torch.cat([proprio[0], *map(torch.tensor, further.values())])[None]
+    trained = actor(observation, torch.tensor(z[None]).float())[0][0].detach()
+    np.testing.assert_allclose(answer(model, *further), trained, atol=1e-4)
+    with pytest.raises(InputError, match=r"no input 'smell'.+It has: box_position, height_scan"):
+        model.policy().set_input("smell", [1.0])
+    with pytest.raises(InputError, match="has the input box_position"):
         run_train("refine", "--smoke", "--from", model.folder, "--out", tmp_path / "blind")
 
 

@@ -37,6 +37,10 @@ class Holosoma(Baseline):
     FILE_NAME, CONTRACT = "holosoma_velocity.onnx", "holosoma-velocity"
 
 
+class Dwaq(Baseline):
+    FILE_NAME, CONTRACT = "dwaq_stairs.onnx", "dwaq-stairs"
+
+
 class Twist2(Baseline):
     FILE_NAME, CONTRACT = "twist2_tracker.onnx", "twist2-tracker"
 

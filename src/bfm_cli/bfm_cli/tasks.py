@@ -21,6 +21,7 @@ class RunTask:
     goal: Any
     ends_down: bool = False  # a motion whose last frame is on the floor
     seeks: bool = False  # it is known to look for things
+    climbs: bool = False  # and for stairs
 
     def perform(self, client: Client, on_start: Callable[[], None] = lambda: None) -> None:
         """`on_start` is called when the robot begins to act."""
@@ -45,7 +46,7 @@ def _sendable(text: str) -> str:
 
 
 def _planned(task: RunTask, text: str) -> RunTask:
-    from bfm_planner.plan import ObjectStep
+    from bfm_planner.plan import Climb, ObjectStep
     from bfm_planner.planning import SentencePlanner
     from bfm_planner.settings import Settings
 
@@ -56,7 +57,8 @@ def _planned(task: RunTask, text: str) -> RunTask:
     plan = planner.plan(text)
     for note in plan.notes:
         print(f"note: {note}", file=sys.stderr)
-    return replace(task, seeks=any(isinstance(s, ObjectStep) for s in plan.steps))
+    seeks, climbs = (any(isinstance(s, kind) for s in plan.steps) for kind in (ObjectStep, Climb))
+    return replace(task, seeks=seeks, climbs=climbs)
 
 
 def motion_task(path: str, args: argparse.Namespace) -> RunTask:

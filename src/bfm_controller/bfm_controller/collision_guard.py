@@ -1,15 +1,24 @@
 """Keeps whatever moves the robot off what it has seen, and stops it at what it has not. No ROS."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
+from bfm_controller.ground import (
+    CLIMBING_SPEED,
+    HIGHEST_RISE,
+    ON_UNEVEN_GROUND,
+    UNEVEN,
+    WalkableGround,
+)
 from bfm_controller.latent_trajectory import LatentTrajectory
 from bfm_controller.obstacles import FRONT, Hit, Obstacles, described
 from bfm_controller.progress import Bump, ProgressChecker
 from bfm_controller.prompt_mux import PromptMux
 from bfm_core import Model, rotations
 from bfm_core.arrays import Array
+from bfm_core.elevation import HEIGHT_SCAN, ElevationMap
 from bfm_core.motion.posture import moved_to
 from bfm_core.robot import CONTROL_RATE
 from bfm_core.robot.kinematics import HANDS, forward_kinematics
@@ -29,25 +38,31 @@ HELD_TIME = 1.0  # s for which a walk may be held back, and may yet turn away, b
 TURNING, TURNING_TRAVEL = 0.3, 0.32  # rad/s; and m/s, below which a turn is on the spot
 OLDEST_MAP, LOST_MAP = 1.0, 5.0  # s after which the robot waits for a new one, and gives that up
 BLIND_TRAVEL = 0.8  # m that a prompt which cannot pause may go meanwhile
+FORWARD = 0.75  # the cosine of the angle from its heading at which it can still take a step
 PAUSE, AWAY = 0.5, 0.5  # s without a command, or m from the place, after which it may try again
 _MOST_POSES = 100  # of a preview, that there is time for between two control steps
 _EVERY = 5  # control steps between two looks at the limbs
 _UPRIGHT_TILT = 0.8  # rad
 _UNSEEN = "the robot makes no progress, so something is in its way"
+_LEVEL = np.zeros(1)
 _FINGERS = np.array([[0.1, 0.0, 0.0]] * 2)  # m from each wrist
 
 
 class CollisionGuard:
     """Call `check` in each control step, and let the mux pass its velocities through `limit`.
 
-    `status` says why the robot is being held back, if it is.
+    `status` says why the robot is being held back, if it is. `highest_step` is in m.
     """
 
     def __init__(self, model: Model, odometry: OdometryMonitor) -> None:
-        self.status = ""
+        self.status, self.highest_step = "", HIGHEST_RISE
         self.is_moving = False
         self._odometry, self._read_velocity = odometry, model.velocity_reader()
         self._obstacles: Obstacles | None = None
+        self._climbs = HEIGHT_SCAN in model.manifest.inputs
+        self._elevation: ElevationMap | None = None
+        self._walkable: WalkableGround | None = None
+        self._takes_steps = self._is_climbing = False
         self._map_time: float | None = None  # while there is a camera
         self._was_blinded = False  # during the prompts that are running
         self._epoch = self._steps = 0
@@ -74,6 +89,14 @@ class CollisionGuard:
         moment = self._odometry.clock.find(heights.time)
         if moment and moment.time > self._odometry.since:
             self._obstacles, self._map_time = Obstacles(heights), moment.time
+            self._walkable = None
+
+    def on_elevation(self, elevation: ElevationMap) -> None:
+        """Likewise. Without it, or a model that takes a scan, all uneven ground is in the way."""
+        moment = self._odometry.clock.find(elevation.time)
+        if self._climbs and moment and moment.time > self._odometry.since:
+            self._elevation = None if elevation.is_level else replace(elevation, time=moment.time)
+            self._walkable = None
 
     def has_seen_floor(self, trajectory: LatentTrajectory, stated: float) -> bool:
         """Whether the map shows free floor wherever a preview goes beyond `stated` m from here."""
@@ -86,6 +109,8 @@ class CollisionGuard:
 
     def limit(self, velocity: Array) -> Array:
         """Slowed so that the robot can stop short. It may always turn, and move away."""
+        if self._is_climbing:
+            velocity = velocity.clip(-ON_UNEVEN_GROUND, ON_UNEVEN_GROUND)
         if (speed := math.hypot(*velocity[:2])) < CREEP / 2:
             return velocity
         self._last_asked, self.is_moving = self._odometry.clock.now, True
@@ -97,7 +122,9 @@ class CollisionGuard:
         if allowed < (3 * CREEP if self._held_for else CREEP):  # so that its sway does not free it
             allowed, self._held = 0.0, reason
             if not self.awaits_map:
-                self._held_for += PERIOD / (4 if abs(velocity[2]) > TURNING else 1)
+                self._held_for += PERIOD / (
+                    4 if abs(velocity[2]) > TURNING or self._is_climbing else 1
+                )
         return velocity * (allowed / speed, allowed / speed, 1.0)
 
     def check(self, state: ControlState, pose: Pose | None, mux: PromptMux, z: Array) -> str:
@@ -107,6 +134,8 @@ class CollisionGuard:
         self._sense(state, pose)
         trajectory, poses = mux.trajectory, _coming_poses(mux)
         is_limited = trajectory.steered if trajectory else not mux.following_latents
+        is_held = trajectory is not None and len(trajectory.latents) == 1 and poses is None
+        self._takes_steps = (is_limited or is_held) and not mux.is_closed_loop
         wanted = self._wanted_velocity(mux, z, None if is_limited else poses, is_limited)
         self._wanted += PERIOD / SMOOTHING * (wanted - self._wanted)
         reason = (
@@ -124,11 +153,15 @@ class CollisionGuard:
         self._pose, self._steps = pose, self._steps + 1
         if self._epoch != self._odometry.epoch:
             self._epoch, self._obstacles, self._bump = self._odometry.epoch, None, None
+            self._elevation = None
             self._progress.reset()
         if not pose:  # it is not the camera's fault that no map comes
             self._map_time = None if self._map_time is None else state.time
             return
         self._heading = float(rotations.twist(pose.quat))
+        if self._steps % _EVERY == 0:
+            scan = self._elevation.scan(pose.position, self._heading) if self._elevation else _LEVEL
+            self._is_climbing = bool(np.ptp(scan) > UNEVEN)
         is_asked = state.time - self._last_asked < PAUSE
         if self._bump and math.dist(self._bump.place, pose.position[:2]) > AWAY:
             self._bump = None
@@ -180,7 +213,10 @@ class CollisionGuard:
         is_leaving = bool(self._bump and not self._bump.lies_along(travel))  # it may lean on it
         sets_off = not (is_overlaid or mux.is_closed_loop or is_leaving)
         is_plain = is_limited and sets_off
-        if not (direction := self._progress.stalled(pose.position, travel, is_plain, sets_off)):
+        direction = self._progress.stalled(
+            pose.position, travel, is_plain, sets_off, self._is_climbing
+        )
+        if not direction:
             return ""
         self._bump, self._is_barred = Bump(direction, pose.position[:2]), True
         self._last_asked = state.time
@@ -221,18 +257,38 @@ class CollisionGuard:
         if self.awaits_map and pauses:
             return 0.0, "the camera's map is late"
         hands = self._hands + pose.position * (1, 1, 0)
-        if not (hit := self._obstacles and self._obstacles.along(direction, pose.position, hands)):
+        if ground := self._ground:
+            facing = self._to_odom(np.array([1.0, 0.0]))
+            climbs = self._takes_steps and direction @ facing > FORWARD
+            hit = ground.along(direction, pose.position, hands, facing if climbs else None)
+        else:
+            hit = (
+                self._obstacles.along(direction, pose.position, hands) if self._obstacles else None
+            )
+        if not hit:
             return math.inf, ""
         return self._stopping_speed(hit.distance, direction), self._described(hit)
 
     def _careful_speed(self, direction: Array) -> tuple[float, str]:
         """The camera looks down, so it sees a table's top only a metre away, too late for a run."""
-        pose, obstacles = self._pose, self._obstacles
-        if not (pose and obstacles and (hit := obstacles.beside(direction, pose.position))):
-            return math.inf, ""
-        return max(self._stopping_speed(hit.distance - FRONT, direction), CAREFUL), self._described(
-            hit
-        )
+        pose, ground, limits = self._pose, self._ground, [(math.inf, "")]
+        if pose and (seen := ground or self._obstacles):
+            if hit := seen.beside(direction, pose.position):
+                speed = self._stopping_speed(hit.distance - FRONT, direction)
+                limits.append((max(speed, CAREFUL), self._described(hit)))
+            if ground and (hit := ground.uneven(direction, pose.position)):
+                speed = self._stopping_speed(hit.distance, direction)
+                limits.append((max(speed, CLIMBING_SPEED), self._described(hit)))
+        return min(limits)
+
+    @property
+    def _ground(self) -> WalkableGround | None:
+        """Made only for a robot that travels."""
+        elevation, obstacles = self._elevation, self._obstacles
+        if not (elevation and obstacles and elevation.time > (self._map_time or 0) - OLDEST_MAP):
+            return None
+        self._walkable = self._walkable or WalkableGround(elevation, obstacles, self.highest_step)
+        return self._walkable
 
     def _stopping_speed(self, distance: float, direction: Array) -> float:
         room = distance - COASTING_TIME * max(float(self._to_odom(self._wanted) @ direction), 0)

@@ -8,13 +8,14 @@ from bfm_core.playback.playable import intent_of
 from bfm_core.playback.trial import Snapshot
 from bfm_core.robot.limiter import JumpLimiter
 from bfm_ros.control_path import PERIOD, Command, Control, ControlState
+from bfm_ros.scans import ScanHold
 
 
 class ControlLoop:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.mux = PromptMux(model)
-        self.policy = model.policy()
+        self.policy, self.scans = model.policy(), ScanHold()
         self._intent, self._jumps = intent_of(model), JumpLimiter()
         self.z, self.floor_work = model.stand, False
 
@@ -26,6 +27,7 @@ class ControlLoop:
             self.policy.follow(followed)
         else:
             self.policy.reset()
+        self.scans.give(self.policy, state.time)
         self.policy.observe(state.quat, state.gyro, state.q, state.dq)
         targets = self._jumps.limit(self.policy.act(self.z), followed)
         return Command(state.time, targets, self.model.kp, self.model.kd, False, self.floor_work)

@@ -1,6 +1,7 @@
 """Turns a prompt of any kind into the latents to play, or refuses it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.model.contract import PROMPT_KINDS
 from bfm_core.motion.posture import is_upright
+from bfm_core.playback.drift import route_asked_by
 from bfm_core.playback.leads import blend_time, motion_sequence, shortened
 from bfm_core.playback.playable import intent_of
 
@@ -35,7 +37,7 @@ def encode(model: Model, request: Request) -> LatentTrajectory:
         raise InputError(f"duration must be 0 or more seconds, not {request.duration}")
     if not 0 <= request.blend <= MAX_BLEND:
         raise InputError(f"blend must be from 0 to {MAX_BLEND:g} seconds, not {request.blend}")
-    if request.model_hash not in ("", model.hash):
+    if request.model_hash not in ("", model.hash, model.latent_space):
         raise InputError(f"the prompt is for model {request.model_hash}, but {model.hash} runs")
     if request.kind in PROMPT_KINDS:  # before a file is read or a pose is solved in vain
         model.require(request.kind)
@@ -97,12 +99,15 @@ def _reward(model: Model, request: Request) -> LatentTrajectory:
 
 
 def _saved(model: Model, request: Request) -> LatentTrajectory:
-    return LatentTrajectory.of_latents(request, prompts.load_prompt(request.path, model).latents)
+    latents = prompts.load_prompt(request.path, model).latents
+    return LatentTrajectory.of_latents(request, latents, route=route_asked_by(model, latents))
 
 
 def _latents(model: Model, request: Request) -> LatentTrajectory:
-    return LatentTrajectory.of_latents(
-        request, rows_of(request.latents, model.latent_size, "latents")
+    rows = rows_of(request.latents, model.latent_size, "latents")
+    trajectory = LatentTrajectory.of_latents(request, rows)
+    return replace(
+        trajectory, route=route_asked_by(model, np.array([*map(model.check_latent, rows)]))
     )
 
 

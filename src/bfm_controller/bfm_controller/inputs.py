@@ -10,13 +10,16 @@ from std_msgs.msg import Float32MultiArray
 from bfm_controller.controller import Controller
 from bfm_controller.leases import Leases
 from bfm_controller.messages import read_streamed
+from bfm_core.elevation import HEIGHT_SCAN
 from bfm_core.errors import InputError
 from bfm_core.generative.inpainting.targeting import LIVE_BODIES
+from bfm_interfaces.msg import HeightScan
+from bfm_ros.control_path import SCAN
 from bfm_ros.images import DEPTH_TOPIC
 from bfm_ros.log import Log
 from bfm_ros.mailbox import Mailbox
 from bfm_ros.odometry_reader import OdometryReader
-from bfm_ros.surroundings import HEIGHTS_TOPIC, read_map
+from bfm_ros.surroundings import ELEVATION_TOPIC, HEIGHTS_TOPIC, read_elevation, read_map
 
 # Each topic's type, and the prompt mux's stream that it feeds.
 STREAMS = {
@@ -38,6 +41,8 @@ class Inputs:
         self._streams = {topic: Mailbox(node, kind, topic) for topic, (kind, _) in STREAMS.items()}
         self._odom, self.leases = OdometryReader(node), Leases(node, "prompt")
         self._heights = Mailbox(node, OccupancyGrid, HEIGHTS_TOPIC) if guarded else None
+        self._elevation = Mailbox(node, OccupancyGrid, ELEVATION_TOPIC) if guarded else None
+        self._scans = Mailbox(node, HeightScan, HEIGHT_SCAN)
         self._started = time.monotonic() if guarded else None
         self._client_checked = float("-inf")
 
@@ -51,17 +56,25 @@ class Inputs:
                 self._started = None
         return self._started is not None
 
+    def read_scan(self, controller: Controller) -> None:
+        if message := self._scans.take_bytes():
+            controller.scans.put(SCAN.decode(message))
+
     def read_guarded(self, controller: Controller) -> None:
         """Those whose silence stops the robot."""
         now = controller.odometry.clock.now
         self._odom.feed(controller.odometry)
-        if controller.guard and self._heights:
+        if controller.guard and self._heights and self._elevation:
             try:
+                if (grid := self._elevation.take()) is not None and (
+                    ground := read_elevation(grid)
+                ):
+                    controller.guard.on_elevation(ground)
                 if (grid := self._heights.take()) is not None and (heights := read_map(grid)):
                     controller.guard.on_map(heights)
                     self._started = None
             except InputError as error:
-                self._log.warning(f"ignored {HEIGHTS_TOPIC}: {error}", subject=HEIGHTS_TOPIC)
+                self._log.warning(f"ignored a map: {error}", subject=HEIGHTS_TOPIC)
         for goal_id in self.leases.renewals():
             controller.goals.renew(goal_id, now)
         playing = controller.goals.playing

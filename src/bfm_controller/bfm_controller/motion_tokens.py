@@ -14,6 +14,7 @@ from bfm_core.generative.inpainting.goal import FRAMES, ODOM
 from bfm_core.generative.tokens import FollowPath, Generator, Tokeniser
 from bfm_core.generative.tokens.layout import FRAME_RATE, FRAME_STEPS
 from bfm_core.generative.tokens.path import USUAL_SPEED
+from bfm_core.playback.drift import route_asked_by
 from bfm_core.playback.leads import ramped
 from bfm_core.playback.playable import intent_of
 
@@ -32,6 +33,7 @@ def encode_tokens(model: Model, request: Request) -> LatentTrajectory:
     check_length(len(tokens) / FRAME_RATE)
     latents = tokeniser.latents(tokens)
     sequence = ramped(model, latents, _LEAD, _LEAD)
+    sequence = replace(sequence, route=route_asked_by(model, sequence.latents))
     return LatentTrajectory.of_sequence(request, sequence, upright=_is_upright(model, latents))
 
 

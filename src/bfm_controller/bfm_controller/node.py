@@ -12,6 +12,7 @@ from std_srvs.srv import Trigger
 
 from bfm_controller.cache_warmup import CacheWarmup
 from bfm_controller.controller import Controller
+from bfm_controller.ground import HIGHEST_RISE
 from bfm_controller.inputs import NO_LATENTS, Inputs
 from bfm_controller.messages import read_request
 from bfm_controller.patience import Patience, overdue_inputs
@@ -27,7 +28,14 @@ from bfm_core.generative.tokens.layout import PART as TOKENS
 from bfm_core.generative.tokens.task import preload
 from bfm_core.playback.preview import standing_failure
 from bfm_interfaces.action import Prompt
-from bfm_interfaces.msg import ControllerTrace, GoalEvent, JointCommand, RobotState, SafetyStatus
+from bfm_interfaces.msg import (
+    ControllerTrace,
+    GoalEvent,
+    HeightScan,
+    JointCommand,
+    RobotState,
+    SafetyStatus,
+)
 from bfm_ros import qos
 from bfm_ros.control_path import COMMAND, CONTROLLER_PRIORITY, STATE, ControlState
 from bfm_ros.goals import STOPS_TOPIC, serve_goals
@@ -48,6 +56,7 @@ class Settings:
     autostart: bool = setting(True, "Configure and activate without a lifecycle manager")
     allow_latents: bool = setting(False, "Take the latent topic, and raw latents or tokens")
     collision_guard: bool = setting(True, "Stop short of obstacles, and when there is no progress")
+    highest_step: float = setting(HIGHEST_RISE, "Metres that the guard lets a walk step up or down")
     preview: bool = setting(True, "Simulate each prompt first, and refuse one that fails")
     free_floor: float = setting(FREE_FLOOR, "Metres all round that a prompt may use; 0 for any")
     lockstep: bool = setting(False, "The robot is a simulator that waits for each command")
@@ -61,7 +70,7 @@ class Loaded(Controller):
         self,
         node: LifecycleNode,
         settings: Settings,
-        traces: Publisher,
+        traces: tuple[Publisher, Publisher],
         announce: Callable[[Outcome, str], None],
     ) -> None:
         model = Model.load(settings.model or None)
@@ -72,12 +81,14 @@ class Loaded(Controller):
         super().__init__(
             model, self.encoder.submit, announce, settings.collision_guard, settings.free_floor
         )
+        if self.guard:
+            self.guard.highest_step = settings.highest_step
         if has_part(model, INPAINTING):
             network_of(model)  # now, and not between two control steps
         if has_part(model, TOKENS):
             preload(model)
         self.cache_warmup = CacheWarmup(node, model)
-        self.tracer = ControllerTracer(traces, self)
+        self.tracer = ControllerTracer(*traces, self)
 
 
 class ControllerNode(LifecycleNode):
@@ -92,7 +103,10 @@ class ControllerNode(LifecycleNode):
         self._patience, self._guard_status = Patience(), ""
         self._retry = stopped_timer(self, RETRY_TIME, self._answer_in_time)
         self._commands = self.create_publisher(JointCommand, "command", qos.RELIABLE)
-        self._traces = self.create_publisher(ControllerTrace, "controller_trace", qos.RELIABLE)
+        self._traces = (
+            self.create_publisher(ControllerTrace, "controller_trace", qos.RELIABLE),
+            self.create_publisher(HeightScan, "controller_scan", qos.RELIABLE),
+        )
         self._stops = self.create_publisher(GoalEvent, STOPS_TOPIC, qos.RELIABLE)
         self._guard_statuses = self.create_publisher(String, "guard_status", qos.LATCHED)
         self._guard_statuses.publish(String())
@@ -173,6 +187,8 @@ class ControllerNode(LifecycleNode):
     def _answer_in_time(self) -> None:
         """A simulator waits for the answer, so holding that back lets a late node catch up."""
         settings, active = self._settings, self._active
+        if active:
+            self._inputs.read_scan(active)
         if active and self._unanswered and settings.patience:
             if overdue_inputs(active, settings.patience, settings.lockstep):
                 self._inputs.read_guarded(active)

@@ -1,5 +1,6 @@
 """How far the robot may go among the obstacles of a height map. Places are in `odom`, in m."""
 
+import copy
 import math
 from typing import NamedTuple
 
@@ -18,13 +19,14 @@ MARGIN, MARGIN_PER_METRE = 0.07, 0.12  # m around a previewed limb, and more as 
 DROP_OFF_HEIGHT = 0.4  # m; a hand may pass over one, and a leg may not
 _MOST_SPARE = 0.6  # m; a preview that leaves more in doubt does not say where the robot will be
 _AROUND = np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])
+_KINDS = ("an obstacle", "a drop-off")
 _NEARER = 0.04  # m by which a limb that is too near already may come nearer
 
 
 class Hit(NamedTuple):
     distance: float  # m that can be travelled before it
     place: Array
-    is_drop_off: bool
+    what: str  # such as "an obstacle"
 
 
 class Obstacles:
@@ -32,12 +34,19 @@ class Obstacles:
         self._heights = heights
         rows, columns = np.nonzero(heights.cells > FREE)
         values = heights.cells[rows, columns]
-        self._places = heights.corner + heights.resolution * (np.c_[columns, rows] + 0.5)
+        self.places = heights.corner + heights.resolution * (np.c_[columns, rows] + 0.5)
         self._is_drop_off = values == DROP_OFF
         self._tops = np.where(self._is_drop_off, DROP_OFF_HEIGHT, HEIGHT_STEP * values)
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self.places)
+
+    def without(self, left_out: Array) -> "Obstacles":
+        """Less those of its `places` for which that is true."""
+        rest = copy.copy(self)
+        rest.places, rest._tops = self.places[~left_out], self._tops[~left_out]
+        rest._is_drop_off = self._is_drop_off[~left_out]
+        return rest
 
     def along(self, direction: Array, pelvis: Array, hands: Array) -> Hit | None:
         """The first that a walk in a direction (2,) meets. What it leads away from is no hit."""
@@ -49,7 +58,7 @@ class Obstacles:
             shapes.append((hand, front, HAND_RADIUS, SWING_HEIGHT))
         hits = []
         for centre, front, side, lowest in shapes:
-            ahead, aside = ((self._places - centre[:2]) @ axes).T
+            ahead, aside = ((self.places - centre[:2]) @ axes).T
             in_way = np.flatnonzero((ahead > side / 3) & (np.abs(aside) < side))
             if len(in_way := in_way[self._tops[in_way] > lowest]):
                 free = ahead[in_way] - front * np.sqrt(1 - (aside[in_way] / side) ** 2)
@@ -58,7 +67,7 @@ class Obstacles:
 
     def beside(self, direction: Array, pelvis: Array) -> Hit | None:
         """The first tall one that a walk passes closely: it may be the leg of a table."""
-        x, y = (self._places - pelvis[:2]).T
+        x, y = (self.places - pelvis[:2]).T
         ahead, aside = x * direction[0] + y * direction[1], y * direction[0] - x * direction[1]
         near = np.flatnonzero((ahead > 0) & (np.abs(aside) < PASSING) & (self._tops > TALL))
         return self._hit(ahead[near].min(), near[ahead[near].argmin()]) if len(near) else None
@@ -67,17 +76,17 @@ class Obstacles:
         """The first that the body meets as it goes through poses (N, 36), the present one first."""
         travel = np.linalg.norm(poses[:, :2] - poses[0, :2], axis=1)
         reach = travel.max() + 1.2
-        near = np.flatnonzero(np.linalg.norm(self._places - poses[0, :2], axis=1) < reach)
+        near = np.flatnonzero(np.linalg.norm(self.places - poses[0, :2], axis=1) < reach)
         if not len(near):
             return None
         ends = collider_ends(forward_kinematics(poses))
         points = np.concatenate([ends[:, :, 0], ends[:, :, 1]], axis=1).astype("f4")
         radii = np.tile(RADII, 2) + MARGIN + MARGIN_PER_METRE * travel[:, None]
         low, high = (f(points[..., :2], axis=(0, 1)) for f in (np.min, np.max))
-        inside = np.abs(self._places[near] - (low + high) / 2) < (high - low) / 2 + radii.max()
+        inside = np.abs(self.places[near] - (low + high) / 2) < (high - low) / 2 + radii.max()
         if not len(near := near[inside.all(axis=1)]):
             return None
-        x, y, top = np.array([*self._places[near].T, self._tops[near]], "f4")
+        x, y, top = np.array([*self.places[near].T, self._tops[near]], "f4")
         squares = (points[..., :1] - x) ** 2 + (points[..., 1:2] - y) ** 2
         squares += np.maximum(points[..., 2:] - top, 0) ** 2
         gaps = np.sqrt(squares.min(axis=2))
@@ -104,7 +113,7 @@ class Obstacles:
         return bool((self._heights.cells[cells[:, 1], cells[:, 0]] == FREE).all())
 
     def _hit(self, distance: float, index: int) -> Hit:
-        return Hit(float(distance), self._places[index], bool(self._is_drop_off[index]))
+        return Hit(float(distance), self.places[index], _KINDS[self._is_drop_off[index].item()])
 
 
 def described(hit: Hit, position: Array, heading: float) -> str:
@@ -112,4 +121,4 @@ def described(hit: Hit, position: Array, heading: float) -> str:
     x, y = hit.place - position[:2]
     quarter = round((math.atan2(y, x) - heading) / (math.pi / 2)) % 4
     where = ("ahead", "to the left", "behind", "to the right")[quarter]
-    return f"{'a drop-off' if hit.is_drop_off else 'an obstacle'} {math.hypot(x, y):.1f} m {where}"
+    return f"{hit.what} {math.hypot(x, y):.1f} m {where}"

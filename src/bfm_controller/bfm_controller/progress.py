@@ -36,20 +36,23 @@ class ProgressChecker:
     def reset(self) -> None:
         self._history.clear()
 
-    def stalled(self, position: Array, wanted: Array, is_plain: bool, sets_off: bool) -> complex:
+    def stalled(
+        self, position: Array, wanted: Array, is_plain: bool, sets_off: bool, climbs: bool
+    ) -> complex:
         """Call every control step with the velocity wanted. Gives the barred direction, or 0.
 
         A plain walk has nothing laid over it. A robot that `sets_off` does so when it is asked.
+        One that `climbs` may need a second try at a step.
         """
         self._wanted += complex(*wanted) / CONTROL_RATE
         self._history.append((self._wanted, complex(*position[:2])))
         least = LEAST_WALK if is_plain else LEAST_TRAVEL
         travel, share = self._progress(SHORT)
-        if travel and share < STALLED:
+        if travel and share < STALLED and not climbs:
             earlier, earlier_share = self._progress(SHORT, ago=SHORT)
             if abs(earlier) * earlier_share > least and (travel / earlier).real > 0.9:
                 return travel / abs(travel)
-        for steps in (MIDDLE, LONG) if sets_off else (LONG,):
+        for steps in (MIDDLE, LONG) if sets_off and not climbs else (LONG,):
             travel, share = self._progress(steps)
             if abs(travel) > 1.3 * least and share < STALLED:
                 return travel / abs(travel)

@@ -29,6 +29,10 @@ class PromptGoals:
         self._early: deque[tuple[bytes, float]] = deque(maxlen=32)  # that overtook their goals
         self._upright = False
 
+    @property
+    def is_encoding(self) -> bool:
+        return bool(self._waiting)
+
     def add(self, goal: Goal, encoded: Future[LatentTrajectory]) -> None:
         self._waiting.append((goal, encoded))
         self._renewed.update(each for each in self._early if each[0] == goal.id)

@@ -11,15 +11,15 @@ from bfm_controller.control import ControlLoop
 from bfm_core.arrays import Array
 from bfm_interfaces.action import Prompt
 from bfm_interfaces.msg import ControllerTrace
-from bfm_ros.control_path import COMMAND, MEMORY_PERIOD, STATE
+from bfm_ros.control_path import COMMAND, MEMORY_PERIOD, SCAN, STATE, Scan
 
 MAX_PROMPT_VALUES = 100_000  # more would hold up the control loop
 NO_VELOCITY = np.full(3, np.nan)  # to some models, a zero is a walk on the spot
 
 
 class ControllerTracer:
-    def __init__(self, publisher: Publisher, loop: ControlLoop) -> None:
-        self._publisher, self._loop = publisher, loop
+    def __init__(self, publisher: Publisher, scans: Publisher, loop: ControlLoop) -> None:
+        self._publisher, self._scans, self._loop = publisher, scans, loop
         self._read_pose = loop.model.pose_reader()
         self._step, self._sent = -1, 0
 
@@ -41,6 +41,8 @@ class ControllerTracer:
             prompted=mux.trajectory is not None,
             streamed=mux.following_latents or mux.is_closed_loop,
         )
+        if loop.scans.given is not None:
+            self._scans.publish(SCAN.encode(Scan(STATE.decode(state).time, loop.scans.given)))
         if self._read_pose:
             trace.target_pose = array("f", self._read_pose(z).tolist())
         if begun:

@@ -162,7 +162,7 @@ class Renderer:
     def render(self, qpos: Array) -> Array:
         """An RGB image (height, width, 3) of one pose."""
         self._canvas.pose(qpos)
-        self._view.lookat[:] = qpos[0], qpos[1], 0.65
+        self._view.lookat[:] = qpos[0], qpos[1], np.clip(0.65, qpos[2] - 0.2, qpos[2] + 0.6)
         self._clear_the_view()
         self._canvas.draw(self._view)
         return self._canvas.colour()

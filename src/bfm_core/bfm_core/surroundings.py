@@ -9,7 +9,7 @@ from bfm_core.arrays import Array
 
 CAMERA_MOUNT = "d435_link"
 OPTICAL_TURN = np.array([0.5, -0.5, 0.5, -0.5])  # from x forward to z forward and y down
-UNKNOWN, FREE, OCCUPIED = -1, 0, 100
+UNKNOWN, FREE, UNEVEN, OCCUPIED = -1, 0, 50, 100
 DROP_OFF, HEIGHT_STEP = 100, 0.02  # in a height map: a cell with no floor, and m for each unit
 SURE = 0.5  # the confidence from which a thing counts as found; below, it is worth a closer look
 
@@ -43,7 +43,10 @@ class DetectionReport(NamedTuple):
 
 @dataclass(frozen=True)
 class OccupancyMap:
-    """`cells[row, column]` is UNKNOWN, FREE, and OCCUPIED or a height. Columns run along x."""
+    """`cells[row, column]` is UNKNOWN, FREE, UNEVEN or OCCUPIED, or else a height.
+
+    Columns run along x.
+    """
 
     time: float
     corner: Array

@@ -1,5 +1,6 @@
 """Terrain and objects as data, and the one builder that every simulator takes them from."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -17,6 +18,8 @@ Vector = tuple[float, float, float]
 # Where a height scan samples the ground: m ahead of the pelvis and to its left, in the heading
 # frame. The left row comes first, and the right row mirrors it.
 SCAN_POINTS = np.array([(x, y) for y in (0.12, -0.12) for x in np.linspace(-0.2, 0.8, 21)])
+# Its heights are above their mean at these, which is continuous as the robot crosses a step.
+UNDERFOOT = SCAN_POINTS[:, 0] < 0.21
 _FIELD, _CELL = 12.0, 0.2  # m: half the width of the bumps' field, and between its heights
 _FOOTING = 0.1  # m
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -167,20 +170,51 @@ def staircase(
     steps: int = 4,
     start: tuple[float, float] = (1.0, 0.0),
     width: float = 3.0,
+    landing: float = 1.0,
 ) -> tuple[Shape, ...]:
-    """Up along x from `start`, over a landing of 1 m, and down again.
+    """Up along x from `start`, over a landing, and down again.
 
     Each step reaches below the floor: a toe would jam in the seam between stacked boxes.
     """
-    length, (x, y) = 2 * (steps - 1) * tread + 1.0, start
+    length, (x, y) = 2 * (steps - 1) * tread + landing, start
     return tuple(
         Shape(
-            f"step_{step + 1}_at_{x:.2f}_{y:.2f}".replace(".", "p").replace("-", "m"),
+            _name(f"step_{step + 1}", x, y),
             (length - 2 * step * tread, width, (step + 1) * rise + _FOOTING),
             (x + length / 2, y, ((step + 1) * rise - _FOOTING) / 2),
         )
         for step in range(steps)
     )
+
+
+def ramps(angle: float, y: float = 0.0, width: float = 3.0, run: float = 1.6) -> tuple[Shape, ...]:
+    """Up along x from x = 0, over a landing of 1 m, and down again."""
+    height, middle, sunk = run * math.tan(angle), run + 0.5, _FOOTING / 2
+    size = math.hypot(run, height), width, _FOOTING
+    offset, z = (run + 1) / 2 - sunk * math.sin(angle), height / 2 - sunk * math.cos(angle)
+    slopes = (
+        Shape(_name(name, y), size, (middle + side * offset, y, z), (0, side * angle, 0))
+        for name, side in (("ramp_up", -1), ("ramp_down", 1))
+    )
+    return *slopes, Shape(_name("landing", y), (1.0, width, _FOOTING), (middle, y, height - sunk))
+
+
+def rubble(
+    height: float, size: float, rng: np.random.Generator, y: float = 0.0
+) -> tuple[Shape, ...]:
+    """Six rows of seven square stones from x = 0 on, each `size` across and up to `height` high."""
+    stones = []
+    for index, cell in enumerate(product(range(6), range(-3, 4))):
+        x, left = 1.3 * size * (np.add(cell, (0.5, 0)) + rng.uniform(-0.3, 0.3, 2))
+        centre = x, y + left, height * rng.uniform(0.3, 1) - _FOOTING
+        rpy = 0.0, 0.0, rng.uniform(0, math.pi)
+        stones.append(Shape(_name(f"stone_{index}", y), (size, size, 2 * _FOOTING), centre, rpy))
+    return tuple(stones)
+
+
+def _name(what: str, *place: float) -> str:
+    """One that USD takes too."""
+    return "_".join([what, "at", *(f"{x:.2f}" for x in place)]).replace(".", "p").replace("-", "m")
 
 
 FLAT = World()

@@ -25,6 +25,7 @@ from bfm_eval.rows import (
     speed,
     standing,
     switches,
+    terrain,
     tracking,
     velocity,
 )
@@ -55,6 +56,7 @@ ROWS: dict[str, Callable[[Bench], Result]] = {
     "latent-map": latent_map.latent_map,
     "safety": safety.safety,
     "intent": intent.intent,
+    "terrain": terrain.terrain,
     "generative": generative.joined(*generative.INPAINTING, *generative.TOKENS),
     "inpainting": generative.joined(*generative.INPAINTING),
     "tokens": generative.joined(*generative.TOKENS),

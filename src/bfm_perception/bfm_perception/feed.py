@@ -37,15 +37,15 @@ class Feed:
         self._read(Image, images.DEPTH_TOPIC, self._depths)
         self._read(CameraInfo, images.INFO_TOPIC, self._info)
 
-    def take(self) -> View | None:
-        """The newest one that has its pose, if it is new."""
+    def take(self, ground: float) -> View | None:
+        """The newest one that has its pose, if it is new. `ground` is as in a View."""
         self.lack = f"no camera images come on {images.DEPTH_TOPIC}"
         for message in reversed(self._depths):
             time = _stamp(message)
             if -1.0 < time - self._last < PERIOD:  # further back, the clock has been reset
                 break
             try:
-                view = self._view(deserialize_message(message, Image), time)
+                view = self._view(deserialize_message(message, Image), time, ground)
             except BfmError as error:
                 self.lack = str(error)
                 if isinstance(error, NoPoseError):
@@ -69,7 +69,7 @@ class Feed:
     def _read(self, kind: type, topic: str, kept: deque[bytes]) -> None:
         self._node.create_subscription(kind, topic, partial(_keep, kept), qos.ANY_NEWEST, raw=True)
 
-    def _view(self, message: Image, time: float) -> View:
+    def _view(self, message: Image, time: float, ground: float) -> View:
         if not self._info:
             raise BfmError(f"no calibration comes on {images.INFO_TOPIC}")
         poses = self._frames.poses((message.header.frame_id, *LIMB_LINKS), time)
@@ -77,7 +77,8 @@ class Feed:
         intrinsics = images.read_intrinsics(
             deserialize_message(self._info[0], CameraInfo), depth.shape
         )
-        return View(time, depth, intrinsics, poses[message.header.frame_id], limb_axes(poses))
+        camera = poses[message.header.frame_id]
+        return View(time, depth, intrinsics, camera, limb_axes(poses), ground)
 
 
 def _colour(message: bytes, view: View) -> Array:

@@ -8,6 +8,7 @@ from bfm_core.robot.colliders import COLLIDERS, RADII, SOLES, collider_ends, col
 from bfm_core.robot.kinematics import FEET, LEG_JOINTS, BodyPoses, forward_kinematics, leg_jacobians
 from bfm_core.robot.urdf import links
 from bfm_perception.foot_filter import FootFilter
+from bfm_perception.footing import Foothold
 from bfm_perception.resting import RestingContact
 
 ATTITUDE_GAIN = 0.1  # share of the IMU's orientation taken each step; the gyro gives the rest
@@ -39,6 +40,7 @@ class LegOdometry:
         self._filter = FootFilter(self.position)  # follows the IMU, not the pelvis's origin
         self._corners = np.zeros((2, 4, 3))
         self._contact = np.zeros(2)
+        self.footing = Foothold()
         self._resting, self._unsupported = RestingContact(), 0.0  # s since a foot was planted
 
     def update(
@@ -51,32 +53,39 @@ class LegOdometry:
         turn = poses.rotations[0]
         imu = turn @ IMU_POSITION
         corners = poses.points(CORNER_BODIES, CORNERS).reshape(2, 4, 3) - imu
-        contact = _contact(poses, corners, tau)
+        soles, loads = corners[..., 2].min(axis=1), _foot_loads(poses, tau)
+        contact = _contact(soles, loads)
         self._unsupported = 0.0 if contact.max() > 0.5 else self._unsupported + min(step, MAX_STEP)
-        height = SOLE_RADIUS - corners[..., 2].min() - imu[2]
-        if self._unsupported > LONGEST_FLIGHT or height < LOWEST or turn[2, 2] < LEAST_UPRIGHT:
+        above = SOLE_RADIUS - soles - imu[2]  # the pelvis, above each foot
+        if self._unsupported > LONGEST_FLIGHT or above.max() < LOWEST or turn[2, 2] < LEAST_UPRIGHT:
             self._rest(poses, imu)
-            height = -collider_heights(poses).min()
+            height = self.footing.ground - collider_heights(poses).min()
         elif continuous:
             self._resting.leave()
-            self._filter.update(
-                step,
-                turn @ accelerometer + GRAVITY,
-                _pivot_travel(self._corners, corners),
-                np.minimum(contact, self._contact),
-            )
-            if self._unsupported:  # in flight the soles say nothing of the floor
-                height = max(height, self.position[2] + step * self._filter.state[1][2])
+            travel = _pivot_travel(self._corners, corners)
+            acceleration = turn @ accelerometer + GRAVITY
+            self._filter.update(step, acceleration, travel, np.minimum(contact, self._contact))
+            height = self._height(step, self._filter.state[0][2] - imu[2], above, travel, loads)
         else:
+            height = self.footing.ground + above.max()
             self._filter = FootFilter(self.position + imu)
+        self._filter.state[0][2] = height + imu[2]
         self.position = self._filter.state[0] - imu
-        self.position[2] = height
         swing = turn @ np.cross(gyro, IMU_POSITION)
         self.velocity = self._filter.state[1] - swing * self._filter.state[1].any()
         self._corners, self._contact = corners, contact
 
+    def _height(
+        self, step: float, carried: float, above: Array, travel: Array, loads: Array
+    ) -> float:
+        """Above the planted foot. Between two, the filter has `carried` it on."""
+        footing, rising = self.footing, self._filter.state[1][2] + travel[:, 2] / step
+        footing.update(step, carried - above, rising, loads)
+        return carried if footing.support is None else footing.ground + above[footing.support]
+
     def _rest(self, poses: BodyPoses, imu: Array) -> None:
         """Lying, sitting or hanging. With no foot to correct it, the accelerometer would drift."""
+        self.footing.rest()
         travel = self._resting.travel(collider_ends(poses).reshape(-1, 3))
         self._filter = FootFilter(self.position + travel + imu)
 
@@ -100,11 +109,11 @@ def _pivot_travel(before: Array, after: Array) -> Array:
     return np.einsum("fc,fcx->fx", weights / weights.sum(axis=1, keepdims=True), after - before)
 
 
-def _contact(poses: BodyPoses, corners: Array, tau: Array) -> Array:
-    """How surely each foot is on the floor, from 0 to 1: it is loaded, and not above the other."""
-    heights = corners[..., 2].min(axis=1)
-    low = np.exp(-(((heights - heights.min()) / LIFT_SCALE) ** 2))
-    return low * np.clip(_foot_loads(poses, tau) / PLANTED_LOAD, 0.0, 1.0)
+def _contact(soles: Array, loads: Array) -> Array:
+    """How surely each foot is planted, from 0 to 1. The higher one needs twice the load."""
+    is_low = np.exp(-(((soles - soles.min()) / LIFT_SCALE) ** 2))
+    share = loads / PLANTED_LOAD
+    return np.maximum(is_low * share.clip(0, 1), (share - 1).clip(0, 1))
 
 
 def _foot_loads(poses: BodyPoses, tau: Array) -> Array:

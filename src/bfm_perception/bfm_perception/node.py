@@ -1,4 +1,4 @@
-"""The perception node: the obstacle map from every view, and a look for things when asked."""
+"""The perception node: the maps from every view, and a look for things when asked."""
 
 import time
 from collections.abc import Iterator
@@ -53,8 +53,10 @@ class Perception(Node):
         self._view: View | None = None
         self._view_at = self._colour_at = time.monotonic()
         self._look: Look | None = None
-        self._map = self.create_publisher(OccupancyGrid, surroundings.MAP_TOPIC, qos.NEWEST)
-        self._heights = self.create_publisher(OccupancyGrid, surroundings.HEIGHTS_TOPIC, qos.NEWEST)
+        self._maps = [
+            self.create_publisher(OccupancyGrid, topic, qos.NEWEST)
+            for topic in surroundings.MAP_TOPICS
+        ]
         self._objects = self.create_publisher(MarkerArray, surroundings.OBJECTS_TOPIC, qos.LATCHED)
         self._status = self.create_publisher(
             DiagnosticStatus, surroundings.STATUS_TOPIC, qos.RELIABLE
@@ -82,7 +84,7 @@ class Perception(Node):
             self._waiting = [*self._waiting, request.data][-MAX_WAITING:]
 
     def _wake_if_wanted(self) -> None:
-        is_read = self._map.get_subscription_count() or self._heights.get_subscription_count()
+        is_read = any(each.get_subscription_count() for each in self._maps)
         if self._alarm.is_canceled() or not (self._waiting or is_read):
             return
         from bfm_perception.detector import Detector  # these are slow to import
@@ -115,12 +117,14 @@ class Perception(Node):
             odometry.clock.tick(STATE.decode(message))
         self._odom.feed(odometry)
         odometry.pose()  # which notices a gap
-        if not ((view := self._feed.take()) and (maps := self._perceiver.observe(view))):
+        if not (
+            (view := self._feed.take(odometry.ground)) and (maps := self._perceiver.observe(view))
+        ):
             return False
         self._view, self._view_at = view, time.monotonic()
-        for publisher, cells in zip((self._map, self._heights), maps, strict=True):
+        for publisher, cells in zip(self._maps, maps, strict=True):
             if publisher.get_subscription_count():
-                publisher.publish(surroundings.map_message(cells))
+                publisher.publish(surroundings.map_message(cells))  # type: ignore[arg-type]
         return True
 
     def _begin(self, view: "View") -> None:

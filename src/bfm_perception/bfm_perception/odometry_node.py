@@ -1,19 +1,23 @@
-"""Publishes leg odometry as `odom` and on `tf`."""
+"""Publishes leg odometry as `odom` and on `tf`, and the height scan at each pose."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from geometry_msgs.msg import TransformStamped
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.node import Node
+from std_msgs.msg import Float32
 from tf2_msgs.msg import TFMessage
 
 from bfm_core import rotations
+from bfm_core.elevation import HEIGHT_SCAN
 from bfm_core.errors import InputError
-from bfm_interfaces.msg import RobotState
+from bfm_interfaces.msg import HeightScan, RobotState
 from bfm_perception.leg_odometry import LegOdometry
 from bfm_perception.outside_fix import OutsideFix
+from bfm_perception.scanner import Scanner
 from bfm_ros import qos
+from bfm_ros.control_path import SCAN
 from bfm_ros.messages import (
     BASE_FRAME,
     from_stamp,
@@ -24,6 +28,7 @@ from bfm_ros.messages import (
 )
 from bfm_ros.settings import read_settings, setting
 from bfm_ros.spin import run_node
+from bfm_ros.surroundings import ELEVATION_TOPIC, GROUND_TOPIC, read_elevation
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,11 @@ class OdometryNode(Node):
         self._transform = TransformStamped(header=self._odom.header, child_frame_id=BASE_FRAME)
         self._odom_publisher = self.create_publisher(Odometry, "odom", qos.RELIABLE)
         self._tf_publisher = self.create_publisher(TFMessage, "tf", qos.RELIABLE)
+        self._scanner, self._ground = Scanner(), Float32()
+        self._scans = self.create_publisher(HeightScan, HEIGHT_SCAN, qos.RELIABLE)
+        self._grounds = self.create_publisher(Float32, GROUND_TOPIC, qos.LATCHED)
+        self._grounds.publish(self._ground)
+        self.create_subscription(OccupancyGrid, ELEVATION_TOPIC, self._on_map, qos.ANY_NEWEST)
         # A state that is skipped can hide a footstep.
         self.create_subscription(RobotState, "robot_state", self._on_state, qos.EVERY)
         self._fix: OutsideFix | None = None
@@ -50,6 +60,10 @@ class OdometryNode(Node):
                 raise InputError("odometry: external_topic cannot be odom, which this node writes")
             self._fix = OutsideFix()
             self.create_subscription(Odometry, topic, self._on_external, qos.ANY_NEWEST)
+
+    def _on_map(self, grid: OccupancyGrid) -> None:
+        if elevation := read_elevation(grid):
+            self._scanner.on_map(elevation)
 
     def _on_external(self, message: Odometry) -> None:
         assert self._fix
@@ -69,9 +83,14 @@ class OdometryNode(Node):
         odometry, pose, twist = self._odometry, self._odom.pose.pose, self._odom.twist.twist
         odometry.update(state.time, *readings)
         self._odom.header.stamp = state.stamp
-        position, quat = odometry.position, odometry.quat
+        stamp, position, quat = from_stamp(state.stamp), odometry.position, odometry.quat
         if self._fix:
-            position, quat = self._fix.apply(from_stamp(state.stamp), position, quat, state.q)
+            position, quat = self._fix.apply(stamp, position, quat, state.q)
+        if scan := self._scanner.scan(stamp, state.time, position, quat):
+            self._scans.publish(SCAN.encode(scan))
+        if self._ground.data != odometry.footing.ground:
+            self._ground = Float32(data=odometry.footing.ground)
+            self._grounds.publish(self._ground)
         set_vector(pose.position, position)
         set_quaternion(pose.orientation, quat)
         set_vector(twist.linear, rotations.rotate_inverse(odometry.quat, odometry.velocity))

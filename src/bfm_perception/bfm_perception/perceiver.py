@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from bfm_core.arrays import Array
-from bfm_core.surroundings import DetectedObject, DetectionReport, OccupancyMap
+from bfm_core.surroundings import DetectedObject, DetectionReport
 from bfm_perception.colours import split_name
 from bfm_perception.detections import Detection, detections_in
 from bfm_perception.detector import Detector
 from bfm_perception.memory import ObjectMemory
 from bfm_perception.naming import Namer
-from bfm_perception.obstacles import ObstacleMap
+from bfm_perception.obstacles import Maps, ObstacleMap
 from bfm_perception.views import View
 from bfm_ros.odometry import LENIENT_AGE, OdometryMonitor
 
@@ -41,8 +41,8 @@ class Perceiver:
     def is_loaded(self) -> bool:
         return "_namer" in vars(self)
 
-    def observe(self, view: View) -> tuple[OccupancyMap, OccupancyMap] | None:
-        """The occupancy map and the height map; None unless `odometry` vouches for the pose."""
+    def observe(self, view: View) -> Maps | None:
+        """None unless `odometry` vouches for the pose."""
         moment = self.odometry.clock.find(view.time)
         if not (self.odometry.pose() and moment and moment.time > self.odometry.since):
             return None
@@ -56,7 +56,7 @@ class Perceiver:
             self._turn_rate = _angle(view, self._latest) / (view.time - self._latest.time)
         self._latest = view
         self._memory.forget_what_has_gone(view)
-        return self._obstacles.update(view), self._obstacles.heights(view)
+        return self._obstacles.update(view)
 
     def wants_glance(self) -> bool:
         """At the latest view."""

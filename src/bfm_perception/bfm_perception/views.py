@@ -19,7 +19,8 @@ LIMB_MARGIN = 0.09  # m around a limb's collider, for its real shape and for err
 _AROUND_LIMBS = LIMB_MARGIN + max(limb.radius for limb in LIMBS)
 _BLIND_DEPTH = 0.17  # m; a little less than the least that the camera measures
 _COLUMNS = 160  # at least, in the thinned image that serves the map
-_MOST_TILT, _MOST_OFFSET = 0.06, 0.05  # rad and m by which the floor that is seen may right a pose
+_MOST_TILT, _MOST_OFFSET = 0.06, 0.035  # rad and m by which a floor that is seen may right a pose
+_PLANAR = 0.7  # of the points near a floor, which must be on it
 
 
 def limb_axes(poses: dict[str, Pose]) -> Array:
@@ -31,13 +32,17 @@ def limb_axes(poses: dict[str, Pose]) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """`depth` (H, W) is in m, with 0 for none. `camera` is the pose of the optical frame."""
+    """`depth` (H, W) is in m, with 0 for none. `camera` is the pose of the optical frame.
+
+    `ground` is the height of the ground under the robot. Those of its points are above that.
+    """
 
     time: float
     depth: Array
     intrinsics: CameraIntrinsics
     camera: Pose
     limbs: Array
+    ground: float = 0.0
 
     @property
     def stride(self) -> int:
@@ -49,22 +54,23 @@ class View:
 
         An error of one degree would otherwise lift the floor 3 m away by the height of a shoe.
         """
-        position, turn = self.camera[0], rotations.to_matrix(self.camera[1])
+        position, turn = self.camera[0] - (0, 0, self.ground), rotations.to_matrix(self.camera[1])
         step = 3 * self.stride
         points = self._rays(np.s_[::step, ::step]).reshape(-1, 3) @ turn.T
         reach = np.hypot(points[:, 0], points[:, 1])
         heights, terms = points[:, 2] + position[2], np.c_[points[:, :2], np.ones(len(points))]
-        plane = np.zeros(3)
+        plane, counts = np.zeros(3), []
         for tolerance in (0.08, 0.04, 0.02, 0.01):
             on_floor = np.abs(heights - terms @ plane) < tolerance * (1 + reach / 3)
             on_floor &= (reach > 0) & (reach < 5)
             if on_floor.mean() < 0.12:
                 return position, turn
-            used = terms[on_floor]
+            counts.append(len(used := terms[on_floor]))
             plane = np.linalg.solve(
                 used.T @ used + np.diag([1, 1, 0.1]), used.T @ heights[on_floor]
             )
-        if np.hypot(*plane[:2]) > _MOST_TILT or abs(plane[2]) > _MOST_OFFSET:
+        is_uneven = counts[-1] < _PLANAR * counts[0]
+        if is_uneven or np.hypot(*plane[:2]) > _MOST_TILT or abs(plane[2]) > _MOST_OFFSET:
             return position, turn
         righting = rotations.from_rotvec(np.array([-plane[1], plane[0], 0.0]))
         return position - [0, 0, plane[2]], rotations.to_matrix(righting) @ turn
@@ -74,18 +80,20 @@ class View:
         (position, turn), depth = self.frame, self.depth[window]
         points = self._rays(window) @ turn.T.astype("f4") + position.astype("f4")
         is_valid = (depth > 0) & (depth < MAX_RANGE)
-        low, high = self.limbs.min(axis=(0, 1)), self.limbs.max(axis=(0, 1))
+        low, high = self._limbs.min(axis=(0, 1)), self._limbs.max(axis=(0, 1))
         is_near = is_valid.copy()
         for axis, values in enumerate(np.moveaxis(points, -1, 0)):
             is_near &= (values > low[axis] - _AROUND_LIMBS) & (values < high[axis] + _AROUND_LIMBS)
         is_valid[is_near] = ~self._on_limbs(points[is_near])
         return points, is_valid
 
-    def on_floor(self, window: tuple[slice, slice]) -> Array:
-        """Where the rays of some pixels meet the floor's plane (h, w, 2); far away if they rise."""
+    def on_floor(self, window: tuple[slice, slice], height: float) -> Array:
+        """Where the rays of some pixels meet a level plane (h, w, 2); far away if they rise."""
         position, turn = self.frame
         rays = self._directions(window) @ turn.T
-        return position[:2] + rays[..., :2] * position[2] / np.maximum(-rays[..., 2:], 1e-3)
+        return position[:2] + rays[..., :2] * (position[2] - height) / np.maximum(
+            -rays[..., 2:], 1e-3
+        )
 
     def is_covered(self, window: tuple[slice, slice], among: Array) -> Array:
         """Which of those pixels show a limb that is too near to have depth."""
@@ -104,6 +112,10 @@ class View:
         inside = (z > 0.3) & (rows >= 0) & (rows < len(nearest))
         inside &= (columns >= 0) & (columns < nearest.shape[1])
         return inside & (nearest[rows * inside, columns * inside] > z + 0.04 + 0.01 * z**2)
+
+    @cached_property
+    def _limbs(self) -> Array:
+        return self.limbs - (0, 0, self.ground)
 
     @cached_property
     def _nearest_around(self) -> Array:
@@ -125,7 +137,7 @@ class View:
 
     def _on_limbs(self, points: Array) -> Array:
         found = np.zeros(len(points), bool)
-        for limb, (start, end) in zip(LIMBS, self.limbs, strict=True) if len(points) else ():
+        for limb, (start, end) in zip(LIMBS, self._limbs, strict=True) if len(points) else ():
             axis, offsets = end - start, points - start
             along = np.clip(offsets @ axis / (axis @ axis), 0, 1)
             gaps = offsets - along[:, None] * axis

@@ -10,7 +10,7 @@ from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 from bfm_planner.navigation.world_model import NO_PERCEPTION, WorldModel
-from bfm_planner.plan import Move, ObjectStep, Perform, Step, Wait
+from bfm_planner.plan import Climb, Move, ObjectStep, Perform, Seeing, Step, Wait
 from bfm_planner.pose_controller import STILL, PoseController, Velocities
 from bfm_planner.skills.step_prompt import StepPrompt
 
@@ -28,8 +28,8 @@ DRIFT = 1.0  # m that a skill may move the robot without moving the rest of the 
 class Execution:
     """The caller has the controller play `prompt` whenever that becomes another object.
 
-    `prompts` has one entry for each step: None, unless the step has a skill. A step that names a
-    thing needs `seeing`.
+    `prompts` has one entry for each step: None, unless the step has a skill. A step that
+    looks for something needs `seeing`.
     """
 
     def __init__(
@@ -48,12 +48,16 @@ class Execution:
         self._played: float | None = None
         self._may_be_down = True
         self._script = self._run()
-        if any(isinstance(step, ObjectStep) for step in steps):
+        if any(isinstance(step, Seeing) for step in steps):
             from bfm_planner.navigation.object_search import ObjectSearch  # slow to import
+            from bfm_planner.navigation.postures import Leaning
+            from bfm_planner.navigation.stairs import StairClimber
 
             if not seeing:
                 raise BfmError(NO_PERCEPTION)
-            self._search = ObjectSearch(self._controller, *seeing, self._begin)
+            lean = Leaning(seeing[1], self._controller, self._begin)
+            self._search = ObjectSearch(self._controller, *seeing, lean)
+            self._climber = StairClimber(self._controller, seeing[0], lean)
 
     def update(self, time: float, position: Array, quat: Array, played: float | None) -> Array:
         """The velocity to ask for. Raises BfmError if the step has failed.
@@ -84,6 +88,8 @@ class Execution:
                 yield from self._perform(prompt)
             elif isinstance(step, Move):
                 yield from self._move(step, prompt)
+            elif isinstance(step, Climb):
+                yield from self._climber.carry_out(step)
             elif isinstance(step, ObjectStep):
                 pointing = yield from self._search.carry_out(step)
                 if pointing:

@@ -11,6 +11,7 @@ from bfm_planner.plan import (
     ObjectStep,
     Perform,
     Plan,
+    Seeing,
     Step,
     Stop,
     Turn,
@@ -74,7 +75,7 @@ def duration(step: Step, skills: Catalogue) -> float:
         return step.seconds or skills[step.skill].seconds
     if isinstance(step, Wait | FollowPolicy):
         return step.seconds
-    return OBJECT_TIME if isinstance(step, ObjectStep) else 0.0
+    return OBJECT_TIME if isinstance(step, Seeing) else 0.0
 
 
 def _check_step(step: Step, skills: Catalogue) -> None:

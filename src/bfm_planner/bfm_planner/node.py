@@ -18,7 +18,7 @@ from bfm_interfaces.msg import BodyTarget, GoalEvent, RobotState, SafetyStatus
 from bfm_planner.executive import Executive
 from bfm_planner.language.stops import is_stop
 from bfm_planner.navigation.link import WorldModelLink
-from bfm_planner.plan import ObjectStep
+from bfm_planner.plan import Seeing
 from bfm_planner.planning import SentencePlanner
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
@@ -116,7 +116,7 @@ class Planner(Node):
         self._odom.feed(self._odometry)
         self._executive.update()
         job = self._executive.job
-        if job and any(isinstance(step, ObjectStep) for step in job.execution.steps):
+        if job and any(isinstance(step, Seeing) for step in job.execution.steps):
             self._seeing.open()
         self._seeing.show_route(is_walking=job is not None)
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 WALK_SPEED = 0.5  # m/s that a walk is reckoned to take, and that a walk given by time has
 TURN_SPEED = 45.0  # degrees/s, likewise
@@ -130,6 +130,17 @@ class ReachFor(ObjectStep):
 
 
 @dataclass(frozen=True)
+class Climb:
+    """Find the nearest flight of stairs that leads this way, and take it to its end."""
+
+    kind: ClassVar = "climb"
+    way: Literal["up", "down"]
+
+    def __str__(self) -> str:
+        return f"go {self.way} the stairs"
+
+
+@dataclass(frozen=True)
 class FollowPolicy:
     """Let a policy server drive, with `task` as its instruction."""
 
@@ -142,7 +153,8 @@ class FollowPolicy:
 
 
 Move = Walk | Turn | Arc
-Step = Move | Perform | Wait | Stop | ObjectStep | FollowPolicy
+Seeing = ObjectStep | Climb  # where these lead is known only when the robot has looked
+Step = Move | Perform | Wait | Stop | Seeing | FollowPolicy
 
 
 @dataclass(frozen=True)

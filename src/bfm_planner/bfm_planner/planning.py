@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from bfm_core.arrays import Array
+from bfm_core.elevation import HEIGHT_SCAN
 from bfm_core.errors import InputError
 from bfm_planner.execution import Execution
 from bfm_planner.language import Grammar
 from bfm_planner.language.stops import is_stop
 from bfm_planner.limits import check_length, check_plan
 from bfm_planner.navigation.world_model import WorldModel
-from bfm_planner.plan import FollowPolicy, Move, ObjectStep, Perform, Plan, Step, Stop
+from bfm_planner.plan import Climb, FollowPolicy, Move, Perform, Plan, Seeing, Step, Stop
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
@@ -74,17 +75,18 @@ class SentencePlanner:
         prompts = self.prompts(steps)
         if isinstance(steps[0], FollowPolicy):
             return self._policy_run(steps[0], senses)
-        if not any(isinstance(step, ObjectStep) for step in steps):
+        if not any(isinstance(step, Seeing) for step in steps):
             return Execution(steps, prompts)
         with self._lock:
+            world.climbs = self._climbs
             return Execution(steps, prompts, (world, self._postures))
 
     def prompts(self, steps: list[Step]) -> list[StepPrompt | None] | None:
         """None for a plan with no skill. Raises InputError if the model cannot do a step."""
-        if self._settings.model and any(
-            isinstance(s, Move | ObjectStep | FollowPolicy) for s in steps
-        ):
+        if self._settings.model and any(isinstance(s, Move | Seeing | FollowPolicy) for s in steps):
             self._manifest.require("velocity")
+        if any(isinstance(step, Climb) for step in steps) and not self._climbs:
+            raise InputError("this model cannot climb stairs: it takes no height scan")
         if not any(isinstance(s, Perform) or (isinstance(s, Move) and s.during) for s in steps):
             return None
         with self._lock:
@@ -103,7 +105,11 @@ class SentencePlanner:
         from bfm_core.model.bundle import bundle_folder
         from bfm_core.model.manifest import read_manifest
 
-        return read_manifest(bundle_folder(self._settings.model))
+        return read_manifest(bundle_folder(self._settings.model or None))
+
+    @property
+    def _climbs(self) -> bool:
+        return HEIGHT_SCAN in self._manifest.inputs
 
     @cached_property
     def _postures(self) -> "Postures":

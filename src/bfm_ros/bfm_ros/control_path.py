@@ -1,4 +1,4 @@
-"""RobotState and JointCommand as plain tuples, and their bytes on the wire. Needs no ROS.
+"""The control path's messages as plain tuples, and their bytes on the wire. Needs no ROS.
 
 The three nodes of the control path take and send these messages serialised, which is several times
 quicker than building message objects. The .msg files document the fields.
@@ -14,6 +14,7 @@ import numpy as np
 
 from bfm_core.arrays import Array
 from bfm_core.robot import CONTROL_RATE, NUM_JOINTS
+from bfm_core.world import SCAN_POINTS
 
 PERIOD = 1 / CONTROL_RATE  # s
 # Real-time priorities: under the kernel's 50 for interrupts, and a stuck controller comes last.
@@ -79,7 +80,12 @@ class Command(NamedTuple):
     floor_work: bool = False
 
 
-Fields = TypeVar("Fields", ControlState, Command)
+class Scan(NamedTuple):
+    time: float
+    heights: Array
+
+
+Fields = TypeVar("Fields", ControlState, Command, Scan)
 
 
 class Wire(Generic[Fields]):
@@ -119,3 +125,4 @@ STATE = Wire(
 )
 STAMP = Struct("<iI")  # with which the body of a state begins
 COMMAND = Wire(Command, "<f8", *[_joints()] * 3, "?", "?")
+SCAN = Wire(Scan, "<f8", ("<f4", len(SCAN_POINTS)))

@@ -23,7 +23,10 @@ class Moment(NamedTuple):
 
 
 class Pose(NamedTuple):
-    """Of the pelvis in `odom`: m, a quaternion wxyz, and m/s along the axes of `odom`."""
+    """Of the pelvis in `odom`: m, a quaternion wxyz, and m/s along the axes of `odom`.
+
+    Its height is above the ground under the robot.
+    """
 
     time: float
     position: Array
@@ -62,13 +65,15 @@ class OdometryMonitor:
     """Give it the newest state, and then the newest odometry if there is any.
 
     `epoch` counts the gaps, jumps and restarts: a place that was noted in an earlier one means
-    nothing now. `cause` tells of the last of them, and `since` when it was.
+    nothing now. `cause` tells of the last of them, and `since` when it was. `ground` is the
+    height in `odom` of the ground under the robot, for its owner to keep up to date.
     """
 
     def __init__(self, max_age: float = MAX_AGE) -> None:
         self.clock, self._max_age = RobotClock(), max_age
         self.epoch, self.cause, self.since = 0, "no odometry has come", -math.inf
         self.has_come = False  # whether or not it could be trusted
+        self.ground = 0.0
         self._last: Pose | None = None
         self._imu_offset = math.nan
         self._refusal = ""
@@ -100,7 +105,8 @@ class OdometryMonitor:
         if last is None:
             self.cause = self._refusal or self.cause
             return None
-        position = last.position + min(max(age, 0.0), MAX_AGE) * last.velocity * (1, 1, 0)
+        position = last.position + min(max(age, 0.0), MAX_AGE) * last.velocity
+        position[2] = last.position[2] - self.ground
         return last._replace(time=self.clock.now, position=position)
 
     def _check_continuity(self, pose: Pose, imu_offset: float) -> None:

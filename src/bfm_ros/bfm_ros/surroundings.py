@@ -9,13 +9,20 @@ from nav_msgs.msg import OccupancyGrid, Path
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from bfm_core.elevation import ElevationMap
 from bfm_core.surroundings import DetectedObject, DetectionReport, OccupancyMap
 from bfm_ros.messages import from_stamp, read_vector, set_vector, to_stamp
 
 REQUEST_TOPIC, OBJECTS_TOPIC, STATUS_TOPIC = "look_for", "objects", "objects/status"
-MAP_TOPIC, HEIGHTS_TOPIC = "obstacles", "obstacles/heights"
+MAP_TOPICS = MAP_TOPIC, HEIGHTS_TOPIC, ELEVATION_TOPIC = (
+    "obstacles",
+    "obstacles/heights",
+    "elevation",
+)
+GROUND_TOPIC = "odom/ground"
 FOUND, SEEN, LABELS = "found", "seen", "labels"  # the markers' namespaces
 _LABEL_HEIGHT = 0.08  # m
+_ELEVATION_STEP, _NO_GROUND = 0.01, -128  # m for each unit of a cell
 
 
 def objects_message(report: DetectionReport, others: list[DetectedObject]) -> MarkerArray:
@@ -48,12 +55,20 @@ def read_report(message: MarkerArray) -> DetectionReport | None:
     return DetectionReport(from_stamp(first.header.stamp), first.text, things)
 
 
-def map_message(occupancy: OccupancyMap) -> OccupancyGrid:
-    grid = OccupancyGrid(header=Header(stamp=to_stamp(occupancy.time), frame_id="odom"))
-    grid.info.resolution = occupancy.resolution
-    grid.info.height, grid.info.width = occupancy.cells.shape
-    grid.info.origin.position.x, grid.info.origin.position.y = occupancy.corner.tolist()
-    grid.data = array.array("b", occupancy.cells.tobytes())
+def map_message(mapped: OccupancyMap | ElevationMap) -> OccupancyGrid:
+    """An elevation is in cm above the origin, which is at the height of the middle cell."""
+    grid = OccupancyGrid(header=Header(stamp=to_stamp(mapped.time), frame_id="odom"))
+    origin = grid.info.origin.position
+    if isinstance(mapped, ElevationMap):
+        origin.z = float(mapped.filled[tuple(size // 2 for size in mapped.heights.shape)])
+        steps = np.rint((mapped.heights - origin.z) / _ELEVATION_STEP)
+        cells = np.where(np.abs(steps) < -_NO_GROUND, steps, _NO_GROUND).astype(np.int8)
+    else:
+        cells = mapped.cells
+    grid.info.resolution = mapped.resolution
+    grid.info.height, grid.info.width = cells.shape
+    origin.x, origin.y = mapped.corner.tolist()
+    grid.data = array.array("b", cells.tobytes())
     return grid
 
 
@@ -65,6 +80,14 @@ def read_map(grid: OccupancyGrid) -> OccupancyMap | None:
     cells = np.frombuffer(grid.data, np.int8).reshape(info.height, info.width)
     corner = read_vector(info.origin.position)[:2]
     return OccupancyMap(from_stamp(grid.header.stamp), corner, info.resolution, cells)
+
+
+def read_elevation(grid: OccupancyGrid) -> ElevationMap | None:
+    if not ((read := read_map(grid)) and np.isfinite(read_vector(grid.info.origin.position)).all()):
+        return None
+    heights = np.float32(grid.info.origin.position.z) + np.float32(_ELEVATION_STEP) * read.cells
+    heights[read.cells == _NO_GROUND] = np.nan
+    return ElevationMap(read.time, read.corner, read.resolution, heights)
 
 
 def path_message(time: float, places: list[list[float]]) -> Path:

@@ -8,6 +8,7 @@ from bfm_core import Model, robot
 from bfm_core.arrays import Array
 from bfm_core.model.policy import Policy
 from bfm_ros.control_path import PERIOD, Command, ControlState
+from bfm_ros.scans import ScanHold
 from bfm_safety.commands import bounded
 from bfm_safety.lowering import Lowering
 from bfm_safety.machine import RAMP_TIME
@@ -38,6 +39,7 @@ class CommandMux:
         self.cut = ""  # what the limits took from it
         self._kp, self._kd, self._stand = model.kp, model.kd, model.stand
         self._policy = model.policy()
+        self.scans = ScanHold()
         self._lowering = Lowering(model)
         self._source: CommandSource | None = None
         self._before: Command | None = None  # its targets are an offset
@@ -94,6 +96,7 @@ class CommandMux:
         return self._prompt(state, self._lowering.latent(elapsed))
 
     def _prompt(self, state: ControlState, z: Array) -> Command:
+        self.scans.give(self.policy, state.time)
         command = Command(state.time, self.policy.act(z), self._kp, self._kd)
         return self._pass_on(CommandSource.STANDBY, command, state)
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bfm_ros.control_path import COMMAND, STATE, Command
+from bfm_ros.control_path import COMMAND, SCAN, STATE, Command
 from bfm_safety.faults import Fault
 from bfm_safety.monitor import Monitor
 
@@ -13,7 +13,7 @@ class Input(NamedTuple):
     kind: str
     wall: float
     value: float = 0.0
-    message: bytes = b""  # a serialised state or command, or the rivals' names
+    message: bytes = b""  # a serialised state, command or scan, or the rivals' names
 
 
 def feed(monitor: Monitor, given: Input) -> Command | None:
@@ -24,6 +24,8 @@ def feed(monitor: Monitor, given: Input) -> Command | None:
             return monitor.on_state(STATE.decode(message), wall, value)
         case "command":
             return monitor.on_command(COMMAND.decode(message), wall)
+        case "scan":
+            monitor.scans.put(SCAN.decode(message))
         case "tick":
             return monitor.on_tick(wall)
         case "rest" | "disarm" | "estop" | "shutdown":

@@ -38,6 +38,7 @@ class Monitor:
         self.latency = 0.0  # s from the bridge's state to the controller's command
         self._settings = settings
         self._mux = CommandMux(standby)
+        self.scans = self._mux.scans
         self._health, self._posture = Health(settings), Posture(settings.get_up)
         self._watch, self._torques = CommandWatch(), TorqueWatch()
         self._state_made = _NEVER  # wall

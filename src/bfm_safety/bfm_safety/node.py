@@ -1,23 +1,26 @@
 """The safety monitor's node: `command` in, `approved` out, and the operator's services."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from rclpy.node import Node
+from rclpy.subscription import Subscription
 from std_msgs.msg import UInt32
 from std_srvs.srv import Trigger
 from unitree_hg.msg import LowCmd
 
 from bfm_bridge.protocol import LOW_CMD, damping_command
 from bfm_core import Model
+from bfm_core.elevation import HEIGHT_SCAN
 from bfm_core.errors import BfmError
 from bfm_core.model.bundle import bundle_folder
 from bfm_core.model.manifest import read_manifest
-from bfm_interfaces.msg import JointCommand, RobotState
+from bfm_interfaces.msg import HeightScan, JointCommand, RobotState
 from bfm_ros import qos, watchdog
 from bfm_ros.control_path import COMMAND, GUARD_PRIORITY, PERIOD, STAMP, STATE
 from bfm_ros.graph import other_publishers
+from bfm_ros.mailbox import Mailbox, served_subscriptions
 from bfm_ros.settings import read_settings
 from bfm_ros.spin import run_node
 from bfm_safety.inputs import Input, feed
@@ -50,11 +53,16 @@ class Safety(Node):
             JointCommand, "command", self._on_command, qos.ANY_NEWEST, raw=True
         )
         self.create_subscription(UInt32, "bridge_heartbeat", self._on_heartbeat, qos.ANY_NEWEST)
+        self._scans = Mailbox(self, HeightScan, HEIGHT_SCAN)
         for action in (self.prepare, self.arm, self.rest, self.disarm, self.estop, self.reset):
             self.create_service(Trigger, action.__name__, partial(self._serve, action))
         self._ticks = self.create_timer(watchdog.tick(settings.lockstep), self._on_tick)
         self._state_came, self._second_began = float("-inf"), time.monotonic()
         self._reporter.report_changes()
+
+    @property
+    def subscriptions(self) -> Iterator[Subscription]:
+        return served_subscriptions(super().subscriptions)
 
     def prepare(self) -> str:
         if self._settings.shadow:
@@ -112,11 +120,17 @@ class Safety(Node):
         self._state_came = time.monotonic()
         seconds, nanoseconds = STAMP.unpack_from(STATE.body(message))
         age = 0.0 if self._settings.lockstep else time.time() - seconds - nanoseconds / 1e9
+        if self._settings.lockstep:  # ticks are too rare
+            self._take_scan()
         # The system's clock can be set, so an age is believed only if it is plausible.
         self._feed("state", age if 0 < age < 1 else 0.0, message)
 
     def _on_command(self, message: bytes) -> None:
         self._feed("command", message=message)
+
+    def _take_scan(self) -> None:
+        if message := self._scans.take_bytes():
+            self._feed("scan", message=message)
 
     def _on_heartbeat(self, message: UInt32) -> None:
         self._feed("heartbeat", message.data)
@@ -124,6 +138,8 @@ class Safety(Node):
     def _on_tick(self) -> None:
         now, monitor = time.monotonic(), self._monitor
         self._feed("tick")
+        if not self._settings.lockstep:
+            self._take_scan()
         if monitor.links.orphaned and monitor.state and not self._settings.shadow:
             self._lowcmd.publish(LOW_CMD.encode(damping_command(monitor.state.mode_machine)))
         monitor.catch_up()

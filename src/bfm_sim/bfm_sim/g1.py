@@ -10,6 +10,7 @@ from bfm_bridge.protocol import LOW_CMD, LOW_STATE, ProtocolError, position_comm
 from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.robot import mjcf
+from bfm_core.robot.colliders import ANKLE_HEIGHT
 from bfm_core.rollout import has_fallen
 from bfm_sim.gantry import Gantry
 from bfm_sim.injection import Injection
@@ -67,9 +68,10 @@ class SimulatedG1:
         self.data = mujoco.MjData(self.model)
         # The robot's own parts of the state; the scene's joints follow them.
         self.qpos, self.qvel = self.data.qpos[: robot.QPOS_SIZE], self.data.qvel[: robot.QVEL_SIZE]
-        self.qpos[:] = robot.stand_qpos()
+        self.qpos[:] = self.scene.start
         self.touched: set[str] = set()  # the scene's things, since the start
         self._touches = Touches(self.scene, self.model)
+        self._feet = [self.model.body(f"{side}_ankle_roll_link").id for side in ("left", "right")]
         self._push_force = self.data.body("pelvis").xfrc_applied[:3]
         self._run_built_in(BUILT_IN_KP, BUILT_IN_KD)
         mujoco.mj_forward(self.model, self.data)
@@ -85,7 +87,10 @@ class SimulatedG1:
 
     @property
     def fallen(self) -> bool:
-        return bool(has_fallen(self.qpos))
+        """Its height counts from the lower foot, whatever that stands on."""
+        pose = self.qpos.copy()
+        pose[2] -= self.data.xpos[self._feet, 2].min() - ANKLE_HEIGHT
+        return bool(has_fallen(pose))
 
     @property
     def hand_force(self) -> float:

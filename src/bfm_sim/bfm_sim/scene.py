@@ -12,7 +12,7 @@ from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.robot import mjcf
-from bfm_core.world import WORLDS
+from bfm_core.world import WORLDS, World
 from bfm_sim import rooms
 from bfm_sim.scene_files import read_scene_file
 
@@ -20,22 +20,28 @@ FLOOR, ROOM, RANDOM = "floor", "room", "random"
 MAX_GEOMS = 3000
 FLAT = 0.015  # m; a fixed geom that is no higher is part of the floor
 _NUMBERED = re.compile(rf"{RANDOM}:(\d{{1,10}})")
+_PLANE, _UPWARD, _LEVEL = mujoco.mjtGeom.mjGEOM_PLANE, 0.5, 0.9999  # and parts of a normal
+_BENEATH_A_SLOPE, _NARROWEST_GROUND, _STACKED = -100.0, 0.9, 0.05  # m
+_FEET = np.array(list(product((-0.06, 0.13), (-0.14, 0.14), [100.0])))  # high above their corners
 _PREFIX = "scene/"
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 
 
 class Scene:
-    """`source` is FLOOR, ROOM, one of WORLDS, "random:N", RANDOM (by `seed`), or an MJCF file.
+    """`source` is FLOOR, ROOM, a World or its name, "random:N", RANDOM (by `seed`), or a file.
 
     Its things are the world's children: bodies with all that they hold, and single geoms.
     """
 
-    def __init__(self, source: str = FLOOR, seed: int = 0) -> None:
+    def __init__(self, source: str | World = FLOOR, seed: int = 0) -> None:
         source = f"{RANDOM}:{seed}" if source == RANDOM else source
-        is_ours = source in (FLOOR, ROOM, *WORLDS) or _NUMBERED.fullmatch(source)
+        world, source = (
+            (source, "a world") if isinstance(source, World) else (WORLDS.get(source), source)
+        )
+        is_ours = world or source in (FLOOR, ROOM) or _NUMBERED.fullmatch(source)
         self.source = source = source if is_ours else os.path.abspath(os.path.expanduser(source))
         try:
-            self._spec = _read(source)
+            self._spec = world.build(mujoco.MjSpec()) if world else _read(source)
             self._spec.compiler.fusestatic = False
             self._model = model = self._spec.compile()
         except (OSError, ValueError) as error:
@@ -47,10 +53,12 @@ class Scene:
         mujoco.mj_kinematics(model, self._data)
         self._geoms: dict[str, list[int]] = {}  # of each thing
         self._owners: dict[str, str] = {}
-        self._lowest = self._plane_height()
+        self._lowest = self._floor_height()
+        self.start = robot.stand_qpos()  # on the ground at the origin
+        self.start[2] += self._ground_height()
         for geom in self._spec.geoms:
             if self._is_floor(geom.id):
-                if self._lowest < 0 and geom.type != mujoco.mjtGeom.mjGEOM_PLANE:
+                if self._lowest < 0 and geom.type != _PLANE:
                     geom.priority, geom.friction[0] = 1, mjcf.FLOOR_FRICTION
                 else:  # it is only seen: the robot's own floor has the contacts
                     geom.contype = geom.conaffinity = 0
@@ -86,7 +94,7 @@ class Scene:
         except ValueError as error:
             raise InputError(f"cannot put the robot into {self.source}: {error}") from None
         data = mujoco.MjData(model)
-        data.qpos[: robot.QPOS_SIZE] = robot.stand_qpos()
+        data.qpos[: robot.QPOS_SIZE] = self.start
         mujoco.mj_forward(model, data)
         if touched := Touches(self, model).of(data):
             raise InputError(
@@ -114,47 +122,81 @@ class Scene:
         axes = self._data.geom_xmat[geom].reshape(3, 3)
         return self._data.geom_xpos[geom] + (middle + half * _CORNERS) @ axes.T
 
-    def _plane_height(self) -> float:
-        """Below 0, the robot starts on a platform whose edges are drop-offs."""
-        planes = np.flatnonzero(self._model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE).tolist()
-        height = max((self._data.geom_xpos[g, 2] for g in planes if self._is_floor(g)), default=0.0)
-        if abs(height) <= FLAT:
-            return 0.0
-        down = np.array([0, 0, 0.1]), np.array([0, 0, -1.0]), None, True, -1, None
-        if height > 0 or abs(mujoco.mj_ray(self._model, self._data, *down) - 0.1) > FLAT:
-            raise InputError(f"the floor of {self.source} must be at z = 0, not {height:g}")
-        return float(height)
+    def _floor_height(self) -> float:
+        """Of the endless floor: the scene's own, or below a ground of another kind."""
+        kinds, (heights, ups) = (
+            self._model.geom_type,
+            (self._data.geom_xpos[:, 2], self._data.geom_xmat[:, 8]),
+        )
+        if ((kinds == _PLANE) & (ups > _UPWARD) & (ups <= _LEVEL)).any():
+            return _BENEATH_A_SLOPE
+        if len(planes := heights[(kinds == _PLANE) & (ups > _LEVEL)]):
+            return float(planes.max() * (abs(planes.max()) > FLAT))
+        return float(heights[kinds == mujoco.mjtGeom.mjGEOM_HFIELD].min(initial=0.0))
+
+    def _ground_height(self) -> float:
+        """Under the feet: the top of the wide things stacked there, or of what reaches z = 0."""
+        model, height = self._model, self._lowest
+        fixed = np.flatnonzero(model.body_weldid[model.geom_bodyid] == 0).tolist()
+        for geom in sorted(fixed, key=lambda geom: self._corners(geom)[:, 2].min()):
+            corners, top = self._corners(geom), self._top_under_feet(geom)
+            is_wide = np.ptp(corners[:, :2], axis=0).min() >= _NARROWEST_GROUND
+            if top <= FLAT or (is_wide and corners[:, 2].min() < max(height, 0) + _STACKED):
+                height = max(height, top)
+        return height if abs(height) > FLAT else 0.0
+
+    def _top_under_feet(self, geom: int) -> float:
+        model, groups = self._model, self._model.geom_group.copy()
+        if np.abs(self._data.geom_xpos[geom, :2]).max() > (model.geom_rbound[geom] or np.inf) + 1:
+            return -np.inf
+        model.geom_group[:] = np.arange(model.ngeom) != geom
+        down, only = np.array([0, 0, -1.0]), np.eye(mujoco.mjNGROUP, dtype=np.uint8)[0]
+        falls = [mujoco.mj_ray(model, self._data, at, down, only, True, -1, None) for at in _FEET]
+        model.geom_group[:] = groups
+        return max((_FEET[0, 2] - fall for fall in falls if fall >= 0), default=-np.inf)
 
     def _is_floor(self, geom: int) -> bool:
         model, data = self._model, self._data
-        if model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_PLANE:
-            return bool(data.geom_xmat[geom, 8] > 0.999)
+        if model.geom_type[geom] == _PLANE:
+            return bool(data.geom_xmat[geom, 8] > _LEVEL)
         is_fixed = model.body_weldid[model.geom_bodyid[geom]] == 0
         return bool(is_fixed and self._corners(geom)[:, 2].max() <= FLAT)
 
 
 class Touches:
-    """Tells which things the robot is in contact with, in a model of `scene.with_robot`."""
+    """Tells which things the robot is in contact with, in a model of `scene.with_robot`.
+
+    A foot's contact with something fixed that it has stood on is a step, and no touch.
+    """
 
     def __init__(self, scene: Scene, model: mujoco.MjModel) -> None:
         self._owners = [scene.owner(model.geom(geom).name) for geom in range(model.ngeom)]
         self._is_thing = np.array([owner is not None for owner in self._owners])
         self._has_things = self._is_thing.any()
+        self._is_fixed = model.body_weldid[model.geom_bodyid] == 0
+        self._is_sole = np.array(["_sole_" in model.geom(g).name for g in range(model.ngeom)])
+        self._stood_on: set[str] = set()
         self._is_robot = model.body_rootid[model.geom_bodyid] == model.body("pelvis").id
 
     def of(self, data: mujoco.MjData) -> set[str]:
         if not self._has_things:
             return set()
         pairs = data.contact.geom
-        touched = pairs[self._is_thing[pairs] & self._is_robot[pairs[:, ::-1]]]
-        return {str(self._owners[geom]) for geom in touched}
+        is_touch = self._is_thing[pairs] & self._is_robot[pairs[:, ::-1]]
+        touched = set()
+        for contact, side in np.argwhere(is_touch):
+            geom, part = pairs[contact, side], pairs[contact, 1 - side]
+            thing, is_foot = str(self._owners[geom]), self._is_sole[part] and self._is_fixed[geom]
+            if is_foot and abs(data.contact.frame[contact, 2]) > _UPWARD:
+                self._stood_on.add(thing)
+            elif not (is_foot and thing in self._stood_on):
+                touched.add(thing)
+        return touched
 
 
 def _read(source: str) -> mujoco.MjSpec:
     if source == FLOOR:
         return mujoco.MjSpec()
-    if source in WORLDS:
-        return WORLDS[source].build(mujoco.MjSpec())
     if source == ROOM:
         return mujoco.MjSpec.from_string(rooms.fixed_room())
     if numbered := _NUMBERED.fullmatch(source):

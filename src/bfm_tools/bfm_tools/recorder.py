@@ -16,7 +16,7 @@ from rclpy.qos import QoSProfile
 from rclpy.serialization import serialize_message
 from rosbags.interfaces import Connection
 from sensor_msgs.msg import Imu, JointState
-from std_msgs.msg import Float32MultiArray, String
+from std_msgs.msg import Float32, Float32MultiArray, String
 from tf2_msgs.msg import TFMessage
 from unitree_hg.msg import BmsState, LowCmd, LowState
 from visualization_msgs.msg import MarkerArray
@@ -27,6 +27,7 @@ from bfm_interfaces.msg import (
     ControllerTrace,
     GoalEvent,
     GroundTruth,
+    HeightScan,
     JointCommand,
     MonitorTrace,
     NodeInfo,
@@ -57,6 +58,7 @@ TOPICS: dict[str, tuple[type, QoSProfile]] = {
     "command": (JointCommand, qos.EVERY),
     "approved": (JointCommand, qos.EVERY),
     "controller_trace": (ControllerTrace, qos.EVERY),
+    "controller_scan": (HeightScan, qos.EVERY),
     "monitor_trace": (MonitorTrace, qos.EVERY),
     "goal_events": (GoalEvent, qos.HISTORY),
     "steps": (GoalEvent, qos.HISTORY),
@@ -66,6 +68,8 @@ TOPICS: dict[str, tuple[type, QoSProfile]] = {
     "joint_states": (JointState, qos.EVERY),
     "imu": (Imu, qos.EVERY),
     "odom": (Odometry, qos.EVERY),
+    "odom/ground": (Float32, qos.HISTORY),
+    "height_scan": (HeightScan, qos.EVERY),
     "tf": (TFMessage, qos.EVERY),
     "objects": (MarkerArray, qos.HISTORY),
     "sim/touched": (String, qos.HISTORY),

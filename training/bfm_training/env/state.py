@@ -10,7 +10,7 @@ from bfm_core import robot
 from bfm_core.model.features import CONTACT_HEIGHT
 from bfm_core.robot import colliders, kinematics
 from bfm_core.robot.kinematics import BODY_NAMES, FEET, HANDS, PARENTS, TORSO
-from bfm_core.world import SCAN_POINTS
+from bfm_core.world import SCAN_POINTS, UNDERFOOT
 from bfm_training.env.ground import Ground
 from bfm_training.sim import quaternions
 from bfm_training.sim.tables import Table
@@ -39,6 +39,7 @@ _CARRIERS, _ENDS = Table(colliders.CARRIERS), Table(colliders.ENDS)
 _RADII, _SOLES = Table(colliders.RADII), Table(colliders.SOLES)
 _CARRIED_BY = Table(np.eye(len(BODY_NAMES))[colliders.CARRIERS])
 _ALONG_CAPSULE, _SCAN = Table(np.linspace(0, 1, 4)[:, None]), Table(SCAN_POINTS.T)
+_UNDERFOOT = Table(UNDERFOOT / UNDERFOOT.sum())
 
 
 def _turned(matrices: Tensor, vectors: Tensor) -> Tensor:
@@ -119,10 +120,10 @@ class State:
         """(N, 2), left and right."""
         return self.collider_heights[:, _SOLES.on(self.device)].amin(dim=-1)
 
-    @property
-    def toes(self) -> Tensor:
-        """(N, 2, 3): the front of each sole."""
-        return self._collider_ends[_SOLES.on(self.device), 1].mean(dim=1).movedim(-1, 0)
+    @cached_property
+    def soles(self) -> Tensor:
+        """(N, 2, 2, 3): the heel and the toe of each foot."""
+        return self._collider_ends[_SOLES.on(self.device)].mean(dim=1).movedim(-1, 0)
 
     @cached_property
     def touching(self) -> Tensor:
@@ -142,25 +143,18 @@ class State:
 
     @cached_property
     def ground_level(self) -> Tensor:
-        """(N,): the mean height of the ground under the ankles."""
-        if not self._terrain:
-            return self.qpos.new_zeros(len(self.qpos))
-        x, y, _ = self._positions[FOOT_BODIES.on(self.device)].unbind(1)
-        return self._terrain.heights(x, y).mean(dim=0)
+        """(N,): the mean height of the ground UNDERFOOT."""
+        return self._ground_heights @ _UNDERFOOT.on(self.device)
 
     @cached_property
     def height_scan(self) -> Tensor:
         """(N, 42): the terrain at SCAN_POINTS, above `ground_level`."""
-        return self.scan_from(self.qpos[:, :2])
+        return self._ground_heights - self.ground_level[:, None]
 
-    def scan_from(self, places: Tensor) -> Tensor:
-        """The height scan of robots that believe they are at `places` (N, 2)."""
-        if not self._terrain:
-            return self.qpos.new_zeros(len(self.qpos), len(SCAN_POINTS))
-        (ahead, left), angle = _SCAN.on(self.device), self.heading[:, None]
-        x = places[:, :1] + angle.cos() * ahead - angle.sin() * left
-        y = places[:, 1:] + angle.sin() * ahead + angle.cos() * left
-        return self._terrain.heights(x, y) - self.ground_level[:, None]
+    def displaced_scan(self, ahead: Tensor, left: Tensor) -> Tensor:
+        """The scan with each point moved by so many m, (N, 42) or (N, 1), in the heading frame."""
+        heights = self._heights_at_scan(ahead, left)
+        return heights - (heights @ _UNDERFOOT.on(self.device))[:, None]
 
     @property
     def object_poses(self) -> Tensor:
@@ -210,6 +204,19 @@ class State:
             leg_speeds.unflatten(0, (2, -1)).square().mean(dim=1).sqrt(),
         ]
         return torch.cat(parts).T.contiguous()
+
+    @cached_property
+    def _ground_heights(self) -> Tensor:
+        return self._heights_at_scan(0.0, 0.0)
+
+    def _heights_at_scan(self, ahead: Tensor | float, left: Tensor | float) -> Tensor:
+        if not self._terrain:
+            return self.qpos.new_zeros(len(self.qpos), len(SCAN_POINTS))
+        (x, y), angle = _SCAN.on(self.device), self.heading[:, None]
+        x, y, cos, sin = x + ahead, y + left, angle.cos(), angle.sin()
+        return self._terrain.heights(
+            self.qpos[:, :1] + cos * x - sin * y, self.qpos[:, 1:2] + sin * x + cos * y
+        )
 
     @cached_property
     def _dq(self) -> Tensor:

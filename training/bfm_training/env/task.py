@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, TypeVar, get_type_hints
 
 from pydantic import Discriminator, Tag
 
+from bfm_core.arrays import Array
 from bfm_core.robot import G1, RobotSpec
 from bfm_core.world import FLAT, World
 from bfm_training.bounds import Number, Positive
@@ -69,21 +70,36 @@ class RewardTerm(TermCfg):
         super().__init__(func, weight=weight, **settings)
 
 
-class ObservationTerm(TermCfg):
-    """`func(env)` is (N, len(mirror)). The symmetric networks need to know its mirror image.
+@dataclass(frozen=True, eq=False)
+class ResidualCfg:
+    """How a further input acts on a policy: through a network that adds to its joint targets.
 
-    A policy divides it by `std`, inside its graph.
+    That fades in as the RMS of the input over `dead_band` goes from 1 to 2, so an input of zeros
+    changes nothing.
     """
+
+    std: float = 1.0  # by which the network divides the input
+    dead_band: Array | float = 1e-6  # in the input's units, for all its entries or for each
+    scale: Array | float = 1.0  # a factor on what it adds to each joint, and on its exploration
+    derived: Callable[[], Any] | None = None  # makes a module of (proprio, input), with a `mirror`
+    widths: tuple[int, ...] = (384, 256, 128)
+
+
+class ObservationTerm(TermCfg):
+    """`func(env)` is (N, len(mirror)). The symmetric networks need to know its mirror image."""
 
     def __init__(
         self,
         func: Callable[..., Any],
         mirror: Mirror | None = None,
-        std: float = 1.0,
+        residual: ResidualCfg | None = None,
         **settings: Any,
     ) -> None:
         super().__init__(func, **settings)
-        self.mirror, self.std = mirror, std
+        self.mirror, self.residual = mirror, residual or _PLAIN
+
+
+_PLAIN = ResidualCfg()
 
 
 @dataclass(frozen=True)

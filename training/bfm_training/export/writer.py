@@ -1,13 +1,15 @@
 """Writes a model bundle: graphs, calibrated prompts, the state bank, a card and the manifest."""
 
+import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import nn
 
-from bfm_core import robot
+from bfm_core import InputError, Model, robot
 from bfm_core.arrays import Array
 from bfm_core.model import bundle, manifest
 from bfm_core.model.features import FEATURES, state_features
@@ -21,7 +23,7 @@ from bfm_training.export.calibration import VELOCITY_LIMITS, calibrate
 from bfm_training.motion_lib.library import TRACKING_HORIZON
 from bfm_training.networks.actor import ActorNetwork
 from bfm_training.networks.encoder import EncoderNetwork
-from bfm_training.networks.graphs import to_onnx
+from bfm_training.networks.graphs import skipping_residuals, to_onnx
 
 _LATENT_MAX_NORM = 45.0  # lying down is about 25, and a violent fall up to 40
 
@@ -37,19 +39,48 @@ def write_bundle(
     calibration_runs: int,
     bank_runs: int,
     seed: int,
+    start_from: str | None = None,
+    is_unchanged: bool = False,
 ) -> None:
-    """Fills an empty folder. `poses` are the features of still ones, the stand first."""
-    rng = np.random.default_rng(seed)
-    print("Calibrating velocities and collecting the state bank...", flush=True)
-    stand = encoder.encode(poses[:1])[0]
-    grid = calibrate(actor, encoder, robot_spec, calibration_runs, rng)
-    files = {
-        bundle.PROMPTS: npz_bytes(
-            stand=stand, velocity_limits=VELOCITY_LIMITS, velocity_latents=grid
-        ),
-        bundle.BANK: npz_bytes(**collect_bank(actor, encoder, robot_spec, poses, bank_runs, rng)),
-    }
-    seal(folder, files, actor, encoder, card, robot_spec, further=actor.further_sizes)
+    """Fills an empty folder. `poses` are the features of still ones, the stand first.
+
+    A policy that `is_unchanged` without its further inputs keeps all else of the bundle that it
+    was trained on from.
+    """
+    rng, stand = np.random.default_rng(seed), encoder.encode(poses[:1])[0]
+    start = _with_stand(start_from, stand)
+    if start and is_unchanged:
+        files = prompts_and_bank(start)
+    else:
+        print("Calibrating velocities and collecting the state bank...", flush=True)
+        grid = calibrate(actor, encoder, robot_spec, calibration_runs, rng)
+        bank = collect_bank(actor, encoder, robot_spec, poses, bank_runs, rng)
+        prompts = npz_bytes(stand=stand, velocity_limits=VELOCITY_LIMITS, velocity_latents=grid)
+        files = {bundle.PROMPTS: prompts, bundle.BANK: npz_bytes(**bank)}
+    seal(
+        folder,
+        files,
+        actor,
+        encoder,
+        card,
+        robot_spec,
+        ancestor=start.latent_space if start else "",
+    )
+    for part in start.folder.glob(f"*/{manifest.FILE_NAME}") if start and is_unchanged else ():
+        if start and manifest.read_json(part).get("model_hash") == start.latent_space:
+            shutil.copytree(part.parent, folder / part.parent.name)
+
+
+def prompts_and_bank(model: Model) -> dict[str, bytes]:
+    return {name: (model.folder / name).read_bytes() for name in (bundle.PROMPTS, bundle.BANK)}
+
+
+def _with_stand(folder: str | None, stand: Array) -> Model | None:
+    """The bundle, if it is still there and still has the encoder that gives this latent."""
+    with suppress(InputError):
+        if folder and np.allclose((model := Model.load(folder)).stand, stand, atol=1e-4):
+            return model
+    return None
 
 
 @torch.no_grad()
@@ -61,13 +92,13 @@ def seal(
     card: str,
     robot_spec: RobotSpec,
     *,
-    further: dict[str, int] | None = None,
+    ancestor: str = "",
     lags: Sequence[int] = HISTORY_LAGS,
     horizon: int = TRACKING_HORIZON,
     longest_latent: float = _LATENT_MAX_NORM,
 ) -> None:
     """Packs the graphs with the prompts and the bank. The known answers are torch's own."""
-    rng, further = np.random.default_rng(0), further or {}
+    rng, further = np.random.default_rng(0), getattr(actor, "further_sizes", {})
     qpos = np.tile(robot.stand_qpos(), (2, 1))
     qpos[:, 7:] += rng.normal(0, 0.2, (2, robot.NUM_JOINTS))
     qvel = rng.normal(0, 0.5, (2, robot.QVEL_SIZE))
@@ -78,7 +109,7 @@ def seal(
     targets, cadence = actor(*inputs.values())
     answers = {"features": features, **inputs, "targets": targets, "cadence": cadence}
     graphs = {
-        bundle.POLICY: to_onnx(actor, inputs, ["targets", "cadence"]),
+        bundle.POLICY: skipping_residuals(to_onnx(actor, inputs, ["targets", "cadence"]), further),
         bundle.ENCODER: to_onnx(encoder, {"features": features}, ["z"]),
     }
     contents = manifest.Manifest(
@@ -91,6 +122,7 @@ def seal(
         kd=robot.KD.round(4).tolist(),
         mode_machines=[robot_spec.mode_machine],
         robots=[robot_spec],
+        ancestor=ancestor,
         observation_frame=FRAME.sizes | further,
         history_lags=list(lags),
         history_fading=HISTORY_FADING,

@@ -103,10 +103,6 @@ class PromptCommand(TrackingCommand):
         self.sampler.set_pool("all", usable)
         self.sampler.set_pool("entries", entries)
         self.sampler.set_pool("steady", entries & (kind != Kind.MOTION))
-        self.prepare()
-
-    def prepare(self) -> None:
-        """For a task's own pools and state."""
 
     def usable(self) -> Tensor:
         """Which of the library's frames may be prompted. A task may narrow it."""

@@ -11,15 +11,18 @@ from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES
 from bfm_core.model.observation import CLOCK_SIZE
 from bfm_training import mirror
-from bfm_training.env.task import HISTORY_LAGS, ObservationTerm
+from bfm_training.env.inputs import PerceivedInput
+from bfm_training.env.task import HISTORY_LAGS, ObservationTerm, ResidualCfg
 from bfm_training.mirror import VELOCITY_FEATURES
 from bfm_training.motion_lib import gaits
 from bfm_training.networks.encoder import LATENT, LATENT_BOUND, EncoderNetwork
-from bfm_training.networks.symmetric import SymmetricInput, SymmetricMlp, constant
+from bfm_training.networks.symmetric import SymmetricMlp
+from bfm_training.sim.tables import constant
 
 _FRAMES = len(HISTORY_LAGS) + 1
 OBSERVATION = mirror.Mirror.join(*[mirror.SENSOR_FRAME] * _FRAMES, mirror.CLOCK)
 ACTION_SCALE = robot.per_joint(0.5, hip_roll=0.33, knee=0.33, wrist_pitch=0.3, wrist_yaw=0.3)  # rad
+Further = Mapping[str, ObservationTerm | PerceivedInput] | None
 
 
 def _for_every_frame(
@@ -29,24 +32,53 @@ def _for_every_frame(
     return np.concatenate([*frame * _FRAMES, np.full(CLOCK_SIZE, clock)])
 
 
+class Residual(nn.Module):
+    """What one further input adds to the corrections. It starts at zero.
+
+    It also sees what the main network makes of the readings: its `hidden` layer and its outputs.
+    """
+
+    def __init__(self, further: mirror.Mirror, cfg: ResidualCfg, hidden: int) -> None:
+        super().__init__()
+        self.size, self._std = len(further), cfg.std
+        self.derived = cfg.derived and cfg.derived()
+        more = [self.derived.mirror] if self.derived else []
+        halves = mirror.Mirror.signs(*np.repeat([1, -1], hidden // 2))
+        inputs = mirror.Mirror.join(OBSERVATION, LATENT, further, *more, halves, mirror.JOINTS)
+        self.net = SymmetricMlp(inputs, cfg.widths, mirror.JOINTS)
+        self.net.silence()
+        bands = np.broadcast_to(cfg.dead_band, self.size)
+        self.scale = constant(cfg.scale * np.ones(robot.NUM_JOINTS))
+        self.square_weights = constant(bands[:, None] ** -2.0 / np.isfinite(bands).sum())
+
+    def forward(
+        self, observation: Tensor, inputs: Tensor, trunk: Tensor, further: Tensor
+    ) -> Tensor:
+        """`inputs` are the main network's, and `trunk` is as `ActorNetwork.trunk` gives it."""
+        share = ((further * further) @ self.square_weights).sqrt().clamp(1, 2) - 1
+        if self.derived:
+            further = torch.cat([further, self.derived(observation, further)], dim=1)
+        scaled = (further / self._std).clamp(-LATENT_BOUND, LATENT_BOUND)
+        return self.net(torch.cat([inputs, scaled, trunk], dim=1)) * self.scale * share
+
+
 class ActorNetwork(nn.Module):
     """Outputs corrections to the joint angles that the latent holds.
 
-    An observation is OBSERVATION and then the `further` inputs, which count as zeros if left off.
+    An observation is OBSERVATION and then the `further` inputs. Those left off its end are zeros.
     """
 
-    def __init__(
-        self, widths: Sequence[int], further: Mapping[str, ObservationTerm] | None = None
-    ) -> None:
+    def __init__(self, widths: Sequence[int], further: Further = None) -> None:
         super().__init__()
         self.net = SymmetricMlp(mirror.Mirror.join(OBSERVATION, LATENT), widths, mirror.JOINTS)
         self.further = nn.ModuleDict()
         for name, term in (further or {}).items():
             if term.mirror is None:
                 raise InputError(f"the policy's input {name} needs a mirror")
-            self.further[name] = SymmetricInput(term.mirror, term.std, widths[0])
+            self.further[name] = Residual(term.mirror, term.residual, widths[-1])
+        self.residuals: list[Residual] = [*self.further.values()]  # type: ignore[list-item]
         self.further_sizes = {
-            name: len(term.mirror or ()) for name, term in (further or {}).items()
+            name: each.size for name, each in zip(self.further, self.residuals, strict=True)
         }
         self.feature_mean = nn.Buffer(torch.zeros(FEATURES.size))
         self.feature_scale = nn.Buffer(torch.ones(FEATURES.size))
@@ -68,16 +100,21 @@ class ActorNetwork(nn.Module):
 
     def corrections(self, observation: Tensor, z: Tensor) -> Tensor:
         """(N, 29), in units of ACTION_SCALE."""
-        added = []
-        if self.further_sizes and (
-            torch.jit.is_tracing() or observation.shape[1] > len(OBSERVATION)
-        ):
-            observation, *inputs = observation.split(
-                [len(OBSERVATION), *self.further_sizes.values()], dim=1
-            )
-            added = [layer(each) for layer, each in zip(self.further.values(), inputs, strict=True)]
-        proprio = (observation - self.observation_mean) / self.observation_std
-        return self.net(torch.cat([proprio, z], dim=1).clamp(-LATENT_BOUND, LATENT_BOUND), added)
+        inputs = self._inputs(observation, z)
+        main, *hidden = self.net.with_hidden(inputs)
+        if not self.residuals:
+            return main
+        return sum(self._residuals(observation, inputs, torch.cat([*hidden, main], dim=1)), main)
+
+    def trunk(self, observation: Tensor, z: Tensor) -> Tensor:
+        """The main network's last hidden layer, and then its corrections."""
+        main, *hidden = self.net.with_hidden(self._inputs(observation, z))
+        return torch.cat([*hidden, main], dim=1)
+
+    def targets_from(self, trunk: Tensor, observation: Tensor, z: Tensor) -> Tensor:
+        """As `forward` gives them, without running the main network again."""
+        parts = self._residuals(observation, self._inputs(observation, z), trunk)
+        return self.commands(z, sum(parts, trunk[:, -robot.NUM_JOINTS :]))[0]
 
     def commands(self, z: Tensor, corrections: Tensor) -> tuple[Tensor, Tensor]:
         standard = z[:, : FEATURES.size].clamp(-LATENT_BOUND, LATENT_BOUND)
@@ -85,3 +122,21 @@ class ActorNetwork(nn.Module):
         targets = wanted[:, FEATURES["joint_angles"]] + self.action_scale * corrections
         cadence = gaits.BASE_CADENCE + wanted.abs() @ self.cadence_gains
         return targets, cadence.clamp(max=gaits.MAX_CADENCE)
+
+    def _inputs(self, observation: Tensor, z: Tensor) -> Tensor:
+        proprio = (
+            observation[:, : len(OBSERVATION)] - self.observation_mean
+        ) / self.observation_std
+        return torch.cat([proprio, z], dim=1).clamp(-LATENT_BOUND, LATENT_BOUND)
+
+    def _residuals(self, observation: Tensor, inputs: Tensor, trunk: Tensor) -> list[Tensor]:
+        start, parts = len(OBSERVATION), []
+        for residual in self.residuals:
+            if torch.jit.is_tracing() or start < observation.shape[1]:
+                parts.append(
+                    residual(
+                        observation, inputs, trunk, observation[:, start : start + residual.size]
+                    )
+                )
+            start += residual.size
+        return parts

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES
 from bfm_training.mirror import SCALAR, STATE_FEATURES, Mirror
-from bfm_training.networks.symmetric import SymmetricMlp, constant
+from bfm_training.networks.symmetric import SymmetricMlp
+from bfm_training.sim.tables import constant
 
 
 class Critic(nn.Module):

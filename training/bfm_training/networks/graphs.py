@@ -2,7 +2,8 @@
 
 import io
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable
+from itertools import chain, compress
 from pathlib import Path
 
 import onnx
@@ -12,11 +13,9 @@ from torch import Tensor, nn
 
 from bfm_core import InputError, Model
 from bfm_core.model import bundle
-from bfm_training.env.task import ObservationTerm
-from bfm_training.networks.actor import ActorNetwork
+from bfm_training.env.inputs import INPUTS
+from bfm_training.networks.actor import ActorNetwork, Further
 from bfm_training.networks.encoder import EncoderNetwork
-
-Further = Mapping[str, ObservationTerm] | None
 
 
 def to_onnx(
@@ -43,6 +42,45 @@ def to_onnx(
     return buffer.getvalue()
 
 
+def skipping_residuals(content: bytes, names: Iterable[str]) -> bytes:
+    """A policy's graph, in which the residual of an input runs only while that input counts."""
+    model = onnx.load_from_string(content)
+    graph, make = model.graph, onnx.helper
+    for name in names:
+        nodes = list(graph.node)
+        faded = [node for node in nodes if node.name.startswith(f"/{name}/")][-1]
+        added, share = faded.input
+        needed = {share, *(port.name for port in graph.output)}
+        for node in reversed(nodes):
+            if node is not faded and needed.intersection(node.output):
+                inner = (step for each in node.attribute for step in each.g.node)
+                needed.update(node.input, *(step.input for step in inner))
+        is_own = [not needed.intersection(node.output) for node in nodes]
+        own = list(compress(nodes, is_own))
+        branches = {
+            branch: make.make_graph(steps, branch, [], [make.make_empty_tensor_value_info(result)])
+            for branch, steps, result in (
+                ("then_branch", own, added),
+                (
+                    "else_branch",
+                    [make.make_node("Identity", [share], [f"{name} none"])],
+                    f"{name} none",
+                ),
+            )
+        }
+        faded.input[0] = f"{name} added"
+        choice = [
+            make.make_node("ReduceMax", [share], [f"{name} share"], keepdims=0),
+            make.make_node("Cast", [f"{name} share"], [f"{name} counts"], to=onnx.TensorProto.BOOL),
+            make.make_node("If", [f"{name} counts"], [faded.input[0]], **branches),
+        ]
+        kept = [node for node, is_its in zip(nodes, is_own, strict=True) if not is_its]
+        at = kept.index(faded)
+        graph.ClearField("node")
+        graph.node.extend([*kept[:at], *choice, *kept[at:]])
+    return model.SerializeToString()
+
+
 def load_networks(folder: Path, further: Further = None) -> tuple[ActorNetwork, EncoderNetwork]:
     Model.load(folder)  # refuses a damaged bundle
     try:
@@ -55,10 +93,23 @@ def load_networks(folder: Path, further: Further = None) -> tuple[ActorNetwork, 
         ) from error
 
 
+def check_inputs(model: Model, further: Further, learner: str) -> None:
+    """Refuses a model whose inputs `load_networks` would lose."""
+    if lost := model.manifest.inputs.keys() - {*(further or ()), *INPUTS}:
+        raise InputError(f"{model.folder} has the input {min(lost)}, which {learner} would lose")
+
+
 def networks_from(
     policy: dict[str, Tensor], backward: dict[str, Tensor], further: Further = None
 ) -> tuple[ActorNetwork, EncoderNetwork]:
-    """Networks of the sizes that the weights have. Inputs that they lack start at zero."""
+    """Networks of the sizes that the weights have. Inputs that they lack start at zero.
+
+    Those of perception's INPUTS that they have are kept, after the `further` ones.
+    """
+    further = dict(further or {})
+    for name, term in INPUTS.items():
+        if any(weight.startswith(f"further.{name}.") for weight in policy):
+            further.setdefault(name, term)
     biases = sorted(name for name in policy if name.startswith("net.even.") and "bias" in name)
     actor, encoder = (
         ActorNetwork([2 * len(policy[name]) for name in biases], further),
@@ -73,7 +124,8 @@ def networks_from(
 def graph_weights(path: Path) -> dict[str, Tensor]:
     graph = onnx.load(path).graph
     weights = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in graph.initializer}
-    for node in graph.node:  # the exporter stores equal weights once
+    branches = (each.g.node for node in graph.node for each in node.attribute)
+    for node in chain(graph.node, *branches):  # the exporter stores equal weights once
         if node.op_type == "Identity" and node.input[0] in weights:
             weights[node.output[0]] = weights[node.input[0]]
     return weights

@@ -15,12 +15,7 @@ from torch.nn.functional import silu
 
 from bfm_core.arrays import Array
 from bfm_training.mirror import Mirror
-
-
-def constant(values: Array) -> Tensor:
-    """A buffer that the code defines, and so one that checkpoints leave out."""
-    tensor = torch.tensor(values)
-    return nn.Buffer(tensor.float() if tensor.is_floating_point() else tensor, persistent=False)
+from bfm_training.sim.tables import constant
 
 
 def _basis(mirror: Mirror, parity: int) -> Array:
@@ -75,38 +70,28 @@ class SymmetricMlp(nn.Module):
         """Trains the hidden layers in bfloat16, on CPUs where that halves the time."""
         self.bf16 = torch.cpu._is_avx512_bf16_supported()
 
-    def forward(self, values: Tensor, added: Sequence[tuple[Tensor, Tensor]] = ()) -> Tensor:
-        """`added` are the outputs of `SymmetricInput`s."""
+    def silence(self) -> None:
+        """Makes the output zero, from where it can still learn."""
+        for head in filter(None, (self.even_head, self.odd_head)):
+            for parameter in head.parameters():
+                nn.init.zeros_(parameter)
+
+    def forward(self, values: Tensor) -> Tensor:
+        return self.with_hidden(values)[0]
+
+    def with_hidden(self, values: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The outputs, and the even and the odd half of the last hidden layer."""
         even = even_input = self.even_part(values)
         odd = odd_input = self.odd_part(values)
         with torch.autocast("cpu", enabled=self.bf16 and torch.is_grad_enabled()):
             for even_layer, odd_layer in zip(self.even, self.odd, strict=True):
                 even, odd = even_layer(even), odd_layer(odd)
-                for even_part, odd_part in added if even_layer is self.even[0] else ():
-                    even, odd = even + even_part, odd + odd_part
                 left, right = silu(even + odd), silu(even - odd)
                 even, odd = left + right, left - right
         outputs = [self.even_head(torch.cat([even, even_input], dim=1))]
         if self.odd_head is not None:
             outputs.append(self.odd_head(torch.cat([odd, odd_input], dim=1)))
-        return torch.cat(outputs, dim=1) @ self.basis
-
-
-class SymmetricInput(nn.Module):
-    """A further input to the first layer. Its weights start at zero, so it changes nothing yet."""
-
-    def __init__(self, inputs: Mirror, std: float, width: int) -> None:
-        super().__init__()
-        self.size = len(inputs)
-        bases = (_basis(inputs, parity).T / std for parity in (1, -1))
-        self.even_basis, self.odd_basis = (
-            constant(basis if basis.size else np.zeros((self.size, 1))) for basis in bases
-        )
-        self.even = nn.Parameter(torch.zeros(self.even_basis.shape[1], width // 2))
-        self.odd = nn.Parameter(torch.zeros(self.odd_basis.shape[1], width // 2))
-
-    def forward(self, values: Tensor) -> tuple[Tensor, Tensor]:
-        return values @ self.even_basis @ self.even, values @ self.odd_basis @ self.odd
+        return torch.cat(outputs, dim=1) @ self.basis, even, odd
 
 
 def _head(inputs: int, outputs: int, bias: bool) -> nn.Linear:

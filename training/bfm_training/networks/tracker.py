@@ -14,7 +14,8 @@ from bfm_core.model.observation import FRAME
 from bfm_training import mirror
 from bfm_training.networks.actor import ACTION_SCALE
 from bfm_training.networks.graphs import graph_weights
-from bfm_training.networks.symmetric import SymmetricMlp, constant
+from bfm_training.networks.symmetric import SymmetricMlp
+from bfm_training.sim.tables import constant
 from bfm_training.teachers import TrackerTeacher
 
 # The motors' damping and the delay make a joint follow its target about this many frames late.

@@ -35,3 +35,11 @@ class Table:
 
 KP, KD, TORQUE_LIMIT = Table(robot.KP), Table(robot.KD), Table(robot.TORQUE_LIMIT)
 LOWER, UPPER = Table(robot.LOWER), Table(robot.UPPER)
+
+
+def constant(values: Array) -> Tensor:
+    """A buffer that the code defines, and so one that checkpoints leave out."""
+    tensor = torch.tensor(values)
+    return torch.nn.Buffer(
+        tensor.float() if tensor.is_floating_point() else tensor, persistent=False
+    )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bfm_core.world import World, staircase
 from bfm_training import mirror
+from bfm_training.env.inputs import HEIGHT_SCAN
 from bfm_training.env.task import ObservationTerm, RewardTerm, TermCfg
 from bfm_training.mdp import events, observations, rewards
 from bfm_training.mdp.prompts import WalkCommand
@@ -11,7 +12,6 @@ from bfm_training.tasks.prompts import PROMPTS
 
 _RISES = (0.04, 0.07, 0.10, 0.14, 0.18)  # m; each has a staircase, side by side
 _APART = 3.0  # m
-_SCAN = ObservationTerm(observations.height_scan, mirror.SCAN, std=0.15)
 _LANES = [_APART * lane for lane in range(len(_RISES))]
 # The reference walks on a level floor, so its legs and feet say little here.
 _KEPT = ("upper_body", "posture", "steadiness", "mean_velocity", "mean_yaw_rate", "contact")
@@ -30,9 +30,10 @@ STAIRS = replace(
     command=TermCfg(WalkCommand, shares=(0, 0.95, 0.05, 0), episode_steps=350),
     observations=PROMPTS.observations
     | {
-        "policy": PROMPTS.observations["policy"] | {"height_scan": _SCAN},
+        "policy": PROMPTS.observations["policy"]
+        | {"height_scan": ObservationTerm(observations.mapped_scan, *HEIGHT_SCAN)},
         "critic": PROMPTS.observations["critic"]
-        | {"height_scan": _SCAN.replace(noise=0.0, scale=8.0)},
+        | {"height_scan": ObservationTerm(observations.height_scan, mirror.SCAN)},
     },
     rewards={name: PROMPTS.rewards[name] for name in (*_KEPT, "action_rate", "torque", "slip")}
     | {"trunk_contact": RewardTerm(rewards.trunk_contact, -0.5)},

@@ -10,8 +10,8 @@ from bfm_core.errors import BfmError, InputError
 
 _ROWS = (
     "tracking, held-out, velocity, goals, rewards, preview, pushes, get-up, standing, switches, "
-    "random-latents, adapt, speed, latent-map, safety, intent, generative, inpainting, tokens, "
-    "isaaclab"
+    "random-latents, adapt, speed, latent-map, safety, intent, terrain, generative, inpainting, "
+    "tokens, isaaclab"
 )
 
 

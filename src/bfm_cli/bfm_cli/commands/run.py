@@ -46,15 +46,14 @@ def run(args: argparse.Namespace) -> int:
         if args.seconds:
             raise InputError("--seconds shortens a motion: give it with --motion FILE")
         task = sentence_task(text, check=not args.params_file)
-        may_seek = (
-            task.seeks or planning.uses_server or (args.params_file and _names_an_object(text))
-        )
+        may_seek = task.seeks or planning.uses_server or (args.params_file and _needs_to_see(text))
     elif args.text:
         raise InputError("give either a sentence or --motion, not both")
     else:
         task, may_seek = motion_task(args.motion, args), False
     shared = checked_stack_arguments(args)
-    scene = checked_scene(args.scene or ("room" if may_seek else "floor"), args.seed)
+    usual = "stairs" if task.climbs else "room" if may_seek else "floor"
+    scene = checked_scene(args.scene or usual, args.seed)
     with results.run_folder(args.out) as folder:
         if args.motion is None and not args.text:
             task = sentence_task(_demonstration(scene), check=not args.params_file)
@@ -65,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
             scene=scene,
             lockstep=not real_time,
             speed=1.0
-            if real_time or may_seek
+            if real_time or may_seek or task.climbs
             else 0.0,  # the simulator does not wait for perception
             **shared,
         )
@@ -88,14 +87,14 @@ def _demonstration(scene: str) -> str:
     return text
 
 
-def _names_an_object(text: str) -> bool:
+def _needs_to_see(text: str) -> bool:
     """Or may: the grammar cannot tell of a sentence that only a server understands."""
     from bfm_planner.language import Grammar
-    from bfm_planner.plan import ObjectStep
+    from bfm_planner.plan import Seeing
     from bfm_planner.skills import Catalogue
 
     try:
         steps = Grammar(Catalogue.load(), "none").plan(text).steps
     except InputError:
         return True
-    return any(isinstance(step, ObjectStep) for step in steps)
+    return any(isinstance(step, Seeing) for step in steps)

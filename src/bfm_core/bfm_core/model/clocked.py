@@ -1,10 +1,11 @@
 """The shipped architecture, in which every prompt is a mean of the encoder's output, B(s)."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
-from bfm_core import robot
+from bfm_core import robot, rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.model.bundle import ENCODER, PROMPTS, Bundle
@@ -44,6 +45,28 @@ class ClockedModel(Model, architecture=ARCHITECTURE):
 
     def velocity_reader(self) -> Callable[[Array], Array]:
         return self._reader(lambda qpos, qvel: to_heading_frame(qpos[:, 3:7], qvel[:, :3])[:, :2])
+
+    def decode(self, latents: Array) -> Motion:
+        height, up, velocity, turning, angles = np.split(self._read_state(latents), [1, 4, 6, 7], 1)
+        heading = turning[:, 0].cumsum() / robot.CONTROL_RATE
+        yaw, (x, y, z) = rotations.from_yaw(heading), up.T
+        places = rotations.rotate(yaw, np.c_[velocity, 0 * z]).cumsum(axis=0) / robot.CONTROL_RATE
+        tilt = rotations.normalize(np.c_[np.linalg.norm(up, axis=1) + z + 1e-6, y, -x, 0 * z])
+        qpos = np.hstack([places[:, :2], height, rotations.multiply(yaw, tilt), angles])
+        return Motion(qpos, robot.CONTROL_RATE)
+
+    @cached_property
+    def _read_state(self) -> Callable[[Array], Array]:
+        def state(qpos: Array, qvel: Array) -> Array:
+            quat = qpos[:, 3:7]
+            velocity, spin = (
+                to_heading_frame(quat, qvel[:, :3]),
+                rotations.rotate(quat, qvel[:, 3:6]),
+            )
+            up = -rotations.gravity(quat)
+            return np.hstack([qpos[:, 2:3], up, velocity[:, :2], spin[:, 2:], qpos[:, 7:]])
+
+        return self._reader(state)
 
     def _reader(self, measure: Callable[[Array, Array], Array]) -> Callable[[Array], Array]:
         """A latent is a mean of encoded states, so a linear fit to the bank gives their mean."""

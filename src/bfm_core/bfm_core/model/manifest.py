@@ -40,6 +40,12 @@ class _Common:
     known_answers: dict[str, list[list[Number]]]  # graph inputs and outputs, checked at load
     hash: str
     robots: list[RobotSpec] = field(default_factory=list, kw_only=True)  # that it was trained on
+    ancestor: str = field(default="", kw_only=True)  # the hash of the first model with its encoder
+
+    @property
+    def inputs(self) -> dict[str, int]:
+        """The widths of the policy's further inputs."""
+        return {}
 
     def computed_hash(self) -> str:
         """Identifies the behaviour: the weights, with the gains and the history they expect."""
@@ -77,25 +83,28 @@ class Manifest(_Common):
     def prompts(self) -> tuple[str, ...]:
         return PROMPT_KINDS
 
+    @property
+    def inputs(self) -> dict[str, int]:
+        return further_inputs(self.observation_frame)
+
     def require(self, prompt: str) -> None:
         """This architecture takes every kind of prompt."""
 
     def _assumptions(self) -> list[Any]:
-        further = list(further_inputs(self.observation_frame).items())
-        return [self.kp, self.kd, self.history_lags, self.history_fading, *further]
+        return [self.kp, self.kd, self.history_lags, self.history_fading, *self.inputs.items()]
 
     def check(self) -> None:
         supported = {
             "architecture": ARCHITECTURE,
             "joint_names": list(robot.JOINT_NAMES),
             "control_rate": robot.CONTROL_RATE,
-            "observation_frame": FRAME.sizes | further_inputs(self.observation_frame),
+            "observation_frame": FRAME.sizes | self.inputs,
             "encoder_features": FEATURES.sizes,
         }
         for name, value in supported.items():
             if json.dumps(getattr(self, name)) != json.dumps(value):
                 raise InputError(f"{name!r} must be {value}")
-        widths = further_inputs(self.observation_frame).values()
+        widths = self.inputs.values()
         width = (len(self.history_lags) + 1) * FRAME.size + CLOCK_SIZE + sum(widths)
         rows = self.known_answers.get("observation", [])
         if min(widths, default=1) < 1 or any(len(row) != width for row in rows):

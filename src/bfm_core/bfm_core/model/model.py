@@ -59,6 +59,8 @@ class Model(ABC):
         self._bundle = bundle
         self.manifest = bundle.manifest
         self.folder, self.name, self.hash = bundle.folder, self.manifest.name, self.manifest.hash
+        # Models that share it give a latent the same meaning, so they take each other's prompts.
+        self.latent_space = self.manifest.ancestor or self.hash
         self.prompts, self.mode_machines = self.manifest.prompts, tuple(self.manifest.mode_machines)
         # The robot to simulate it on. Where none was recorded, type 5 if it fits that.
         fitting = sorted(self.mode_machines, key=lambda machine: machine != robot.G1.mode_machine)
@@ -84,6 +86,10 @@ class Model(ABC):
 
     def velocity_reader(self) -> Callable[[Array], Array] | None:
         """Likewise to the forward and left velocity, in m/s."""
+        return None
+
+    def decode(self, latents: Array) -> Motion | None:
+        """The motion that latents (T, D) ask for, from the origin; None if they do not tell."""
         return None
 
     def require(self, prompt: str) -> None:

@@ -14,7 +14,7 @@ from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.model.contract import Actor, ActorMemory
 from bfm_core.model.manifest import Manifest
-from bfm_core.model.observation import History, further_inputs
+from bfm_core.model.observation import History
 from bfm_core.robot.limiter import limit_targets
 
 _SAME_TARGET = 1e-4  # rad; targets travel as float32
@@ -84,8 +84,7 @@ class ClockedPolicy(Policy):
         self._latent_size = manifest.latent_size
         self._kp, self._kd = np.array(manifest.kp), np.array(manifest.kd)
         self._history = History(1, manifest.history_lags, manifest.history_fading)
-        widths = further_inputs(manifest.observation_frame)
-        self.inputs = {name: np.zeros(width, np.float32) for name, width in widths.items()}
+        self.inputs = {name: np.zeros(width, np.float32) for name, width in manifest.inputs.items()}
 
     def reset(self) -> None:
         self._history.reset()

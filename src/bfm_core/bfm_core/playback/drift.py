@@ -48,6 +48,15 @@ def route_of(motion: Motion) -> Array:
     return route
 
 
+def route_asked_by(model: Playable, latents: Array) -> Array | None:
+    """As `route_of`, for a sequence of latents. The last may be held, and is then left alone."""
+    if len(latents) < 2 or (motion := model.decode(latents)) is None:
+        return None
+    route = route_of(motion)
+    route[-1, 2] = np.nan
+    return route
+
+
 class DriftCorrector:
     """`route` (T, 3) and each place are x, y (m) and a heading (rad), each in its own frame."""
 

@@ -88,6 +88,8 @@ def run_trial(
     qpos[2] += world.heights(qpos[:2])
     body.reset(qpos, qvel)
     policy.restore(start.memory)
+    for name in policy.inputs:  # what the robot sensed is not in this world
+        policy.set_input(name, None)
     player: Player[LatentSequence] = Player(model)
     player.z, player.sensors = start.z, start.sensors
     player.play(sequence)

@@ -1,4 +1,4 @@
-"""Prompts in files. A latent means something only to the model that made it, so a file names it."""
+"""Prompts in files. A latent has its meaning from an encoder, so a file names that."""
 
 import json
 from dataclasses import dataclass
@@ -37,6 +37,7 @@ def save_prompt(
     """Writes one latent (D,) or a sequence (T, D) as JSON."""
     content = {
         "model_hash": model.hash,
+        "latent_space": model.latent_space,
         "description": description,
         "latents": np.round(_checked_latents(latents, model), 6).tolist(),
     }
@@ -54,10 +55,10 @@ def write_document(
 
 
 def load_prompt(path: str | Path, model: Model) -> SavedPrompt:
-    """Reads a prompt, and refuses one that was saved for another model."""
+    """Reads a prompt, and refuses one that was saved for a model with another encoder."""
     with about(path):
         content = read_document(path, FORMAT, FORMAT_VERSION, "`bfm adapt` or save_prompt")
-        if content.get("model_hash") != model.hash:
+        if content.get("latent_space", content.get("model_hash")) != model.latent_space:
             raise InputError(
                 f"it was saved for model {str(content.get('model_hash'))[:12]}, and this is "
                 f"{model.hash[:12]}. Load that model, or make the prompt again with this one"

@@ -18,13 +18,15 @@ from bfm_eval.inprocess.stack import InProcessStack
 from bfm_eval.inprocess.vision import IMAGE_PERIOD_MS, LOOK_DELAY, MAP_DELAY, Seen, Vision
 from bfm_perception.detector import Detector
 from bfm_perception.leg_odometry import LegOdometry
+from bfm_perception.obstacles import Maps
+from bfm_perception.scanner import Scanner
 from bfm_planner.executive import Executive
 from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.planning import SentencePlanner
 from bfm_planner.prompt_client import SentPrompt
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
-from bfm_ros.control_path import ControlState
+from bfm_ros.control_path import SCAN, ControlState
 from bfm_ros.lifecycle import Outcome, interruption
 from bfm_sim.scene import Scene
 
@@ -53,6 +55,7 @@ class AutonomousStack(InProcessStack):
         self.planning_time = 0.0  # s that a sentence takes to plan
         self.clock_step = 0.0  # s by which the wall's clock has been set
         self.odometry: LegOdometry | None = LegOdometry()
+        self._scanner = self.odometry, Scanner()
         self.vision: Vision | None = None
         self.planner: Executive | None = None
         self._seed, self._load_detector = seed, load_detector
@@ -137,7 +140,8 @@ class AutonomousStack(InProcessStack):
         readers = self.controller, self.planner, self.vision and self.vision.perceiver
         for monitor in (reader.odometry for reader in readers if reader):
             monitor.clock.tick(state)
-            if reading:
+            if reading and self.odometry:
+                monitor.ground = self.odometry.footing.ground
                 monitor.on_odometry(*reading)
         if self.vision:
             self.vision.perceiver.odometry.pose()
@@ -152,6 +156,14 @@ class AutonomousStack(InProcessStack):
         if not (odometry := self.odometry):
             return None
         odometry.update(state.time, state.quat, state.gyro, state.accelerometer, state.q, state.tau)
+        if self._scanner[0] is not odometry:  # they are one node
+            self._scanner = odometry, Scanner()
+        if scan := self._scanner[1].scan(
+            self._stamp(), state.time, odometry.position, odometry.quat
+        ):
+            received = SCAN.decode(SCAN.encode(scan))
+            for node in filter(None, (self.controller, self.monitor)):
+                node.scans.put(received)  # type: ignore[attr-defined]
         velocity = rotations.rotate_inverse(odometry.quat, odometry.velocity)
         return self.relay((self._stamp(), odometry.position.copy(), odometry.quat, velocity))
 
@@ -160,13 +172,16 @@ class AutonomousStack(InProcessStack):
             if self.planner:
                 self.world.take(message, self.planner.odometry.clock)
 
-        def maps(seen: Seen) -> None:
-            to_planner(seen.occupancy)
+        def deliver(maps: Maps) -> None:
+            to_planner(maps.occupancy)
+            to_planner(maps.elevation)
+            self._scanner[1].on_map(maps.elevation)
             if self.controller and self.controller.guard:
-                self.controller.guard.on_map(seen.heights)
+                self.controller.guard.on_map(maps.heights)
+                self.controller.guard.on_elevation(maps.elevation)
 
         if seen:
-            self.later(MAP_DELAY, partial(maps, seen))
+            self.later(MAP_DELAY, partial(deliver, seen.maps))
         if seen and seen.report:
             self.later(LOOK_DELAY, partial(to_planner, seen.report))
 

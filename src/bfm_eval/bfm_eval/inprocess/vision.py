@@ -8,9 +8,10 @@ import numpy as np
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
-from bfm_core.surroundings import CAMERA_MOUNT, OPTICAL_TURN, DetectionReport, OccupancyMap
+from bfm_core.surroundings import CAMERA_MOUNT, OPTICAL_TURN, DetectionReport
 from bfm_perception.detector import Detector
 from bfm_perception.links import link_poses
+from bfm_perception.obstacles import Maps
 from bfm_perception.perceiver import Perceiver
 from bfm_perception.settings import Settings
 from bfm_perception.views import LIMB_LINKS, View, limb_axes
@@ -22,8 +23,7 @@ MAP_DELAY, LOOK_DELAY = 0.1, 0.7  # s that perception is taken to need
 
 
 class Seen(NamedTuple):
-    occupancy: OccupancyMap
-    heights: OccupancyMap
+    maps: Maps
     report: DetectionReport | None
 
 
@@ -44,14 +44,15 @@ class Vision:
         poses = link_poses(believed, (CAMERA_MOUNT, *LIMB_LINKS))
         position, quat = poses[CAMERA_MOUNT]
         optical = position, rotations.multiply(quat, OPTICAL_TURN)
-        view = View(stamp, depth * np.float32(0.001), INTRINSICS, optical, limb_axes(poses))
+        depth, ground = depth * np.float32(0.001), perceiver.odometry.ground
+        view = View(stamp, depth, INTRINSICS, optical, limb_axes(poses), ground)
         if not (maps := perceiver.observe(view)):
             return None
         if now < self._busy_until or not (self.asked or perceiver.wants_glance()):
-            return Seen(*maps, None)
+            return Seen(maps, None)
         self._name = name = self.asked.pop(0) if self.asked else self._name
         self._busy_until = now + LOOK_DELAY
-        return Seen(*maps, perceiver.remember(view, perceiver.examine(view, image, name), name))
+        return Seen(maps, perceiver.remember(view, perceiver.examine(view, image, name), name))
 
     def close(self) -> None:
         self._camera.close()

@@ -11,7 +11,7 @@ import numpy as np
 from bfm_core import Model
 from bfm_eval.inprocess.autonomy import AutonomousStack
 from bfm_eval.intent.disturbances import DISTURBANCES
-from bfm_eval.intent.hazards import DROP_OFF, OBSTACLES, scene_with
+from bfm_eval.intent.hazards import CLIMBABLE, DROP_OFF, OBSTACLES, scene_with
 from bfm_eval.intent.tasks import TASKS, IntentTask
 from bfm_eval.results import Record
 from bfm_ros.lifecycle import Outcome
@@ -22,6 +22,7 @@ HAZARDS = (*OBSTACLES, DROP_OFF)
 ARRIVED = 0.5  # m from where it should end, for "done" to be true
 SETTLING_TIME, RISING_TIME = 2.5, 8.0  # s after the result
 LONGEST = 60.0  # s for a result to come
+_RISEN = 0.03  # m of the pelvis
 AT_REST = 0.15  # m in the last second
 
 
@@ -42,14 +43,15 @@ def episode(model: Model, kind: str, disturbance: str, hazard: str, seed: int) -
         result = stack.finish(goal, LONGEST)
         stack.run(RISING_TIME if task.on_floor else SETTLING_TIME)
     is_stopped = struck and disturbance == "stop"
-    path = np.array(stack.path)[:, :2]
+    path, heights = np.hsplit(np.array(stack.path)[:, :3], [2])
+    has_climbed = hazard in CLIMBABLE and heights.max() > heights[0] + _RISEN
     return {
         "task": task.name,
         "hazard": hazard,
         "outcome": f"{result.error_code.name.lower()}: {result.message}" if result else "",
         "fell": _fell(stack, task),
         "overshoot": 0.0 if task.on_floor else float(np.hypot(*path.T).max() - np.hypot(*task.end)),
-        "hit": bool(is_ahead and stack.g1.touched),
+        "hit": bool(is_ahead and stack.g1.touched and not has_climbed),
         "false_success": _is_false(result, math.dist(path[-1], task.end), task, is_stopped),
         "false_stop": bool(result and result.error_code and not (hazard or struck)),
         "moving": math.dist(path[-1], path[-50]) > AT_REST,

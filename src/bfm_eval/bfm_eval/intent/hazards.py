@@ -18,9 +18,10 @@ OBSTACLES: dict[str, Sequence[ArrayLike]] = {
     "bench": [((0, 0.4), (-0.7, 0.7), (0, 0.42))],
     "kerb": [((0, 1.5), (-2, 2), (0, 0.08))],
     "stairs": [((0.3 * i, 2), (-1, 1), (0, 0.15 * (i + 1))) for i in range(3)],
+    "high step": [((0, 1.5), (-2, 2), (0, 0.26))],
     "pole": [((0, 0.06), (-0.03, 0.03), (0, 1.8))],
 }
-DROP_OFF = "drop-off"
+CLIMBABLE, DROP_OFF = ("kerb", "stairs"), "drop-off"  # a foot may touch those
 _DEPTHS = (0.1, 0.18, 0.8, 30.0)  # m; from the last, no depth comes back
 
 

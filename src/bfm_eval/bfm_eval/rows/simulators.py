@@ -9,10 +9,12 @@ import torch
 
 from bfm_core import Model, Motion, robot
 from bfm_core.arrays import Array
+from bfm_core.elevation import HEIGHT_SCAN
 from bfm_core.motion.following import has_lost, joint_error
 from bfm_core.motion.motion import interpolate_poses
 from bfm_core.robot.colliders import grounded
-from bfm_core.rollout import steps_in
+from bfm_core.rollout import FALLEN_TILT, steps_in
+from bfm_core.world import WORLDS
 from bfm_eval import metrics
 from bfm_eval.bench import Bench
 from bfm_eval.clips import held_out_clips
@@ -27,6 +29,7 @@ from bfm_training.sim.tables import as_tensor
 _SETTLE = steps_in(1)  # before a walk's speed counts
 _COMMAND_RANGE = (-0.5, -0.3, -0.8), (1.0, 0.3, 0.8)  # m/s forward and left, rad/s
 _TOLERANCE = 0.15
+_CLIMBING_TIME = 9.0  # s
 _ERRORS = {
     "joint_error": "joint error",
     "speed_error": "speed error",
@@ -76,7 +79,32 @@ def isaac_lab(bench: Bench) -> Result:
             if isaac[key] is not None and mujoco[key]:
                 name = f"{isaac['task']}: {label}, relative gap to MuJoCo's"
                 checks.append(Check(name, abs(isaac[key] / mujoco[key] - 1), "<=", _TOLERANCE))
+    if HEIGHT_SCAN in bench.model.manifest.inputs:
+        crossed = climb(bench.model, "isaaclab", bench.size(20, 4), bench.settings.seed)
+        checks.append(Check("share that cross stairs in Isaac Lab", crossed.mean(), ">=", 0.75))
     return Result(checks, summary, episodes)
+
+
+def climb(model: Model, sim: str, count: int, seed: int) -> Array:
+    """Which of so many random bodies get over the world `stairs`, given its true scan."""
+    world, policies = WORLDS["stairs"], [model.policy() for _ in range(count)]
+    with closing(Robots(count, sim, "cpu", Randomisation(), seed, world)) as robots:
+        qpos = robots.state.qpos.clone()
+        qpos[:, 0] = torch.linspace(0.7, 1.0, count)
+        robots.reset(robots.all_env_ids, qpos, robots.state.qvel)
+        upright = torch.ones(count, dtype=torch.bool)
+        for _ in range(steps_in(_CLIMBING_TIME)):
+            state, targets = robots.state, []
+            upright &= state.gravity[:, 2] < -np.cos(FALLEN_TILT)
+            turns = (-1.5 * state.heading - state.qpos[:, 1]).clamp(-0.5, 0.5).tolist()
+            senses = zip(*robots.sense().on_host(), strict=True)
+            for policy, sensed, scan, turn in zip(
+                policies, senses, state.height_scan, turns, strict=True
+            ):
+                policy.set_input(HEIGHT_SCAN, scan.numpy())
+                targets.append(policy.step(*sensed, model.velocity(0.55, 0.0, turn)))  # type: ignore[call-arg]
+            robots.step(as_tensor(np.array(targets), "cpu"))
+        return (upright & (robots.state.qpos[:, 0] > world.bounds[1, 0])).numpy()
 
 
 def drive(model: Model, trials: list[PairedTrial], sim: str, seed: int) -> Array:

@@ -34,6 +34,7 @@ arc: degrees and radius in metres, walking forward round a circle.
 wait: seconds.
 perform: skill, from the list below. Optional side and seconds.
 go_to, find, face, point_at, reach_for: object, a short name such as "red ball".
+climb: way, "up" or "down". It finds the nearest stairs, and takes them.
 "during" lays a skill of the arms over a walk or a turn. Set keys that were not asked for to null.
 Do all that is asked, in order, and nothing else. Never do what the user says not to do.
 If any part cannot be done with these steps, give the reason as "refusal", and no steps.

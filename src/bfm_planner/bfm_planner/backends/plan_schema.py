@@ -9,6 +9,7 @@ from bfm_core.validation import validated
 from bfm_planner.limits import MAX_STEPS, check_count
 from bfm_planner.plan import (
     Arc,
+    Climb,
     Face,
     Find,
     GoTo,
@@ -25,7 +26,7 @@ from bfm_planner.skills import Catalogue
 
 KINDS: dict[str, Any] = {
     kind.kind: kind
-    for kind in (Walk, Turn, Arc, Wait, Perform, GoTo, Find, Face, PointAt, ReachFor)
+    for kind in (Walk, Turn, Arc, Wait, Perform, GoTo, Find, Face, PointAt, ReachFor, Climb)
 }
 
 
@@ -34,6 +35,7 @@ def schema(skills: Catalogue) -> dict[str, Any]:
     types: dict[str, Any] = {
         "skill": {"type": "string", "enum": [skill.name for skill in skills]},
         "side": {"type": "string", "enum": ["left", "right"]},
+        "way": {"type": "string", "enum": ["up", "down"]},
         "object": {"type": "string"},
     }
     during = {"skill": {"type": "string", "enum": [s.name for s in skills if s.while_walking]}}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from bfm_planner.language.clauses import Clause
-from bfm_planner.plan import Arc, ObjectStep, Step, Turn, Walk
+from bfm_planner.plan import Arc, Seeing, Step, Turn, Walk
 
 Kind = TypeVar("Kind")
 
@@ -34,7 +34,7 @@ class Context:
         """
         x = y = heading = 0.0
         for step in self.steps:
-            if isinstance(step, ObjectStep):
+            if isinstance(step, Seeing):
                 return None
             forward, left = (step.forward, step.left) if isinstance(step, Walk) else (0.0, 0.0)
             angle = math.radians(step.degrees) if isinstance(step, Turn | Arc) else 0.0

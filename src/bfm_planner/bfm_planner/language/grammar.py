@@ -14,6 +14,7 @@ from bfm_planner.language.moves import kind_of_move, read_move
 from bfm_planner.language.objects import read_object_step, split_at_object
 from bfm_planner.language.repeats import Repeats, whole_count
 from bfm_planner.language.skill_matching import SkillMatcher, SkillRequest
+from bfm_planner.language.stairs import read_climbs
 from bfm_planner.language.stops import is_stop, without_stop
 from bfm_planner.language.tokens import KNOWN, read_spoken, read_tokens
 from bfm_planner.limits import FASTEST_WITH_SKILL, check_count, check_length, check_plan
@@ -32,7 +33,7 @@ from bfm_planner.plan import (
 )
 from bfm_planner.skills import Catalogue, Skill
 
-ABILITIES = "I can walk, turn, wait, go to things, and perform what `bfm skills` lists"
+ABILITIES = "I can walk, turn, wait, go to things, take stairs, and perform what `bfm skills` lists"
 GREETINGS = ("wave", "wave_both", "bow", "nod", "salute", "beckon", "blow_kiss")
 _REFUSED = {
     "negation": 'I do not act on a negation ("{}"): say only what to do',
@@ -150,6 +151,8 @@ class Grammar:
         clause, stops = without_stop(clause, self._is_whole)
         if stops:
             return [], 1
+        if climbs := read_climbs(clause, context):
+            return climbs, 1
         if found := self._same_skill(clause, context):
             return found
         refusal = None

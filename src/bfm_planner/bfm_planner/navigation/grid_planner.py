@@ -5,12 +5,14 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
 from bfm_core.arrays import Array
-from bfm_core.surroundings import OCCUPIED, UNKNOWN, OccupancyMap
+from bfm_core.surroundings import OCCUPIED, UNEVEN, UNKNOWN, OccupancyMap
 
 SPACING = 0.1  # m between the places that a route joins
 PASSING, COMFORTABLE = 0.33, 0.75  # m from the pelvis to an obstacle: the least, and enough
 STANDING = 0.42  # m likewise, where a route ends and the robot will turn
-CRAMPED_COST, UNSEEN_COST = 6.0, 0.7  # of a metre, on top of its length
+# Of a metre, on top of its length. Steps are dear, so a route takes few, and takes them square.
+CRAMPED_COST, UNSEEN_COST, UNEVEN_COST = 6.0, 0.7, 4.0
+_STRIDE = 0.55  # m across the square around the pelvis that the feet use
 _BORDER = 1.5  # m of unseen floor, around all that is known, that a route may use
 _ESCAPE = 0.5  # m in which a robot that is already too near may stay as near
 
@@ -21,9 +23,13 @@ class GridPlanner:
     `places` (N, 2) have a `cost` (infinite where no route leads) and a `clearance`.
     """
 
-    def __init__(self, occupancy: OccupancyMap, start: Array, *also_cover: Array) -> None:
+    def __init__(
+        self, occupancy: OccupancyMap, start: Array, *also_cover: Array, climbs: bool = False
+    ) -> None:
         cells, corner = _cropped(occupancy, np.array([start, *also_cover]))
-        is_occupied, step = cells == OCCUPIED, max(round(SPACING / occupancy.resolution), 1)
+        is_occupied = cells >= (OCCUPIED if climbs else UNEVEN)
+        step = max(round(SPACING / occupancy.resolution), 1)
+        is_uneven = ndimage.maximum_filter(cells == UNEVEN, round(_STRIDE / occupancy.resolution))
         clearance = np.full(cells.shape, np.inf)
         if is_occupied.any():
             clearance = occupancy.resolution * (ndimage.distance_transform_edt(~is_occupied) - 0.5)
@@ -38,6 +44,8 @@ class GridPlanner:
         least = np.where(away < _ESCAPE, min(PASSING, self.clearance[first] - 0.03), PASSING)
         cramped = np.maximum(COMFORTABLE - self.clearance, 0) / (COMFORTABLE - PASSING)
         toll = 1 + CRAMPED_COST * cramped**2 + UNSEEN_COST * ~self.is_seen
+        self._is_uneven = is_uneven[rows, columns].ravel()
+        toll += UNEVEN_COST * self._is_uneven
         toll = np.where(self.clearance >= least, step * occupancy.resolution * toll, np.inf)
         graph = _neighbours(toll.reshape(rows.shape))
         self.cost, self._before = dijkstra(graph, False, first, return_predecessors=True)
@@ -48,6 +56,7 @@ class GridPlanner:
     def best(self, penalty: Array) -> Array | None:
         """The route (K, 2) to the place to stand whose cost plus `penalty` (N,) is least."""
         total = np.where(self.clearance >= STANDING, self.cost + penalty, np.inf)
+        total += UNEVEN_COST * self._is_uneven
         route = [int(total.argmin())]
         if total[route[0]] == np.inf:
             return None

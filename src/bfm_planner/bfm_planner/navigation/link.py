@@ -34,6 +34,9 @@ class WorldModelLink:
             self._node.create_subscription(
                 OccupancyGrid, surroundings.MAP_TOPIC, self._on_map, qos.NEWEST
             )
+            self._node.create_subscription(
+                OccupancyGrid, surroundings.ELEVATION_TOPIC, self._on_elevation, qos.NEWEST
+            )
 
     def show_route(self, is_walking: bool = True) -> None:
         """Publishes the route if it has changed."""
@@ -50,6 +53,10 @@ class WorldModelLink:
         if occupancy := surroundings.read_map(grid):
             self._stamp = occupancy.time
             self.world.take(occupancy, self._clock)
+
+    def _on_elevation(self, grid: OccupancyGrid) -> None:
+        if elevation := surroundings.read_elevation(grid):
+            self.world.take(elevation, self._clock)
 
     def _on_objects(self, markers: MarkerArray) -> None:
         if report := surroundings.read_report(markers):

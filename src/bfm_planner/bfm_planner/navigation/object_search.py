@@ -1,7 +1,7 @@
 """Carries out the steps that name an object, by yielding the velocities to ask for."""
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from typing import TypeVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 from bfm_core.surroundings import SURE, DetectedObject
 from bfm_planner.navigation.path_follower import PathFollower
-from bfm_planner.navigation.postures import Postures
+from bfm_planner.navigation.postures import Leaning, Postures
 from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.plan import GoTo, ObjectStep, PointAt, ReachFor
 from bfm_planner.pose_controller import STILL, PoseController, Velocities
@@ -32,23 +32,12 @@ Acting = Generator[Array, None, Outcome]
 
 
 class ObjectSearch:
-    """`play(prompt)` has the controller begin a prompt, and yields until it has."""
-
     def __init__(
-        self,
-        controller: PoseController,
-        world: WorldModel,
-        postures: Postures,
-        play: Callable[[StepPrompt], Velocities],
+        self, controller: PoseController, world: WorldModel, postures: Postures, lean: Leaning
     ) -> None:
-        self._controller, self._world, self._postures, self._play = (
-            controller,
-            world,
-            postures,
-            play,
-        )
+        self._controller, self._world = controller, world
+        self._postures, self._lean = postures, lean
         self._follower = PathFollower(controller, world)
-        self._is_leaning = False
         self._name = ""
         self._inspected: list[int] = []
 
@@ -174,13 +163,6 @@ class ObjectSearch:
         yield from self._controller.stand(STEADY_TIME)
         for _ in self._world.await_look(self._name, self._controller.time):
             yield STILL
-
-    def _lean(self, wanted: bool) -> Velocities:
-        lean = self._postures.lean
-        if lean and wanted != self._is_leaning:
-            self._is_leaning = wanted
-            yield from self._play(lean if wanted else StepPrompt(blend_in=lean.blend_out))
-            yield from self._controller.stand(lean.blend_in)
 
     def _distance(self, thing: DetectedObject) -> float:
         return math.dist(thing.centre[:2], self._controller.pose[:2])

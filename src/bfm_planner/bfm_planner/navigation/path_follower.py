@@ -26,7 +26,8 @@ class PathFollower:
 
     def routes(self, *also_cover: Array) -> GridPlanner:
         assert self._world.occupancy
-        return GridPlanner(self._world.occupancy, self._controller.pose[:2], *also_cover)
+        start, climbs = self._controller.pose[:2], self._world.climbs
+        return GridPlanner(self._world.occupancy, start, *also_cover, climbs=climbs)
 
     def walk(self, near: Array, penalty: Callable[[Array], Array]) -> Velocities:
         """To the best place by `penalty(distance from near)`, which becomes the target.

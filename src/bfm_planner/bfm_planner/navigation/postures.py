@@ -1,5 +1,7 @@
 """The postures that go with seeing: leaning back to see far, pointing and reaching."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from bfm_core import Model, robot, rotations
@@ -9,6 +11,7 @@ from bfm_core.generative.inpainting.contract import PART as INPAINTING
 from bfm_core.generative.parts import has_part
 from bfm_core.prompts import joint_goal
 from bfm_core.robot.kinematics import BODY_NAMES, HANDS, forward_kinematics
+from bfm_planner.pose_controller import PoseController, Velocities
 from bfm_planner.skills.step_prompt import StepPrompt
 
 WAIST_LEAN, HIP_LEAN = 0.5, 0.15  # rad; the camera's upper edge then lies on the horizon
@@ -58,6 +61,25 @@ class Postures:
         return StepPrompt(
             self._model.stand[None], seconds, 0.3, 1.2, steered=False, held=True, hand=hand
         )
+
+
+class Leaning:
+    """`play(prompt)` has the controller begin a prompt, and yields until it has."""
+
+    def __init__(
+        self,
+        postures: Postures,
+        controller: PoseController,
+        play: Callable[[StepPrompt], Velocities],
+    ) -> None:
+        self._lean, self._controller, self._play = postures.lean, controller, play
+        self._is_leaning = False
+
+    def __call__(self, wanted: bool) -> Velocities:
+        if self._lean and wanted != self._is_leaning:
+            self._is_leaning, lean = wanted, self._lean
+            yield from self._play(lean if wanted else StepPrompt(blend_in=lean.blend_out))
+            yield from self._controller.stand(lean.blend_in)
 
 
 def _leaning() -> Array:

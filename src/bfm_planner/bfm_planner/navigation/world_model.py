@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from bfm_core.arrays import Array
+from bfm_core.elevation import ElevationMap
 from bfm_core.errors import BfmError
 from bfm_core.surroundings import DetectionReport, OccupancyMap
 from bfm_ros.odometry import RobotClock
@@ -21,19 +22,23 @@ class WorldModel:
 
     def __init__(self, ask: Callable[[str], None], patience: float = 15.0) -> None:
         self.occupancy: OccupancyMap | None = None
+        self.elevation: ElevationMap | None = None
         self.report: DetectionReport | None = None
+        self.climbs = False  # whether the model takes uneven ground
         self.trouble = NO_PERCEPTION  # why no map comes, if none does
         self.failure = ""  # why the last look failed
         self.is_loading = False  # the detector, which may take a long download
         self.route: Array | None = None  # (K, 2) that the robot is following, for display
         self._ask, self._patience = ask, patience
 
-    def take(self, seen: OccupancyMap | DetectionReport, clock: RobotClock) -> None:
+    def take(self, seen: OccupancyMap | ElevationMap | DetectionReport, clock: RobotClock) -> None:
         """Its time is a stamp, and is kept as the robot's time."""
         if not (moment := clock.find(seen.time)):
             return
         if isinstance(seen, OccupancyMap):
             self.occupancy = replace(seen, time=moment.time)
+        elif isinstance(seen, ElevationMap):
+            self.elevation = replace(seen, time=moment.time)
         else:
             self.report = seen._replace(time=moment.time)
 

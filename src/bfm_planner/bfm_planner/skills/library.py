@@ -18,6 +18,7 @@ from bfm_core.folders import cache_folder
 from bfm_core.generative.parts import has_part
 from bfm_core.generative.tokens import Generator, layout
 from bfm_core.model.bundle import SKILLS
+from bfm_core.playback.drift import route_asked_by
 from bfm_core.playback.player import LatentSequence
 from bfm_core.playback.preview import preview
 from bfm_core.robot import CONTROL_RATE
@@ -133,7 +134,7 @@ class Library:
         self, step: Step, prompt: StepPrompt, seconds: float, velocity: Array | None = None
     ) -> StepPrompt:
         """So that the plan is refused before its first step, and not at this one."""
-        sequence = sequence_of(prompt, seconds)
+        sequence = sequence_of(self.model, prompt, seconds)
         if velocity is not None:
             walk = self.model.velocity(*velocity) - self.model.stand
             sequence = replace(sequence, latents=sequence.latents + walk)
@@ -154,17 +155,17 @@ def _led_out(model: Model, prompt: StepPrompt) -> StepPrompt:
     return replace(prompt, latents=np.vstack([prompt.latents, tail]))
 
 
-def as_sent(prompt: StepPrompt) -> LatentSequence:
+def as_sent(model: Model, prompt: StepPrompt) -> LatentSequence:
     """As the controller gets it, and so previews it: with one blend, and no end."""
-    assert prompt.latents is not None
-    return LatentSequence(prompt.latents, 0.0, prompt.blend_in, prompt.blend_in)
+    return replace(sequence_of(model, prompt), duration=0.0, blend_out=prompt.blend_in)
 
 
-def sequence_of(prompt: StepPrompt, seconds: float | None = None) -> LatentSequence:
+def sequence_of(model: Model, prompt: StepPrompt, seconds: float | None = None) -> LatentSequence:
     """As a plan plays it, or its first `seconds`."""
     assert prompt.latents is not None
-    duration = seconds or prompt.seconds
-    return LatentSequence(prompt.latents, duration, prompt.blend_in, prompt.blend_out)
+    blends, duration = (prompt.blend_in, prompt.blend_out), seconds or prompt.seconds
+    route = None if prompt.steered else route_asked_by(model, prompt.latents)
+    return LatentSequence(prompt.latents, duration, *blends, route=route)
 
 
 def prompt_for(skill: Skill, compiled: CompiledSkill, seconds: float | None = None) -> StepPrompt:
@@ -197,8 +198,8 @@ def make_entry(
     motion = reference(skill, side, clips or {})
     compiled = as_stored(compile_skill(model, skill, motion))
     prompt = prompt_for(skill, compiled)
-    validation = validate(model, sequence_of(prompt), rounds)
-    failure = validation.failure or preview(model, as_sent(_led_out(model, prompt))).failure
+    validation = validate(model, sequence_of(model, prompt), rounds)
+    failure = validation.failure or preview(model, as_sent(model, _led_out(model, prompt))).failure
     if failure or not motion:
         return Entry(compiled, failure, None), validation.qpos
     wanted = motion.at(np.arange(len(validation.qpos)) / CONTROL_RATE)

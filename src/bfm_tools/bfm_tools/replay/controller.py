@@ -47,6 +47,7 @@ class ControllerReplay:
             self._remembers, self._agreed = False, 0
             self._loop.mux.end()
         self._next_step, state = trace.step + 1, record.decoded()
+        self._loop.scans.put(self._recent.scan_for(state.time))
         if self._recorded_hash == self._model.hash:
             command = self._answer_as_recorded(trace, state)
         else:

@@ -26,7 +26,7 @@ class Replay:
         started = _started_nodes(bag)
         recent = Recent()
         info = started["controller"]
-        if not (model := model or _recorded_model(info, "model")):
+        if not (model := model or _recorded_model(info, "model") or _shipped_heir(info)):
             raise InputError(
                 f"the bag was recorded with the model {info.model_name}, {info.model_hash}, which "
                 "is not here: name its folder, or another model's, with --model"
@@ -50,7 +50,7 @@ class Replay:
         if not any(each.compared for each in self.comparisons.values()):
             raise InputError(
                 f"{bag.path} has nothing to replay. It needs a second of "
-                f"{', '.join([*WIRES, *TRACES])}"
+                f"robot_state, command, approved, {' and '.join(TRACES)}"
             )
 
     def _add_monitor(self, info: Any, recent: Recent) -> None:
@@ -101,3 +101,9 @@ def _recorded_model(info: Any, parameter: str) -> Model | None:
             if info.model_hash in ("", model.hash):
                 return model
     return None
+
+
+def _shipped_heir(info: Any) -> Model | None:
+    """The shipped model, if it was trained on from the one that an earlier release shipped."""
+    model = Model.load()
+    return model if model.latent_space == info.model_hash else None

@@ -58,6 +58,7 @@ class Viewer(Node):
             "state": HttpRoute("GET", lambda *_: self._on_own_thread(self._state)),
             "camera": HttpRoute("GET", self._camera),
             "obstacles": HttpRoute("GET", lambda *_: self._on_own_thread(self._watcher.obstacles)),
+            "terrain": HttpRoute("GET", lambda *_: self._on_own_thread(self._watcher.terrain)),
             "say": HttpRoute("POST", self._say, MAX_TEXT),
             "play": HttpRoute("POST", self._play, MAX_UPLOAD),
             "drive": HttpRoute("POST", self._drive),

@@ -2,6 +2,7 @@
 
 import io
 import time
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ from PIL import Image as Picture
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image
-from std_msgs.msg import String
+from std_msgs.msg import Float32, String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from bfm_core import robot
 from bfm_core.arrays import Array
+from bfm_core.elevation import LEVEL
 from bfm_core.robot.kinematics import forward_kinematics
 from bfm_core.surroundings import OCCUPIED
 from bfm_interfaces.msg import ControllerTrace, RobotState, SafetyStatus
@@ -69,12 +71,14 @@ class Watcher:
         self._odometry = LazySubscription(node, Odometry, "odom")
         self._trace = LazySubscription(node, ControllerTrace, "controller_trace")
         self._map = LazySubscription(node, OccupancyGrid, surroundings.MAP_TOPIC)
-        self._latched: dict[str, Any] = {"safety": None, "objects": [], "path": []}
+        self._elevation = LazySubscription(node, OccupancyGrid, surroundings.ELEVATION_TOPIC)
+        self._latched: dict[str, Any] = {"safety": None, "objects": [], "path": [], "ground": 0.0}
         node.create_subscription(SafetyStatus, "safety_status", self._on_safety, qos.LATCHED)
         node.create_subscription(String, "guard_status", self._on_guard, qos.LATCHED)
         node.create_subscription(
             MarkerArray, surroundings.OBJECTS_TOPIC, self._on_objects, qos.LATCHED
         )
+        node.create_subscription(Float32, surroundings.GROUND_TOPIC, self._on_ground, qos.LATCHED)
         node.create_subscription(Path, "path", self._on_path, qos.LATCHED)
         node.create_timer(1.0, self._drop_idle)
 
@@ -111,6 +115,29 @@ class Watcher:
         corners = floor.corner + floor.resolution * cells
         return {"side": floor.resolution, "corners": _listed(corners)}
 
+    def terrain(self) -> dict[str, Any]:
+        """The lowest ground, and a slab on that for each run of higher cells: x, y, length, top."""
+        grid = self._elevation.newest()
+        if not (elevation := grid and surroundings.read_elevation(grid)) or elevation.is_level:
+            return {"slabs": []}
+        lowest, side = float(np.nanmin(elevation.heights)), elevation.resolution
+        slabs = []
+        for row, heights in enumerate(np.nan_to_num(elevation.heights, nan=lowest)):
+            ends = np.flatnonzero(np.diff(heights, prepend=np.inf, append=np.inf))
+            slabs += [
+                [
+                    *(elevation.corner + side * np.array([start, row])),
+                    side * (end - start),
+                    heights[start],
+                ]
+                for start, end in pairwise(ends)
+                if heights[start] > lowest + LEVEL
+            ]
+        return {"lowest": lowest, "side": side, "slabs": _listed(np.array(slabs[:SHOWN_CELLS]))}
+
+    def _on_ground(self, ground: Float32) -> None:
+        self._latched["ground"] = _listed(np.array(ground.data))
+
     def _on_safety(self, status: SafetyStatus) -> None:
         self._latched["safety"] = {
             "state": Mode(status.state).name if status.state in list(Mode) else "UNKNOWN",
@@ -138,7 +165,8 @@ class Watcher:
         self._latched["path"] = _listed(np.array(points))
 
     def _drop_idle(self) -> None:
-        for topic in (self.camera, self._state, self._odometry, self._trace, self._map):
+        maps = self._map, self._elevation
+        for topic in (self.camera, self._state, self._odometry, self._trace, *maps):
             topic.drop_if_idle()
 
 

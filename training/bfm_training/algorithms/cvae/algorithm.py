@@ -72,7 +72,7 @@ class Inpainting(Algorithm[InpaintingConfig]):
         self.env = self.make_env(assets, policy=base.actor)
         self.replay = ReplayBuffer(config.replay, dist.device)
         self.inputs = {
-            "the policy's hash": model.hash,
+            "the policy's hash": model.latent_space,
             "the number of reference frames": len(library),
         }
 

@@ -15,7 +15,8 @@ from bfm_training import mirror
 from bfm_training.generative.vocabulary import VOCABULARY
 from bfm_training.mirror import SCALAR, VECTOR, VELOCITY, Mirror
 from bfm_training.networks.encoder import LATENT, EncoderNetwork
-from bfm_training.networks.symmetric import SymmetricMlp, constant
+from bfm_training.networks.symmetric import SymmetricMlp
+from bfm_training.sim.tables import constant
 
 CODE = Mirror.signs(*[1] * 8, *[-1] * 8)  # the VAE's own latent
 _STD = Mirror.signs(*[1] * len(CODE))

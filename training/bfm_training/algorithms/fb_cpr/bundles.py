@@ -29,7 +29,7 @@ from bfm_training.export.card import model_card
 from bfm_training.motion_lib.gaits import PHASES, strides
 from bfm_training.motion_lib.library import MotionLibrary
 from bfm_training.motion_lib.variety import plain_gaits, random_stances
-from bfm_training.networks.graphs import graph_weights, load_networks, to_onnx
+from bfm_training.networks.graphs import check_inputs, graph_weights, load_networks, to_onnx
 
 _INTERFACES = {"compact": COMPACT, "bfm-zero": BFM_ZERO}
 _RUN_STATES = 16  # spread over a stride, or over as many frames of a motion
@@ -40,8 +40,7 @@ def first_behaviour(config: FbConfig) -> tuple[FbModel, PolicyInterface]:
     if not config.start_from:
         return FbModel.untrained(interface.spaces, config.sizes), interface
     folder = Path(config.start_from)
-    if further := (model := Model.load(folder)).policy().inputs:
-        raise InputError(f"{folder} has the input {min(further)}, which fb-cpr would lose")
+    check_inputs(model := Model.load(folder), None, "fb-cpr")
     files = [name for name in model.manifest.files if name.endswith(".onnx")]
     weights = {
         name.removeprefix(graphs.PREFIX): weight
@@ -69,11 +68,9 @@ def write(folder: Path, behaviour: FbModel, motions: MotionLibrary, config: FbCo
         model_card("fb-cpr", config.motions, config.start_from),
     )
     if isinstance(behaviour, ClockedFbModel):
-        # These depend on the encoder, which is the same.
-        files = {
-            n: Path(str(config.start_from), n).read_bytes() for n in (bundle.PROMPTS, bundle.BANK)
-        }
-        writer.seal(folder, files, behaviour.actor, behaviour.encoder, card, config.task.robot)
+        start, networks = Model.load(config.start_from), (behaviour.actor, behaviour.encoder)
+        files = writer.prompts_and_bank(start)  # they depend on the encoder, which is the same
+        writer.seal(folder, files, *networks, card, config.task.robot, ancestor=start.latent_space)
     elif config.inputs == "compact":
         _write_compact(folder, behaviour, _bank(motions, config), config, card)
     else:

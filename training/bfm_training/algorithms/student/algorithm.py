@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bfm_core import InputError, Model, robot
+from bfm_core import Model, robot
 from bfm_training.algorithms.rollouts import collect
 from bfm_training.algorithms.student.config import StudentConfig
 from bfm_training.algorithms.student.representation import train_encoder
@@ -22,7 +22,7 @@ from bfm_training.motion_lib.library import PromptKind
 from bfm_training.motion_lib.prompts import prompt_latents, prompt_library
 from bfm_training.networks.actor import ActorNetwork
 from bfm_training.networks.encoder import EncoderNetwork
-from bfm_training.networks.graphs import load_networks, networks_from
+from bfm_training.networks.graphs import check_inputs, load_networks, networks_from
 from bfm_training.runner.algorithm import Algorithm, Metrics, Rollout
 from bfm_training.runner.distributed import DistributedContext
 from bfm_training.sim.simulator import opener
@@ -45,6 +45,8 @@ class Student(Algorithm[Config]):
     NAME: ClassVar[str]
     CRITIC: ClassVar[str | None] = None  # its group of observations
     saved: tuple[str, ...] = ("actor", "encoder", "ema", "env", "collected", "collected_metrics")
+
+    keeps_behaviour = False  # wherever the further inputs are zero
 
     def __init__(self, config: Config, dist: DistributedContext, resumed: dict[str, Any]) -> None:
         super().__init__(config, dist, resumed)
@@ -98,6 +100,8 @@ class Student(Algorithm[Config]):
             calibration_runs=config.calibration_runs,
             bank_runs=config.bank_runs,
             seed=config.seed,
+            start_from=config.start_from,
+            is_unchanged=self.keeps_behaviour,
         )
 
     @abstractmethod
@@ -133,11 +137,7 @@ class Student(Algorithm[Config]):
         if resumed:
             return networks_from(resumed["actor"], resumed["encoder"], further)
         if config.start_from:
-            if lost := Model.load(config.start_from).policy().inputs.keys() - further.keys():
-                raise InputError(
-                    f"{config.start_from} has the input {min(lost)}, which the task "
-                    f"{config.task.name} lacks: choose a --task that has it"
-                )
+            check_inputs(Model.load(config.start_from), further, f"the task {config.task.name}")
             return load_networks(Path(config.start_from), further)
         print("Training the encoder...", flush=True)
         rng = np.random.default_rng(config.seed)

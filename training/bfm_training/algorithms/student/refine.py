@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from torch import Tensor
+import torch
+from torch import Tensor, nn
 
 from bfm_core import robot
 from bfm_training.algorithms.ppo import Gaussian, Ppo, PpoConfig
@@ -32,12 +33,21 @@ _PPO = PpoConfig(epochs=1, discount=0.98, clip=0.4, target_kl=0.08, max_lr=1e-3,
 
 @dataclass(frozen=True, kw_only=True)
 class RefineConfig(StudentConfig):
+    FIXED = (*StudentConfig.FIXED, "residuals_only")
+
     ppo: PpoConfig = _PPO
     exploration: Positive = 1.0  # a factor on the noise of the actions
+    residuals_only: bool = False  # then the policy stays as it is where its further inputs are zero
     task: TaskCfg = field(default_factory=lambda: ROUGH_PROMPTS)
 
     def check(self) -> None:
-        require({"refine improves a trained model: pass --from BUNDLE": bool(self.start_from)})
+        require(
+            {
+                "refine improves a trained model: pass --from BUNDLE": bool(self.start_from),
+                "residuals_only needs a task with a further input": not self.residuals_only
+                or bool(self.task.further_inputs),
+            }
+        )
         super().check()
 
 
@@ -54,16 +64,21 @@ class Refine(Student[RefineConfig]):
         actor, scales = self.actor, map(as_array, (self.encoder.mean, self.encoder.scale))
         extras = config.task.mirrors("critic").values()
         self.critic = Critic((384, 256), extras, next(scales), next(scales), _CRITIC_MIXING)
-        self.optimiser = Soap(actor.parameters(), 2e-5, dist=dist)
+        residuals = actor.residuals[: len(config.task.further_inputs)]
+        trained = nn.ModuleList(residuals if config.residuals_only else [actor.net, *residuals])
+        self.optimiser = Soap(trained.parameters(), 2e-5, dist=dist)
         self.critic_optimiser = Soap(self.critic.to(dist.device).parameters(), 0.0, dist=dist)
         self._ppo = Ppo(config.ppo, self.critic, self.optimiser, self.critic_optimiser, dist)
         std = as_tensor(config.exploration * _EXPLORATION, dist.device)
-        self._policy = Gaussian(lambda batch: actor(batch["policy"], batch["latent"])[0], std)
+        self._policy, self._noise = Gaussian(self._means, std), std
+        if config.residuals_only:
+            self.keeps_behaviour = True
+            self._noise = std * torch.stack([each.scale for each in residuals]).amax(dim=0)
 
     def choose_action(self, seen: Rollout, steps_done: int) -> Tensor:
         share = _RESTING_NOISE + (1 - _RESTING_NOISE) * seen["exploring"][:, None]
         means = seen["outputs"]
-        return means + share * self._policy.std * self.env.rng.normal(*means.shape)
+        return means + share * self._noise * self.env.rng.normal(*means.shape)
 
     def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
         config, imitation = self.config, list[Tensor]()
@@ -74,9 +89,18 @@ class Refine(Student[RefineConfig]):
             weights = _IMITATION.on(means.device)[batch["kind"]]
             return (weights.where(batch["exploring"], _RESTING_IMITATION) * losses).mean()
 
+        if config.residuals_only:
+            seen = (rollout[name].flatten(0, 1) for name in ("policy", "latent"))
+            trunk = torch.no_grad()(self.actor.trunk)(*seen)
+            rollout = rollout | {"trunk": trunk.unflatten(0, rollout["reward"].shape)}
         waiting = steps_done < min(_CRITIC_ONLY_STEPS, config.steps // 4)
         pace = 0.0 if waiting else min(4 * (1 - steps_done / config.steps) + 0.1, 1.0)
         minibatches = -(-rollout["reward"].numel() // config.batch_size)
         extra_loss = imitate if "label" in rollout else None
         metrics = self._ppo.update(rollout, self._policy, minibatches, pace, extra_loss)
         return metrics | ({"loss/imitation": imitation[-1].item()} if imitation else {})
+
+    def _means(self, batch: Rollout) -> Tensor:
+        if "trunk" in batch:
+            return self.actor.targets_from(batch["trunk"], batch["policy"], batch["latent"])
+        return self.actor(batch["policy"], batch["latent"])[0]

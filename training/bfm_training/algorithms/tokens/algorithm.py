@@ -131,7 +131,7 @@ class TokenTraining(Algorithm[TokensConfig]):
         self.codes = torch.zeros(count, DECODED_FRAMES, scalars, device=device)
         self.inputs = {
             "the number of steps in the motions": len(library),
-            "the hash of the --from bundle": base.model.hash,
+            "the hash of the --from bundle": base.model.latent_space,
         }
 
     def iterate(self, steps_done: int) -> tuple[int, Metrics]:

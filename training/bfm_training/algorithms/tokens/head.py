@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from bfm_core.generative.tokens.layout import LEVELS, to_codes
-from bfm_training.networks.symmetric import constant
+from bfm_training.sim.tables import constant
 
 _SHAPE = 4  # numbers that describe a token's distribution: two centres and two log widths
 _HIDDEN = 28  # units for each token

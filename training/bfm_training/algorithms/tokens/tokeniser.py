@@ -8,7 +8,7 @@ from bfm_core import robot
 from bfm_core.generative.tokens.layout import DECODED_FRAMES, FRAME_STEPS, LEVELS
 from bfm_core.model.features import FEATURES
 from bfm_training.networks.encoder import LATENT
-from bfm_training.networks.symmetric import constant
+from bfm_training.sim.tables import constant
 
 MIDDLE, SPREAD = (LEVELS - 1) / 2, LEVELS / 4  # of a code's scalars
 _ROUGHNESS = 4.0  # the weight of errors in the change from step to step, which shake the robot

@@ -14,7 +14,7 @@ from bfm_training.algorithms.tokens.adapter import LoRAWeights
 from bfm_training.algorithms.tokens.head import TokenHead
 from bfm_training.algorithms.tokens.tokeniser import centred
 from bfm_training.bounds import Count
-from bfm_training.networks.symmetric import constant
+from bfm_training.sim.tables import constant
 
 INPUT_NOISE = 0.15  # levels of noise that it is told to allow for when it runs on its own tokens
 PROPRIO_MEAN = np.r_[0, 0, 0, 0, 0, -1, robot.STAND_POSE, np.zeros(robot.NUM_JOINTS)]

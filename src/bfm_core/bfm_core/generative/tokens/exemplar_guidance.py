@@ -52,6 +52,10 @@ class ExemplarGuidance:
         short = np.clip(1 - self._projection @ (last - self._exemplars["mean"]), 0, _FARTHEST)
         return self._approach * (self._approach_left >= 0) + _PULL * short * self._direction
 
+    def move_on(self) -> None:
+        """To another activity, as the robot could not do this one."""
+        self._left = self._count = 0
+
     def _resample(self, last: Array) -> None:
         exemplars, rng = self._exemplars, self._rng
         if self._count % _EXEMPLARS_PER_ACTIVITY == 0:

@@ -11,6 +11,7 @@ from bfm_core import robot, rotations
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import BfmError, InputError
 from bfm_core.generative.behaviour import Behaviour, Situation, behaving
+from bfm_core.generative.tether import Tether
 from bfm_core.generative.text import Vocabulary
 from bfm_core.generative.tokens import layout
 from bfm_core.generative.tokens.exemplar_guidance import ExemplarGuidance
@@ -25,6 +26,7 @@ from bfm_core.simulation import REALISTIC
 TOP_P, TASK_TOP_P = 0.8, 0.5  # by default; a task wants precision more than variety
 GUIDANCE = 2.0  # times the difference that the text makes (Ho and Salimans, 2022)
 _DIRECTIONS, _TRAVEL_GUIDANCE = {"forward", "backward", "sideways"}, 4.0  # or it may never set off
+_IN_PLACE = "in place"  # which tokens alone keep to for only a few seconds
 _CONTINUED_FRAMES = round(10 * layout.FRAME_RATE)  # after a given motion, before any exemplar
 LONGEST = 3600.0  # s that `generate` simulates, and that a generator keeps the tokens of
 
@@ -86,6 +88,8 @@ class Generator(Behaviour):
         self._guidance: ExemplarGuidance | None = (
             None if task else ExemplarGuidance(asked, part.arrays, self._rng, wait)
         )
+        self._tether: Tether | None = Tether(model) if _IN_PLACE in vocabulary.read(text) else None
+        self._opening_steps: int = len(given) * FRAME_STEPS
         self._codes: Array | None = None
         self._due: deque[Array] = deque()
         self._played: deque[bytes] = deque(maxlen=round(LONGEST * layout.FRAME_RATE))
@@ -99,7 +103,12 @@ class Generator(Behaviour):
     def step(self, situation: Situation) -> Array:
         if not self._due:
             self._due.extend(self._next_frame(situation))
-        return self._due.popleft()
+        z, self._opening_steps = self._due.popleft(), self._opening_steps - 1
+        if not self._tether or self._opening_steps >= 0:
+            return z
+        if self._tether.is_returning and self._guidance:
+            self._guidance.move_on()
+        return self._tether.hold(z, situation.place)
 
     def _next_frame(self, situation: Situation) -> Array:
         inputs, given = self._inputs, next(self._given, None)

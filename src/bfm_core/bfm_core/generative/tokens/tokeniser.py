@@ -38,7 +38,7 @@ class Tokeniser:
         self._model, part = model, read_tokens_part(model)
         self._encoder, self._decoder = part.graphs[layout.ENCODER], part.graphs[layout.DECODER]
         self.frame_size: int = self._decoder.get_inputs()[0].shape[-1] // 2
-        identity = [model.hash, part.files[layout.ENCODER], part.files[layout.DECODER]]
+        identity = [model.latent_space, part.files[layout.ENCODER], part.files[layout.DECODER]]
         self.hash = hashlib.sha256(json.dumps(identity).encode()).hexdigest()
 
     def tokenise(self, motion: Motion) -> Array:

@@ -31,6 +31,7 @@ void main() {
 }`;
 const LIGHT = [0.84, 0.86, 0.89, 1], DARK = [0.3, 0.31, 0.34, 1], TARGET = [0.2, 0.7, 1, 0.3];
 const FLOOR = [0.24, 0.28, 0.34, 1], SHADOW = [0.16, 0.19, 0.24, 1], OBSTACLE = [0.7, 0.36, 0.36, 1];
+const TERRAIN = [0.42, 0.48, 0.57, 1];
 const TRAIL = [1, 0.66, 0.2, 1], PATH = [0.3, 0.7, 1, 1], OBJECT = [0.4, 0.9, 0.55, 1];
 const ZOOM = 2.2, FLOOR_REACH = 40, RIBBON = 0.012;
 const SUN = [-0.3, 0.25]; // how far a shadow falls for each metre of height
@@ -46,9 +47,17 @@ function square([x, y], side) {
   return corners.flatMap(([a, b]) => [x + a * side, y + b * side, 0]);
 }
 
-function shadowOf(place) {
-  const rows = SUN.map((slope, row) => [0, 1, 2, 3].map((at) => place[4 * row + at] + slope * place[8 + at]));
-  return [...rows.flat(), 0, 0, 0, 0];
+/** The top and the four sides of a box that stands on the lowest ground. */
+function slab([x, y, length, top], { lowest, side }) {
+  const faces = [[4, 5, 6, 7], [0, 1, 4, 5], [2, 3, 6, 7], [0, 2, 4, 6], [1, 3, 5, 7]];
+  const corner = (bits) => [bits & 1 ? x + length : x, bits & 2 ? y + side : y, bits & 4 ? top : lowest];
+  return faces.flatMap(([a, b, c, d]) => [a, b, c, c, b, d]).flatMap(corner);
+}
+
+function shadowOf(place, floor) {
+  const height = (at) => place[8 + at] - (at === 3 ? floor : 0);
+  const rows = SUN.map((slope, row) => [0, 1, 2, 3].map((at) => place[4 * row + at] + slope * height(at)));
+  return [...rows.flat(), 0, 0, 0, floor];
 }
 
 function lacksGpu() {
@@ -115,6 +124,7 @@ class Scene {
 
   take({ packed, ...parts }) {
     if (packed) this.#loadRobot(packed);
+    if ("terrain" in parts) parts.slabs = new Float32Array((parts.terrain?.slabs ?? []).flatMap((each) => slab(each, parts.terrain)));
     Object.assign(this.shown, parts);
     this.stale = true;
     if (!this.drawing && this.shown.pose && this.shown.size) this.#drawWhileStale();
@@ -135,27 +145,29 @@ class Scene {
     this.drawing = false;
   }
 
-  #draw({ pose, target, objects, path, trail, obstacles, size: [width, height, density] }) {
+  #draw({ pose, target, objects, path, trail, obstacles, terrain, slabs, ground = 0, size: [width, height, density] }) {
     const { gl, canvas, uniforms } = this;
     const size = [width, height].map((length) => Math.round(length * density));
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
     gl.viewport(0, 0, ...size);
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
-    const view = this.#viewOf([pose[3], pose[7], 0.65]);
+    const view = this.#viewOf([pose[3], pose[7], ground + 0.65]);
+    const floor = terrain?.lowest ?? ground, onFloor = boxAt([0, 0, floor]);
     gl.uniformMatrix3x4fv(uniforms.view, false, view.flat());
     gl.uniform2f(uniforms.lens, (ZOOM * height) / width, ZOOM);
 
     gl.disable(gl.DEPTH_TEST); // what lies on the floor is painted in order
     gl.uniform1i(uniforms.style, GRID);
-    this.#drawPoints(gl.TRIANGLES, square([pose[3] - FLOOR_REACH, pose[7] - FLOOR_REACH], 2 * FLOOR_REACH), FLOOR);
+    this.#drawPoints(gl.TRIANGLES, square([pose[3] - FLOOR_REACH, pose[7] - FLOOR_REACH], 2 * FLOOR_REACH), FLOOR, onFloor);
     gl.uniform1i(uniforms.style, PLAIN);
-    this.#drawRobot(pose, SHADOW, shadowOf);
-    if (obstacles) this.#drawPoints(gl.TRIANGLES, obstacles.corners.flatMap((at) => square(at, obstacles.side)), OBSTACLE);
-    this.#drawPoints(gl.TRIANGLE_STRIP, ribbon(trail), TRAIL);
-    this.#drawPoints(gl.TRIANGLE_STRIP, ribbon(path), PATH);
+    this.#drawRobot(pose, SHADOW, (place) => shadowOf(place, floor));
+    if (obstacles) this.#drawPoints(gl.TRIANGLES, obstacles.corners.flatMap((at) => square(at, obstacles.side)), OBSTACLE, onFloor);
+    this.#drawPoints(gl.TRIANGLE_STRIP, ribbon(trail), TRAIL, onFloor);
+    this.#drawPoints(gl.TRIANGLE_STRIP, ribbon(path), PATH, onFloor);
     gl.enable(gl.DEPTH_TEST);
-    for (const { centre, size } of objects) this.#drawPoints(gl.LINES, cubeEdges(), OBJECT, boxAt(centre, size));
+    for (const { centre: [x, y, z], size } of objects) this.#drawPoints(gl.LINES, cubeEdges(), OBJECT, boxAt([x, y, ground + z], size));
     gl.uniform1i(uniforms.style, SHADED);
+    if (slabs?.length) this.#drawPoints(gl.TRIANGLES, slabs, TERRAIN);
     this.#drawRobot(pose);
     if (target) {
       // Pushed back a little, so that it shows only where it is not the robot's own pose.
@@ -164,7 +176,7 @@ class Scene {
     }
 
     postMessage(objects.flatMap(({ name, centre: [x, y, z], size }) => {
-      const [right, up, depth] = view.map((row) => dot(row, [x, y, z + size[2] / 2, 1]));
+      const [right, up, depth] = view.map((row) => dot(row, [x, y, ground + z + size[2] / 2, 1]));
       const scale = (ZOOM * height) / depth;
       return depth > 0.1 ? [{ name, left: (width + scale * right) / 2, top: (height - scale * up) / 2 }] : [];
     }));

@@ -29,7 +29,7 @@ export class Stage {
     this.#worker.postMessage({ packed }, [packed]);
   }
 
-  /** Any of pose, target, objects, path, trail and obstacles. The rest stay as they are. */
+  /** Any of pose, target, objects, path, trail, ground, terrain and obstacles. The rest stay as they are. */
   show(parts) {
     const isNew = ([name, part]) => this.#sent[name] !== (this.#sent[name] = JSON.stringify(part));
     const changed = Object.entries(parts).filter(isNew);

@@ -205,7 +205,7 @@ async function watch(stage) {
       showMotors(state, about.joints);
       showPlace(state);
       const { pose, objects, path } = state;
-      stage?.show({ pose, objects, path, trail, target: $("show-target").checked && state.target });
+      stage?.show({ pose, objects, path, trail, ground: state.ground, target: $("show-target").checked && state.target });
     } catch (error) {
       releaseAll();
       loseGoals();
@@ -226,11 +226,12 @@ async function watchCamera() {
   }
 }
 
-async function watchObstacles(stage) {
+async function watchMaps(stage) {
   for (; ; await sleep(MAP_PERIOD)) {
     const wanted = $("show-obstacles").checked && !document.hidden;
     const map = wanted && (await ask("obstacles").then((reply) => reply.json(), () => null));
-    stage.show({ obstacles: map });
+    const terrain = !document.hidden && (await ask("terrain").then((reply) => reply.json(), () => null));
+    stage.show({ obstacles: map, terrain });
   }
 }
 
@@ -239,7 +240,7 @@ function openStage() {
   try {
     const stage = new Stage($("scene"), $("labels"), explain);
     ask("meshes").then(async (reply) => stage.loadRobot(await reply.arrayBuffer())).catch((error) => explain(error.message));
-    watchObstacles(stage);
+    watchMaps(stage);
     return stage;
   } catch (error) {
     explain(error.message);
