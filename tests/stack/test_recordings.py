@@ -29,6 +29,7 @@ from bfm_tools.report.page import Report
 
 MARKUP = '<img src=x onerror="alert(1)"></td><script>alert(2)</script>'
 WALK = Prompt.Goal(kind="velocity", velocity=Twist(linear=Vector3(x=0.5)), duration=3.0)
+ON_A_LEVEL_FLOOR = {*WIRES, *TRACES} - {"height_scan", "controller_scan"}
 
 
 def recording_rig(folder):
@@ -57,7 +58,7 @@ def bag(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recorded")
     with recording_rig(folder) as rig:
         # The nodes start, and are discovered by the recorder, in any order.
-        rig.advance_until(lambda: topics_in(folder / "bag") == {*WIRES, *TRACES})
+        rig.advance_until(lambda: topics_in(folder / "bag") == ON_A_LEVEL_FLOOR)
         rig.advance(2.0)  # for a replay to join
         rig.finish(rig.send(Instruct.Goal(text=MARKUP)))
         assert rig.finish(rig.send(WALK)).error_code == Prompt.Result.NONE

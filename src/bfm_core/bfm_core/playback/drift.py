@@ -29,7 +29,8 @@ _FASTEST, _FASTEST_FORWARD = 1.2, 0.2  # m/s
 _FARTHEST, _WIDEST = 0.6, 0.4  # m and rad
 _JUMP = 0.2  # m in one period, which only the odometry can have moved
 _RATE_SMOOTHING, _SMOOTHING = 0.08, 0.15  # shares of the newest value
-# A motion is left alone where it spins, bends or balances on one foot, and for a while around that.
+# A motion is left alone where it spins, bends, jumps or balances, and for a while around that.
+_ON_THE_SPOT = 0.5  # m/s; a faster flight is a run's
 _SPIN, _BEND, _KICK, _LIFTED = 2.0, 0.45, 0.4, 0.04  # rad/s, rad, and m of a sole
 _STEP, _LONGEST_SWING, _MARGIN = 15, 35, 20  # control periods
 
@@ -38,10 +39,13 @@ def route_of(motion: Motion) -> Array:
     """For a motion at the control rate. Its heading is NaN where a push could upset the balance."""
     qpos = motion.qpos
     soles = sole_heights(forward_kinematics(qpos))
+    speeds = np.linalg.norm(uniform_filter1d(motion.qvel[:, :2], _STEP, axis=0), axis=1)
+    jumps = (soles.min(axis=1) > _LIFTED) & (speeds < _ON_THE_SPOT)
     soles -= soles.min(axis=1, keepdims=True)
     balances = minimum_filter1d(soles > _LIFTED, _LONGEST_SWING, axis=0, mode="nearest")
     delicate = maximum_filter1d(balances.any(axis=1), _LONGEST_SWING) | (soles.max(axis=1) > _KICK)
     delicate |= np.abs(uniform_filter1d(motion.qvel[:, 5], _STEP, mode="nearest")) > _SPIN
+    delicate |= maximum_filter1d(jumps, 2 * _LONGEST_SWING)
     delicate |= (rotations.tilt(qpos[:, 3:7]) > _BEND) | ~is_upright(qpos)
     route = np.column_stack([qpos[:, :2], rotations.twist(qpos[:, 3:7])])
     route[maximum_filter1d(delicate, 2 * _MARGIN + 1), 2] = np.nan
