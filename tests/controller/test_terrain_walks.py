@@ -34,26 +34,23 @@ def test_it_stays_up_through_a_fault_on_the_stairs(model, fault):
 def test_it_finds_stairs_at_its_side_and_stops_at_the_top(model):
     turned = (
         replace(step, position=(0.0, *step.position[::2]), rpy=(0.0, 0.0, np.pi / 2))
-        for step in staircase(0.14, 0.3, 3, (1.3, 0.0), width=1.2, landing=1.5)
+        for step in staircase(0.12, 0.3, 3, (1.3, 0.0), width=1.2, landing=1.5)
     )
     with among(model, *turned) as stack:
         assert stack.finish(stack.say("go up the stairs"), 40.0).message == "done"
         x, y, z = stack.g1.qpos[:3]
-        assert abs(x) < 0.4 and 2.0 < y < 2.9 and z == pytest.approx(0.42 + 0.78, abs=0.03)
+        assert abs(x) < 0.4 and 2.0 < y < 2.9 and z == pytest.approx(0.36 + 0.78, abs=0.03)
         assert stack.odometry.position[2] == pytest.approx(z, abs=0.15)
 
 
 @pytest.mark.parametrize(
     ("shape", "cause"),
     [
-        (Shape("step", (1.5, 3.0, 0.22), (1.95, 0.0, 0.11)), "too high"),
-        (Shape("kerb", (8.0, 1.5, 0.12), (2.0, 0.4, 0.06), (0.0, 0.0, 0.5)), "not square"),
+        (Shape("step", (1.5, 3.0, 0.17), (1.95, 0.0, 0.085)), "too high"),
+        (Shape("kerb", (8.0, 1.5, 0.12), (4.0, 0.4, 0.06), (0.0, 0.0, 0.5)), "not square"),
     ],
 )
 def test_it_stops_short_of_a_step_that_it_cannot_take(model, shape, cause):
-    shape = replace(
-        shape, position=(shape.position[0] + 1.6 * shape.rpy[2] * 2.5, *shape.position[1:])
-    )
     with among(model, shape) as stack:
         assert cause in stack.finish(stack.say("walk 4 m"), 15.0).message
         assert not (stack.g1.touched or stack.fell) and stack.g1.qpos[2] < 0.8
@@ -61,7 +58,7 @@ def test_it_stops_short_of_a_step_that_it_cannot_take(model, shape, cause):
 
 def test_stairs_that_end_in_a_drop_are_climbed_no_further(model):
     steps = (
-        Shape(f"step_{i}", (1.6 - 0.3 * i, 2.0, 0.3 * i + 0.3), (1.8 + 0.15 * i, 0, 0))
+        Shape(f"step_{i}", (1.6 - 0.3 * i, 2.0, 0.24 * i + 0.24), (1.8 + 0.15 * i, 0, 0))
         for i in range(3)
     )
     with among(model, *steps) as stack:
@@ -75,3 +72,10 @@ def test_a_motion_is_not_played_into_stairs(model):
     with among(model, *staircase(0.12, start=(1.2, 0.0))) as stack:
         result = stack.finish(stack.prompt(Request("latents", latents=latents)))
         assert result.error_code == Outcome.FAILED and not stack.g1.touched
+
+
+def test_it_does_not_climb_when_no_scans_come(model, monkeypatch):
+    monkeypatch.setattr("bfm_perception.scanner.Scanner.scan", lambda *_: None)
+    with among(model, *staircase(0.12, start=(1.4, 0.0))) as stack:
+        assert stack.finish(stack.say("walk 4 m"), 15.0).message.startswith("blocked: an obstacle")
+        assert not stack.g1.touched and stack.g1.qpos[0] < 1.3

@@ -51,12 +51,13 @@ _FINGERS = np.array([[0.1, 0.0, 0.0]] * 2)  # m from each wrist
 class CollisionGuard:
     """Call `check` in each control step, and let the mux pass its velocities through `limit`.
 
-    `status` says why the robot is being held back, if it is. `highest_step` is in m.
+    `status` says why the robot is being held back, if it is. `highest_step` is in m. Keep
+    `has_scan` up to date: without one the policy cannot climb, whatever the map shows.
     """
 
     def __init__(self, model: Model, odometry: OdometryMonitor) -> None:
         self.status, self.highest_step = "", HIGHEST_RISE
-        self.is_moving = False
+        self.is_moving = self.has_scan = False
         self._odometry, self._read_velocity = odometry, model.velocity_reader()
         self._obstacles: Obstacles | None = None
         self._climbs = HEIGHT_SCAN in model.manifest.inputs
@@ -286,6 +287,8 @@ class CollisionGuard:
         """Made only for a robot that travels."""
         elevation, obstacles = self._elevation, self._obstacles
         if not (elevation and obstacles and elevation.time > (self._map_time or 0) - OLDEST_MAP):
+            return None
+        if self._is_climbing and not self.has_scan:
             return None
         self._walkable = self._walkable or WalkableGround(elevation, obstacles, self.highest_step)
         return self._walkable

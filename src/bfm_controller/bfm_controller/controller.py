@@ -91,6 +91,8 @@ class Controller(ControlLoop):
             self.goals.end_playing(Outcome.FAILED, self.odometry.cause)
         may_start = not (pose and self.guard and self.guard.awaits_map)  # with no pose, none comes
         self.goals.update(state.time, tilt_of(state.quat), may_start)
+        if self.guard:
+            self.guard.has_scan = self.scans.given is not None
         if self.guard and (blocked := self.guard.check(state, pose, self.mux, self.z)):
             self.goals.end_playing(Outcome.FAILED, blocked)
             self.mux.stop(velocities=False)

@@ -8,7 +8,9 @@ from bfm_controller.obstacles import FRONT, SIDE, Hit, Obstacles
 from bfm_core.arrays import Array
 from bfm_core.elevation import LEVEL, ElevationMap
 
-CLIMBING_SPEED, HIGHEST_RISE = 0.6, 0.2  # m/s and m
+CLIMBING_SPEED = 0.6  # m/s
+HIGHEST_RISE = 0.14  # m; on higher stairs the shipped model sometimes falls
+_ONCE_BEGUN = 0.03  # m more on a flight, so that the map's error does not stop it half-way
 ON_UNEVEN_GROUND = np.array([CLIMBING_SPEED, 0.15, 0.5])  # m/s forward and left, and rad/s
 # Cosines of the angles at which it takes a step: to the step on the whole, and to much of it.
 _SQUARE, _ASKEW = math.cos(math.radians(40)), math.cos(math.radians(62))
@@ -40,8 +42,10 @@ class WalkableGround:
         hits = [self._others.along(direction, pelvis, hands)]
         if len(in_way) and facing is not None:
             hits += [self._unseen(direction, pelvis, ahead[in_way].min())]
+            has_begun = ((ahead < 0) & (ahead > -2 * _COMMITTED) & (np.abs(aside) < SIDE)).any()
+            highest = self._highest_step + _ONCE_BEGUN * has_begun
             in_way = in_way[ahead[in_way] > _COMMITTED]
-            what, in_way = self._untakeable(in_way, ahead[in_way], facing)
+            what, in_way = self._untakeable(in_way, ahead[in_way], facing, highest)
         else:
             what = "a step"
         if len(in_way):
@@ -65,7 +69,9 @@ class WalkableGround:
         first = int((rises >= UNEVEN).argmax())
         return Hit(_AHEAD[first] - FRONT, line[first], "uneven ground")
 
-    def _untakeable(self, edges: Array, ahead: Array, facing: Array) -> tuple[str, Array]:
+    def _untakeable(
+        self, edges: Array, ahead: Array, facing: Array, highest: float
+    ) -> tuple[str, Array]:
         """The first of the steps with these edges that is too high or too askew, if one is."""
         places, ways_up = self._edges[edges], self._ways_up[edges]
         rises = self._map.at(places + _BESIDE * ways_up) - self._map.at(places - _BESIDE * ways_up)
@@ -73,7 +79,7 @@ class WalkableGround:
         for start in np.arange(_COMMITTED, ahead.max(initial=0), _STRETCH / 2):
             if (is_here := (ahead > start) & (ahead < start + _STRETCH)).sum() < _FEWEST_CELLS:
                 continue
-            if np.median(rises[is_here]) > self._highest_step:
+            if np.median(rises[is_here]) > highest:
                 return "a step that is too high", edges[is_here]
             if np.median(cosines[is_here]) < _SQUARE or (cosines[is_here] < _ASKEW).mean() > 0.3:
                 return "a step that is not square to the robot", edges[is_here]

@@ -11,7 +11,7 @@ from bfm_core.elevation import HIGHEST_STEP, LEVEL, ROUGH, extremes, nearest_kno
 
 RESOLUTION = 0.05  # m
 ON_LEVEL = 0.035  # m from the robot's own ground, within which any surface is ground
-STEEPEST = math.tan(math.radians(19))
+STEEPEST, _RUN = math.tan(math.radians(21)), 8  # over so many cells, lest a seam in the map count
 # m, of the part of a tread that is a cell or more from its edges. A smaller thing is an obstacle.
 _NARROWEST, _SHALLOWEST = 0.55, 0.07
 _LARGEST_THING = 7  # cells; what stands out and is shorter either way is an obstacle too
@@ -71,10 +71,13 @@ def _is_between(heights: Array, treads: Array, size: int) -> Array:
 
 def _treads(heights: Array, is_smooth: Array) -> Array:
     """The smooth patches that are large enough to stand on, and not too steep."""
-    padded = np.pad(np.nan_to_num(heights), 3, mode="edge")
-    rise = np.hypot(padded[6:, 3:-3] - padded[:-6, 3:-3], padded[3:-3, 6:] - padded[3:-3, :-6])
-    is_steep = ndimage.minimum_filter(is_smooth, 7) & (rise > STEEPEST * 6 * RESOLUTION)
-    patches, count = ndimage.label(is_smooth & ~ndimage.maximum_filter(is_steep, 9), _AROUND)
+    padded, inner = np.pad(np.nan_to_num(heights), _RUN // 2), slice(_RUN // 2, -_RUN // 2)
+    along, across = padded[_RUN:] - padded[:-_RUN], padded[:, _RUN:] - padded[:, :-_RUN]
+    is_steep = np.hypot(along[:, inner], across[inner]) > STEEPEST * _RUN * RESOLUTION
+    is_steep = ndimage.maximum_filter(
+        is_steep & ndimage.minimum_filter(is_smooth, _RUN + 1), _RUN + 3
+    )
+    patches, count = ndimage.label(is_smooth & ~is_steep, _AROUND)
     areas = np.bincount(patches.ravel(), minlength=count + 1)[1:] * RESOLUTION**2
     spans = [(r.stop - r.start, c.stop - c.start) for r, c in ndimage.find_objects(patches)]
     widths = RESOLUTION * np.hypot(*np.reshape(spans, (-1, 2)).T)
