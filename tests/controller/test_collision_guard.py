@@ -5,7 +5,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from bfm_controller.latent_trajectory import Request
+from bfm_controller.latent_trajectory import LatentTrajectory, Request
 from bfm_controller.obstacles import Obstacles
 from bfm_core import Motion, robot, rotations
 from bfm_core.surroundings import HEIGHT_STEP, OccupancyMap
@@ -157,3 +157,20 @@ def test_a_velocity_prompt_neither_hangs_nor_runs_blind(model, graphics, node, c
             stack.run(0.6)
         goal = stack.prompt(Request("velocity", 4.0, velocity=(0.8, 0.0, 0.0)))
         assert cause in stack.finish(goal, 2.0).message
+
+
+def test_a_posture_on_the_spot_is_not_judged_by_a_stagger_in_its_preview(model):
+    stack = AutonomousStack(model, camera=False)
+    wall = OccupancyMap(stack.now, np.array([-0.55, -0.5]), 0.05, np.full((20, 2), 60))
+    poses = np.tile(robot.stand_qpos(), (100, 1))
+    poses[:, 0] = np.linspace(0, -0.4, 100)
+    guard, mux = stack.controller.guard, stack.controller.mux
+    guard.on_map(wall)
+    verdicts = []
+    for steered in (True, False):
+        mux.play(
+            LatentTrajectory(model.stand[None] * (not steered), 0, steered=steered, poses=poses)
+        )
+        pose = stack.controller.odometry.pose()
+        verdicts.append(any(guard.check(stack.state, pose, mux, model.stand) for _ in range(5)))
+    assert verdicts == [False, True]

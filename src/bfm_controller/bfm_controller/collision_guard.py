@@ -322,4 +322,6 @@ def _coming_poses(mux: PromptMux) -> Array | None:
         return None
     first = round(mux.played * CONTROL_RATE)
     poses = trajectory.poses[first : first + round(HORIZON * CONTROL_RATE) : _EVERY]
+    if trajectory.steered:  # in the preview's hard conditions a mere lean may stagger
+        poses = np.hstack([0 * poses[:, :2], poses[:, 2:]])
     return poses if len(poses) > 1 else None

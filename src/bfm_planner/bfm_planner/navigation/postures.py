@@ -78,8 +78,6 @@ class Leaning:
     def __call__(self, wanted: bool) -> Velocities:
         if self._lean and wanted != self._is_leaning:
             self._is_leaning, lean = wanted, self._lean
-            if wanted:  # its preview would show the last steps going on, and the guard might object
-                yield from self._controller.stand(LEANING_TIME)
             yield from self._play(lean if wanted else StepPrompt(blend_in=lean.blend_out))
             yield from self._controller.stand(lean.blend_in)
 
