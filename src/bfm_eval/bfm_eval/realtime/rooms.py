@@ -76,7 +76,8 @@ def rooms(plan: "BenchOptions") -> Iterator[Figure]:
     yield Figure(
         "runs that the guard stopped", sum("blocked" in t.failure for t in present + absent)
     )
-    if errors := [trip.position_error for trip in present if not trip.failure]:
+    # At the very end it may be unsure of the thing again, and then gives no position.
+    if errors := [t.position_error for t in present if not t.failure and t.position_error >= 0]:
         yield Figure("position error: median (m)", float(np.median(errors)))
         yield Figure("position error: worst (m)", max(errors), "<=", 0.15)
     trips = present + absent
