@@ -174,3 +174,9 @@ def test_a_posture_on_the_spot_is_not_judged_by_a_stagger_in_its_preview(model):
         pose = stack.controller.odometry.pose()
         verdicts.append(any(guard.check(stack.state, pose, mux, model.stand) for _ in range(5)))
     assert verdicts == [False, True]
+
+
+def test_a_dance_that_strays_and_returns_is_not_taken_for_blocked(model):
+    stack = AutonomousStack(model, 2, camera=False)
+    goal = stack.prompt(Request("generate", 20.0, text="dance in place", seed=2))
+    assert stack.finish(goal).error_code == Outcome.NONE

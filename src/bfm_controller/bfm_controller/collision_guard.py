@@ -214,6 +214,7 @@ class CollisionGuard:
         is_leaving = bool(self._bump and not self._bump.lies_along(travel))  # it may lean on it
         sets_off = not (is_overlaid or mux.is_closed_loop or is_leaving)
         is_plain = is_limited and sets_off
+        self._progress.wanders = mux.is_closed_loop and not is_limited
         direction = self._progress.stalled(
             pose.position, travel, is_plain, sets_off, self._is_climbing
         )

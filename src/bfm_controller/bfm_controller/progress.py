@@ -12,6 +12,7 @@ from bfm_core.robot import CONTROL_RATE
 SHORT, MIDDLE, LONG = 60, 90, 240
 STALLED = 0.1  # of the travel wanted; a free sidestep may make under a third for a second
 LEAST_TRAVEL = 0.35  # m; less may be lost in the robot's sway, or ignored
+LEAST_WANDER = 1.1  # m likewise, in a generated motion, which may stray and return again and again
 LEAST_WALK = 0.17  # m likewise, in a plain walk
 
 
@@ -30,6 +31,7 @@ class ProgressChecker:
     """Vectors are x + iy in `odom`."""
 
     def __init__(self) -> None:
+        self.wanders = False  # the motion is being generated
         self._wanted = 0j
         self._history: deque[tuple[complex, complex]] = deque(maxlen=LONG + 1)
 
@@ -54,7 +56,7 @@ class ProgressChecker:
                 return travel / abs(travel)
         for steps in (MIDDLE, LONG) if sets_off and not climbs else (LONG,):
             travel, share = self._progress(steps)
-            if abs(travel) > 1.3 * least and share < STALLED:
+            if abs(travel) > (LEAST_WANDER if self.wanders else 1.3 * least) and share < STALLED:
                 return travel / abs(travel)
         return 0j
 
