@@ -75,6 +75,7 @@ class Ppo:
     """Updates from rollouts of `collect`, whose `critic` has one more step than the rest.
 
     A rollout may have `live`, the steps that count, and `exploring`, those whose actions teach.
+    The advantages within its `group` and those outside it are scaled apart.
     Its `outputs` are those of the policy that collected it, which may be an update behind.
     A `recurrent` policy gets each robot's steps in order, as (robots, steps, ...).
     """
@@ -136,8 +137,13 @@ class Ppo:
         )
         error = advantages(rollout["reward"], values, *ends, self.config)
         batch = {"live": torch.ones_like(error), **rollout, "critic": rollout["critic"][:-1]}
-        centred = error - self.dist.mean(_mean(error, batch))
-        scaled = centred / (self.dist.mean(_mean(centred.square(), batch)).sqrt() + 1e-8)
+        groups = [batch["group"], ~batch["group"]] if "group" in batch else [True]
+        scaled = torch.zeros_like(error)
+        for members in groups:
+            some = {"live": batch["live"] * members}
+            centred = error - self.dist.mean(_mean(error, some))
+            spread = self.dist.mean(_mean(centred.square(), some)).sqrt()
+            scaled += members * centred / (spread + 1e-8)
         batch |= {"error": error, "return": values[:-1] + error}
         batch["advantage"] = scaled.clamp(-5, 5) * batch.get("exploring", 1.0)
         if self.recurrent:

@@ -10,12 +10,14 @@ from pydantic import Field
 from bfm_core import robot
 from bfm_core.robot import G1, RobotSpec, mjcf
 from bfm_core.robot.kinematics import BODY_NAMES
+from bfm_core.robot.spec import EVERY_G1
 from bfm_core.simulation import SUBSTEPS
 from bfm_core.world import FLAT, World
 from bfm_training.bounds import RISING, Amount, Count, Factors, Number, Range, Share, Whole
 from bfm_training.sim.shapes import shaped_spec
 
 _DRY_FRICTION = robot.per_joint(0.6, hip=1.6, hip_roll=2.4, knee=2.4, ankle=1.2, waist=1.2)  # N m
+_SOFTEST = np.array([0.07, 0.02])  # a contact's time constant in s, and its soft depth in m
 _JOINTS = slice(6, robot.QVEL_SIZE)
 Delay = Annotated[Whole, Field(le=2 * SUBSTEPS)]
 
@@ -25,7 +27,9 @@ class Randomisation:
     """Ranges to draw from, uniformly. A robot keeps its body; the rest is new each episode."""
 
     bodies: Count = 64  # distinct ones, dealt out to the robots in turn
+    variant_share: Share = 0.0  # of the bodies, which are any G1 and not the task's
     friction: Range = (0.4, 1.25)
+    soft_ground_share: Share = 0.0  # of the bodies, whose feet sink by up to 2 cm; only in MuJoCo
     link_mass: Factors = (0.93, 1.07)
     payload: Annotated[tuple[Number, Number], RISING] = (-1.0, 3.5)  # kg on the torso
     hand_load: Amount = 0.0  # kg, at most, in each hand
@@ -80,6 +84,8 @@ def random_bodies(
 def _random_body(
     ranges: Randomisation, rng: np.random.Generator, world: World, robot_spec: RobotSpec
 ) -> mujoco.MjModel:
+    if ranges.variant_share and rng.random() < ranges.variant_share:
+        robot_spec = EVERY_G1[rng.integers(len(EVERY_G1))]
     spec = shaped_spec(
         robot_spec,
         rng.uniform(*ranges.sole_width),
@@ -99,5 +105,8 @@ def _random_body(
     if ranges.hand_load and rng.random() < ranges.hand_load_share:
         loads = ranges.hand_load * np.minimum(rng.uniform(0, 1.3, 2), 1)
         mjcf.load_hands(model, loads)
+    if ranges.soft_ground_share and rng.random() < ranges.soft_ground_share:
+        ground, (lag, depth) = model.geom_bodyid == 0, rng.uniform(0.4, 1) * _SOFTEST
+        model.geom_solref[ground, 0], model.geom_solimp[ground, :3] = lag, (0.5, 0.95, depth)
     mujoco.mj_setConst(model, mujoco.MjData(model))
     return model

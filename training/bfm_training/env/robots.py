@@ -57,7 +57,7 @@ class Robots(Saveable):
 
     After a step, `targets` are what the limiter let through, `target_change` how far those moved
     (rad), and `torque` what nominal motors would give (N m). `masses` (N, 30) and `centres`
-    (N, 30, 3) are each body's own.
+    (N, 30, 3) are each body's own, and `active` (N, 29) is false for the joints that it cannot move.
     """
 
     saved = (
@@ -87,7 +87,8 @@ class Robots(Saveable):
         self.centres = as_tensor([body.body_ipos[_LINKS] for body in bodies], device)
         friction = as_tensor([body.geom("floor").friction[0] for body in bodies], device)
         self._builds = torch.stack([friction, (self.masses.sum(dim=1) - _USUAL_MASS) / 2], dim=1)
-        self._moving = as_tensor(np.r_[np.ones(7), robot_spec.active], device)
+        ranges = np.ptp([body.jnt_range[1 : 1 + robot.NUM_JOINTS] for body in bodies], axis=2)
+        self.active = as_tensor(ranges > 0.01, device)
 
         per_joint = torch.zeros(count, robot.NUM_JOINTS, device=device)
         self.targets = self.target_change = self.torque = per_joint
@@ -115,8 +116,8 @@ class Robots(Saveable):
         count, ranges, rng, state = ids.count, self._ranges, self.rng, self.state
         qpos = torch.cat([qpos, self.initial.all_qpos[:count, qpos.shape[1] :]], dim=1)
         qvel = torch.cat([qvel, self.initial.all_qvel[:count, qvel.shape[1] :]], dim=1)
-        qpos[:, : robot.QPOS_SIZE] *= self._moving
-        qvel[:, : robot.QVEL_SIZE] *= self._moving[1:]
+        qpos[:, 7 : robot.QPOS_SIZE] *= ids.take(self.active)
+        qvel[:, 6 : robot.QVEL_SIZE] *= ids.take(self.active)
         self.state = State(
             ids.put(state.all_qpos, qpos), ids.put(state.all_qvel, qvel), self.ground
         )
@@ -126,7 +127,7 @@ class Robots(Saveable):
         if ranges.long_delay_share:
             delays += SUBSTEPS * rng.chance(ranges.long_delay_share, count)
         if ranges.imu_error:
-            askew = rng.uniform(-1, 1, count, 3) * rng.uniform(0, 2, count, 1).clamp(max=1)
+            askew = rng.uniform(-1, 1, count, 3) * rng.uniform(-1, 2, count, 1).clamp(0, 1)
             ids.assign(self, _mounting=ranges.imu_error * askew * _LEVEL.on(self.device))
         ids.assign(
             self,
@@ -155,14 +156,23 @@ class Robots(Saveable):
         state = self.state
         return Sensors(state.qpos[:, 3:7], state.qvel[:, 3:6], state.q + self.offsets, state.dq)
 
-    def step(self, targets: Tensor) -> None:
-        """Advances 20 ms toward targets (N, 29), given as the encoders would read them."""
+    def step(
+        self, targets: Tensor, forces: Tensor | None = None, overrides: Tensor | None = None
+    ) -> None:
+        """Advances 20 ms toward targets (N, 29), given as the encoders would read them.
+
+        `forces` (N, 30, 3) act at each link's centre of mass, in N in the world frame. The motors
+        obey those `overrides` (N, 29) that are not 0 instead, and no policy is told of it.
+        """
         limited = limit_targets(targets.detach(), self._read_q, self._read_dq)
         late = (self._delays[:, None] - torch.arange(SUBSTEPS, device=self.device))[..., None]
         commands = torch.where(late > 0, self.targets[:, None], limited[:, None])
         commands -= self.offsets[:, None] + (late > SUBSTEPS) * self.target_change[:, None]
         self.targets, self.target_change = limited, limited - self.targets
-        qpos, qvel = self.simulator.step(self.state.all_qpos, self.state.all_qvel, commands)
+        if overrides is not None:
+            commands = commands.where(overrides[:, None] == 0, overrides[:, None])
+        state = self.state
+        qpos, qvel = self.simulator.step(state.all_qpos, state.all_qvel, commands, forces)
         # A robot whose physics blows up stands afresh, and spoils no batch.
         sound = (qpos.abs().sum(dim=1) + qvel.abs().sum(dim=1) < _ABSURD)[:, None]
         qpos, qvel = qpos.where(sound, self.initial.all_qpos), qvel.where(sound, 0.0)
@@ -171,7 +181,7 @@ class Robots(Saveable):
         q, dq, most = self.state.q, self.state.dq, TORQUE_LIMIT.on(self.device)
         self._read_q, self._read_dq = q + self.offsets, dq
         torque = KP.on(self.device) * (commands[:, -1] - q) - KD.on(self.device) * dq
-        self.torque = torque.clamp(-most, most) * self._moving[7:]
+        self.torque = torque.clamp(-most, most) * self.active
         self.steps_since_push = self.steps_since_push + 1
 
     def push(self, env_ids: EnvIds | Tensor, speed: Tensor, spin: float = 0.0) -> None:

@@ -10,6 +10,7 @@ from pydantic import Discriminator, Tag
 
 from bfm_core.arrays import Array
 from bfm_core.robot import G1, RobotSpec
+from bfm_core.robot.spec import EVERY_G1
 from bfm_core.world import FLAT, World
 from bfm_training.bounds import Number, Positive
 from bfm_training.env.randomisation import Randomisation
@@ -120,6 +121,11 @@ class TaskCfg:
     world: World = field(default=FLAT, metadata=_CODE)
     extras: dict[str, TermCfg] = field(default_factory=dict, metadata=_CODE)  # noted before a reset
     history_lags: tuple[int, ...] = field(default=HISTORY_LAGS, metadata=_CODE)
+
+    @property
+    def robots(self) -> list[RobotSpec]:
+        """Every G1 that it trains, its own first."""
+        return [*dict.fromkeys([self.robot, *EVERY_G1 * bool(self.randomisation.variant_share)])]
 
     @property
     def further_inputs(self) -> dict[str, ObservationTerm]:

@@ -122,8 +122,11 @@ class VecEnv(Saveable):
         return self._observed[group]
 
     def actuate(self, targets: Tensor, cadence: Tensor | float = 0.0) -> None:
-        """One control step, for action terms: targets in rad, and the clock's strides a second."""
-        self.robots.step(targets)
+        """One control step, for action terms: targets in rad, and the clock's strides a second.
+
+        Events may leave `forces` and `overrides` in memory, as `Robots.step` takes them.
+        """
+        self.robots.step(targets, self.memory.get("forces"), self.memory.get("overrides"))
         self.history.advance(self.robots.targets, cadence)
         self._observed = {}
 

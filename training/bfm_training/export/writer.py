@@ -35,7 +35,7 @@ def write_bundle(
     poses: Array,
     *,
     card: str,
-    robot_spec: RobotSpec,
+    robots: Sequence[RobotSpec],
     calibration_runs: int,
     bank_runs: int,
     seed: int,
@@ -53,8 +53,8 @@ def write_bundle(
         files = prompts_and_bank(start)
     else:
         print("Calibrating velocities and collecting the state bank...", flush=True)
-        grid = calibrate(actor, encoder, robot_spec, calibration_runs, rng)
-        bank = collect_bank(actor, encoder, robot_spec, poses, bank_runs, rng)
+        grid = calibrate(actor, encoder, robots[0], calibration_runs, rng)
+        bank = collect_bank(actor, encoder, robots[0], poses, bank_runs, rng)
         prompts = npz_bytes(stand=stand, velocity_limits=VELOCITY_LIMITS, velocity_latents=grid)
         files = {bundle.PROMPTS: prompts, bundle.BANK: npz_bytes(**bank)}
     seal(
@@ -63,7 +63,7 @@ def write_bundle(
         actor,
         encoder,
         card,
-        robot_spec,
+        robots,
         ancestor=start.latent_space if start else "",
     )
     for part in start.folder.glob(f"*/{manifest.FILE_NAME}") if start and is_unchanged else ():
@@ -90,7 +90,7 @@ def seal(
     actor: nn.Module,
     encoder: nn.Module,
     card: str,
-    robot_spec: RobotSpec,
+    robots: Sequence[RobotSpec],
     *,
     ancestor: str = "",
     lags: Sequence[int] = HISTORY_LAGS,
@@ -120,8 +120,8 @@ def seal(
         control_rate=robot.CONTROL_RATE,
         kp=robot.KP.round(4).tolist(),
         kd=robot.KD.round(4).tolist(),
-        mode_machines=[robot_spec.mode_machine],
-        robots=[robot_spec],
+        mode_machines=[*dict.fromkeys(each.mode_machine for each in robots)],
+        robots=list(robots),
         ancestor=ancestor,
         observation_frame=FRAME.sizes | further,
         history_lags=list(lags),

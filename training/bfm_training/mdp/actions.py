@@ -20,3 +20,11 @@ def latents(env: VecEnv, sequence: Tensor) -> None:
         env.actuate(targets, cadence[:, 0])
         poses.append(env.state.qpos)
     env.memory |= {"poses": torch.stack(poses, dim=1), "z": z}
+
+
+def shared_targets(env: VecEnv, targets: Tensor, cadence: Tensor | float = 0.0) -> None:
+    """As `joint_targets`, but every other robot is told of any overrides, as by `Policy.follow`."""
+    if (overrides := env.memory.get("overrides")) is not None:
+        is_told = (env.robots.all_env_ids % 2 == 0)[:, None]
+        targets = overrides.where(is_told & (overrides != 0), targets)
+    env.actuate(targets, cadence)

@@ -3,17 +3,23 @@
 import math
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from bfm_core import robot
 from bfm_core.motion.following import FASTEST_START
-from bfm_training.bounds import Amount, Range, Share
+from bfm_core.robot.kinematics import BODY_NAMES
+from bfm_training.bounds import Amount, Count, Range, Share
 from bfm_training.env.env_ids import EnvIds
 from bfm_training.env.vec_env import VecEnv
+from bfm_training.motion_lib.variety import upper_body_poses
 from bfm_training.sim import quaternions
 from bfm_training.sim.tables import LOWER, UPPER, Table
 
 _DROP_HEIGHT = 0.5  # m, of the pelvis of a robot that starts on its side
+_ARMS = Table(np.arange(robot.NUM_JOINTS) >= robot.ARMS.start)
+_ARM_POSES = Table(upper_body_poses(256, np.random.default_rng(0))[0])
+_ARM_STEP = 0.05  # rad in a control step
 _X, _, _Z = map(Table, np.eye(3))
 
 
@@ -22,6 +28,35 @@ def push(env: VecEnv, *, interval: Amount, speed: Range, spin: Amount = 0.0) -> 
     scale = env.command.push_scale
     if ids := EnvIds(env.rng.chance(1 / max(interval, 1), env.count) & (scale > 0)):
         env.robots.push(ids, env.rng.uniform(*speed, ids.count) * ids.take(scale), spin)
+
+
+def blow(env: VecEnv, *, interval: Amount, force: Range, steps: Count = 4) -> None:
+    """Once in `interval` steps on average, `force` N on a random link, in a level direction."""
+    rng, count, memory = env.rng, env.count, env.memory
+    scale, links = env.command.push_scale, torch.arange(len(BODY_NAMES), device=env.device)
+    begins = rng.chance(1 / max(interval, 1), count) & (scale > 0)
+    left = (memory.get("blow steps", env.episode_length * 0) - 1).masked_fill(begins, steps)
+    size = (scale * rng.uniform(*force, count))[:, None] * _X.on(env.device)
+    force_vector = quaternions.yawed(size, rng.uniform(0, 2 * math.pi, count))
+    new = (links == rng.integers(0, len(links), count)[:, None])[..., None] * force_vector[:, None]
+    forces = new.where(begins[:, None, None], memory.get("forces", 0.0))
+    memory["blow steps"], memory["forces"] = left, forces * (left > 0)[:, None, None]
+
+
+def take_arms(env: VecEnv, *, share: Share, interval: Amount = 200) -> None:
+    """Someone else drives the arms of a `share` of the robots that walk or stand.
+
+    About once in `interval` steps, and at a reset, they choose a pose to go to or let go.
+    """
+    rng, count, memory, poses = env.rng, env.count, env.memory, _ARM_POSES.on(env.device)
+    due = rng.chance(1 / max(interval, 1), count) | (env.episode_length == 0)
+    drawn = rng.integers(1, len(poses), count) * rng.chance(share, count)
+    memory["arm pose"] = chosen = drawn.where(due, memory.get("arm pose", 0))
+    taken = ((chosen > 0) & env.command.can_spare_arms)[:, None] & _ARMS.on(env.device)
+    last = memory.get("overrides", 0 * env.state.q)
+    last = last.where(last != 0, env.state.q)
+    goals = poses[chosen] + 1e-6  # 0 would mean no override
+    memory["overrides"] = (last + (goals - last).clamp(-_ARM_STEP, _ARM_STEP)) * taken
 
 
 def perturb_joints(env: VecEnv, qpos: Tensor, qvel: Tensor, *, std: Amount) -> None:

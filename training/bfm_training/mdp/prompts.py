@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 from torch import Tensor
 
 from bfm_core import InputError, robot
-from bfm_core.model.features import FEATURES, SOLE_HEIGHTS
+from bfm_core.model.features import FEATURES, SOLE_HEIGHTS, WRIST_HEIGHTS
 from bfm_training.bounds import Amount, Count, Share, StepRange
 from bfm_training.env.env_ids import EnvIds
 from bfm_training.env.state import State
@@ -20,7 +20,7 @@ from bfm_training.motion_lib.gaits import PHASES
 from bfm_training.motion_lib.get_ups import GetUpIndex
 from bfm_training.motion_lib.library import RAISED_FOOT, MotionLibrary
 from bfm_training.motion_lib.library import PromptKind as Kind
-from bfm_training.motion_lib.prompts import SHARES, STAND
+from bfm_training.motion_lib.prompts import NUDGED, SHARES, STAND
 from bfm_training.motion_lib.sampler import MotionSampler
 from bfm_training.motion_lib.variety import random_sprawls
 from bfm_training.sim.tables import Table, as_tensor
@@ -33,6 +33,10 @@ _MIXTURE_SHARE = 0.35  # of switches between gaits, which stop part-way as rewar
 _RISING_SHARE = 0.12  # of falls, which go on as a get-up
 _LYING_SHARE = 0.5  # of get-up episodes, which start sprawled rather than on the clip
 _SPRAWLS = 2000
+_NUDGE = Table([0.25, 0.2, 0.25])  # m/s and rad/s, as standard deviations
+_ARM_ANGLES = slice(
+    FEATURES["joint_angles"].start + robot.ARMS.start, FEATURES["joint_angles"].stop
+)
 
 # In standard deviations. What a steady latent commands is left exact; its by-products are not.
 _steady_noise = np.full(FEATURES.size, 0.25)
@@ -61,7 +65,7 @@ class PromptCommand(TrackingCommand):
     saved = (
         *TrackingCommand.saved,
         *("share", "_fading", "_final_share", "_fade_steps"),
-        *("_prompt_steps", "_prompt_steps_left", "_calm", "_latent_noise"),
+        *("_prompt_steps", "_prompt_steps_left", "_calm", "_latent_noise", "_nudge"),
     )
 
     def __init__(
@@ -75,10 +79,14 @@ class PromptCommand(TrackingCommand):
         prompt_steps: StepRange = (100, 350),  # between switches
         steady_switches: Share = 0.0,  # of switches from a gait or a pose, which must lead to one
         calm_share: Share = 0.0,  # of prompts, which are never pushed
+        absurd_share: Share = 0.0,  # of upright stands, whose latent is random but for the arms
+        nudged_share: Share = 0.0,  # of motions, which get a velocity added, as against drift
     ) -> None:
         super().__init__(env, library, MotionSampler(library, _SEGMENT_FRAMES, _boost, shares))
         self._latents, self._episode_steps, self._durations = latents, episode_steps, prompt_steps
         self._steady_switches, self._calm_share = steady_switches, calm_share
+        self._absurd_share, self._nudged_share = absurd_share, nudged_share
+        self._nudge = latents.new_zeros(env.count, 3)
         self._fading = self._prompt_steps = self._prompt_steps_left = self.frames
         self.share = self._final_share = latents.new_ones(env.count)
         self._fade_steps, self._calm = torch.ones_like(self.frames), self.frames > 0
@@ -94,6 +102,11 @@ class PromptCommand(TrackingCommand):
         on_feet = features[:, SOLE_HEIGHTS].amin(dim=1) < 0.03
         squatting_or_higher = features[:, 0] > 0.5 - 0.2 * posed
         self._reachable = upright & on_feet & squatting_or_higher  # a blend leads to the stand
+        ahead, aside, turning = features[:, VELOCITY_FEATURES].T
+        self.strides = (ahead > 0.3) & (aside.abs() < 0.4) & (turning.abs() < 1.5)
+        self.strides &= (features[:, 0] > 0.68) & (features[:, WRIST_HEIGHTS].amax(dim=1) < 0.95)
+        self._is_standing = posed & (features[:, 0] > 0.72)
+        self._is_standing &= features[:, SOLE_HEIGHTS].amax(dim=1) < 0.02
         entries = self._reachable & ((kind != Kind.MOTION) | slow) | upright & posed  # seats too
         entries &= usable & (kind != Kind.GET_UP)
         if not any(shares[each] for each in kind[usable].unique()):
@@ -115,7 +128,7 @@ class PromptCommand(TrackingCommand):
     @property
     def latent(self) -> Tensor:
         old, new = self._latents[self._fading], self._latents[self.frames]
-        return old.lerp(new, self.share[:, None]) + self._latent_noise
+        return self._nudged(old.lerp(new, self.share[:, None]), self._latents) + self._latent_noise
 
     @property
     def resting(self) -> Tensor:
@@ -123,6 +136,15 @@ class PromptCommand(TrackingCommand):
         left_sole = self.library.features[self.frames, SOLE_HEIGHTS.start]
         posed = (self.kind == Kind.POSE) & self.on_level_ground
         return (self._calm | (left_sole > RAISED_FOOT)) & posed
+
+    @property
+    def is_striding(self) -> Tensor:
+        """Which robots are to walk or run on level ground, as a person would."""
+        return self.strides[self.frames] & (self.kind == Kind.GAIT) & self.on_level_ground
+
+    @property
+    def can_spare_arms(self) -> Tensor:
+        return (self.kind == Kind.GAIT) | self._is_standing[self.frames]
 
     @property
     def on_level_ground(self) -> Tensor:
@@ -154,7 +176,7 @@ class PromptCommand(TrackingCommand):
             if window > 1
             else library.features[frames]
         )
-        return old.lerp(new, self.share[:, None])
+        return self._nudged(old.lerp(new, self.share[:, None]), library.features)
 
     def play(self) -> None:
         """Strides go wherever each robot's clock now points."""
@@ -212,6 +234,12 @@ class PromptCommand(TrackingCommand):
     def stagger(self) -> None:
         self.steps_left = self.rng.integers(1, self._episode_steps + 1, self.env.count)
 
+    def _nudged(self, rows: Tensor, table: Tensor) -> Tensor:
+        if not self._nudged_share:
+            return rows
+        nudge = self._nudge * self._reachable[self.frames, None]
+        return rows + nudge @ (table[NUDGED] - table[STAND])
+
     def _settling(self) -> tuple[Tensor, Tensor]:
         settling = self._prompt_steps - self._prompt_steps_left <= _SETTLING_STEPS
         return 1 + 100.0 * settling, 1 + 0.2 * settling
@@ -248,6 +276,17 @@ class PromptCommand(TrackingCommand):
         noise = rng.normal(count, self._latents.shape[1]) * rng.uniform(0, 1, count, 1) ** 2
         steady = ids.take(self.kind)[:, None] != Kind.MOTION
         noise[:, : FEATURES.size] *= steady * _STEADY_NOISE.on(noise.device)
+        if self._absurd_share:  # a latent that describes no state must not topple the robot
+            frames = ids.take(self.frames)
+            absurd = self._is_standing[frames] & rng.chance(self._absurd_share, count)
+            random = rng.normal(*noise.shape) * rng.uniform(0.4, 1.4, count, 1)
+            offsets = random - self._latents[frames]
+            offsets[:, _ARM_ANGLES] = 0.0
+            noise = offsets.where(absurd[:, None], noise)
+        if self._nudged_share:
+            nudged = ~steady & rng.chance(self._nudged_share, count)[:, None]
+            nudges = rng.normal(count, 3).clamp(-2, 2) * _NUDGE.on(noise.device)
+            ids.assign(self, _nudge=nudged * nudges)
         calm = rng.chance(self._calm_share, count)
         ids.assign(
             self, _prompt_steps=steps, _prompt_steps_left=steps, _calm=calm, _latent_noise=noise

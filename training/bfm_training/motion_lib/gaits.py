@@ -22,8 +22,10 @@ BASE_CADENCE, CADENCE_GAINS, MAX_CADENCE = 1.0, (0.25, 0.45, 0.13), 1.9
 
 _TOE, _HEEL = 0.125, -0.05  # m ahead of the ankle
 _STEP_HEIGHT = 0.1  # m; given less, the teacher drags its feet when it walks slowly
+_RUNNING = (1.3, 2.0)  # m/s, between which a walk becomes a run
 _CENTRE_HEIGHT = 0.68  # m, of the centre of mass
 _SIDES = np.array([1.0, -1.0])  # left, right
+_ELBOWS = [robot.JOINT_NAMES.index(f"{side}_elbow_joint") for side in ("left", "right")]
 _SHOULDERS = [robot.JOINT_NAMES.index(f"{s}_shoulder_pitch_joint") for s in ("left", "right")]
 
 
@@ -52,10 +54,45 @@ def strides(styles: GaitStyles) -> tuple[Array, Array]:
     phase = np.arange(-1, PHASES + 1) / PHASES  # one spare frame at each end, for differences
     period = 1 / cadence(styles.velocity)[:, None]
     speed = np.abs(styles.velocity) @ [1.0, 1.0, 0.2]
-    duty = np.interp(speed, [0, 1.0, 1.5, 2.5], [0.62, 0.57, 0.48, 0.36])[:, None]
+    duty = np.interp(speed, [0, 1.0, 1.5, 2.2, 3.0], [0.62, 0.57, 0.48, 0.36, 0.3])[:, None]
 
     qpos = _body(styles, phase, period, duty)
     feet = [_foot(styles, phase, period, duty, side) for side in _SIDES]
+    return _with_legs(qpos, feet, period)
+
+
+def hops(styles: GaitStyles, flight: Array) -> tuple[Array, Array]:
+    """As `strides`, on both feet together, with `flight` (G,) of the time in the air.
+
+    A mirror image is half a turn of the clock later, so a turn must hold two hops.
+    """
+    phase = np.arange(-1, PHASES + 1) / PHASES
+    period, duty = 1 / cadence(styles.velocity)[:, None], 1 - flight[:, None]
+    landings, since_landing = np.divmod(2 * phase, 1.0)
+    stance = np.minimum(since_landing / duty, 1.0)
+    swing = np.maximum((since_landing - duty) / (1 - duty), 0.0)
+    take_off = robot.GRAVITY * period * (1 - duty) / 4  # m/s
+    rise = take_off * period * (1 - duty) / 2 * swing * (1 - swing)
+    dip = take_off * period * duty / (2 * np.pi) * np.sin(np.pi * stance)
+
+    qpos = _body(styles, phase, period, duty)
+    offset = _vectors(-0.3 * dip, 0.0, WALKING_HEIGHT + 0.02 + rise - dip)
+    qpos[..., :3], heading = _on_path(styles.velocity, phase * period, offset)
+    qpos[..., 3:7] = rotations.from_rpy(_vectors(0.0, 0.08 + 1.2 * dip, heading))
+    qpos[..., 7:][..., _SHOULDERS] = styles.pose[:, None, _SHOULDERS]
+    seconds = (landings + duty / 2 + 0.5 - 0.5 * np.cos(np.pi * swing)) * period / 2
+    pitch = 0.3 * (1 - np.sin(np.pi * stance)) ** 2  # on the toes
+    lift = _TOE * np.sin(pitch) + ANKLE_HEIGHT * np.cos(pitch) + 1.5 * rise
+    feet = []
+    for side in _SIDES:
+        ankle = _vectors(_TOE * (1 - np.cos(pitch)) - 0.035, 0.11 * side, lift)
+        position, yaw = _on_path(styles.velocity, seconds, ankle)
+        feet.append((position, rotations.from_rpy(_vectors(0.0, pitch, yaw))))
+    return _with_legs(qpos, feet, period)
+
+
+def _with_legs(qpos: Array, feet: list[tuple[Array, Array]], period: Array) -> tuple[Array, Array]:
+    """Bends the legs to each foot's positions and quaternions, and adds the velocities."""
     positions, quats = (np.stack(part, axis=2) for part in zip(*feet, strict=True))
     flat = place_feet(qpos.reshape(-1, 36), positions.reshape(-1, 2, 3), quats.reshape(-1, 2, 4))
     qpos = flat.reshape(qpos.shape)
@@ -88,6 +125,10 @@ def _bank(velocity: Array) -> tuple[Array, Array]:
     return -sideways * lean, np.clip(forward * lean, -0.22, 0.22)
 
 
+def _running(styles: GaitStyles) -> Array:
+    return np.interp(styles.velocity[:, :1], _RUNNING, [0.0, 1.0])
+
+
 def _vectors(*components: Array | float) -> Array:
     return np.stack(np.broadcast_arrays(*components), axis=-1)
 
@@ -99,11 +140,12 @@ def _body(styles: GaitStyles, phase: Array, period: Array, duty: Array) -> Array
 
     # An inverted pendulum's response to the weight moving from foot to foot.
     sway = 1.15 * _half_width(styles.velocity, period) / (1 + 0.07 * (2 * np.pi / period) ** 2)
-    bounce = np.interp(speed, [0, 1.0, 1.6, 2.5], [0.002, 0.012, -0.008, -0.02])
+    bounce = np.interp(speed, [0, 1.0, 1.6, 2.2], [0.002, 0.012, -0.008, -0.025])
     height = (
         WALKING_HEIGHT
         - crouch
         - np.minimum(0.022 * speed + 0.03 * np.abs(styles.velocity[:, 1:2]), 0.05)
+        + 0.015 * _running(styles)
     )
     offset = _vectors(-0.35 * crouch, sway * np.cos(angle), height + bounce * np.cos(2 * angle))
     position, heading = _on_path(styles.velocity, phase * period, offset)
@@ -113,8 +155,10 @@ def _body(styles: GaitStyles, phase: Array, period: Array, duty: Array) -> Array
     joints = np.repeat(styles.pose[:, None], len(phase), axis=1)
     bend = 0.7 + 3 * crouch  # a first guess for the legs
     joints[..., robot.LEGS] = np.tile(_vectors(-bend / 2 - lean, 0, 0, bend, -bend / 2, 0), 2)
-    swing = -0.3 * np.tanh(1.2 * forward) * np.sin(angle)
-    joints[..., _SHOULDERS] += swing[..., None] * (_SIDES * styles.arm_swing)[:, None]
+    swing = -(0.3 * np.tanh(1.2 * forward) + 0.25 * _running(styles)) * np.sin(angle)
+    free, running = styles.arm_swing[:, None], _running(styles)[..., None]
+    joints[..., _SHOULDERS] += (swing[..., None] * _SIDES + 0.1 * running) * free
+    joints[..., _ELBOWS] -= 1.25 * running * free
     return np.concatenate([position, quat, joints], axis=-1)
 
 
@@ -136,6 +180,7 @@ def _foot(
     pitch -= 0.12 * briskness * (travel + np.maximum(1 - stance / 0.2, 0) ** 2)
     pivot = np.where(pitch > 0, _TOE, _HEEL)
     lift = _STEP_HEIGHT * np.sin(np.pi * swing) ** 1.5
+    lift += 0.7 * _running(styles) * swing * (1 - swing) ** 2  # a runner's heel rises behind
     ahead, left = (-_CENTRE_HEIGHT * lean for lean in _bank(styles.velocity))
     offset = _vectors(
         ahead + pivot * (1 - np.cos(pitch)) + ANKLE_HEIGHT * np.sin(pitch) - 0.01,

@@ -1,7 +1,7 @@
 """The library of `distill` and `refine`: captured motions, generated ones, and their latents."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,7 @@ from bfm_training.env.state import State
 from bfm_training.motion_lib.augmentation import is_on_floor, varied
 from bfm_training.motion_lib.cache import cached_library
 from bfm_training.motion_lib.floor import fall, resting_poses
-from bfm_training.motion_lib.gaits import PHASES, strides
+from bfm_training.motion_lib.gaits import PHASES, hops, strides
 from bfm_training.motion_lib.library import (
     RAISED_FOOT,
     TRACKING_HORIZON,
@@ -27,11 +27,13 @@ from bfm_training.motion_lib.library import (
     in_chunks,
 )
 from bfm_training.motion_lib.library import PromptKind as Kind
+from bfm_training.motion_lib.moves import kick, kneeling, kneeling_poses
 from bfm_training.motion_lib.rising import ways_up
 from bfm_training.motion_lib.variety import (
     one_leg_stands,
     plain_gaits,
     random_gaits,
+    random_hops,
     random_seats,
     random_sprawls,
     random_stances,
@@ -40,13 +42,14 @@ from bfm_training.motion_lib.walker import walker_rollouts
 from bfm_training.teachers import open_teacher
 
 # Beside the captured motions, which weigh 0.5 without their mirror images.
-_VARIATIONS_WEIGHT, _FLOOR_WEIGHT, _WALKER_WEIGHT = 0.7, 0.4, 0.03
+_VARIATIONS_WEIGHT, _FLOOR_WEIGHT, _WALKER_WEIGHT, _MOVES_WEIGHT = 0.7, 0.4, 0.03, 0.08
 _STAND_WEIGHT = 0.45  # of the other poses' together
 _BALANCE_WEIGHT = 12.0  # of another pose's
 
 
 SHARES = (0.66, 0.15, 0.14, 0.05)  # of the prompts that are motions, gaits, poses and get-ups
 STAND = 0  # its frame
+NUDGED = slice(1, 4)  # the stand at 1 m/s forward, 1 m/s to the left and 1 rad/s; never drawn
 
 
 @dataclass(frozen=True)
@@ -74,19 +77,24 @@ def prompt_library(
         poses = [*random_stances(sizes.poses, rng), *_still_frames(references, sizes.poses, rng)]
         poses += list(random_seats(sizes.poses // 12, rng))
         balances = one_leg_stands(sizes.poses // 6, rng)
+        kneels = list(kneeling_poses(sizes.poses // 8 + 1, rng))
+        moves = [*(kick(pose, rng) for pose in balances), *(kneeling(p, rng) for p in kneels[::2])]
+        poses += kneels
         if clips := [clip for clip in references if clip.kind == Kind.MOTION]:
             references += _sharing(_variations(clips, sizes.variations, rng), _VARIATIONS_WEIGHT)
             on_floor = _floor_work(
                 clips, np.array(poses + balances), sizes.floor_tries, teacher, rng
             )
-            references += _sharing(on_floor, _FLOOR_WEIGHT)
+            references += _sharing(on_floor, _FLOOR_WEIGHT) + _sharing(moves, _MOVES_WEIGHT)
         if walker:
             rollouts = walker_rollouts(Path(walker), sizes.walker_rollouts, rng)
             references += _sharing(rollouts, _WALKER_WEIGHT)
         references += _gaits(sizes.gaits, rng)
         references += [Reference.of_pose(pose) for pose in poses]
         references += [Reference.of_pose(pose, _BALANCE_WEIGHT) for pose in balances]
-        return [Reference.of_pose(robot.stand_qpos(), _STAND_WEIGHT * len(poses)), *references]
+        stand = Reference.of_pose(robot.stand_qpos(), _STAND_WEIGHT * len(poses))
+        nudges = np.eye(robot.QVEL_SIZE)[[0, 1, 5], None]
+        return [stand, *(replace(stand, qvel=each, weight=0.0) for each in nudges), *references]
 
     counts = [getattr(sizes, name) for name in LibrarySizes.__annotations__]
     given = motions, teacher, walker
@@ -130,8 +138,13 @@ def _captured(folder: Path) -> list[Reference]:
 
 
 def _gaits(count: int, rng: np.random.Generator) -> list[Reference]:
-    kinds = random_gaits(count - count // 3, rng), plain_gaits(count // 3, rng)
-    pairs = [pair for styles in kinds for pair in zip(*strides(styles), strict=True)]
+    plain, hopping = count // 3, count // 10 + 1
+    kinds = (
+        strides(random_gaits(max(count - plain - hopping, 1), rng)),
+        strides(plain_gaits(plain, rng)),
+        hops(*random_hops(hopping, rng)),
+    )
+    pairs = [pair for states in kinds for pair in zip(*states, strict=True)]
     return [Reference.of_stride(qpos, qvel) for qpos, qvel in pairs]
 
 

@@ -13,14 +13,15 @@ from bfm_training.motion_lib.legs import balanced
 
 # Share of the gaits, and the range of vx, vy and yaw rate.
 _VELOCITY_MIX = (
-    (0.45, (-0.8, -0.55, -1.5), (1.7, 0.55, 1.5)),
+    (0.38, (-0.8, -0.55, -1.5), (1.7, 0.55, 1.5)),
     (0.18, (-0.35, -0.3, -0.6), (0.4, 0.3, 0.6)),
     (0.17, (-0.9, -0.9, -0.4), (0.9, 0.9, 0.4)),
     (0.13, (-0.15, -0.15, -6.5), (0.15, 0.15, 6.5)),
-    (0.07, (1.3, -0.2, -0.8), (2.4, 0.2, 0.8)),
+    (0.14, (1.5, -0.2, -0.8), (3.0, 0.2, 0.8)),
 )
 _LEFT_ARM_RANGE = ((-2.9, 0.15, -0.9, -0.7, -1.0, -0.5, -0.5), (0.6, 1.7, 0.9, 1.5, 1.0, 0.5, 0.5))
 _RAISED_LEFT_ARM_RANGE = ((-2.7, 0.2, -0.3, -0.3, 0, 0, 0), (-0.9, 0.8, 0.3, 1.2, 0, 0, 0))
+_SPREAD_LEFT_ARM_RANGE = ((-0.3, 1.1, -0.3, 1.0, 0, 0, 0), (0.3, 1.7, 0.3, 1.5, 0, 0, 0))
 
 
 def upper_body_poses(count: int, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -40,9 +41,10 @@ def upper_body_poses(count: int, rng: np.random.Generator) -> tuple[Array, Array
 def random_gaits(count: int, rng: np.random.Generator) -> GaitStyles:
     shares, lowest, highest = (np.array(column) for column in zip(*_VELOCITY_MIX, strict=True))
     kind = rng.choice(len(shares), count, p=shares)
-    velocity = rng.uniform(lowest[kind], highest[kind])
+    drawn = rng.uniform(lowest[kind], highest[kind])
     largest = np.argmax(highest[kind] * rng.uniform(0.2, 1, (count, 3)), axis=1)
-    velocity *= (rng.random((count, 3)) < 0.65) | (np.arange(3) == largest[:, None])
+    velocity = drawn * ((rng.random((count, 3)) < 0.65) | (np.arange(3) == largest[:, None]))
+    velocity[:, 0] = np.where(lowest[kind, 0] > 0, drawn[:, 0], velocity[:, 0])
 
     slow = np.abs(velocity) @ [1, 1.5, 0.4] < 1.2
     crouch = rng.uniform(0, 0.24, count) * (slow & (rng.random(count) < 0.2))
@@ -52,7 +54,7 @@ def random_gaits(count: int, rng: np.random.Generator) -> GaitStyles:
 
 
 def plain_gaits(count: int, rng: np.random.Generator) -> GaitStyles:
-    """Gaits as people ask for them: mostly one direction or a turn, each arm down or well up."""
+    """Gaits as people ask for them: mostly one direction or a turn, each arm down, up or out."""
     styles = random_gaits(count, rng)
     speed, direction = rng.uniform(0.15, 1.0, count), rng.integers(8, size=count) * np.pi / 4
     direction = np.where(rng.random(count) < 0.6, direction // (np.pi / 2) * np.pi / 2, direction)
@@ -66,18 +68,40 @@ def plain_gaits(count: int, rng: np.random.Generator) -> GaitStyles:
         raised = rng.uniform(*_RAISED_LEFT_ARM_RANGE, (count, 7))
         pose[:, robot.LEFT_ARM] = np.where(hanging[:, side, None], pose[:, robot.LEFT_ARM], raised)
         pose = robot.mirror_joints(pose)
-    return GaitStyles(velocity, styles.crouch * (kind[:, 0] == 2), pose, hanging)
+    spread = rng.random(count) < 0.12
+    for _ in range(2):
+        pose[spread, robot.LEFT_ARM] = rng.uniform(*_SPREAD_LEFT_ARM_RANGE, (spread.sum(), 7))
+        pose = robot.mirror_joints(pose)
+    low = (
+        rng.uniform(0.08, 0.24, count) * (kind[:, 0] == 0) * (rng.random(count) < 0.3 * (1 - speed))
+    )
+    crouch = np.where(kind[:, 0] == 2, styles.crouch, low)
+    return GaitStyles(velocity, crouch, pose, hanging & ~spread[:, None])
+
+
+def random_hops(count: int, rng: np.random.Generator) -> tuple[GaitStyles, Array]:
+    """What `gaits.hops` takes: most on the spot, and some with the arms posed."""
+    velocity = rng.uniform((-0.3, -0.2, -0.8), (0.7, 0.2, 0.8), (count, 3))
+    velocity *= rng.random((count, 3)) < 0.3
+    posed = rng.random((count, 1)) < 0.3
+    pose = np.where(posed, plain_gaits(count, rng).pose, robot.STAND_POSE)
+    still = np.zeros((count, 2))
+    return GaitStyles(velocity, np.zeros(count), pose, still), rng.uniform(0.38, 0.52, count)
 
 
 def random_stances(count: int, rng: np.random.Generator) -> Array:
-    """Balanced poses (count, 36) on two flat feet, from upright to a deep squat."""
+    """Balanced poses (count, 36) on two flat feet, from upright to a deep squat or a bow."""
     qpos = np.tile(robot.stand_qpos(), (count, 1))
     posed = rng.random((count, 1)) < 0.75
     qpos[:, 7:] = np.where(posed, upper_body_poses(count, rng)[0], robot.STAND_POSE)
     crouch = np.maximum(rng.uniform(-0.4, 0.5, count), 0.0)
     qpos[:, 2] -= crouch
     lean = crouch * rng.uniform(0.6, 1.8, count)
-    qpos[:, 3:7] = rotations.from_rotvec(lean[:, None] * [0, 1, 0])
+    bow = rng.uniform((-0.15, -0.25), (0.15, 0.85), (count, 2))  # to the side, and forward
+    bow *= (rng.random((count, 2)) < (0.08, 0.2)) & (crouch[:, None] < 0.1)
+    qpos[:, 2] -= 0.05 * np.abs(bow).sum(axis=1)
+    qpos[:, 3:7] = rotations.from_rotvec(np.c_[bow[:, 0], lean + bow[:, 1], 0 * lean])
+    qpos[:, [7, 13]] -= bow[:, 1:]
     qpos[:, 7:19] += np.tile([-3.5, 0, 0, 4.0, -1.2, 0], 2) * crouch[:, None]
 
     spread = rng.random((count, 1)) * (rng.random((count, 1)) < 0.5)

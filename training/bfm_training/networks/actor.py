@@ -11,6 +11,7 @@ from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES
 from bfm_core.model.observation import CLOCK_SIZE
 from bfm_training import mirror
+from bfm_training.env.env_ids import EnvIds
 from bfm_training.env.inputs import PerceivedInput
 from bfm_training.env.task import HISTORY_LAGS, ObservationTerm, ResidualCfg
 from bfm_training.mirror import VELOCITY_FEATURES
@@ -56,10 +57,19 @@ class Residual(nn.Module):
     ) -> Tensor:
         """`inputs` are the main network's, and `trunk` is as `ActorNetwork.trunk` gives it."""
         share = ((further * further) @ self.square_weights).sqrt().clamp(1, 2) - 1
+        if torch.jit.is_tracing():
+            return self._unfaded(observation, inputs, trunk, further) * share
+        ids = EnvIds(share[:, 0] > 0)
+        rows = self._unfaded(*map(ids.take, (observation, inputs, trunk, further)))
+        return ids.put(share.new_zeros(len(share), robot.NUM_JOINTS), rows) * share
+
+    def _unfaded(
+        self, observation: Tensor, inputs: Tensor, trunk: Tensor, further: Tensor
+    ) -> Tensor:
         if self.derived:
             further = torch.cat([further, self.derived(observation, further)], dim=1)
         scaled = (further / self._std).clamp(-LATENT_BOUND, LATENT_BOUND)
-        return self.net(torch.cat([inputs, scaled, trunk], dim=1)) * self.scale * share
+        return self.net(torch.cat([inputs, scaled, trunk], dim=1)) * self.scale
 
 
 class ActorNetwork(nn.Module):

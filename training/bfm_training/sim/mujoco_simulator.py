@@ -38,15 +38,24 @@ class MujocoSimulator:
         self._scratch = [mujoco.MjData(bodies[0]) for _ in range(threads)]
         self._stepper = rollout.Rollout(nthread=threads if threads > 1 else 0)
 
-    def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+    def step(
+        self, qpos: Tensor, qvel: Tensor, targets: Tensor, forces: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
         start = torch.cat([qpos[:, :1] * 0, qpos, qvel], dim=1)  # the time comes first
         controls = targets.unflatten(1, (self._steps, -1)).mean(dim=2)
+        kinds = int(mujoco.mjtState.mjSTATE_CTRL)
+        if forces is not None:  # a wrench on each body, the world's first
+            objects = self._bodies[0].nbody - 1 - forces.shape[1]
+            wrenches = torch.nn.functional.pad(forces, (0, 3, 1, objects)).flatten(1)
+            controls = torch.cat([controls, wrenches[:, None].expand(-1, self._steps, -1)], dim=2)
+            kinds |= int(mujoco.mjtState.mjSTATE_XFRC_APPLIED)
         states = np.empty((len(start), self._steps, start.shape[1]))
         self._stepper.rollout(
             self._bodies,
             self._scratch,
             start.double().numpy(force=True),
             controls.double().contiguous().numpy(force=True),
+            control_spec=kinds,
             nstep=self._steps,
             state=states,
             skip_checks=True,  # they loop over the robots

@@ -29,8 +29,13 @@ class SimulatorCfg:
 class Simulator(Protocol):
     """N robots, each alone in its copy of the world. Tensors are float32, on the device."""
 
-    def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        """The states 20 ms later, for the motors' targets (N, SUBSTEPS, 29) in each 5 ms."""
+    def step(
+        self, qpos: Tensor, qvel: Tensor, targets: Tensor, forces: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """The states 20 ms later, for the motors' targets (N, SUBSTEPS, 29) in each 5 ms.
+
+        `forces` (N, 30, 3) act throughout at the links' centres of mass, in the world frame.
+        """
 
     def close(self) -> None: ...
 

@@ -1,4 +1,4 @@
-"""All of `rough-prompts` with loads, a crooked IMU and long delays, and walks over terrain."""
+"""All of `rough-prompts` on every G1, with loads, blows and faults, and walks over terrain."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from bfm_training.env.randomisation import Randomisation
 from bfm_training.env.task import ObservationTerm as Obs
 from bfm_training.env.task import RewardTerm as Reward
 from bfm_training.env.task import TermCfg
-from bfm_training.mdp import observations
+from bfm_training.mdp import actions, events, observations
 from bfm_training.tasks import course, footwork
 from bfm_training.tasks.prompts import ROUGH_PROMPTS
 from bfm_training.tasks.walkers import TerrainCommand
@@ -20,7 +20,21 @@ TERRAIN = replace(
     name="terrain",
     world=course.COURSE,
     command=TermCfg(TerrainCommand),
-    randomisation=Randomisation(hand_load=2.2, imu_error=0.08, long_delay_share=0.08),
+    action=TermCfg(actions.shared_targets),
+    randomisation=Randomisation(
+        bodies=160,
+        variant_share=0.35,
+        soft_ground_share=0.1,
+        hand_load=2.2,
+        hand_load_share=0.2,
+        imu_error=0.08,
+        long_delay_share=0.1,
+    ),
+    events={
+        "push": ROUGH_PROMPTS.events["push"].replace(interval=250),
+        "blow": TermCfg(events.blow, interval=170, force=(100.0, 650.0)),
+        "take_arms": TermCfg(events.take_arms, share=0.2),
+    },
     observations=_GROUPS
     | {
         "policy": _GROUPS["policy"]
@@ -39,7 +53,7 @@ TERRAIN = replace(
         "feet": Reward(footwork.feet_error, **_REWARDS["feet"].settings),
         "mean_velocity": Reward(footwork.mean_velocity_error, **_REWARDS["mean_velocity"].settings),
         "mean_yaw_rate": _REWARDS["mean_yaw_rate"].replace(weight=(0.06, 0.2, 0.1, 0)),
-        "action_rate": _REWARDS["action_rate"].replace(weight=-1.2),
+        "action_rate": _REWARDS["action_rate"].replace(weight=(-0.5, -1.0, -1.0, -0.5)),
         "progress": Reward(footwork.progress, 0.7),
         "haste": Reward(footwork.haste, -0.8),
         "swerve": Reward(footwork.swerve, -0.6),

@@ -3,13 +3,14 @@
 import torch
 from torch import Tensor
 
+from bfm_core.model.features import SOLE_HEIGHTS
 from bfm_training import mirror
 from bfm_training.bounds import Count, Share, StepRange
 from bfm_training.env.env_ids import EnvIds
 from bfm_training.env.foot_scan import FootScan
 from bfm_training.env.vec_env import VecEnv
 from bfm_training.mdp import events
-from bfm_training.mdp.prompts import PromptCommand
+from bfm_training.mdp.prompts import PromptCommand, Shares
 from bfm_training.motion_lib.library import MotionLibrary, PromptKind
 from bfm_training.motion_lib.prompts import STAND
 from bfm_training.networks.encoder import LATENT
@@ -39,18 +40,23 @@ class TerrainCommand(PromptCommand):
         library: MotionLibrary,
         latents: Tensor,
         *,
-        walker_share: Share = 0.4,
+        walker_share: Share = 0.3,
+        shares: Shares = (0.46, 0.27, 0.22, 0.05),
         episode_steps: Count = 450,
         prompt_steps: StepRange = (75, 250),
+        absurd_share: Share = 0.3,
+        nudged_share: Share = 0.25,
     ) -> None:
-        settings = ROUGH_PROMPTS.command.settings
-        settings = settings | {"episode_steps": episode_steps, "prompt_steps": prompt_steps}
+        settings = ROUGH_PROMPTS.command.settings | {"shares": shares, "absurd_share": absurd_share}
+        settings |= {"nudged_share": nudged_share}
+        settings |= {"episode_steps": episode_steps, "prompt_steps": prompt_steps}
         super().__init__(env, library, latents, **settings)
         self.walkers = env.robots.all_env_ids < walker_share * env.count
         self.success = torch.full_like(env.robots.ground.spawns[:, 0], _UNTRIED)
         self._spawn = torch.zeros_like(self.frames)
         forward, left, turning = library.clip_means(library.features[:, mirror.VELOCITY_FEATURES]).T
         upright = (library.kind == PromptKind.GAIT) & (library.features[library.first, 0] > 0.71)
+        upright &= library.clip_means(library.features[:, SOLE_HEIGHTS].amin(1, True))[:, 0] < 0.004
         straight = upright & (left.abs() < 0.15) & (turning.abs() < 0.15)
         self._is_forward = straight & (forward > 0.25) & (forward < 0.8)
         self.sampler.set_pool("forward", self._is_forward)

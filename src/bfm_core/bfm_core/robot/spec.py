@@ -116,6 +116,12 @@ class RobotSpec:
 
 
 G1 = RobotSpec()
+EVERY_G1 = tuple(  # no Dex3 fits the arm of a type with 23 joints
+    RobotSpec(number, hands)
+    for number, build in MACHINE_TYPES.items()
+    for hands in get_args(Hands)
+    if hands == "rubber" or build.joints != _FEW
+)
 
 
 def machine_name(mode_machine: int) -> str:

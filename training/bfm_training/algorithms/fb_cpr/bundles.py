@@ -70,7 +70,7 @@ def write(folder: Path, behaviour: FbModel, motions: MotionLibrary, config: FbCo
     if isinstance(behaviour, ClockedFbModel):
         start, networks = Model.load(config.start_from), (behaviour.actor, behaviour.encoder)
         files = writer.prompts_and_bank(start)  # they depend on the encoder, which is the same
-        writer.seal(folder, files, *networks, card, config.task.robot, ancestor=start.latent_space)
+        writer.seal(folder, files, *networks, card, config.task.robots, ancestor=start.latent_space)
     elif config.inputs == "compact":
         _write_compact(folder, behaviour, _bank(motions, config), config, card)
     else:
@@ -113,7 +113,7 @@ def _write_compact(
         graphs.CompactPolicyGraph(behaviour),
         encoder,
         card,
-        config.task.robot,
+        config.task.robots,
         lags=COMPACT.lags,
         horizon=config.learning.window,
         longest_latent=2 * math.sqrt(behaviour.latent_size),

@@ -26,7 +26,7 @@ from bfm_training.networks.graphs import check_inputs, load_networks, networks_f
 from bfm_training.runner.algorithm import Algorithm, Metrics, Rollout
 from bfm_training.runner.distributed import DistributedContext
 from bfm_training.sim.simulator import opener
-from bfm_training.sim.tables import Table
+from bfm_training.sim.tables import Table, as_array
 
 # For a motion, a gait, a pose and a get-up, in action scales: errors below these count little.
 _TOLERANCE = Table([0.2, 0.15, 0.04, 0.2])
@@ -87,16 +87,16 @@ class Student(Algorithm[Config]):
         return taken, metrics
 
     def export(self, folder: Path) -> None:
-        config, notices = self.config, []
+        config, library, notices = self.config, self.library, []
         if config.teacher:
             notices.append(_BUNDLE_NOTICE if Path(config.teacher).is_dir() else _WBC_NOTICE)
         write_bundle(
             folder,
             copy.deepcopy(self.ema).cpu(),
             copy.deepcopy(self.encoder).cpu(),
-            self.library.features[self.library.kind == PromptKind.POSE].cpu().numpy(),
+            as_array(library.features[(library.kind == PromptKind.POSE) & (library.weight > 0)]),
             card=model_card(self.NAME, config.motions, config.start_from, *notices),
-            robot_spec=config.task.robot,
+            robots=config.task.robots,
             calibration_runs=config.calibration_runs,
             bank_runs=config.bank_runs,
             seed=config.seed,
@@ -120,6 +120,7 @@ class Student(Algorithm[Config]):
             seen = {"policy": env.observe("policy"), "latent": env.observe("latent")}
             seen["outputs"], cadence = actor(seen["policy"], seen["latent"])
             seen |= {"kind": env.command.kind, "exploring": ~env.command.resting}
+            seen |= {"group": env.command.on_level_ground, "styled": env.command.is_striding}
             if self.teacher:  # a label that is the policy's own answer teaches nothing
                 seen["label"] = self.teacher.labels(env, seen["outputs"])
             seen["action"] = self.choose_action(seen, steps_done)

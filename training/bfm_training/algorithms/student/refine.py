@@ -7,11 +7,14 @@ import torch
 from torch import Tensor, nn
 
 from bfm_core import robot
+from bfm_core.model.features import FEATURES
 from bfm_training.algorithms.ppo import Gaussian, Ppo, PpoConfig
 from bfm_training.algorithms.student.algorithm import Student, imitation_losses
 from bfm_training.algorithms.student.config import StudentConfig
-from bfm_training.bounds import Positive
+from bfm_training.algorithms.style import StyleReward
+from bfm_training.bounds import Amount, Positive, Share
 from bfm_training.env.task import TaskCfg
+from bfm_training.motion_lib.library import PromptKind
 from bfm_training.networks.actor import ACTION_SCALE
 from bfm_training.networks.critic import Critic
 from bfm_training.runner.algorithm import Metrics, Rollout
@@ -37,6 +40,8 @@ class RefineConfig(StudentConfig):
 
     ppo: PpoConfig = _PPO
     exploration: Positive = 1.0  # a factor on the noise of the actions
+    imitation: Amount = 1.0  # a factor on the teacher's say over the robots that explore
+    style_weight: Share = 0.0  # the share of a stride's reward that AMP's discriminator gives
     residuals_only: bool = False  # then the policy stays as it is where its further inputs are zero
     task: TaskCfg = field(default_factory=lambda: ROUGH_PROMPTS)
 
@@ -56,6 +61,7 @@ class Refine(Student[RefineConfig]):
 
     NAME, CONFIG, CRITIC = "refine", RefineConfig, "critic"
     saved = (*Student.saved, "critic", "optimiser", "critic_optimiser")
+    saved += ("discriminator", "discriminator_optimiser")
 
     def __init__(
         self, config: RefineConfig, dist: DistributedContext, resumed: dict[str, Any]
@@ -69,6 +75,9 @@ class Refine(Student[RefineConfig]):
         self.optimiser = Soap(trained.parameters(), 2e-5, dist=dist)
         self.critic_optimiser = Soap(self.critic.to(dist.device).parameters(), 0.0, dist=dist)
         self._ppo = Ppo(config.ppo, self.critic, self.optimiser, self.critic_optimiser, dist)
+        people = self.env.command.strides & (self.library.kind == PromptKind.MOTION)
+        self._style = style = StyleReward(self.library, dist, people)
+        self.discriminator, self.discriminator_optimiser = style.discriminator, style.optimiser
         std = as_tensor(config.exploration * _EXPLORATION, dist.device)
         self._policy, self._noise = Gaussian(self._means, std), std
         if config.residuals_only:
@@ -86,19 +95,32 @@ class Refine(Student[RefineConfig]):
         def imitate(means: Tensor, batch: Rollout) -> Tensor:
             losses = imitation_losses(self.actor, means, batch["label"], batch["kind"])
             imitation.append(losses.detach().mean())
-            weights = _IMITATION.on(means.device)[batch["kind"]]
+            weights = config.imitation * _IMITATION.on(means.device)[batch["kind"]]
             return (weights.where(batch["exploring"], _RESTING_IMITATION) * losses).mean()
 
         if config.residuals_only:
             seen = (rollout[name].flatten(0, 1) for name in ("policy", "latent"))
             trunk = torch.no_grad()(self.actor.trunk)(*seen)
             rollout = rollout | {"trunk": trunk.unflatten(0, rollout["reward"].shape)}
+        style = self._add_style(rollout) if config.style_weight else {}
         waiting = steps_done < min(_CRITIC_ONLY_STEPS, config.steps // 4)
         pace = 0.0 if waiting else min(4 * (1 - steps_done / config.steps) + 0.1, 1.0)
         minibatches = -(-rollout["reward"].numel() // config.batch_size)
         extra_loss = imitate if "label" in rollout else None
-        metrics = self._ppo.update(rollout, self._policy, minibatches, pace, extra_loss)
+        metrics = style | self._ppo.update(rollout, self._policy, minibatches, pace, extra_loss)
         return metrics | ({"loss/imitation": imitation[-1].item()} if imitation else {})
+
+    def _add_style(self, rollout: Rollout) -> Metrics:
+        """Pays for strides that the discriminator takes for captured ones, and lets it learn."""
+        styled = rollout["styled"] & ~(rollout["terminated"] | rollout["truncated"])
+        if self.dist.mean(styled.any().float()) < 1:  # all processes learn, or none
+            return {}
+        features = rollout["critic"][..., : FEATURES.size]
+        pairs, reward = (features[:-1][styled], features[1:][styled]), rollout["reward"]
+        style = self._style.reward(*pairs)
+        mixed = reward[styled].lerp(style, self.config.style_weight)
+        rollout["reward"] = reward.masked_scatter(styled, mixed)
+        return self._style.learn(*pairs) | {"style": style.mean().item()}
 
     def _means(self, batch: Rollout) -> Tensor:
         if "trunk" in batch:

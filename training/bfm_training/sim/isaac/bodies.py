@@ -33,6 +33,12 @@ def adopt_bodies(env: DirectRLEnv, bodies: Sequence[mujoco.MjModel]) -> None:
     g1.set_coms_index(coms=each(lambda body: body.body_ipos[_LINKS]))
     g1.write_joint_stiffness_to_sim_index(stiffness=each(lambda body: body.actuator_gainprm[:, 0]))
     g1.write_joint_damping_to_sim_index(damping=each(lambda body: -body.actuator_biasprm[:, 2]))
+    g1.write_joint_armature_to_sim_index(armature=each(lambda body: body.dof_armature[_JOINTS]))
+    g1.write_joint_effort_limit_to_sim_index(limits=each(lambda b: b.actuator_forcerange[:, 1]))
+    g1.write_joint_position_limit_to_sim_index(
+        limits=each(lambda body: body.jnt_range[1 : 1 + robot.NUM_JOINTS]),
+        warn_limit_violation=False,
+    )
     g1.write_joint_friction_coefficient_to_sim_index(
         joint_friction_coeff=each(lambda body: body.dof_frictionloss[_JOINTS]),
         joint_viscous_friction_coeff=each(lambda body: body.dof_damping[_JOINTS]),

@@ -146,11 +146,14 @@ class G1MotorsEnv(DirectRLEnv):
     def simulator(self, bodies: Sequence[mujoco.MjModel]) -> IsaacLabSimulator:
         return IsaacLabSimulator(self, bodies)
 
-    def simulate(self, targets: Tensor) -> None:
+    def simulate(self, targets: Tensor, forces: Tensor | None = None) -> None:
         """The physics of `step`, without its books, which would make a GPU wait."""
         self._pre_physics_step(targets)
         for _ in range(SUBSTEPS):
             self._apply_action()
+            if forces is not None:
+                wrenches = self._g1.instantaneous_wrench_composer
+                wrenches.set_forces_and_torques_index(forces.contiguous(), is_global=True)
             self.scene.write_data_to_sim()
             self.sim.step(render=False)
             self.scene.update(dt=self.physics_dt)

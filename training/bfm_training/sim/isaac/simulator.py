@@ -16,9 +16,11 @@ class IsaacLabSimulator:
         self.env = env
         adopt_bodies(env, bodies)
 
-    def step(self, qpos: Tensor, qvel: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+    def step(
+        self, qpos: Tensor, qvel: Tensor, targets: Tensor, forces: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
         self.env.write(qpos, qvel)
-        self.env.simulate(targets)
+        self.env.simulate(targets, forces)
         return self.env.read()
 
     def close(self) -> None:

@@ -18,10 +18,15 @@ _GRADIENT_PENALTY = 2.0
 
 
 class StyleReward:
-    """A least-squares discriminator of pairs of consecutive states: 1 for references, -1 not."""
+    """A least-squares discriminator of pairs of consecutive states: 1 for references, -1 not.
 
-    def __init__(self, references: MotionLibrary, dist: DistributedContext) -> None:
-        self._references, self._cumulative = references, references.weight.cumsum(0)
+    Only the `chosen` frames count as references.
+    """
+
+    def __init__(
+        self, references: MotionLibrary, dist: DistributedContext, chosen: Tensor | bool = True
+    ) -> None:
+        self._references, self._cumulative = references, (references.weight * chosen).cumsum(0)
         pair = mirror.Mirror.join(*[mirror.STATE_FEATURES] * 2)
         self.discriminator = SymmetricMlp(pair, _WIDTHS, mirror.SCALAR).to(dist.device)
         self.optimiser = Soap(self.discriminator.parameters(), _LR, 0.01, dist)
