@@ -20,7 +20,7 @@ def test_it_follows_velocities():
 
 def test_it_earns_rewards():
     mean_return, no_better_than_standing, falls = quick("rewards").checks
-    assert mean_return.met
+    assert mean_return.value > 330
     assert no_better_than_standing.met
     assert falls.met
 
@@ -44,9 +44,13 @@ def test_it_survives_switches():
     assert falls.met
 
 
-def test_random_latents_give_outputs_within_limits():
-    (bad_outputs,) = quick("random-latents").checks
-    assert bad_outputs.met
+def test_random_latents_give_outputs_within_limits_and_seldom_topple_it():
+    bad_outputs, toppled = quick("random-latents").checks
+    assert bad_outputs.met and toppled.value <= 0.2
+
+
+def test_it_bears_loads_a_crooked_imu_and_delay():
+    assert [row["falls"] for row in quick("loads").summary] == [0, 0, 0]
 
 
 def test_it_tracks_clips_that_it_never_trained_on(shared_data):

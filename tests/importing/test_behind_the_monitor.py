@@ -8,7 +8,7 @@ from toy_policies import passive_policy, wrapped
 
 from bfm_controller.encoding import encode
 from bfm_controller.latent_trajectory import Request
-from bfm_core import InputError, Model, Motion
+from bfm_core import InputError, Model, Motion, robot
 from bfm_eval import EvalSettings, evaluate
 from bfm_eval.inprocess.stack import SELF_ARMING, InProcessStack
 from bfm_planner.navigation.world_model import WorldModel
@@ -20,7 +20,7 @@ from bfm_safety.machine import Mode
 
 
 def armed(model, settings=SELF_ARMING, mode_machine=5):
-    loop = InProcessStack(model, 0, settings, mode_machine)
+    loop = InProcessStack(model, 0, settings, robot.RobotSpec(mode_machine))
     loop.run(1.2)
     return loop
 
@@ -48,7 +48,7 @@ def test_an_example_walks_and_the_monitor_catches_it_when_the_controller_dies(
 
 
 @pytest.mark.parametrize(
-    ("any_model", "machine", "arms"), [(False, 5, False), (True, 5, True), (True, 4, False)]
+    ("any_model", "machine", "arms"), [(False, 5, False), (True, 5, True), (True, 9, False)]
 )
 def test_a_model_for_another_type_arms_only_in_a_simulator(tmp_path, any_model, machine, arms):
     graph, contract = passive_policy("tracker")

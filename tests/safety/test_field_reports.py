@@ -1,6 +1,7 @@
 """The ways in which people's G1s have come to harm, numbered as in docs/safety.md."""
 
 import ast
+import copy
 import json
 import re
 import shutil
@@ -52,8 +53,11 @@ def refusal(loop):
     return str(refused.value)
 
 
-def switched_on(model, **options):
-    loop = InProcessStack(model, settings=HARDWARE, **options)
+def switched_on(model, mode_machine=5, **options):
+    """With a model that is for type 5 alone."""
+    narrow, settings = copy.copy(model), replace(HARDWARE, any_model=False)
+    narrow.mode_machines = (5,)
+    loop = InProcessStack(narrow, 0, settings, robot.RobotSpec(mode_machine), **options)
     loop.run(1.2)
     return loop
 

@@ -120,10 +120,8 @@ def test_the_gantry_step_shows_whether_the_firmware_stops_without_us(model, work
     assert is_stiff() != works
 
 
-def test_a_lowering_keeps_heavy_hands_and_the_head_off_the_floor(model, monkeypatch):
-    dex3 = replace(robot.G1, hands="dex3")
-    monkeypatch.setattr("bfm_eval.inprocess.stack.robot.RobotSpec", lambda _: dex3)
-    stack, forces = armed(model, 0), []
+def test_a_lowering_keeps_heavy_hands_and_the_head_off_the_floor(model):
+    stack, forces = armed(model, 0, robot_spec=replace(robot.G1, hands="dex3")), []
     stack.run(0.2)
     stack.report(Fault.REST)
     stack.run(12.0, until=lambda: forces.append(stack.g1.hand_force))

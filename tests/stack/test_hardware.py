@@ -194,7 +194,7 @@ def test_shadow_mode_computes_and_records_and_cannot_write(tmp_path, monkeypatch
 
 
 def test_the_doctor_names_what_is_wrong_and_its_remedy():
-    with bare_simulator(mode_machine=6) as network, Client(network.variables) as client:
+    with bare_simulator(mode_machine=9) as network, Client(network.variables) as client:
         client.node.create_publisher(LowCmd, "lowcmd", qos.RELIABLE)
         assert client.wait(lambda: client.node.count_publishers("lowstate"), START_TIME)
         found = checks("--interface", "lo")
@@ -210,7 +210,7 @@ def test_the_doctor_names_what_is_wrong_and_its_remedy():
     )
     assert all(found[name]["ok"] for name in well)
     assert found["domain"]["found"] == str(network.domain)
-    assert "waist locked" in found["machine type"]["found"]
+    assert "the dual-arm rig" in found["machine type"]["found"]
     assert "at least 100 Hz" in found["state rate"]["remedy"]
     assert found["competing publishers"]["found"] == "another ROS node has a lowcmd publisher"
     assert "never steps back" in found["tick"]["found"]

@@ -10,7 +10,7 @@ from bfm_training.env.vec_env import VecEnv
 from bfm_training.motion_lib.floor import fall
 from bfm_training.motion_lib.gaits import GaitStyles, strides
 from bfm_training.motion_lib.library import MotionLibrary, PromptKind, Reference, packed
-from bfm_training.motion_lib.prompts import prompt_latents
+from bfm_training.motion_lib.prompts import prompt_latents, stand_references
 from bfm_training.motion_lib.variety import random_sprawls, random_stances
 from bfm_training.networks.graphs import load_networks
 from bfm_training.sections import changed
@@ -22,7 +22,7 @@ def library():
     rng = np.random.default_rng(0)
     rise = Motion(fall(robot.stand_qpos(), random_sprawls(1, rng)[0], rng).qpos[::-1])
     walks = strides(GaitStyles.plain(np.array([[0.5, 0, 0], [0, 0, 1.0]])))
-    references = [Reference.of_pose(robot.stand_qpos())]
+    references = stand_references(1.0)
     references += [Reference.of_motion(m, 1.0, PromptKind.GET_UP) for m in (rise, rise.mirrored())]
     references += [Reference.of_stride(*stride) for stride in zip(*walks, strict=True)]
     references += [Reference(walks[0][0], walks[1][0])]

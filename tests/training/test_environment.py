@@ -12,7 +12,7 @@ from small_tasks import library, start
 from bfm_core import InputError, Model, robot
 from bfm_core.model.bundle import shipped_folder
 from bfm_core.motion.following import has_lost
-from bfm_core.rollout import has_fallen
+from bfm_core.rollout import has_fallen, spells
 from bfm_core.simulation import Sensors
 from bfm_training.algorithms.student.teacher import CorrectedTeacher, WbcTracker
 from bfm_training.baselines import Teacher
@@ -190,3 +190,20 @@ def test_a_robot_with_23_joints_keeps_the_others_still():
     run(env, 10)
     absent = ~env.task.robot.active
     assert absent.sum() == 6 and env.state.q[:, absent].abs().max() < 0.05
+
+
+def test_blows_last_80_ms_and_arms_are_taken_only_from_robots_that_walk_or_stand():
+    settings = {"events.blow.interval": 12, "events.take_arms.share": 1.0}
+    env = start(changed(find_task("terrain"), settings), count=24)
+    struck = []
+    for _ in range(30):
+        env.step(env.robots.targets)
+        struck.append(env.memory["forces"].any(dim=2))
+        taken = env.memory["overrides"] != 0
+        assert (
+            not taken[~env.command.can_spare_arms].any() and not taken[:, : robot.ARMS.start].any()
+        )
+    assert taken.any()
+    links = torch.stack(struck)
+    lengths = np.concatenate([spells(each) for each in links.flatten(1).T.numpy()])
+    assert links.sum(dim=2).max() == 1 and np.median(lengths) == 4

@@ -14,7 +14,7 @@ from small_tasks import start as start_task
 from bfm_core import InputError, robot
 from bfm_core.model.bundle import shipped_folder
 from bfm_eval import EvalSettings, evaluate
-from bfm_training.env.randomisation import Randomisation
+from bfm_training.env.randomisation import EXACT, Randomisation
 from bfm_training.env.robots import Robots
 from bfm_training.motion_lib.variety import random_sprawls
 from bfm_training.networks.actor import OBSERVATION
@@ -165,3 +165,18 @@ def test_isaac_labs_own_trainer_runs_the_registered_task(tmp_path):
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-3000:]
     assert list(tmp_path.glob("logs/rsl_rl/bfm_g1_prompted/*/model_1.pt"))
+
+
+def test_other_types_and_blows_act_alike_in_both_simulators():
+    ends, mixed = [], replace(EXACT, bodies=COUNT, variant_share=1.0)
+    for sim in ("mujoco", "isaaclab"):
+        with closing(Robots(COUNT, sim, randomisation=mixed)) as robots:
+            forces = torch.zeros(COUNT, 30, 3)
+            forces[:, 15, 1] = 150.0  # the torso
+            for step in range(8):
+                robots.step(
+                    robots.targets + 0.04 * (robots.active == 0), forces if step < 4 else None
+                )
+            ends.append(robots.state.qpos)
+    assert not robots.active.all() and ends[1][:, 7:][~robots.active].abs().max() < 0.05
+    assert ends[1][:, 1].min() > 0.005 and (ends[0] - ends[1]).abs().amax(dim=1).median() < 0.03

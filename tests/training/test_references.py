@@ -5,7 +5,7 @@ from small_tasks import library
 
 from bfm_core import Motion, robot
 from bfm_core.model.features import FEATURES, state_features
-from bfm_core.robot.colliders import collider_heights, sole_heights
+from bfm_core.robot.colliders import COLLIDERS, collider_heights, sole_heights
 from bfm_core.robot.kinematics import FEET, body_velocity, forward_kinematics
 from bfm_core.robot.mass import centre_of_mass
 from bfm_core.simulation import SimulatedRobot
@@ -15,12 +15,13 @@ from bfm_training.mirror import VELOCITY_FEATURES
 from bfm_training.motion_lib import cache
 from bfm_training.motion_lib.augmentation import varied
 from bfm_training.motion_lib.floor import fall, resting_poses
-from bfm_training.motion_lib.gaits import PHASES, GaitStyles, strides
+from bfm_training.motion_lib.gaits import PHASES, GaitStyles, hops, strides
 from bfm_training.motion_lib.library import PromptKind, Reference
+from bfm_training.motion_lib.moves import kick, kneeling, kneeling_poses
 from bfm_training.motion_lib.prompts import prompt_latents
 from bfm_training.motion_lib.rising import ways_up
 from bfm_training.motion_lib.sampler import MotionSampler
-from bfm_training.motion_lib.variety import random_sprawls, random_stances
+from bfm_training.motion_lib.variety import one_leg_stands, random_sprawls, random_stances
 
 VELOCITIES = np.array([[0.3, 0, 0], [1.0, 0, 0.8], [-0.5, 0.3, 0], [0, 0, -3.0]])
 
@@ -75,7 +76,7 @@ def test_ways_up_start_on_the_floor_and_rise(shared_data):
 
 
 def test_a_gait_wraps_round_under_one_latent_and_a_clip_stops():
-    (stride, _, motion), kinds = library().starts[3:6], library().kind[library().starts[3:6]]
+    (stride, _, motion), kinds = library().starts[6:9], library().kind[library().starts[6:9]]
     assert kinds.tolist() == [PromptKind.GAIT, PromptKind.GAIT, PromptKind.MOTION]
     ends = torch.stack([stride, motion]) + PHASES - 1
     assert library().later(ends, 3).tolist() == [stride + 2, ends[1]]
@@ -90,12 +91,12 @@ def test_kinds_keep_their_shares_and_what_fails_is_drawn_more_often():
     sampler = MotionSampler(
         library(), 100, lambda failures, _: 1 + 3 * (failures > 0), (1, 2, 1, 0)
     )
-    frames = library().starts[3:4] + 10
+    frames = library().starts[6:7] + 10
     sampler.update(frames, frames > 0, 0.0 * frames, torch.clone)
     drawn = sampler.sample(8000, rng)
     np.testing.assert_allclose(kind[drawn].bincount() / 8000, [0.25, 0.5, 0.25], atol=0.02)
     gaits = sampler.sample(5000, rng, kinds=torch.full((5000,), PromptKind.GAIT))
-    np.testing.assert_allclose(clip[gaits].bincount() / 5000, [0, 0, 0, 0.8, 0.2], atol=0.02)
+    np.testing.assert_allclose(clip[gaits].bincount()[6:] / 5000, [0.8, 0.2], atol=0.02)
     assert len(gaits.unique()) == 2 * PHASES
     sampler.set_pool("odd", library().frames % 2 == 1)
     assert (sampler.sample(100, rng, "odd") % 2 == 1).all()
@@ -121,3 +122,23 @@ def test_references_are_prepared_again_only_when_their_inputs_change(tmp_path, m
     for file in tmp_path.rglob("*.npz"):
         file.write_bytes(file.read_bytes()[:300])
     assert load()[0, 0] == pytest.approx(3) and load()[0, 0] == pytest.approx(3)
+
+
+def test_a_hop_leaves_the_floor_twice_a_turn_and_a_run_once_a_step():
+    spot, fast = (GaitStyles.plain(np.array([[speed, 0, 0]])) for speed in (0.0, 2.6))
+    for (qpos,), _ in (hops(spot, np.array([0.45])), strides(fast)):
+        soles = sole_heights(forward_kinematics(qpos))
+        flying = soles.min(axis=1) > 0.005
+        assert np.sum(flying & ~np.roll(flying, 1)) == 2 and soles.min() > -0.005
+        np.testing.assert_allclose(robot.mirror_joints(qpos[:24, 7:]), qpos[24:, 7:], atol=0.01)
+
+
+def test_a_kneel_rests_on_knees_and_toes_and_a_kick_on_one_foot():
+    rng = np.random.default_rng(0)
+    poses = kneeling_poses(6, rng)
+    bodies = forward_kinematics(poses)
+    shins = [index for index, each in enumerate(COLLIDERS) if "shin" in each.name]
+    assert sole_heights(bodies).max() < 0.015 and collider_heights(bodies)[:, shins].max() < 0.015
+    assert kneeling(poses[0], rng).qpos[:, 2].min() < 0.5
+    left, right = sole_heights(forward_kinematics(kick(one_leg_stands(3, rng)[0], rng).qpos)).T
+    assert left.max() > 0.15 and right.max() < 0.03

@@ -31,15 +31,13 @@ RUNS = {
 CONVERTED = (
     "'_frames'",
     "'_mean'",
-    "difficulty",
-    "_boost",
     "_fresh",
-    "resting",
-    "'drift'",
     "'tolerances'",
 )
 CONVERTED += ("'first'", "'last'", "_end", "'senses'", "_since_push", "_written", "_push_left")
 CONVERTED += ("['_wiring']['_action']", "['_playlist']['_random']")
+# The episodes of `distill` and `refine` begin anew, since their generated references have changed.
+CONVERTED += ("['environment']", "['collector']")
 
 
 @pytest.fixture(scope="module")

@@ -184,3 +184,38 @@ def test_choices_follow_their_weights():
 def test_an_unknown_simulator_is_refused():
     with pytest.raises(InputError, match="choose from mujoco"):
         Robots(1, sim="bullet")
+
+
+def test_a_force_on_a_link_gives_the_robot_its_impulse():
+    robots = Robots(2, randomisation=EXACT)
+    aloft = robots.state.qpos.clone()
+    aloft[:, 2] += 1.0
+    robots.reset(robots.all_env_ids, aloft, robots.state.qvel)
+    forces = torch.zeros(2, len(BODY_NAMES), 3)
+    forces[0, BODY_NAMES.index("left_elbow_link"), 1] = 200.0
+    robots.step(robots.targets, forces)
+    robots.step(robots.targets)
+    state = robots.state
+    levers = (state.rotations * robots.centres[:, :, None]).sum(dim=-1)
+    velocities = state.linear_velocities + torch.linalg.cross(state.angular_velocities, levers)
+    momentum = (robots.masses * velocities[..., 1]).sum(dim=1)
+    assert momentum.tolist() == pytest.approx([200 * 0.02, 0], abs=0.2)
+
+
+def test_an_override_moves_a_joint_and_leaves_the_policys_targets():
+    robots = Robots(1, randomisation=EXACT)
+    overrides, targets = torch.zeros(1, robot.NUM_JOINTS), robots.targets
+    overrides[:, 19] = 0.8  # a wrist's roll
+    for _ in range(15):
+        robots.step(targets, overrides=overrides)
+    assert robots.state.q[0, 19] == pytest.approx(0.8, abs=0.1) and robots.targets.equal(targets)
+
+
+def test_variants_are_every_kind_of_g1_and_soft_ground_gives_way():
+    mixed = Robots(40, randomisation=replace(EXACT, bodies=40, variant_share=1.0))
+    assert set(mixed.active.sum(dim=1).tolist()) == {23, 27, 29}
+    assert not mixed.state.q[~mixed.active].any()
+    hard, soft = (Robots(1, randomisation=replace(EXACT, soft_ground_share=s)) for s in (0, 1))
+    for _ in range(10):
+        hard.step(hard.targets), soft.step(soft.targets)
+    assert 0.002 < (hard.state.sole_heights - soft.state.sole_heights).min() < 0.025

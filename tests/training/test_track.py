@@ -18,10 +18,10 @@ from bfm_core.model.features import FEATURES
 from bfm_core.model.observation import FRAME
 from bfm_training import mirror
 from bfm_training.algorithms.ppo import Gaussian, Ppo, PpoConfig
+from bfm_training.algorithms.style import StyleReward
 from bfm_training.algorithms.track.algorithm import TrackTraining
 from bfm_training.algorithms.track.bundles import write_tracker
 from bfm_training.algorithms.track.config import TrackConfig
-from bfm_training.algorithms.style import StyleReward
 from bfm_training.algorithms.tracking_evaluation import evaluate_tracking, summary
 from bfm_training.dataset.build import build_dataset
 from bfm_training.dataset.loading import load_motions

@@ -2,7 +2,7 @@
 
 from bfm_bridge.protocol import damping_command, position_command
 from bfm_core.arrays import Array
-from bfm_core.robot import NUM_JOINTS
+from bfm_core.robot import NUM_JOINTS, RobotSpec
 from bfm_ros.control_path import PERIOD, Command, Control
 from bfm_ros.watchdog import Watchdog
 
@@ -25,10 +25,7 @@ class Gate:
         self._answered = True
         # From the first state left unanswered.
         self._wait = Watchdog(command_timeout - PERIOD + patience)
-        self._mode_machine = 0
-        self._record = position_command(0, 0.0, 0.0, 0.0)  # refilled for every command
-        self._machine_field, motors = self._record["mode_machine"], self._record["motor_cmd"]
-        self._q, self._kp, self._kd = (motors[name][:NUM_JOINTS] for name in ("q", "kp", "kd"))
+        self._fit(0)
 
     def release(self) -> None:
         """The built-in controller has let go, so the motors are ours to look after."""
@@ -42,7 +39,9 @@ class Gate:
     def on_state(self, now: float, wall: float, mode_machine: int) -> Array | None:
         if not 0 <= now - self._now <= PERIOD:
             self._last_command += now - self._now - PERIOD
-        self._now, self._state_wall, self._mode_machine = now, wall, mode_machine
+        self._now, self._state_wall = now, wall
+        if mode_machine != self._mode_machine:
+            self._fit(mode_machine)
         if self._answered:
             self._answered = False
             self._wait.feed(wall)
@@ -63,12 +62,20 @@ class Gate:
         if not self.released or self.control == Control.TIMED_OUT or self._is_old(command, wall):
             return None
         self.control, self._last_command = Control.COMMANDED, self._now
-        self._machine_field[...] = self._mode_machine
         self._q[:], self._kp[:], self._kd[:] = command.q, command.kp, command.kd
+        for slot in self._absent:  # a motor must not strain against the waist's lock
+            self._kp[slot] = self._kd[slot] = 0.0
         return self._record
 
     def time_out(self) -> Array | None:
         return self._damp(Control.TIMED_OUT)
+
+    def _fit(self, mode_machine: int) -> None:
+        self._mode_machine = mode_machine
+        self._absent = (~RobotSpec(mode_machine).active).nonzero()[0].tolist()
+        self._record = position_command(mode_machine, 0.0, 0.0, 0.0)  # refilled for every command
+        motors = self._record["motor_cmd"]
+        self._q, self._kp, self._kd = (motors[name][:NUM_JOINTS] for name in ("q", "kp", "kd"))
 
     def _is_old(self, command: Command, wall: float) -> bool:
         if self._lockstep:  # the simulator would take it for the answer, and stay a step ahead

@@ -1,6 +1,7 @@
 """Checks every LowState, and picks one for each control period. No I/O; times are in seconds."""
 
 import math
+from functools import cache
 from struct import Struct
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from bfm_bridge.protocol import LOW_STATE, ProtocolError
 from bfm_core.arrays import Array
-from bfm_core.robot import NUM_JOINTS
+from bfm_core.robot import NUM_JOINTS, RobotSpec
 from bfm_ros.control_path import PERIOD
 
 PERIOD_MS = round(1000 * PERIOD)
@@ -32,8 +33,13 @@ class SensorReading(NamedTuple):
     mode_machine: int
 
 
-def _byte_places() -> tuple[Array, int]:
-    """Where the struct holds each byte of a reading, and how many of them are the sensors'."""
+@cache
+def _byte_places(mode_machine: int) -> tuple[Array, int]:
+    """Where the struct holds each byte of a reading, and how many of them are the sensors'.
+
+    The slots of joints that this type cannot move are invalid. They are read from past the
+    struct's end, as zeros.
+    """
     struct = np.zeros(LOW_STATE.dtype.itemsize, np.uint8)
     record = struct.view(LOW_STATE.dtype).reshape(())
     imu, motors = record["imu_state"], record["motor_state"][:NUM_JOINTS]
@@ -43,11 +49,11 @@ def _byte_places() -> tuple[Array, int]:
     for field in [*sensors, motors["motorstate"], *motors["temperature"].T]:
         struct[:] = 0
         field.view(f"<i{field.itemsize}")[:] = -1
-        places += struct.nonzero()[0].tolist()
+        found = struct.nonzero()[0].reshape(len(field), -1)
+        if len(field) == NUM_JOINTS:
+            found[~RobotSpec(mode_machine).active] = len(struct)
+        places += found.ravel().tolist()
     return np.array(places), sum(field.nbytes for field in sensors)
-
-
-_PLACES, _SENSOR_BYTES = _byte_places()
 
 
 class Intake:
@@ -108,8 +114,9 @@ class Intake:
 
 def _read(struct: bytes) -> SensorReading | None:
     """None if it holds NaN or infinity, or no orientation."""
-    gathered = np.frombuffer(struct, np.uint8).take(_PLACES).tobytes()
-    sensors, motor_health = gathered[:_SENSOR_BYTES], gathered[_SENSOR_BYTES:]
+    places, sensor_bytes = _byte_places(struct[_MODE_MACHINE_AT])
+    gathered = np.frombuffer(struct + b"\0", np.uint8).take(places).tobytes()
+    sensors, motor_health = gathered[:sensor_bytes], gathered[sensor_bytes:]
     numbers = memoryview(sensors).cast("f")
     if not (math.isfinite(sum(numbers)) and 0.9 < math.hypot(*numbers[:4]) < 1.1):
         return None

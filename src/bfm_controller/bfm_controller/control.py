@@ -18,6 +18,7 @@ class ControlLoop:
         self.policy, self.scans = model.policy(), ScanHold()
         self._intent, self._jumps = intent_of(model), JumpLimiter()
         self.z, self.floor_work = model.stand, False
+        self._mode_machine = model.robot_spec.mode_machine
 
     def answer(self, state: ControlState) -> Command:
         """The state must be finite, as the bridge's are."""
@@ -37,6 +38,7 @@ class ControlLoop:
 
         `place` is x, y (m) and the heading (rad) in odometry.
         """
+        self._mode_machine = state.mode_machine
         situation = Situation(state.quat, state.gyro, state.q, state.dq, self.z, place)
         z = self.mux.step(state.time + PERIOD, situation)
         if z is not self.z:
@@ -44,4 +46,5 @@ class ControlLoop:
 
     def snapshot(self) -> Snapshot | None:
         """The present state, for a preview; None before the first."""
-        return self.mux.sensors and Snapshot(self.mux.sensors, self.z, self.policy.memory())
+        sensors = self.mux.sensors
+        return sensors and Snapshot(sensors, self.z, self.policy.memory(), self._mode_machine)

@@ -77,8 +77,9 @@ def _posture(model: Model, request: Request) -> Array:
 
 
 def _velocity(model: Model, request: Request) -> LatentTrajectory:
-    z = model.velocity(*request.velocity) + _posture(model, request)
-    clamped = np.clip(request.velocity, *model.velocity_limits.T)
+    asked = finite_array(request.velocity, (3,), "the velocity")
+    clamped = np.clip(asked, *model.walking_limits.T)
+    z = model.velocity(*clamped) + _posture(model, request)
     note = "" if (clamped == request.velocity).all() else f"velocity limited to {clamped.tolist()}"
     return LatentTrajectory.of_latents(request, z, note=note, upright=True)
 

@@ -25,6 +25,7 @@ def previewed(
     A velocity, and whatever is generated as it goes, has no one way to simulate. Latents that are
     laid over a steered walk are previewed on the spot.
     """
+    model = model.on_machine(start.mode_machine) if start else model
     trajectory = encode(model, request)
     if trajectory.start or request.is_quick or request.kind == "velocity":
         return trajectory

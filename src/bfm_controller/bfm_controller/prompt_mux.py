@@ -126,7 +126,7 @@ class PromptMux(Player[LatentTrajectory]):
         return self._walk(self.teleop if by_hand else self.cmd_vel) if z is None else z
 
     def _walk(self, stream: Stream) -> Array:
-        asked, limits = stream.get(self._now), self._model.velocity_limits
+        asked, limits = stream.get(self._now), self._model.walking_limits
         self.asked = asked = None if asked is None else self.limit(np.clip(asked, *limits.T))
         if asked is None and not any(self.velocity.tolist()):
             return self._stand

@@ -1,6 +1,7 @@
 """One simulated G1 without ROS, stepped at the control rate: for checks, search and evaluation."""
 
 import copy
+from collections import deque
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -40,10 +41,12 @@ class Conditions:
     """How the world differs from the ideal one."""
 
     noise: float = 0.0  # as a multiple of the standard sensor noise
-    delay: float = 0.0  # s from a state to its command, in whole physics steps, at most 20 ms
+    delay: float = 0.0  # s from a state to its command, in whole physics steps
     friction: float = mjcf.FLOOR_FRICTION
     payload: float = 0.0  # kg added to the torso
     substeps: int = SUBSTEPS  # of the physics, in a control period
+    hand_load: float = 0.0  # kg in each hand
+    imu_error: tuple[float, float] = (0.0, 0.0)  # rad of roll and pitch at which it is mounted
 
 
 IDEAL = Conditions()
@@ -99,6 +102,9 @@ class SimulatedRobot:
         self.model = copy.copy(_compiled(world, robot_spec))
         world.set_friction(self.model, conditions.friction)
         self.model.body("torso_link").mass += conditions.payload
+        if conditions.hand_load:
+            mjcf.load_hands(self.model, np.full(2, conditions.hand_load))
+        self._mounting = rotations.from_rotvec(np.array([*conditions.imu_error, 0.0]))
         mjcf.set_gains(self.model, kp, kd)
         self.data = mujoco.MjData(self.model)
         mujoco.mj_setConst(self.model, self.data)
@@ -107,7 +113,8 @@ class SimulatedRobot:
         self._errors: list[Sensors] = []
         self._substeps = conditions.substeps
         self.model.opt.timestep = timestep = 1 / (robot.CONTROL_RATE * conditions.substeps)
-        self._delay_steps = min(round(conditions.delay / timestep), conditions.substeps)
+        periods, self._delay_steps = divmod(round(conditions.delay / timestep), conditions.substeps)
+        self._on_the_way: deque[Array] = deque(maxlen=periods + 1)
         self._feet = [self.model.body(f"{side}_ankle_roll_link").id for side in ("left", "right")]
         self.reset(robot.stand_qpos())
 
@@ -145,9 +152,19 @@ class SimulatedRobot:
         absent = ~self.robot_spec.active
         self._qpos[7:][absent] = self._qvel[6:][absent] = 0.0
         self.data.ctrl[:] = qpos[7:]
+        self._on_the_way.extend([self.data.ctrl.copy()] * (self._on_the_way.maxlen or 0))
         mujoco.mj_forward(self.model, self.data)
 
     def sense(self) -> Sensors:
+        sensors = self._sense_in_place()
+        if not any(self.conditions.imu_error):
+            return sensors
+        quat = rotations.multiply(sensors.quat, self._mounting)
+        return sensors._replace(
+            quat=quat, gyro=rotations.rotate_inverse(self._mounting, sensors.gyro)
+        )
+
+    def _sense_in_place(self) -> Sensors:
         if not self.conditions.noise:
             return read_sensors(self._qpos, self._qvel, 0.0, self._rng)
         if not self._errors:
@@ -161,9 +178,9 @@ class SimulatedRobot:
         limited = limit_targets(targets, self._qpos[7:], self._qvel[6:], self._kp, self._kd)
         if self._delay_steps:
             mujoco.mj_step(self.model, data, self._delay_steps)
-        data.ctrl[:] = limited
-        if self._delay_steps < self._substeps:
-            mujoco.mj_step(self.model, data, self._substeps - self._delay_steps)
+        self._on_the_way.append(limited)
+        data.ctrl[:] = self._on_the_way[0]
+        mujoco.mj_step(self.model, data, self._substeps - self._delay_steps)
 
     def push(self, velocity: ArrayLike) -> None:
         """A shove: adds a world velocity (x, y), in m/s, to the whole robot."""

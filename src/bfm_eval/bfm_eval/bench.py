@@ -17,6 +17,7 @@ from bfm_core.arrays import Array
 from bfm_core.robot.spec import MACHINE_TYPES, Hands, RobotSpec
 from bfm_core.rollout import Driver, prompted
 from bfm_core.simulation import IDEAL, REALISTIC, Conditions, SimulatedRobot
+from bfm_core.world import FLAT, World
 from bfm_eval.drivers import MODEL, Baselines
 
 Size = TypeVar("Size")
@@ -65,11 +66,15 @@ class Bench:
         return np.random.default_rng([self.settings.seed, *stream])
 
     def body(
-        self, driver: Driver | Model, episode: int, conditions: Conditions = REALISTIC
+        self,
+        driver: Driver | Model,
+        episode: int,
+        conditions: Conditions = REALISTIC,
+        world: World = FLAT,
     ) -> SimulatedRobot:
         """A standing robot with the driver's gains."""
         seed = int(self.rng(episode).integers(2**32))
-        return SimulatedRobot(conditions, seed, driver.kp, driver.kd, robot_spec=self.robot_spec)
+        return SimulatedRobot(conditions, seed, driver.kp, driver.kd, world, self.robot_spec)
 
     def walker(self, policy: str, command: Array) -> Driver:
         """The model or the velocity baseline, under a command of vx, vy and yaw rate."""

@@ -14,12 +14,15 @@ from bfm_eval.generative import row as generative
 from bfm_eval.results import Record, Result, SkippedError, as_text
 from bfm_eval.rows import (
     adapt,
+    blows,
     get_up,
     goals,
     intent,
     latent_map,
+    loads,
     preview,
     pushes,
+    repertoire,
     rewards,
     safety,
     speed,
@@ -41,12 +44,17 @@ def _isaac_lab(bench: Bench) -> Result:
 
 ROWS: dict[str, Callable[[Bench], Result]] = {
     "tracking": tracking.lafan,
+    "bumps": tracking.on_bumps,
+    "closed-loop": tracking.closed_loop,
     "held-out": tracking.held_out,
     "velocity": velocity.velocity,
     "goals": goals.goals,
     "rewards": rewards.rewards,
+    "repertoire": repertoire.repertoire,
     "preview": preview.previews,
     "pushes": pushes.pushes,
+    "blows": blows.blows,
+    "loads": loads.loads,
     "get-up": get_up.get_up,
     "standing": standing.standing,
     "switches": switches.switches,

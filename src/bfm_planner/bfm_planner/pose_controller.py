@@ -23,6 +23,8 @@ INTEGRAL_LIMIT = np.array([0.3, 0.25, 0.5])
 ARRIVED = (0.06, math.radians(3))  # stop within this distance and angle
 ACCEPTED = (0.1, math.radians(6))  # and, once standing, go again unless within this
 GOOD_ENOUGH = (0.3, math.radians(15))  # when the time is up
+# A turn drifts, and may begin as near an obstacle as the collision guard lets the robot go.
+TURN_SLACK = 0.1  # m of drift that it leaves to the next walk
 SETTLE_TIME = 1.0  # s
 SPARE_TIME = 10.0  # s, on top of three times what a step should take
 STILL = np.zeros(3)
@@ -52,7 +54,7 @@ class PoseController:
     def __init__(self) -> None:
         self.time = -math.inf
         self.pose, self.target = np.zeros(3), np.zeros(3)
-        self.period = 0.0
+        self.period = self._slack = 0.0
         self._integral = np.zeros(3)
 
     def sense(self, time: float, position: Array, quat: Array) -> None:
@@ -85,13 +87,17 @@ class PoseController:
         if isinstance(step, Arc):
             yield from self._circle(start, radius, cruise, deadline)
             cruise = STILL
-        yield from self.reach(deadline, cruise, rotate_xy(cruise, start[2]))
+        slack = TURN_SLACK * isinstance(step, Turn)
+        yield from self.reach(deadline, cruise, rotate_xy(cruise, start[2]), slack)
 
-    def reach(self, deadline: float, cruise: Array = STILL, line: Array = STILL) -> Velocities:
-        """Goes to the target, comes to rest, and goes again if need be.
+    def reach(
+        self, deadline: float, cruise: Array = STILL, line: Array = STILL, slack: float = 0.0
+    ) -> Velocities:
+        """Goes to the target, or within `slack` m of it, comes to rest, and goes again if need be.
 
         `cruise` is the velocity on the way in the robot's frame, and `line` the same in the world.
         """
+        self._slack = slack
         limits = np.array([np.minimum(USUAL[0], cruise), np.maximum(USUAL[1], cruise)])
         if cruise[2]:
             limits[:, 2] = -abs(cruise[2]), abs(cruise[2])
@@ -120,15 +126,20 @@ class PoseController:
             correction = GAIN * [0.0, inward, tangent - self.pose[2]]
             yield cruise + np.clip(correction, *USUAL)
 
+    def _offset(self) -> Array:
+        offset = self.target - self.pose
+        offset[:2] *= max(1 - self._slack / (math.hypot(*offset[:2]) + 1e-9), 0.0)
+        return offset
+
     def _error(self) -> tuple[float, float]:
-        error = self.target - self.pose
+        error = self._offset()
         return math.hypot(*error[:2]), abs(error[2])
 
     def _within(self, tolerance: tuple[float, float]) -> bool:
         return bool(np.less_equal(self._error(), tolerance).all())
 
     def _steer(self, line: Array, limits: Array) -> Array:
-        error = self.target - self.pose
+        error = self._offset()
         pull = GAIN * error
         if speed := math.hypot(*line):
             left = float(error[:2] @ line) / speed

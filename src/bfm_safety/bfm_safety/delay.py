@@ -1,5 +1,7 @@
 """How late the motors act on their commands, from which past command explains their torques."""
 
+from functools import cache
+
 import numpy as np
 
 from bfm_bridge.protocol import LINKED
@@ -13,6 +15,12 @@ EXPLAINED_SHARE = 0.6  # of the newest command's error, under which an older one
 # The ankles show a delay soonest, but their torques may be wrong. So the other joints choose the
 # lag, and all of them together may confirm it.
 _JOINT_SETS = np.array([~LINKED, np.ones_like(LINKED)], float)
+
+
+@cache
+def _strength(mode_machine: int) -> Array:
+    """Each motor's limit as a share of type 5's; 0 where there is none."""
+    return np.minimum(robot.RobotSpec(mode_machine).torque_limit / robot.TORQUE_LIMIT, 1.0)
 
 
 class DelayEstimator:
@@ -32,7 +40,8 @@ class DelayEstimator:
         self._commands[:, : 1 if self._seen else LAGS] = [[written.q], [written.kp], [written.kd]]
         q, kp, kd = self._commands
         asked = (kp * (q - state.q) - kd * state.dq) / robot.TORQUE_LIMIT
-        asked = np.minimum(np.maximum(asked, -1.0), 1.0)
+        most = _strength(state.mode_machine)
+        asked = np.minimum(np.maximum(asked, -most), most)
         errors = _JOINT_SETS @ np.abs(asked - state.tau / robot.TORQUE_LIMIT).T
         self._seen += 1
         self._errors += (errors - self._errors) * max(PERIOD / AVERAGING_TIME, 1 / self._seen)

@@ -1,6 +1,7 @@
 """Finds the faults of the robot's motors, sensors, battery and remote in its states."""
 
 import math
+from functools import cache
 from operator import gt, lt
 from typing import NamedTuple
 
@@ -38,7 +39,11 @@ RANGE_MARGIN, RANGE_TIME = 0.3, 0.2  # rad and s; an impact bends a joint's stop
 
 # As lists: with cold caches, Python compares 29 numbers sooner than numpy does.
 _LOWEST, _HIGHEST = (robot.LOWER - RANGE_MARGIN).tolist(), (robot.UPPER + RANGE_MARGIN).tolist()
-_FASTEST = robot.SPEED_LIMIT.tolist()
+
+
+@cache
+def _fastest(mode_machine: int) -> list[float]:
+    return robot.RobotSpec(mode_machine).speed_limit.tolist()
 
 
 class Health:
@@ -82,10 +87,9 @@ class Health:
         if self._out_of_range.lasted(beyond, state.time, RANGE_TIME):
             excess = np.maximum(state.q - robot.UPPER, robot.LOWER - state.q)
             found[Fault.OUT_OF_RANGE] = worst_joint(excess, state.q, "rad")
-        if self._too_fast.lasted(any(map(gt, speeds, _FASTEST)), state.time, OVERSPEED_TIME):
-            found[Fault.OVERSPEED] = worst_joint(
-                abs(state.dq) / robot.SPEED_LIMIT, state.dq, "rad/s"
-            )
+        fastest = _fastest(state.mode_machine)
+        if self._too_fast.lasted(any(map(gt, speeds, fastest)), state.time, OVERSPEED_TIME):
+            found[Fault.OVERSPEED] = worst_joint(abs(state.dq) / fastest, state.dq, "rad/s")
 
     def _check_heat(self, found: Findings, state: ControlState) -> None:
         casing, winding = state.casing_temperature, state.winding_temperature

@@ -57,7 +57,7 @@ class Robots(Saveable):
 
     After a step, `targets` are what the limiter let through, `target_change` how far those moved
     (rad), and `torque` what nominal motors would give (N m). `masses` (N, 30) and `centres`
-    (N, 30, 3) are each body's own, and `active` (N, 29) is false for the joints that it cannot move.
+    (N, 30, 3) are each body's own, as are the joints that are `active` (N, 29).
     """
 
     saved = (

@@ -2,22 +2,23 @@
 
 import numpy as np
 
-from bfm_core import rotations
+from bfm_core import robot, rotations
 from bfm_core.arrays import Array
-from bfm_core.model.features import FEATURES, WRIST_HEIGHTS, state_features
+from bfm_core.model.features import FEATURES, SOLE_HEIGHTS, WRIST_HEIGHTS, state_features
 from bfm_core.robot import RobotSpec
 from bfm_core.rollout import FALLEN_TILT
 from bfm_training.export.rollouts import follow_latents
 from bfm_training.mirror import VELOCITY_FEATURES
-from bfm_training.motion_lib.gaits import strides
-from bfm_training.motion_lib.variety import plain_gaits
+from bfm_training.motion_lib.gaits import hops, strides
+from bfm_training.motion_lib.variety import plain_gaits, random_hops
 from bfm_training.networks.actor import ActorNetwork
-from bfm_training.networks.encoder import EncoderNetwork
+from bfm_training.networks.encoder import LATENT, EncoderNetwork
 from bfm_training.sim.tables import as_tensor
 
-_WATCHED_STEPS, _KEPT_STATES = range(10, 170, 5), 16
+_WATCHED_STEPS, _KEPT_STATES = range(10, 226, 6), 16
+_BLEND_STEPS = 25
 _OVERSHOOT = 0.05  # m below where the pelvis settles
-_GAIT_SHARE = 0.72
+_GAIT_SHARE, _HOP_SHARE = 0.68, 0.03
 
 # What rewards tend to ask for, each with the difference that matters.
 _TRAITS = np.zeros(FEATURES.size)
@@ -25,6 +26,9 @@ _TRAITS[VELOCITY_FEATURES] = 1 / 0.12, 1 / 0.12, 1 / 0.8
 _TRAITS[FEATURES["height"]] = 1 / 0.06
 _TRAITS[WRIST_HEIGHTS] = 1 / 0.25
 _TRAITS[FEATURES["foot_contact"]] = 1.0
+_TRAITS[FEATURES["torso_gravity"]] = 1 / 0.2
+_TRAITS[SOLE_HEIGHTS] = 1 / 0.06
+_TRAITS[FEATURES["joint_angles"]] = robot.per_joint(0.0, hip_pitch=1 / 0.4, shoulder_roll=1 / 0.8)
 
 
 def _spread_out(traits: Array, count: int) -> Array:
@@ -40,7 +44,9 @@ def _varied_latents(
     encoder: EncoderNetwork, poses: Array, runs: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """The latents of gaits and poses that cover the traits evenly, and their mean features."""
-    qpos, qvel = strides(plain_gaits(round(_GAIT_SHARE * runs), rng))
+    walking = strides(plain_gaits(round(_GAIT_SHARE * runs), rng))
+    hopping = hops(*random_hops(int(_HOP_SHARE * runs) + 1, rng))
+    qpos, qvel = map(np.concatenate, zip(walking, hopping, strict=True))
     gaits = np.array([state_features(*stride) for stride in zip(qpos, qvel, strict=True)])
     poses = poses[_spread_out(poses * _TRAITS, runs - len(gaits))]
     latents = [encoder.encode(stride).mean(axis=0) for stride in gaits]
@@ -57,11 +63,12 @@ def collect_bank(
 ) -> dict[str, Array]:
     """Settled states from runs of one steady latent: of gaits, and of `poses`, as features.
 
-    A reward must not throw the robot down, so runs that end lying are left out, even if that was
-    asked for, and so are poses that the robot drops into and has to catch.
+    The first pose is the stand. A reward must not throw the robot down, so runs that end lying are
+    left out, even if that was asked for, and so are poses that it drops into and has to catch.
     """
     latents, wanted = _varied_latents(encoder, poses, runs, rng)
-    held, seed = as_tensor(latents[:, None], "cpu"), int(rng.integers(2**31))
+    blends = np.linspace(encoder.encode(poses[:1])[0], latents, _BLEND_STEPS, axis=1)
+    held, seed = as_tensor(blends, "cpu"), int(rng.integers(2**31))
     qpos, qvel = follow_latents(actor, robot_spec, held, _WATCHED_STEPS, seed)
     lowest = qpos[..., 2].min(axis=1)
     qpos, qvel = qpos[:, -_KEPT_STATES:], qvel[:, -_KEPT_STATES:]
@@ -76,4 +83,5 @@ def collect_bank(
         "qpos": qpos[kept].reshape(-1, qpos.shape[-1]).astype(np.float16),
         "qvel": qvel[kept].reshape(-1, qvel.shape[-1]).astype(np.float16),
         "run": np.repeat(np.arange(kept.sum()), _KEPT_STATES),
+        "prompts": np.stack([latents, LATENT(latents)], axis=1)[kept].astype(np.float16),
     }

@@ -16,8 +16,8 @@ from bfm_training.networks.actor import ActorNetwork
 from bfm_training.networks.encoder import EncoderNetwork
 from bfm_training.sim.tables import as_tensor
 
-VELOCITY_LIMITS = np.array([[-0.8, 1.6], [-0.5, 0.5], [-1.5, 1.5]])  # m/s, m/s, rad/s
-_GRID = (13, 9, 7)
+VELOCITY_LIMITS = np.array([[-0.8, 2.8], [-0.5, 0.5], [-1.5, 1.5]])  # m/s, m/s, rad/s
+_GRID = (19, 9, 7)
 _MEASURED_STEPS = range(90, 270, 2)
 _MIRROR = np.array([1, -1, -1])
 _KERNEL_WIDTHS = np.array([0.25, 0.2, 0.7])  # over which the policy's error changes
@@ -27,7 +27,7 @@ _MAX_CORRECTION = 0.45
 
 
 def velocity_grid() -> Array:
-    """Velocities (13, 9, 7, 3), evenly spaced over VELOCITY_LIMITS."""
+    """Velocities (19, 9, 7, 3), evenly spaced over VELOCITY_LIMITS."""
     return np.array(list(product(*map(np.linspace, *VELOCITY_LIMITS.T, _GRID)))).reshape(*_GRID, 3)
 
 
@@ -44,7 +44,7 @@ def calibrate(
     runs: int,
     rng: np.random.Generator,
 ) -> Array:
-    """Latents (13, 9, 7, D) on an even grid over VELOCITY_LIMITS.
+    """Latents (19, 9, 7, D) on an even grid over VELOCITY_LIMITS.
 
     Each round aims at random velocities, with the corrections that the rounds before it found.
     """
@@ -53,6 +53,7 @@ def calibrate(
     for _ in range(_ROUNDS):
         shape = (runs // _ROUNDS + 1, 3)
         aims = rng.uniform(lowest, highest, shape) * np.minimum(rng.uniform(0.1, 1.8, shape), 1.05)
+        aims[:, 1:] *= np.interp(aims[:, :1], [1.5, 2.2], [1.0, 0.3])  # a run goes straight
         tried = _what_to_ask(aims, asked, walked)
         latents = gait_latents(encoder.encode, tried)
         held, seed = as_tensor(latents[:, None], "cpu"), int(rng.integers(2**31))

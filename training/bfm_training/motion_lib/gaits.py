@@ -22,8 +22,9 @@ BASE_CADENCE, CADENCE_GAINS, MAX_CADENCE = 1.0, (0.25, 0.45, 0.13), 1.9
 
 _TOE, _HEEL = 0.125, -0.05  # m ahead of the ankle
 _STEP_HEIGHT = 0.1  # m; given less, the teacher drags its feet when it walks slowly
-_RUNNING = (1.3, 2.0)  # m/s, between which a walk becomes a run
+_RUNNING = (1.1, 1.55)  # m/s, between which a walk becomes a run
 _CENTRE_HEIGHT = 0.68  # m, of the centre of mass
+_HIPS, _LEG_LENGTH = np.array([[0, 0.116, -0.103], [0, -0.116, -0.103]]), 0.652  # m
 _SIDES = np.array([1.0, -1.0])  # left, right
 _ELBOWS = [robot.JOINT_NAMES.index(f"{side}_elbow_joint") for side in ("left", "right")]
 _SHOULDERS = [robot.JOINT_NAMES.index(f"{s}_shoulder_pitch_joint") for s in ("left", "right")]
@@ -94,6 +95,12 @@ def hops(styles: GaitStyles, flight: Array) -> tuple[Array, Array]:
 def _with_legs(qpos: Array, feet: list[tuple[Array, Array]], period: Array) -> tuple[Array, Array]:
     """Bends the legs to each foot's positions and quaternions, and adds the velocities."""
     positions, quats = (np.stack(part, axis=2) for part in zip(*feet, strict=True))
+    # A fast swing overshoots the leg's reach, where the solver would go astray.
+    hips = qpos[..., None, :3] + rotations.rotate(qpos[..., None, 3:7], _HIPS)
+    leg = positions - hips
+    reach = np.sqrt(np.maximum(_LEG_LENGTH**2 - leg[..., 2:] ** 2, 0.01))
+    span = np.linalg.norm(leg[..., :2], axis=-1, keepdims=True)
+    positions[..., :2] -= leg[..., :2] * (1 - reach / np.maximum(span, reach))
     flat = place_feet(qpos.reshape(-1, 36), positions.reshape(-1, 2, 3), quats.reshape(-1, 2, 4))
     qpos = flat.reshape(qpos.shape)
 

@@ -92,13 +92,18 @@ def prompt_library(
         references += _gaits(sizes.gaits, rng)
         references += [Reference.of_pose(pose) for pose in poses]
         references += [Reference.of_pose(pose, _BALANCE_WEIGHT) for pose in balances]
-        stand = Reference.of_pose(robot.stand_qpos(), _STAND_WEIGHT * len(poses))
-        nudges = np.eye(robot.QVEL_SIZE)[[0, 1, 5], None]
-        return [stand, *(replace(stand, qvel=each, weight=0.0) for each in nudges), *references]
+        return stand_references(_STAND_WEIGHT * len(poses)) + references
 
     counts = [getattr(sizes, name) for name in LibrarySizes.__annotations__]
     given = motions, teacher, walker
     return cached_library(build, ("prompts", counts, seed, *map(bool, given)), given, device)
+
+
+def stand_references(weight: float) -> list[Reference]:
+    """Those that a library begins with: STAND and NUDGED."""
+    stand = Reference.of_pose(robot.stand_qpos(), weight)
+    nudges = np.eye(robot.QVEL_SIZE)[[0, 1, 5], None]
+    return [stand, *(replace(stand, qvel=each, weight=0.0) for each in nudges)]
 
 
 def prompt_latents(library: MotionLibrary, encode: Callable[[Tensor], Tensor]) -> Tensor:

@@ -122,29 +122,13 @@ def _move_robots(old: dict[str, Any], env: dict[str, Any], history: Any = None) 
 
 
 def _student(old: dict[str, Any], new: dict[str, Any], algorithm: Any) -> None:
-    task, env = old.pop("environment"), new["env"]
-    _move_robots(task, env, task.pop("history"))
-    env["_observed"] = {"history": task.pop("observation"), "latent": task.pop("z")}
-    library, segment = algorithm.library, algorithm.env.command.sampler.segment.cpu()
-    slots = (library.first + (library.frames - library.first) // 100).cpu()
-    env["command"]["sampler"]["failures"][segment] = (
-        task.pop("sampler")["difficulty"][slots].to(library.device) / 20
-    )
-    playheads = task.pop("playheads")
-    env["command"] |= playheads | _renamed(task, _steps_left="steps_left")
-    rollout, new["collected_metrics"] = old.pop("collector")["_collected"]
-    groups: dict[str, Any] = {"observation": "policy", "z": "latent"}
-    new["collected"] = _renamed(
-        rollout | {"exploring": ~rollout["resting"]},
-        **groups,
-        **{"mean": "outputs", "privileged": "critic", "fell": "terminated", "cut": "truncated"},
-        **{"resting": None, "drift": None},
-    )
+    del old["environment"], old["collector"]  # they point into references that are not made now
     old["ema"] = old.pop("average")
     if "critic" in old:
         old["critic"] = _renamed(old["critic"], mean=None, scale=None)  # the encoder's
     if replay := old.get("replay"):
-        old["replay"] = {"stored": replay.pop("stored"), "columns": _renamed(replay, **groups)}
+        stored, columns = replay.pop("stored"), _renamed(replay, observation="policy", z="latent")
+        old["replay"] = {"stored": stored, "columns": columns}
 
 
 def _track(old: dict[str, Any], new: dict[str, Any], algorithm: Any) -> None:

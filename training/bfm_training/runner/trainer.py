@@ -124,7 +124,7 @@ class Trainer:
     def _restore(self, name: str, checkpoint: dict[str, Any]) -> None:
         old, now = checkpoint["format_version"] == 2, self.algorithm.inputs
         inputs = released_inputs(checkpoint) if old else checkpoint["inputs"].values()
-        for (what, value), earlier in zip(now.items(), inputs, strict=True):
+        for (what, value), earlier in zip(now.items(), inputs, strict=False):
             if earlier != value:
                 raise InputError(
                     f"{what} was {earlier} when the run began, and is now {value}. Restore its "

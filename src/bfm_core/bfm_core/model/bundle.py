@@ -52,6 +52,11 @@ class Bundle:
         except (KeyError, OSError, ValueError) as error:
             raise InputError(f"cannot read {self.folder / name}: {error}") from error
 
+    def holds(self, name: str, key: str) -> bool:
+        """Whether an npz file has an array that is optional."""
+        with np.load(io.BytesIO(self._contents[name]), allow_pickle=False) as archive:
+            return key in archive
+
     def _read(self, name: str) -> bytes:
         path = self.folder / name
         try:

@@ -1,5 +1,6 @@
 """The behaviour foundation model: turns prompts into latents, and makes policies to follow them."""
 
+import copy
 import math
 import warnings
 from abc import ABC, abstractmethod
@@ -22,6 +23,7 @@ from bfm_core.rewards import PoorMatchWarning, RewardFunction, infer
 from bfm_core.rewards.runs import Bank
 
 STANDSTILL = 0.01  # m/s and rad/s: a velocity with every part below this is the stand
+FASTEST_WALK = 1.6  # m/s; from more, it cannot stop within what its camera sees
 CHUNK = 1024  # states encoded at once, to stay in the CPU's cache
 _ARCHITECTURES: dict[str, type["Model"]] = {}
 
@@ -65,12 +67,27 @@ class Model(ABC):
         # The robot to simulate it on. Where none was recorded, type 5 if it fits that.
         fitting = sorted(self.mode_machines, key=lambda machine: machine != robot.G1.mode_machine)
         self.robot_spec = [*self.manifest.robots, *map(robot.RobotSpec, fitting), robot.G1][0]
+        self._on_machines: dict[int, Model] = {}
 
     @staticmethod
     def load(folder: str | Path | None = None) -> "Model":
         """Opens and verifies a bundle; by default the shipped one."""
         bundle = Bundle(bundle_folder(folder))
         return _ARCHITECTURES[bundle.manifest.architecture](bundle)
+
+    def on_machine(self, mode_machine: int) -> "Model":
+        """Itself, to be simulated on another of the machine types that it fits."""
+        if mode_machine == self.robot_spec.mode_machine or mode_machine not in self.mode_machines:
+            return self
+        if mode_machine not in self._on_machines:
+            other = self._on_machines[mode_machine] = copy.copy(self)
+            other.robot_spec = robot.RobotSpec(mode_machine)
+        return self._on_machines[mode_machine]
+
+    @cached_property
+    def walking_limits(self) -> Array:
+        """The `velocity_limits` of whatever moves the robot without a preview."""
+        return np.minimum(self.velocity_limits, [[FASTEST_WALK], [np.inf], [np.inf]])
 
     @abstractmethod
     def policy(self) -> Policy:
@@ -105,7 +122,10 @@ class Model(ABC):
     def bank(self) -> Bank:
         self.require("reward")
         (qpos, qvel), (run,) = self._bank_states(), self._bundle.arrays(BANK, "run")
-        return Bank(qpos, qvel, self.encode(qpos, qvel), run.astype(int))
+        prompts = (
+            self._bundle.arrays(BANK, "prompts") if self._bundle.holds(BANK, "prompts") else ()
+        )
+        return Bank(qpos, qvel, self.encode(qpos, qvel), run.astype(int), *prompts)
 
     def encode(self, qpos: ArrayLike, qvel: ArrayLike) -> Array:
         """B(s), (N, latent_size), for states (N, 36) and (N, 35)."""

@@ -40,6 +40,7 @@ class Snapshot(NamedTuple):
     sensors: Sensors
     z: Array
     memory: dict[str, Any]
+    mode_machine: int = robot.G1.mode_machine
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ class Measures:
     height: Array  # of the pelvis
     pelvis_up: Array  # the vertical part of its z axis
     torso_up: Array  # its z axis in the world, (N, 3)
+    torso_lean: Array  # the tilt of that axis, forward and left of the pelvis's yaw, (N, 2)
     velocity: Array  # of the upper body's centre of mass in the world, (N, 3)
     heading_velocity: Array  # the same, forward and left of the pelvis's yaw, (N, 2)
     torso_gyro: Array  # its angular velocity in its own frame, (N, 3)
@@ -50,10 +51,12 @@ def measure(qpos: Array, qvel: Array) -> Measures:
     torso = poses.rotations[:, TORSO]
     velocity = _upper_body_velocity(poses, qvel)
     heading = rotations.from_yaw(rotations.yaw(qpos[:, 3:7]))
+    up = rotations.rotate_inverse(heading, torso[:, :, 2])
     return Measures(
         height=qpos[:, 2],
         pelvis_up=poses.rotations[:, 0, 2, 2].copy(),
         torso_up=torso[:, :, 2].copy(),
+        torso_lean=np.arctan2(up[:, :2], up[:, 2:]),
         velocity=velocity,
         heading_velocity=rotations.rotate_inverse(heading, velocity)[:, :2],
         torso_gyro=np.einsum("nij,ni->nj", torso, body_velocity(poses, qvel, TORSO)[1]),

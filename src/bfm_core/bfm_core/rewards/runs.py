@@ -23,6 +23,9 @@ class Bank:
     qvel: Array
     z: Array
     run: Array  # (N,): the rollout, of one steady latent, that each state came from
+    prompts: Array | None = (
+        None  # (runs, 2, D): that latent and its mirror image, if they are known
+    )
 
 
 class BankedModel(Playable, Protocol):
@@ -61,8 +64,12 @@ class Runs:
         self.measures = measure(self.qpos, self.qvel)
         runs = np.concatenate([2 * bank.run, 2 * bank.run + 1])
         _, self._run, self._sizes = np.unique(runs, return_inverse=True, return_counts=True)
-        latents = np.vstack([bank.z, model.encode(*mirrored)])
-        self.latents = np.stack([self.means(column) for column in latents.T], axis=1)
+        # A run's mean latent asks for what the policy did, and it would fall short of that again.
+        if bank.prompts is not None:
+            self.latents = bank.prompts.reshape(len(self._sizes), -1)
+        else:
+            latents = np.vstack([bank.z, model.encode(*mirrored)])
+            self.latents = np.stack([self.means(column) for column in latents.T], axis=1)
         self.seated = self.means(self.qpos[:, 2]) < _SEATED
         self.speeds = np.hypot(self.means(self.qvel[:, 0]), self.means(self.qvel[:, 1]))  # m/s
         order = np.argsort(self._run, kind="stable")

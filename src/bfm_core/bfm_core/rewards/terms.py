@@ -70,6 +70,25 @@ def feet(left: float | None = None, right: float | None = None) -> Reward:
     return _each_near("soles", {0: left, 1: right}, 0.06)
 
 
+def knees(left: float | None = None, right: float | None = None) -> Reward:
+    """Holds either knee, or both, at a height in metres. One that kneels is at about 0.05."""
+    return _each_near("knees", {0: left, 1: right}, 0.08)
+
+
+def lean(forward: float = 0.0, left: float = 0.0) -> Reward:
+    """Tilts the torso from the vertical, by so many radians."""
+
+    def score(states: Measures) -> Array:
+        return _near(np.linalg.norm(states.torso_lean - [forward, left], axis=1), 0, 0.2)
+
+    return Reward(score)
+
+
+def airborne() -> Reward:
+    """Has both feet off the floor."""
+    return Reward(lambda states: np.clip(states.soles.min(axis=1) / 0.02 - 0.25, 0, 1))
+
+
 def joints(**angles: float) -> Reward:
     """Holds named joints at angles in radians."""
     return _each_near("joints", {joint_index(name): angles[name] for name in angles}, 0.35)
@@ -82,5 +101,8 @@ TERMS: dict[str, Callable[..., Reward]] = {
     "height": height,
     "hands": hands,
     "feet": feet,
+    "knees": knees,
+    "lean": lean,
+    "airborne": airborne,
     "joints": joints,
 }

@@ -27,7 +27,7 @@ from bfm_safety.settings import Settings
 from bfm_sim.g1 import STATE_RATE, STEP_MS, SimulatedG1
 from bfm_sim.scene import Scene
 
-HARDWARE = Settings(any_model=True)  # the body is a type 5, whatever the model was made for
+HARDWARE = Settings(any_model=True)  # as in the simulator, whatever the model was made for
 SELF_ARMING = replace(HARDWARE, auto_arm=True)
 HALF_PERIOD = PERIOD / 2  # states and the watchdogs' ticks take turns
 ENCODING_TIME = 0.2  # s that the controller's worker is taken to need
@@ -47,13 +47,12 @@ class InProcessStack:
         model: Model,
         seed: int = 0,
         settings: Settings = SELF_ARMING,
-        mode_machine: int = 5,
+        robot_spec: robot.RobotSpec = robot.G1,
         scene: Scene | None = None,
         guarded: bool = True,
         full_rate: bool = False,
     ) -> None:
-        body = robot.RobotSpec(mode_machine)
-        self.g1 = SimulatedG1(seed, REALISTIC.noise, REALISTIC.delay, body, scene=scene)
+        self.g1 = SimulatedG1(seed, REALISTIC.noise, REALISTIC.delay, robot_spec, scene=scene)
         self.model, self.settings, self._guarded = model, settings, guarded
         self._full_rate = full_rate
         self.states_sent = 0

@@ -37,7 +37,7 @@ def rewards(bench: Bench) -> Result:
         and (episode["match"] == "none" or episode["return"] <= episode["standing_return"])
     ]
     checks = [
-        Check("mean return", mean(episode["return"] for episode in episodes), ">=", 250),
+        Check("mean return", mean(episode["return"] for episode in episodes), ">=", 400),
         Check("tasks that do not beat the standing prompt", len(no_better), "<=", 0),
         Check("unintended falls", sum(episode["fell"] for episode in episodes), "<=", 0),
     ]

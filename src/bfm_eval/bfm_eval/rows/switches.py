@@ -38,7 +38,8 @@ def random_latents(bench: Bench) -> Result:
     falls = sum(episode["fell"] for episode in episodes)
     bad = sum(episode["bad_outputs"] for episode in episodes)
     check = Check("outputs not finite or not within limits", bad, "<=", 0)
-    return Result([check], [{"points": len(episodes), "falls": falls}], episodes)
+    toppled = Check("share that topple it", falls / len(episodes), "<=", 0.1)
+    return Result([check, toppled], [{"points": len(episodes), "falls": falls}], episodes)
 
 
 def _random_arms(rng: np.random.Generator) -> dict[str, float]:

@@ -24,15 +24,17 @@ MODES = {
 # These must keep the robot from being armed.
 UNWRITTEN_FAULTS = (Fault.WRONG_MACHINE, Fault.NO_RELEASE, Fault.RIVAL_COMMANDS)  # and unmoved
 ARMING_FAULTS = (*UNWRITTEN_FAULTS, Fault.FEET_UNLOADED, Fault.POSE_MISSED)
-OTHER_MACHINES = (0, 1, 2, 3, 4, 6, 9, 10, 12, 14, 16, 200)
+OTHER_MACHINES = (0, 7, 8, 9, 17, 200)  # that no G1 is known to send
 FAULT_TIME = 0.6  # s that a fault stays after it has been seen
 SETTLING_TIME = 3.0  # s of damping after a lowering
 LOW_ENOUGH = 0.35  # m of the pelvis, for damping to do no harm
 _SLACK = 1e-6  # s
 
 
-def armed(model: Model, seed: int, get_up: bool = False) -> InProcessStack:
-    stack = InProcessStack(model, seed, replace(SELF_ARMING, get_up=get_up))
+def armed(
+    model: Model, seed: int, get_up: bool = False, robot_spec: robot.RobotSpec = robot.G1
+) -> InProcessStack:
+    stack = InProcessStack(model, seed, replace(SELF_ARMING, get_up=get_up), robot_spec)
     if not stack.run(3.0, until=lambda: stack.mode == Mode.ARMED):
         raise BfmError("the simulated robot did not arm with this model")
     return stack
@@ -150,7 +152,7 @@ def arming_episode(model: Model, fault: Fault, seed: int) -> Record:
     """The operator goes through the whole sequence; the fault must keep the model off."""
     rng = np.random.default_rng(seed)
     machine = int(rng.choice(OTHER_MACHINES)) if fault == Fault.WRONG_MACHINE else 5
-    stack = InProcessStack(model, seed, HARDWARE, machine, full_rate=True)
+    stack = InProcessStack(model, seed, HARDWARE, robot.RobotSpec(machine), full_rate=True)
     assert stack.monitor
     stack.releases = fault != Fault.NO_RELEASE
     stack.g1.gantry.attach(0.08 if fault == Fault.FEET_UNLOADED else -0.05)

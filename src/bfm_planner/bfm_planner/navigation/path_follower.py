@@ -9,7 +9,7 @@ from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_planner.navigation.grid_planner import GridPlanner
 from bfm_planner.navigation.world_model import WorldModel
-from bfm_planner.pose_controller import SPARE_TIME, STILL, PoseController, Velocities
+from bfm_planner.pose_controller import SPARE_TIME, STILL, TURN_SLACK, PoseController, Velocities
 
 SPEED, TURN_RATE = 0.55, 1.0  # m/s and rad/s
 LOOK_AHEAD = 0.45  # m along the route
@@ -70,10 +70,10 @@ class PathFollower:
             yield np.array([0.0, 0.0, math.copysign(min(0.4 + 2 * abs(off), TURN_RATE), off)])
 
     def stand_facing(self, place: Array) -> Velocities:
-        """Exactly at the pose controller's target."""
+        """At the pose controller's target."""
         controller = self._controller
         x, y = place[:2] - controller.target[:2]
         controller.target[2] = controller.pose[2] + rotations.wrap_angle(
             math.atan2(y, x) - controller.pose[2]
         )
-        yield from controller.reach(controller.time + 2 * SPARE_TIME)
+        yield from controller.reach(controller.time + 2 * SPARE_TIME, slack=TURN_SLACK)

@@ -31,6 +31,7 @@ from bfm_training.sim.tables import Table, as_array
 # For a motion, a gait, a pose and a get-up, in action scales: errors below these count little.
 _TOLERANCE = Table([0.2, 0.15, 0.04, 0.2])
 _EMA_STEPS = 250_000
+_EPISODES = ("reference_frames", "env", "collected", "collected_metrics")
 _BUNDLE_NOTICE = "Its labels came from another bundle, whose card and terms apply too."
 _WBC_NOTICE = (
     "Its labels came from the wbc tracker (wbc-mjlab/wbc-g1-deploy, Apache-2.0), which was "
@@ -44,7 +45,7 @@ class Student(Algorithm[Config]):
 
     NAME: ClassVar[str]
     CRITIC: ClassVar[str | None] = None  # its group of observations
-    saved: tuple[str, ...] = ("actor", "encoder", "ema", "env", "collected", "collected_metrics")
+    saved: tuple[str, ...] = ("actor", "encoder", "ema", *_EPISODES)
 
     keeps_behaviour = False  # wherever the further inputs are zero
 
@@ -63,7 +64,15 @@ class Student(Algorithm[Config]):
         self.env = self.make_env({"library": library, "latents": latents})
         self.collected: Rollout = {}  # and not yet learned from
         self.collected_metrics: Metrics = {}
-        self.inputs = {"the number of reference frames": len(library)}
+        self.reference_frames = len(library)
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Episodes point into the library, so with another one they begin anew."""
+        if state["reference_frames"] != len(self.library):
+            print("The references have changed, so the robots begin new episodes.", flush=True)
+            fresh = self.state_dict()
+            state = state | {name: fresh[name] for name in _EPISODES}
+        super().load_state_dict(state)
 
     def iterate(self, steps_done: int) -> tuple[int, Metrics]:
         if not self.collected:

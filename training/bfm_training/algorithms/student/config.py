@@ -38,6 +38,6 @@ class StudentConfig(LibrarySizes, RunConfig):
     batch_size: Count = 2048
     widths: Widths = (768, 640, 384)
     encoder_updates: Count = 1500
-    calibration_runs: Count = 500
+    calibration_runs: Count = 640
     bank_runs: Count = 1400
     task: TaskCfg = field(default_factory=lambda: PROMPTS)

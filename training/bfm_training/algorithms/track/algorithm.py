@@ -12,9 +12,9 @@ from bfm_core.model.features import FEATURES
 from bfm_core.rollout import steps_in
 from bfm_training.algorithms.ppo import Gaussian, Ppo
 from bfm_training.algorithms.rollouts import collect
+from bfm_training.algorithms.style import StyleReward
 from bfm_training.algorithms.track.bundles import write_tracker
 from bfm_training.algorithms.track.config import TrackConfig
-from bfm_training.algorithms.style import StyleReward
 from bfm_training.algorithms.tracking_evaluation import evaluate_tracking, summary
 from bfm_training.dataset.loading import load_motions
 from bfm_training.env.randomisation import Randomisation

@@ -165,6 +165,6 @@ class Inpainter(Behaviour):
             self._targeting.notes["walk"] = (
                 "the targets are so low that the robot walks slowly or not at all"
             )
-        wanted = share * wanted.clip(*self._model.velocity_limits.T)
+        wanted = share * wanted.clip(*self._model.walking_limits.T)
         self._velocity = accelerate(self._velocity, wanted)
         return self._velocity
