@@ -54,7 +54,9 @@ class Student(Algorithm[Config]):
         torch.set_num_threads(max(self.threads // 2, 1))
         opener(config.sim)  # refuses one that is not installed, before the slow part
         self.teacher = (
-            CorrectedTeacher(Path(config.teacher), dist.device) if config.teacher else None
+            CorrectedTeacher(Path(config.teacher), dist.device, takes_turns=bool(self.CRITIC))
+            if config.teacher
+            else None
         )
         given = config.motions, config.teacher, config.walker
         self.library = library = prompt_library(config, config.seed, *given, dist.device)

@@ -39,9 +39,14 @@ _VELOCITY_GAIN = 1.3
 
 
 class WbcTracker:
-    """`baselines.Teacher` on a device, averaged with its mirror image."""
+    """`baselines.Teacher` on a device, averaged with its mirror image.
 
-    def __init__(self, path: Path, device: torch.device) -> None:
+    If it `takes_turns`, every other robot asks the mirror image alone. That is as good on average,
+    at half the cost, for labels that are only learned from.
+    """
+
+    def __init__(self, path: Path, device: torch.device, takes_turns: bool = False) -> None:
+        self._takes_turns = takes_turns
         actor = Teacher(path).actor
         upright = simulation.Sensors(np.eye(4)[0], np.zeros(3), *np.zeros((2, robot.NUM_JOINTS)))
         (at_zero,) = actor.observe(upright, np.zeros(39), ActorMemory())[0].values()
@@ -58,13 +63,20 @@ class WbcTracker:
         """Targets for a FRAME, and the reference as it views it."""
         (source, sign), (joint_source, joint_sign) = self._mirrors
         inputs, joints = torch.cat([cue, frame], dim=1), slice(-robot.NUM_JOINTS, None)
-        inputs = torch.cat([inputs, inputs[:, source] * sign])
+        if self._takes_turns:
+            inputs[::2] = inputs[::2, source] * sign
+        else:
+            inputs = torch.cat([inputs, inputs[:, source] * sign])
         angles = inputs[:, _CUE_ANGLES]
         inputs[:, joints] = ((inputs[:, joints] - angles) / self._scale).clamp(
             -self._clip, self._clip
         )
         actions = self._net(inputs + self._offset).clamp(-self._clip, self._clip)
-        direct, opposite = (angles + self._scale * actions).chunk(2)
+        targets = angles + self._scale * actions
+        if self._takes_turns:
+            targets[::2] = targets[::2, joint_source] * joint_sign
+            return targets
+        direct, opposite = targets.chunk(2)
         return (direct + opposite[:, joint_source] * joint_sign) / 2
 
 
@@ -74,8 +86,12 @@ class CorrectedTeacher:
     For poses the balance controllers are asked too.
     """
 
-    def __init__(self, path: Path, device: torch.device) -> None:
-        self._teacher = load_tracker(path).to(device) if path.is_dir() else WbcTracker(path, device)
+    def __init__(self, path: Path, device: torch.device, takes_turns: bool = False) -> None:
+        self._teacher = (
+            load_tracker(path).to(device)
+            if path.is_dir()
+            else WbcTracker(path, device, takes_turns)
+        )
 
     def labels(self, env: VecEnv, untaught: Tensor) -> Tensor:
         """The joint targets that each robot should be given now, or else its row of `untaught`."""
