@@ -14,7 +14,7 @@ from bfm_core.generative.route import random_waypoints
 from bfm_core.prompts import pose_from_joints
 from bfm_core.rollout import roll_out, steps_in
 from bfm_core.simulation import REALISTIC, SimulatedRobot
-from bfm_eval.generative.odometry import locator
+from bfm_eval.odometry import locator
 
 NAN = float("nan")
 STAND = robot.stand_qpos()

@@ -15,8 +15,8 @@ from bfm_core.robot.kinematics import BODY_NAMES, forward_kinematics
 from bfm_core.rollout import Trace, roll_out, steps_in
 from bfm_eval.bench import Bench
 from bfm_eval.clips import held_out_clips
-from bfm_eval.generative.odometry import locator
 from bfm_eval.generative.tally import share_met, tallied
+from bfm_eval.odometry import locator
 from bfm_eval.results import Check, Record, Result
 from bfm_eval.rows.tracking import windows
 

@@ -16,8 +16,8 @@ from bfm_core.rollout import body_for, has_fallen, steps_in
 from bfm_core.simulation import REALISTIC
 from bfm_core.world import FLAT, World
 from bfm_eval.bench import Bench
-from bfm_eval.generative.odometry import locator
 from bfm_eval.generative.tally import share_met, tallied
+from bfm_eval.odometry import locator
 from bfm_eval.results import Check, Record, Result, mean
 
 _LENGTH, _NEAR = 10.0, 0.2  # m

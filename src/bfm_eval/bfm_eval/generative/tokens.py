@@ -18,7 +18,7 @@ from bfm_eval import metrics
 from bfm_eval.bench import Bench
 from bfm_eval.clips import held_out_clips, lafan_clips
 from bfm_eval.generative import monotony
-from bfm_eval.generative.odometry import locator
+from bfm_eval.odometry import locator
 from bfm_eval.results import Check, Record, Result, SkippedError, grouped, mean
 from bfm_eval.rows.tracking import WINDOW_STEPS, Window, tracked, windows
 

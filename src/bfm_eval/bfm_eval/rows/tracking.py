@@ -13,7 +13,7 @@ from bfm_eval import metrics
 from bfm_eval.bench import Bench
 from bfm_eval.clips import held_out_clips, lafan_clips
 from bfm_eval.drivers import MODEL, TEACHER, TWIST2
-from bfm_eval.generative.odometry import locator
+from bfm_eval.odometry import locator
 from bfm_eval.results import Check, Record, Result, SkippedError, grouped, means
 
 WINDOW_STEPS = steps_in(10)
