@@ -103,8 +103,8 @@ def _random_body(
         model.dof_frictionloss[_JOINTS] = _DRY_FRICTION * rng.uniform(0.1, 1.0)
         model.dof_damping[_JOINTS] = 0.1 * model.dof_frictionloss[_JOINTS]
     if ranges.hand_load and rng.random() < ranges.hand_load_share:
-        loads = ranges.hand_load * np.minimum(rng.uniform(0, 1.3, 2), 1)
-        mjcf.load_hands(model, loads)
+        shares = rng.uniform(0, 1.4, rng.choice([1, 2]))  # one for both hands, or one each
+        mjcf.load_hands(model, ranges.hand_load * np.minimum(shares, np.ones(2)))
     if ranges.soft_ground_share and rng.random() < ranges.soft_ground_share:
         ground, (lag, depth) = model.geom_bodyid == 0, rng.uniform(0.4, 1) * _SOFTEST
         model.geom_solref[ground, 0], model.geom_solimp[ground, :3] = lag, (0.5, 0.95, depth)

@@ -26,9 +26,9 @@ TERRAIN = replace(
         variant_share=0.35,
         soft_ground_share=0.1,
         hand_load=2.2,
-        hand_load_share=0.2,
+        hand_load_share=0.3,
         imu_error=0.08,
-        long_delay_share=0.1,
+        long_delay_share=0.2,
     ),
     events={
         "push": ROUGH_PROMPTS.events["push"].replace(interval=250),

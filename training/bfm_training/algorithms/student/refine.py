@@ -104,7 +104,8 @@ class Refine(Student[RefineConfig]):
             rollout = rollout | {"trunk": trunk.unflatten(0, rollout["reward"].shape)}
         style = self._add_style(rollout) if config.style_weight else {}
         waiting = steps_done < min(_CRITIC_ONLY_STEPS, config.steps // 4)
-        pace = 0.0 if waiting else min(4 * (1 - steps_done / config.steps) + 0.1, 1.0)
+        # The pace scales a KL, so the rate falls in a line over the last third, to a tenth.
+        pace = 0.0 if waiting else min(2.7 * (1 - steps_done / config.steps) + 0.1, 1.0) ** 2
         minibatches = -(-rollout["reward"].numel() // config.batch_size)
         extra_loss = imitate if "label" in rollout else None
         metrics = style | self._ppo.update(rollout, self._policy, minibatches, pace, extra_loss)
