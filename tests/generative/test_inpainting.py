@@ -208,7 +208,7 @@ def test_a_bundle_without_the_part_loads_and_says_what_it_lacks(model, tmp_path)
     ("change", "cause"),
     [
         ({"format_version": 2}, "update bfm"),
-        ({"model_hash": "0" * 64}, "another policy"),
+        ({"model_hash": "0" * 64}, "another encoder"),
         ({"files": {"network.onnx": "0" * 64}}, "damaged"),
         ({"files": {}}, "damaged"),
         ({"settings": {}}, "other inputs"),

@@ -44,8 +44,8 @@ def write_bundle(
 ) -> None:
     """Fills an empty folder. `poses` are the features of still ones, the stand first.
 
-    A policy that `is_unchanged` without its further inputs keeps all else of the bundle that it
-    was trained on from.
+    It keeps the parts of the bundle that it was trained on from, and its prompts and bank too
+    if the policy `is_unchanged` without its further inputs.
     """
     rng, stand = np.random.default_rng(seed), encoder.encode(poses[:1])[0]
     start = _with_stand(start_from, stand)
@@ -66,9 +66,8 @@ def write_bundle(
         robots,
         ancestor=start.latent_space if start else "",
     )
-    for part in start.folder.glob(f"*/{manifest.FILE_NAME}") if start and is_unchanged else ():
-        if start and manifest.read_json(part).get("model_hash") == start.latent_space:
-            shutil.copytree(part.parent, folder / part.parent.name)
+    for part in start.folder.glob(f"*/{manifest.FILE_NAME}") if start else ():
+        shutil.copytree(part.parent, folder / part.parent.name)
 
 
 def prompts_and_bank(model: Model) -> dict[str, bytes]:

@@ -1,7 +1,7 @@
 """The optional parts of a bundle. Each is a sub-folder with a manifest that names a model.
 
-That is the bundle's own, or the first with its encoder. A part leaves the model's hash as it is,
- so adding one outdates no skill, prompt or recording.
+That is the first model with the bundle's encoder, so further training keeps a part. It leaves the
+model's hash as it is, so adding one outdates no skill, prompt or recording.
 """
 
 import hashlib
@@ -61,7 +61,7 @@ def read_part(model: Model, name: str) -> Part:
             f"the model {model.name} cannot {_ABILITIES.get(name, 'do this')}: its bundle lacks "
             f"the part {name}/. See `bfm train --help`, or use another model"
         )
-    return _read(model.folder / name, model.hash, model.latent_space)
+    return _read(model.folder / name, model.latent_space)
 
 
 def write_part(
@@ -91,7 +91,7 @@ def write_part(
         _read(draft, model_hash)
 
 
-def _read(folder: Path, *model_hashes: str) -> Part:
+def _read(folder: Path, model_hash: str) -> Part:
     manifest = read_json(folder / FILE_NAME)
     if manifest.get("format_version") != FORMAT_VERSION:
         raise InputError(
@@ -100,8 +100,8 @@ def _read(folder: Path, *model_hashes: str) -> Part:
         )
     with about(folder / FILE_NAME):
         validated(_Manifest, manifest)
-    if manifest["model_hash"] not in model_hashes:
-        raise InputError(f"{folder} was trained for another policy: remove it, or train it again")
+    if manifest["model_hash"] != model_hash:
+        raise InputError(f"{folder} was trained for another encoder: remove it, or train it again")
     try:
         files = {name: _content(folder, name, digest) for name, digest in manifest["files"].items()}
         graphs = {name: open_graph(files[name]) for name in files if name.endswith(".onnx")}

@@ -41,7 +41,8 @@ def write_inpainting(
         "feature_mean": base.encoder.mean.numpy(),
         "feature_scale": base.encoder.scale.numpy(),
     }
-    write_part(folder / contract.PART, base.model.hash, settings, {contract.GRAPH: graph}, arrays)
+    graphs = {contract.GRAPH: graph}
+    write_part(folder / contract.PART, base.model.latent_space, settings, graphs, arrays)
 
 
 def _workspaces(references: MotionLibrary) -> dict[str, Array]:

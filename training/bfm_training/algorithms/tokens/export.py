@@ -97,7 +97,7 @@ def write_tokens(
         ),
     }
     settings = {"layout": layout.LAYOUT, "sizes": asdict(sizes), "vocabulary": vocabulary.to_json()}
-    write_part(folder / layout.PART, model.hash, settings, graphs, _exemplars(*taught))
+    write_part(folder / layout.PART, model.latent_space, settings, graphs, _exemplars(*taught))
 
 
 def write_adapter(
@@ -109,7 +109,7 @@ def write_adapter(
         "condition": task.SIZE,
     }
     arrays = _arrays(weights._asdict())
-    write_part(folder / layout.ADAPTERS / name, model.hash, settings, {}, arrays)
+    write_part(folder / layout.ADAPTERS / name, model.latent_space, settings, {}, arrays)
 
 
 def load_networks(model: Model) -> tuple[TokeniserNetwork, Transformer]:
