@@ -34,7 +34,9 @@ def feet_error(env: VecEnv) -> Tensor:
 
 
 def mean_velocity_error(env: VecEnv) -> Tensor:
-    return rewards.mean_velocity_error(env) * _leeway(env)
+    """Relative to the speed above 1 m/s, or a run that is far too slow would gain nothing."""
+    speed = env.command.library.features[env.command.frames, FEATURES["linear_velocity"].start]
+    return rewards.mean_velocity_error(env) * _leeway(env) / speed.clamp(min=1.0)
 
 
 def progress(env: VecEnv) -> Tensor:

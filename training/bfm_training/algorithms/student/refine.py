@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from bfm_core import robot
-from bfm_core.model.features import FEATURES
+from bfm_core.model.features import FEATURES, SOLE_HEIGHTS
 from bfm_training.algorithms.ppo import Gaussian, Ppo, PpoConfig
 from bfm_training.algorithms.student.algorithm import Student, imitation_losses
 from bfm_training.algorithms.student.config import StudentConfig
@@ -76,6 +76,9 @@ class Refine(Student[RefineConfig]):
         self.critic_optimiser = Soap(self.critic.to(dist.device).parameters(), 0.0, dist=dist)
         self._ppo = Ppo(config.ppo, self.critic, self.optimiser, self.critic_optimiser, dist)
         people = self.env.command.strides & (self.library.kind == PromptKind.MOTION)
+        airborne = self.library.features[:, SOLE_HEIGHTS].amin(dim=1, keepdim=True) > 0.015
+        self._flies = self.library.clip_means(airborne.float())[:, 0] > 0.05
+        self._flies &= self.library.kind == PromptKind.GAIT
         self._style = style = StyleReward(self.library, dist, people)
         self.discriminator, self.discriminator_optimiser = style.discriminator, style.optimiser
         std = as_tensor(config.exploration * _EXPLORATION, dist.device)
@@ -85,6 +88,9 @@ class Refine(Student[RefineConfig]):
             self._noise = std * torch.stack([each.scale for each in residuals]).amax(dim=0)
 
     def choose_action(self, seen: Rollout, steps_done: int) -> Tensor:
+        # Random actions find neither a run's flight nor a hop, so these are taught as motions.
+        flies = self._flies[self.env.command.frames]
+        seen["kind"] = seen["kind"].masked_fill(flies, PromptKind.MOTION)
         share = _RESTING_NOISE + (1 - _RESTING_NOISE) * seen["exploring"][:, None]
         means = seen["outputs"]
         return means + share * self._noise * self.env.rng.normal(*means.shape)

@@ -1,5 +1,6 @@
-"""The teacher's labels, made better than the teacher's own behaviour by four corrections."""
+"""The teacher's labels, made better than the teacher's own behaviour by five corrections."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from bfm_training.env.env_ids import EnvIds
 from bfm_training.env.robots import limit_targets
 from bfm_training.env.state import State
 from bfm_training.env.vec_env import VecEnv
-from bfm_training.motion_lib.library import RAISED_FOOT, TRACKING_HORIZON, PromptKind
+from bfm_training.motion_lib.library import RAISED_FOOT, TRACKING_HORIZON, MotionLibrary, PromptKind
 from bfm_training.motion_lib.prompts import STAND
 from bfm_training.networks.graphs import OnnxMlp
 from bfm_training.networks.tracker import load_tracker
@@ -36,6 +37,10 @@ _INPUTS = mirror.Mirror.join(mirror.TEACHER_CUE, mirror.SENSOR_FRAME)
 # gains. It oscillates at about twice their size, and in hard motions they make it fall.
 _ANGLE_GAIN = Table(robot.per_joint(0.4, hip=0.25, knee=0.25, ankle=0.25))
 _VELOCITY_GAIN = 1.3
+# It barely leaves the floor, so its legs are straightened by this for each m/s of a jump's rise.
+_PUSH_OFF = Table(robot.per_joint(0.0, hip_pitch=0.4, knee=-1.0, ankle_pitch=0.4))  # rad
+_CAPTURED_PUSH = 0.4  # of that, in a motion; with all of it a third of the jumps fall
+_MOST_RISE, _TAKE_OFF = 1.0, 7  # m/s; and frames by which the push comes before the flight
 
 
 class WbcTracker:
@@ -81,9 +86,9 @@ class WbcTracker:
 
 
 class CorrectedTeacher:
-    """Corrects the wbc tracker for joint and speed errors. A `track` bundle is taken as it is.
+    """Corrects the wbc tracker for joint and speed errors, and in jumps.
 
-    For poses the balance controllers are asked too.
+    A `track` bundle is taken as it is. For poses the balance controllers are asked too.
     """
 
     def __init__(self, path: Path, device: torch.device, takes_turns: bool = False) -> None:
@@ -104,6 +109,9 @@ class CorrectedTeacher:
             cue = torch.cat([command.features(steps) for steps in self._teacher.ahead], dim=1)
         taught = EnvIds(command.on_level_ground)
         targets = taught.put(untaught, self._teacher(taught.take(frame), taught.take(cue)))
+        if isinstance(self._teacher, WbcTracker):
+            rise = _jumping_speeds(command.library)[command.frames] * command.share
+            targets = targets + rise[:, None] * _PUSH_OFF.on(env.device)
         if ids := EnvIds((one_leg | two_legs) & taught.mask):
             state = State(ids.take(env.state.qpos), ids.take(env.state.qvel), robots.ground)
             single, poses = ids.take(one_leg), command.library.qpos[ids.take(command.frames)]
@@ -130,6 +138,18 @@ def _corrected_cue(env: VecEnv, q: Tensor, one_leg: Tensor) -> Tensor:
     cue[:, _CUE_ANGLES] += _ANGLE_GAIN.on(env.device) * (walking | holding) * angle_error
     drift = _VELOCITY_GAIN * walking * command.drift.clamp(-0.25, 0.25)
     return cue - drift @ _CUE_VELOCITY.on(env.device)
+
+
+@lru_cache(maxsize=1)
+def _jumping_speeds(library: MotionLibrary) -> Tensor:
+    """For each frame, the upward speed in m/s to push for, if both feet are about to take off."""
+    features, frames = library.features, library.frames
+    soles, rise = features[:, SOLE_HEIGHTS], features[:, FEATURES["linear_velocity"].stop - 1]
+    jumps = soles.amin(dim=1)[library.later(frames, _TAKE_OFF)] > 0.02
+    jumps &= ((soles[:, 0] - soles[:, 1]).abs() < 0.03) & (soles.amin(dim=1) < 0.06)
+    share = torch.where(library.kind == PromptKind.GAIT, 1.0, _CAPTURED_PUSH)
+    jumps &= features[:, 0] > 0.55
+    return rise[library.later(frames, 1)].clamp(0, _MOST_RISE) * share * jumps
 
 
 def _poses_by_feet(env: VecEnv) -> tuple[Tensor, Tensor]:
