@@ -11,6 +11,7 @@ from bfm_core.world import Shape, World, staircase
 from bfm_eval.inprocess.autonomy import AutonomousStack
 from bfm_eval.rows import terrain
 from bfm_ros.lifecycle import Outcome
+from bfm_safety.faults import Fault
 from bfm_sim.scene import Scene
 
 pytestmark = pytest.mark.usefixtures("graphics")
@@ -79,3 +80,15 @@ def test_it_does_not_climb_when_no_scans_come(model, monkeypatch):
     with among(model, *staircase(0.12, start=(1.4, 0.0))) as stack:
         assert stack.finish(stack.say("walk 4 m"), 15.0).message.startswith("blocked: an obstacle")
         assert not stack.g1.touched and stack.g1.qpos[0] < 1.3
+
+
+@pytest.mark.parametrize("place", [1.9, 5.0], ids=["going up", "going down"])
+def test_it_is_lowered_on_stairs_without_a_tumble(model, place):
+    with among(model, *staircase(0.12, 0.3, 7, (1.2, 0.0))) as stack:
+        stack.say("walk 8 m")
+        assert stack.run(20.0, until=lambda: stack.g1.qpos[0] > place)
+        stack.report(Fault.REST)
+        stack.run(9.0)
+        path = np.array(stack.path[-450:])
+        assert stack.damping and np.diff(path[:, 2]).min() * 50 > -1.5
+        assert np.linalg.norm(path[-1, :2] - path[50, :2]) < 0.5

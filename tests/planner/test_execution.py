@@ -54,6 +54,18 @@ def test_walks_are_in_the_robots_frame():
     np.testing.assert_allclose(run.pose, [0.5, 1.0, -np.pi / 2], atol=0.11)
 
 
+def test_a_turn_leaves_a_small_drift_to_the_next_walk():
+    def drifting(velocity):
+        return velocity + [0.04 * (abs(velocity[2]) > 0.2), 0.0, 0.0]
+
+    turned = Run([Turn(90)], respond=drifting)
+    assert 0.05 < np.hypot(*turned.pose[:2]) < 0.16
+    assert np.diff(np.hypot(*turned.path[:, :2].T)).min() > -1e-4  # no step back
+    np.testing.assert_allclose(
+        Run([Turn(90), Walk(1, 0)], respond=drifting).pose[:2], [0, 1], atol=0.07
+    )
+
+
 def test_a_long_turn_goes_the_way_it_was_told():
     assert Run([Turn(-270)]).pose[2] == pytest.approx(-1.5 * np.pi, abs=0.11)
 

@@ -90,13 +90,14 @@ class CommandMux:
         return self._pass_on(CommandSource.CONTROLLER, command, state)
 
     def stand(self, state: ControlState) -> Command:
+        self.scans.give(self.policy, state.time)
         return self._prompt(state, self._stand)
 
     def lower(self, state: ControlState, elapsed: float) -> Command:
-        return self._prompt(state, self._lowering.latent(elapsed))
+        self.scans.give(self.policy, state.time)
+        return self._prompt(state, self._lowering.latent(elapsed, self.scans.given))
 
     def _prompt(self, state: ControlState, z: Array) -> Command:
-        self.scans.give(self.policy, state.time)
         command = Command(state.time, self.policy.act(z), self._kp, self._kd)
         return self._pass_on(CommandSource.STANDBY, command, state)
 

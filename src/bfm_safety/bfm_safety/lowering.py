@@ -5,6 +5,7 @@ import numpy as np
 from bfm_core import Model
 from bfm_core.arrays import Array
 from bfm_core.motion.posture import floor_pose
+from bfm_core.world import SCAN_POINTS
 
 # Damped, the robot folds forward, and something has to catch it. Its forearms do, with the wrists
 # bent back: hands break, and without that prop it lands on its head. Sitting down backward or
@@ -16,25 +17,43 @@ _ARMS = {
     "elbow": 0.27,
     "wrist_pitch": -1.55,
 }
-# Each pose, and the seconds from the start at which it is asked for in full.
-STAND_TIME = 1.0
-WAYPOINTS = {
-    2.8: floor_pose(0.55, hip_pitch=-2.2, hip_roll=0.1, knee=2.4, ankle_pitch=-0.75, **_ARMS),
-    5.3: floor_pose(
+_SEATED_ARMS = {"shoulder_pitch": -0.6, "shoulder_roll": 0.3, "elbow": 0.3}
+_SQUAT = {"hip_pitch": -2.2, "hip_roll": 0.1, "knee": 2.4, "ankle_pitch": -0.75}
+_FOLD = (
+    floor_pose(0.55, **_SQUAT, **_ARMS),
+    floor_pose(
         0.8, hip_pitch=-2.3, hip_roll=0.18, knee=2.63, ankle_pitch=0.4, waist_pitch=0.47, **_ARMS
     ),
-}
+)
+# Facing downhill a fold would tumble, and the ground behind is near.
+_SIT = (
+    floor_pose(0.55, **_SQUAT, **_SEATED_ARMS),
+    floor_pose(-0.1, hip_pitch=-2.1, hip_roll=0.2, knee=1.6, waist_pitch=0.3, **_SEATED_ARMS),
+)
+_TIMES = (1.0, 2.8, 5.3)  # s at which the stand, and each of those poses, is asked for in full
+_DOWNHILL = -0.08  # m for each m ahead
+_NEAR = SCAN_POINTS[:, 0] < 0.61
 
 
 class Lowering:
-    """Stands, so that a walk or a dance ends first; then squats, and bends over its knees."""
+    """Stands, so that a walk or a dance ends first; then squats, and bends over its knees.
+
+    Facing down stairs or a slope it sits back instead.
+    """
 
     def __init__(self, model: Model) -> None:
-        self._times = [STAND_TIME, *WAYPOINTS]
-        self._latents = np.array([model.stand, *map(model.goal, WAYPOINTS.values())])
+        self._fold, self._sit = ([model.stand, *map(model.goal, way)] for way in (_FOLD, _SIT))
+        self._way = self._fold
 
-    def latent(self, elapsed: float) -> Array:
-        place = float(np.interp(elapsed, self._times, range(len(self._times))))
-        index = min(int(place), len(self._times) - 2)
-        start, end = self._latents[index : index + 2]
+    def latent(self, elapsed: float, heights: Array | None) -> Array:
+        """`elapsed` is in s since the lowering began. `heights` is a scan, or None if level."""
+        if elapsed <= _TIMES[0]:
+            self._way = self._sit if heights is not None and _is_downhill(heights) else self._fold
+        place = float(np.interp(elapsed, _TIMES, range(len(_TIMES))))
+        index = min(int(place), len(_TIMES) - 2)
+        start, end = self._way[index : index + 2]
         return start + (place - index) * (end - start)
+
+
+def _is_downhill(heights: Array) -> bool:
+    return bool(np.polyfit(SCAN_POINTS[_NEAR, 0], heights[_NEAR], 1)[0] < _DOWNHILL)
