@@ -18,7 +18,8 @@ from bfm_training.sim.tables import as_tensor
 from bfm_training.tasks import course, footwork
 from bfm_training.tasks.prompts import ROUGH_PROMPTS
 
-_STOP, _ANY_WAY, _ANY_PROMPT = 0.11, 0.18, 0.21  # cumulative shares; the rest lead forward
+# Cumulative shares of a walker's prompts; the rest lead forward. A lowering begins with a squat.
+_STOP, _POOLS = 0.11, {"squats": 0.18, "any way": 0.24, "entries": 0.26}
 _STEERING, _MOST_TURNING = 1.8, 0.5  # 1/s and rad/s, as the planner steers
 _MOST_ASKEW = 0.45  # rad
 _WALKER_PUSHES = 0.25  # of the others'
@@ -61,6 +62,9 @@ class TerrainCommand(PromptCommand):
         self._is_forward = straight & (forward > 0.25) & (forward < 0.8)
         self.sampler.set_pool("forward", self._is_forward)
         self.sampler.set_pool("any way", upright & (forward.hypot(left) + turning.abs() / 2 < 0.6))
+        height, soles = library.features[:, 0], library.features[:, SOLE_HEIGHTS].amax(dim=1)
+        squats = (library.kind == PromptKind.POSE) & (height > 0.3) & (height < 0.6)
+        self.sampler.set_pool("squats", squats & (soles < 0.005))
         self.foot_scan = FootScan().to(env.device)
         self.course = torch.zeros_like(self.share)
         gentle = upright & (turning.abs() < 2 * _MOST_TURNING)
@@ -124,6 +128,6 @@ class TerrainCommand(PromptCommand):
     def _drawn(self, ids: EnvIds, frames: Tensor) -> Tensor:
         luck = self.rng.uniform(0, 1, ids.count)
         walks = self.sampler.sample(ids.count, self.rng, "forward")
-        for below, pool in ((_ANY_PROMPT, "entries"), (_ANY_WAY, "any way")):
+        for pool, below in reversed(_POOLS.items()):
             walks = self.sampler.sample(ids.count, self.rng, pool).where(luck < below, walks)
         return walks.masked_fill(luck < _STOP, STAND).where(ids.take(self.walkers), frames)
