@@ -9,9 +9,9 @@ from bfm_cli.arguments import add_replace_argument
 from bfm_core.errors import BfmError, InputError
 
 _ROWS = (
-    "tracking, held-out, velocity, goals, rewards, preview, pushes, get-up, standing, switches, "
-    "random-latents, adapt, speed, latent-map, safety, intent, terrain, generative, inpainting, "
-    "tokens, isaaclab"
+    "tracking, bumps, closed-loop, held-out, velocity, goals, rewards, repertoire, preview, "
+    "pushes, blows, loads, get-up, standing, switches, random-latents, adapt, speed, latent-map, "
+    "safety, intent, terrain, generative, inpainting, tokens, isaaclab"
 )
 
 

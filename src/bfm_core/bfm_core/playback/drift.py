@@ -19,14 +19,14 @@ from bfm_core.playback.playable import Playable
 from bfm_core.robot.colliders import sole_heights
 from bfm_core.robot.kinematics import forward_kinematics
 
-_LAG = 19  # control periods by which the robot is to trail the route, since it is slow to brake
+_LAG = 8  # control periods by which the robot is to trail the route, since it is slow to brake
 _LOOK_AHEAD = 10  # control periods
-_DEAD_BAND, _GAIN, _DAMPING = 0.1, 3.0, 0.4  # m or rad, 1/s, and s
-_TURN_GAIN = 2.0  # 1/s
-# The policy makes about half of these. Urging it forward is what could make it fall.
-_FASTEST, _FASTEST_FORWARD = 1.2, 0.2  # m/s
-# Any more error is forgotten, so a slip, a push or a missed spin is not fought for long.
-_FARTHEST, _WIDEST = 0.6, 0.4  # m and rad
+_DEAD_BAND, _GAIN, _DAMPING = 0.08, 3.0, 0.4  # m or rad, 1/s, and s
+_TURN_GAIN, _FASTEST_TURN = 2.0, 2.0  # 1/s and rad/s
+# The policy makes about half of these. Toward the end it is hardly urged on, since it must stop.
+_FASTEST, _FASTEST_FORWARD = 1.2, (0.1, 0.6)  # m/s; the latter so many control periods before it:
+_BEFORE_THE_END = (50, 100)
+_FARTHEST = 1.5  # m; any more error is forgotten, so a long slip or push is not fought for long
 _JUMP = 0.2  # m in one period, which only the odometry can have moved
 _RATE_SMOOTHING, _SMOOTHING = 0.08, 0.15  # shares of the newest value
 # A motion is left alone where it spins, bends, jumps or balances, and for a while around that.
@@ -73,21 +73,21 @@ class DriftCorrector:
 
     def velocity(self, row: int, place: Array | None) -> Array:
         """Forward, left (m/s) and turning (rad/s), to add to the motion's. Call once a period."""
-        place = None if math.isnan(self._route[row, 2]) else place
-        wanted = np.zeros(3) if place is None else self._wanted(row, place.tolist())
         self._last = None if place is None else self._last
+        wanted = np.zeros(3) if place is None else self._wanted(row, place.tolist())
         self._velocity = self._velocity + _SMOOTHING * (wanted - self._velocity)
         return self._velocity
 
     def _wanted(self, row: int, place: list[float]) -> Array:
         aim, here = complex(*self._route[max(row - _LAG, 0), :2].tolist()), complex(*place[:2])
         heading = float(self._route[row, 2])
-        if self._last is None or abs(here - self._last[1]) > _JUMP:
+        if self._last is not None and abs(here - self._last[1]) > _JUMP:
+            self._last = None
+        if self._last is None:
+            if math.isnan(heading):
+                return np.zeros(3)
             self._last, self._turn = (aim, here), place[2] - heading
             self._error = self._rate = 0j
-        off = math.remainder(heading + self._turn - place[2], math.tau)
-        kept = min(max(off, -_WIDEST), _WIDEST)
-        self._turn += kept - off
 
         turn, moved = cmath.exp(1j * self._turn), here - self._last[1]
         change = (aim - self._last[0]) * turn - moved
@@ -96,10 +96,15 @@ class DriftCorrector:
         coming = self._route[row + _LOOK_AHEAD : row + _LOOK_AHEAD + 2, :2].tolist()
         step = complex(*coming[1]) - complex(*coming[0]) if len(coming) == 2 else 0j
         self._rate += _RATE_SMOOTHING * ((step * turn - moved) * robot.CONTROL_RATE - self._rate)
+        if math.isnan(heading):  # the error is made up for afterwards
+            return np.zeros(3)
+
         ahead = (self._error + _DAMPING * self._rate) * cmath.exp(-1j * place[2])
         push = _shortened(_GAIN * (ahead - _shortened(ahead, _DEAD_BAND)), _FASTEST)
-        turning = _TURN_GAIN * (kept - min(max(kept, -_DEAD_BAND), _DEAD_BAND))
-        return np.array([min(push.real, _FASTEST_FORWARD), push.imag, turning])
+        forward = np.interp(len(self._route) - row, _BEFORE_THE_END, _FASTEST_FORWARD)
+        off = math.remainder(heading + self._turn - place[2], math.tau)
+        turning = _shortened(_TURN_GAIN * (off - _shortened(off, _DEAD_BAND)), _FASTEST_TURN)
+        return np.array([min(push.real, forward), push.imag, turning.real])
 
 
 @lru_cache(maxsize=2)
