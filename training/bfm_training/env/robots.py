@@ -140,6 +140,11 @@ class Robots(Saveable):
             targets=read_q,
         )
 
+    @property
+    def is_late(self) -> Tensor:
+        """(N,): whose commands are delayed by more than a control step."""
+        return self._delays > SUBSTEPS
+
     def sense(self) -> Sensors:
         """New readings, with noise. The next step's limiter goes by them, as the robot's does."""
         draw = self.rng.uniform(-1, 1, self.count, sum(_NOISE_SIZES))

@@ -123,6 +123,10 @@ class Student(Algorithm[Config]):
     def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
         """Updates the networks from a rollout."""
 
+    def untaught_labels(self, seen: Rollout) -> Tensor:
+        """For robots off level ground, which no teacher knows. Their own answers teach nothing."""
+        return seen["outputs"]
+
     def collect(self, actor: ActorNetwork, steps_done: int) -> tuple[Rollout, Metrics]:
         """Runs a snapshot of the policy."""
         env = self.env
@@ -132,12 +136,15 @@ class Student(Algorithm[Config]):
             seen["outputs"], cadence = actor(seen["policy"], seen["latent"])
             seen |= {"kind": env.command.kind, "exploring": ~env.command.resting}
             seen |= {"group": env.command.on_level_ground, "styled": env.command.is_striding}
-            if self.teacher:  # a label that is the policy's own answer teaches nothing
-                seen["label"] = self.teacher.labels(env, seen["outputs"])
+            if self.teacher:
+                seen["label"] = self.teacher.labels(env, self.untaught_labels(seen))
+                seen["late"] = env.robots.is_late & seen["group"]
             seen["action"] = self.choose_action(seen, steps_done)
             return (seen["action"], cadence[:, 0]), seen
 
         rollout = collect(env, self.config.rollout_steps, act, self.CRITIC)
+        if self.teacher:
+            rollout["label"] = _anticipating(rollout, rollout.pop("late"))
         means = zip(env.task.rewards, rollout["terms"].mean(dim=(0, 1)).tolist(), strict=True)
         metrics = {f"reward/{name}": mean for name, mean in means} | _by_kind(rollout)
         for name in ("terms", "errors", "velocity_error"):
@@ -171,6 +178,12 @@ def imitation_losses(actor: ActorNetwork, targets: Tensor, labels: Tensor, kind:
     tolerance = _TOLERANCE.on(kind.device)[kind, None]
     error = (targets - labels) / (actor.action_scale * tolerance)
     return (tolerance * torch.nn.functional.huber_loss(error, 0 * error, "none")).mean(dim=1)
+
+
+def _anticipating(rollout: Rollout, late: Tensor) -> Tensor:
+    """A command that acts over a step `late` is labelled for the state that it will meet."""
+    labels, goes_on = rollout["label"], late & ~(rollout["terminated"] | rollout["truncated"])
+    return torch.cat([labels[1:], labels[-1:]]).where(goes_on[..., None], labels)
 
 
 def _by_kind(rollout: Rollout) -> Metrics:

@@ -1,6 +1,7 @@
 """Stage 1, DAgger: the student drives, the teacher says what it should have done."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,6 +11,8 @@ from bfm_training.algorithms.rollouts import ReplayBuffer
 from bfm_training.algorithms.student.algorithm import Student, imitation_losses
 from bfm_training.algorithms.student.config import StudentConfig
 from bfm_training.bounds import Amount, Count, Positive
+from bfm_training.env.env_ids import EnvIds
+from bfm_training.networks.graphs import load_networks
 from bfm_training.runner.algorithm import Metrics, Rollout
 from bfm_training.runner.config import require
 from bfm_training.runner.distributed import DistributedContext
@@ -44,9 +47,20 @@ class Distill(Student[DistillConfig]):
         self, config: DistillConfig, dist: DistributedContext, resumed: dict[str, Any]
     ) -> None:
         super().__init__(config, dist, resumed)
+        self._start = None
+        if config.start_from and config.task.further_inputs:
+            start = load_networks(Path(config.start_from), config.task.further_inputs)[0]
+            self._start = start.to(dist.device)
         self.actor.net.enable_bf16()
         self.optimiser = Soap(self.actor.parameters(), 0.0, weight_decay=0.02, dist=dist)
         self.replay = ReplayBuffer(_REPLAY_SIZE, dist.device)
+
+    def untaught_labels(self, seen: Rollout) -> Tensor:
+        """Those of the model that the run began with, so that it keeps what it learned there."""
+        if self._start is None or not (ids := EnvIds(~seen["group"])):
+            return seen["outputs"]
+        targets, _ = self._start(ids.take(seen["policy"]), ids.take(seen["latent"]))
+        return ids.put(seen["outputs"], targets)
 
     def choose_action(self, seen: Rollout, steps_done: int) -> Tensor:
         student = 1.0 if self.config.start_from else min(steps_done / _HANDOVER_STEPS, 1.0)
