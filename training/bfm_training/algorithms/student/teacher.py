@@ -1,4 +1,4 @@
-"""The teacher's labels, made better than the teacher's own behaviour by five corrections."""
+"""The teacher's labels, made better than the teacher's own behaviour by six corrections."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -10,9 +10,10 @@ from torch import Tensor
 from bfm_core import robot, simulation
 from bfm_core.model.contract import ActorMemory
 from bfm_core.model.features import FEATURES, SOLE_HEIGHTS
+from bfm_core.robot.mass import MASSES
 from bfm_training import mirror
 from bfm_training.algorithms.student.balance.one_leg import on_one_leg
-from bfm_training.algorithms.student.balance.support import Support
+from bfm_training.algorithms.student.balance.support import LEVEL, Support
 from bfm_training.algorithms.student.balance.two_legs import on_two_legs
 from bfm_training.baselines import Teacher
 from bfm_training.env.env_ids import EnvIds
@@ -37,9 +38,11 @@ _INPUTS = mirror.Mirror.join(mirror.TEACHER_CUE, mirror.SENSOR_FRAME)
 # gains. It oscillates at about twice their size, and in hard motions they make it fall.
 _ANGLE_GAIN = Table(robot.per_joint(0.4, hip=0.25, knee=0.25, ankle=0.25))
 _VELOCITY_GAIN = 1.3
+_LOAD_LEAN, _MASSES = 1.6, Table(MASSES)  # rad for each m that a load moves the centre of mass
+_SPEED_LEAN = 0.08  # rad for each m/s that a gait is too slow
 # It barely leaves the floor, so its legs are straightened by this for each m/s of a jump's rise.
-_PUSH_OFF = Table(robot.per_joint(0.0, hip_pitch=0.4, knee=-1.0, ankle_pitch=0.4))  # rad
-_CAPTURED_PUSH = 0.4  # of that, in a motion; with all of it a third of the jumps fall
+_PUSH_OFF = Table(robot.per_joint(0.0, hip_pitch=0.34, knee=-0.85, ankle_pitch=0.34))  # rad
+_CAPTURED_PUSH = 0.45  # of that, in a motion; with much more, jumps fall
 _MOST_RISE, _TAKE_OFF = 1.0, 7  # m/s; and frames by which the push comes before the flight
 
 
@@ -86,7 +89,7 @@ class WbcTracker:
 
 
 class CorrectedTeacher:
-    """Corrects the wbc tracker for joint and speed errors, and in jumps.
+    """Corrects the wbc tracker for joint and speed errors, for loads, and in jumps.
 
     A `track` bundle is taken as it is. For poses the balance controllers are asked too.
     """
@@ -101,12 +104,12 @@ class CorrectedTeacher:
     def labels(self, env: VecEnv, untaught: Tensor) -> Tensor:
         """The joint targets that each robot should be given now, or else its row of `untaught`."""
         robots, command, (quat, gyro, q, dq) = env.robots, env.command, env.robots.sense_exactly()
-        frame = torch.cat([gyro, quaternions.gravity(quat), q, dq, robots.targets], dim=1)
-        one_leg, two_legs = _poses_by_feet(env)
+        down, (one_leg, two_legs) = quaternions.gravity(quat), _poses_by_feet(env)
         if isinstance(self._teacher, WbcTracker):
-            cue = _corrected_cue(env, q, one_leg)
+            cue, down = _corrected_cue(env, q, one_leg), down + _lean(env)
         else:
             cue = torch.cat([command.features(steps) for steps in self._teacher.ahead], dim=1)
+        frame = torch.cat([gyro, down, q, dq, robots.targets], dim=1)
         taught = EnvIds(command.on_level_ground)
         targets = taught.put(untaught, self._teacher(taught.take(frame), taught.take(cue)))
         if isinstance(self._teacher, WbcTracker):
@@ -138,6 +141,17 @@ def _corrected_cue(env: VecEnv, q: Tensor, one_leg: Tensor) -> Tensor:
     cue[:, _CUE_ANGLES] += _ANGLE_GAIN.on(env.device) * (walking | holding) * angle_error
     drift = _VELOCITY_GAIN * walking * command.drift.clamp(-0.25, 0.25)
     return cue - drift @ _CUE_VELOCITY.on(env.device)
+
+
+def _lean(env: VecEnv) -> Tensor:
+    """(N, 3), to add to gravity in the pelvis's frame, to lean against a load, and into a gait."""
+    positions, masses = env.state.positions, env.robots.masses
+    extra = (masses - _MASSES.on(env.device)) / masses.sum(dim=1, keepdim=True)
+    shift = (extra[..., None] * (positions - positions[:, :1])).sum(dim=1) * LEVEL.on(env.device)
+    lean = _LOAD_LEAN * (shift[:, None] @ env.state.rotations[:, 0])[:, 0]
+    walking = env.command.kind == PromptKind.GAIT
+    lean[:, 0] += _SPEED_LEAN * walking * env.command.drift[:, 0].clamp(-0.8, 0.8)
+    return lean
 
 
 @lru_cache(maxsize=1)
