@@ -41,8 +41,8 @@ _VELOCITY_GAIN = 1.3
 _LOAD_LEAN, _MASSES = 1.6, Table(MASSES)  # rad for each m that a load moves the centre of mass
 _SPEED_LEAN = 0.08  # rad for each m/s that a gait is too slow
 # It barely leaves the floor, so its legs are straightened by this for each m/s of a jump's rise.
-_PUSH_OFF = Table(robot.per_joint(0.0, hip_pitch=0.34, knee=-0.85, ankle_pitch=0.34))  # rad
-_CAPTURED_PUSH = 0.45  # of that, in a motion; with much more, jumps fall
+_PUSH_OFF = Table(robot.per_joint(0.0, hip_pitch=0.4, knee=-1.0, ankle_pitch=0.4))  # rad
+_CAPTURED_PUSH = 0.4  # of that, in a motion; with much more, jumps fall
 _MOST_RISE, _TAKE_OFF = 1.0, 7  # m/s; and frames by which the push comes before the flight
 
 
