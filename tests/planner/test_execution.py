@@ -56,7 +56,7 @@ def test_walks_are_in_the_robots_frame():
 
 def test_a_turn_leaves_a_small_drift_to_the_next_walk():
     def drifting(velocity):
-        return velocity + [0.04 * (abs(velocity[2]) > 0.2), 0.0, 0.0]
+        return velocity + np.array([0.04, 0, 0]) * (abs(velocity[2]) > 0.2)
 
     turned = Run([Turn(90)], respond=drifting)
     assert 0.05 < np.hypot(*turned.pose[:2]) < 0.16

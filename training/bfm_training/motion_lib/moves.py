@@ -13,8 +13,11 @@ _SHIN = [collider.name for collider in COLLIDERS].index("right_shin")
 _KNEE_ANGLES = np.linspace(1.3, 2.85, 32)  # rad, among which a kneeling one is sought
 _TOE = np.array([[0.125, 0.0, -0.035]])  # m from the ankle
 # The hip's pitch and roll and the knee at the end of a kick: to the front, the side and the back.
-_KICKS = (((-2.0, 0, 0.1), (-0.9, 0.3, 0.5)), ((-0.7, 0.7, 0.1), (0, 1.4, 0.5)))
-_KICKS += (((0.4, 0, 0.1), (1.0, 0.3, 0.6)),)
+_KICKS = (
+    np.array([(-2.0, 0, 0.1), (-0.9, 0.3, 0.5)]),
+    np.array([(-0.7, 0.7, 0.1), (0, 1.4, 0.5)]),
+    np.array([(0.4, 0, 0.1), (1.0, 0.3, 0.6)]),
+)
 
 
 def kneeling_poses(count: int, rng: np.random.Generator) -> Array:
@@ -47,7 +50,8 @@ def kneeling(pose: Array, rng: np.random.Generator) -> Motion:
 def kick(chamber: Array, rng: np.random.Generator) -> Motion:
     """From the stand through a balanced pose with the left foot raised, to a kick and back."""
     stand, out = robot.stand_qpos(), chamber.copy()
-    pitch, roll, _ = out[[7, 8, 10]] = rng.uniform(*_KICKS[rng.integers(len(_KICKS))])
+    out[[7, 8, 10]] = rng.uniform(*_KICKS[rng.integers(len(_KICKS))])
+    pitch, roll = out[7:9]
     lean = np.array([0.3 * roll, 0.1 * pitch + 0.4 * max(pitch, 0), 0.0])  # away from the foot
     out[3:7] = rotations.multiply(chamber[3:7], rotations.from_rotvec(lean))
     out[[13, 14]] -= lean[1], lean[0]

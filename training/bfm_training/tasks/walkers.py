@@ -1,5 +1,7 @@
 """The command of the task `terrain`: who walks the course, where, and how they are steered."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -48,8 +50,8 @@ class TerrainCommand(PromptCommand):
         absurd_share: Share = 0.3,
         nudged_share: Share = 0.25,
     ) -> None:
-        settings = ROUGH_PROMPTS.command.settings | {"shares": shares, "absurd_share": absurd_share}
-        settings |= {"nudged_share": nudged_share}
+        settings: dict[str, Any] = ROUGH_PROMPTS.command.settings | {"shares": shares}
+        settings |= {"absurd_share": absurd_share, "nudged_share": nudged_share}
         settings |= {"episode_steps": episode_steps, "prompt_steps": prompt_steps}
         super().__init__(env, library, latents, **settings)
         self.walkers = env.robots.all_env_ids < walker_share * env.count
