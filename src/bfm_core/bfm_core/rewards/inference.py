@@ -3,7 +3,7 @@
 The bank's states come in runs, each a stretch of one steady behaviour. A state is weighted by the
 mean reward of its run, so the latent asks for what pays over a whole stride, not for one instant.
 A forward-backward model looks ahead by itself, so in its bank every state is a run of its own.
-The latent is then judged by what its own rollout earns.
+The latent is then judged by what its own rollout earns, and if that is poor, others are tried.
 """
 
 from collections.abc import Callable
@@ -28,6 +28,7 @@ NO_MATCH = 0.05
 POOR_MATCH = 0.4
 # As shares of the best run's lead: what a rollout must earn, and what its travel must add.
 _LEAST_SHARE, _PAID_TRAVEL = 1 / 3, 0.05
+_GOOD_SHARE, _SINGLE_RUNS = 0.8, 3  # below that share, so many runs' own latents are tried
 _IN_PLACE = 0.2  # m/s, below which a run does not travel
 _ADVICE = "Ask for less, or for fewer things at once"
 _NEGLIGIBLE = 1e-9
@@ -74,16 +75,22 @@ def infer(model: BankedModel, reward: str | RewardFunction) -> Inference:
             return f"travelled at {earnings.speed:.1f} m/s, which the reward does not ask for"
         return ""
 
+    def share_of(earnings: Earnings) -> float:
+        faulty = earnings.failure or wandering(earnings)
+        return -np.inf if faulty else 1 - (best - earnings.earned) / span
+
+    z = model.stand if standing >= best else z  # no run is as still as the stand
     earnings = earnings_of(model, z, search.pay)
-    fault = wandering(earnings)
-    if fault and (stays := search.latent_in_place()) is not None:
-        z, earnings = stays, earnings_of(model, stays, search.pay)
-        fault = wandering(earnings)
+    for other in search.alternatives(in_place=bool(wandering(earnings))):
+        if share_of(earnings) >= _GOOD_SHARE:
+            break
+        if share_of(tried := earnings_of(model, other, search.pay)) > share_of(earnings):
+            z, earnings = other, tried
     if earnings.failure and earnings_of(model, model.stand, search.pay).failure:
         return unjudged
-    if fault := earnings.failure or fault:
+    if fault := earnings.failure or wandering(earnings):
         raise InputError(f"{name} is refused: in simulation the robot {fault}. {_ADVICE}")
-    if (share := 1 - (best - earnings.earned) / span) < _LEAST_SHARE:
+    if (share := share_of(earnings)) < _LEAST_SHARE:
         raise InputError(
             f"{name} is refused: in simulation the robot earned {max(share, 0):.0%} of what "
             f"the model's best behaviour for it would. {_ADVICE}"
@@ -122,10 +129,17 @@ class BankSearch:
     def latent(self) -> Array:
         return self._latent(self.returns)
 
-    def latent_in_place(self) -> Array | None:
-        """From the runs that do not travel; None if none of them pays."""
-        returns = np.where(self._runs.speeds < _IN_PLACE, self.returns, self.returns.min())
-        return self._latent(returns) if np.ptp(returns) > _NEGLIGIBLE else None
+    def alternatives(self, in_place: bool) -> list[Array]:
+        """Other latents to try. If `in_place`, only from the runs that do not travel."""
+        runs, returns, mixed = self._runs, self.returns, []
+        if in_place:
+            returns = np.where(runs.speeds < _IN_PLACE, returns, returns.min())
+            if np.ptp(returns) < _NEGLIGIBLE:
+                return []
+            mixed = [self._latent(returns)]
+        if self._model.forward_backward:  # whose runs are single states
+            return mixed
+        return [*mixed, *runs.latents[np.argsort(-_merits(runs, returns)[0])[:_SINGLE_RUNS]]]
 
     def judge(self, mean: float, earner: str) -> str:
         """Refuses a mean reward that is next to nothing, and remarks on a poor one."""
@@ -155,12 +169,17 @@ def successor_weights(rewards: Array) -> Array:
     return weights / weights.sum()
 
 
+def _merits(runs: Runs, returns: Array) -> tuple[Array, float]:
+    """Each run's, and the return that is their unit."""
+    scale = float(returns.max() - np.median(returns) or np.ptp(returns))
+    return returns / scale - _CALM * runs.unrest(runs.latents), scale
+
+
 def _best_mix(
     runs: Runs, returns: Array, pay: Callable[[Array, Array], Array]
 ) -> tuple[Array, Array]:
     """The best runs and their weights. What the reward leaves open favours the stand."""
-    scale = returns.max() - np.median(returns) or np.ptp(returns)
-    merit = returns / scale - _CALM * runs.unrest(runs.latents)
+    merit, scale = _merits(runs, returns)
     chosen = np.argsort(-merit)[:_CANDIDATES]
     merit, alone = merit[chosen], np.eye(len(chosen))
 
