@@ -33,7 +33,7 @@ broadway:
   say: [(jazz|musical|show tune) dance]
   also: everyone number
   clip: J_Dance4_Broadway
-  cut: [2.5, 10.0]
+  cut: [2.5, 9.0]
 macarena:
   description: Dances the Macarena
   uses: body

@@ -5,12 +5,13 @@ squat:
   also: down low air bodyweight up and drop sink knees
   keyframes: [{in: 1.1, height: 0.48}, {in: 0.3, height: 0.48}, {in: 1.1}]
 jump:
-  description: Makes a low jump on the spot
+  description: Hops on the spot, on both feet
   uses: body
   say: [hop|leap]
   also: up and down air straight vertical high joy both feet
-  clip: "16_02"
-  cut: [1.2, 3.0]
+  reward: airborne() * upright() * move()
+  seconds: 1.5
+  held: false
 jumping_jack:
   description: Does a jumping jack, with little or no hop
   uses: body

@@ -135,9 +135,9 @@ sit:
   keyframes:
     - {in: 1.2, pelvis_pitch: 0.68, hip_pitch: -1.94, hip_roll: 0.35, knee: 2.13, ankle_pitch: -0.78, shoulder_pitch: -0.6, shoulder_roll: 0.5, elbow: 1.07}
     - {in: 0.8, pelvis_pitch: 0.4, hip_pitch: -2.1, hip_roll: 0.3, knee: 2.5, ankle_pitch: -0.8, waist_pitch: 0.25, shoulder_pitch: 0.45, shoulder_roll: 0.4, elbow: 0.9}
-    - {in: 0.8, pelvis_pitch: -0.05, hip_pitch: -2.3, hip_roll: 0.2, knee: 2.5, ankle_pitch: -0.3, waist_pitch: 0.45, shoulder_pitch: 0.8, shoulder_roll: 0.3, elbow: 0.9}
-    - {in: 1.2, pelvis_pitch: -0.15, hip_pitch: -2.45, hip_roll: 0.25, knee: 2.35, ankle_pitch: 0.1, waist_pitch: 0.5, shoulder_pitch: 0.6, shoulder_roll: 0.35, elbow: 1.0}
-    - {in: 0.8, pelvis_pitch: -0.15, hip_pitch: -2.45, hip_roll: 0.25, knee: 2.35, ankle_pitch: 0.1, waist_pitch: 0.5, shoulder_pitch: 0.6, shoulder_roll: 0.35, elbow: 1.0}
+    - {in: 0.8, pelvis_pitch: -0.07, hip_pitch: -2.48, hip_roll: 0.08, knee: 2.14, ankle_pitch: -0.64, waist_pitch: 0.45, shoulder_pitch: 1.1, shoulder_roll: 0.23, elbow: 1.3}
+    - {in: 1.2, pelvis_pitch: 0.06, hip_pitch: -2.06, hip_roll: 0.33, knee: 1.14, ankle_pitch: 0.44, waist_pitch: 0.44, shoulder_pitch: -0.45, shoulder_roll: 0.35, elbow: 1.14}
+    - {in: 0.8, pelvis_pitch: 0.06, hip_pitch: -2.06, hip_roll: 0.33, knee: 1.14, ankle_pitch: 0.44, waist_pitch: 0.44, shoulder_pitch: -0.45, shoulder_roll: 0.35, elbow: 1.14}
 lie_down:
   description: Lies down on its back, and stays there
   uses: floor
@@ -147,8 +147,9 @@ lie_down:
   keyframes:
     - {in: 1.2, pelvis_pitch: 0.68, hip_pitch: -1.94, hip_roll: 0.35, knee: 2.13, ankle_pitch: -0.78, shoulder_pitch: -0.6, shoulder_roll: 0.5, elbow: 1.07}
     - {in: 0.8, pelvis_pitch: 0.4, hip_pitch: -2.1, hip_roll: 0.3, knee: 2.5, ankle_pitch: -0.8, waist_pitch: 0.25, shoulder_pitch: 0.45, shoulder_roll: 0.4, elbow: 0.9}
-    - {in: 0.8, pelvis_pitch: -0.05, hip_pitch: -2.3, hip_roll: 0.2, knee: 2.5, ankle_pitch: -0.3, waist_pitch: 0.45, shoulder_pitch: 0.8, shoulder_roll: 0.3, elbow: 0.9}
-    - {in: 0.8, pelvis_pitch: -0.15, hip_pitch: -2.45, hip_roll: 0.25, knee: 2.35, ankle_pitch: 0.1, waist_pitch: 0.5, shoulder_pitch: 0.6, shoulder_roll: 0.35, elbow: 1.0}
+    - {in: 0.8, pelvis_pitch: -0.07, hip_pitch: -2.48, hip_roll: 0.08, knee: 2.14, ankle_pitch: -0.64, waist_pitch: 0.45, shoulder_pitch: 1.1, shoulder_roll: 0.23, elbow: 1.3}
+    - {in: 1.2, pelvis_pitch: 0.06, hip_pitch: -2.06, hip_roll: 0.33, knee: 1.14, ankle_pitch: 0.44, waist_pitch: 0.44, shoulder_pitch: -0.45, shoulder_roll: 0.35, elbow: 1.14}
+    - {in: 0.5, pelvis_pitch: 0.06, hip_pitch: -2.06, hip_roll: 0.33, knee: 1.14, ankle_pitch: 0.44, waist_pitch: 0.44, shoulder_pitch: -0.45, shoulder_roll: 0.35, elbow: 1.14}
     - {in: 1.4, pelvis_pitch: -1.1, hip_pitch: -1.2, hip_roll: 0.14, knee: 1.4, ankle_pitch: 0.3, waist_pitch: 0.29, shoulder_pitch: 1.0, shoulder_roll: 0.5, elbow: 0.0}
     - {in: 1.0, pelvis_pitch: -1.55, hip_pitch: -0.25, hip_roll: 0.12, knee: 0.5, ankle_pitch: 0.2, shoulder_pitch: 0.1, shoulder_roll: 0.45, elbow: 1.2}
     - {in: 0.8, pelvis_pitch: -1.55, hip_pitch: -0.25, hip_roll: 0.12, knee: 0.5, ankle_pitch: 0.2, shoulder_pitch: 0.1, shoulder_roll: 0.45, elbow: 1.2}
