@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from bfm_core import Model, robot
 from bfm_training.algorithms.rollouts import collect
@@ -46,8 +46,6 @@ class Student(Algorithm[Config]):
     NAME: ClassVar[str]
     CRITIC: ClassVar[str | None] = None  # its group of observations
     saved: tuple[str, ...] = ("actor", "encoder", "ema", *_EPISODES)
-
-    keeps_behaviour = False  # wherever the further inputs are zero
 
     def __init__(self, config: Config, dist: DistributedContext, resumed: dict[str, Any]) -> None:
         super().__init__(config, dist, resumed)
@@ -112,7 +110,7 @@ class Student(Algorithm[Config]):
             bank_runs=config.bank_runs,
             seed=config.seed,
             start_from=config.start_from,
-            is_unchanged=self.keeps_behaviour,
+            is_unchanged=config.residuals_only,
         )
 
     @abstractmethod
@@ -122,6 +120,13 @@ class Student(Algorithm[Config]):
     @abstractmethod
     def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
         """Updates the networks from a rollout."""
+
+    def trained_parameters(self) -> list[nn.Parameter]:
+        """The residual of an input that the task lacks is left as it is."""
+        actor, config = self.actor, self.config
+        actor.net.requires_grad_(not config.residuals_only)
+        parts = nn.ModuleList([actor.net, *actor.residuals[: len(config.task.further_inputs)]])
+        return [parameter for parameter in parts.parameters() if parameter.requires_grad]
 
     def untaught_labels(self, seen: Rollout) -> Tensor:
         """For robots off level ground, which no teacher knows. Their own answers teach nothing."""

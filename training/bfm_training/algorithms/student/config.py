@@ -7,7 +7,7 @@ from bfm_training.bounds import Count, Text, Widths
 from bfm_training.env.task import TaskCfg
 from bfm_training.mdp.prompts import PromptCommand
 from bfm_training.motion_lib.prompts import LibrarySizes
-from bfm_training.runner.config import PhysicsSteps, RunConfig
+from bfm_training.runner.config import PhysicsSteps, RunConfig, require
 from bfm_training.tasks.prompts import PROMPTS
 
 
@@ -28,6 +28,7 @@ class StudentConfig(LibrarySizes, RunConfig):
     }
     PATHS = (*RunConfig.PATHS, "teacher", "walker")
     FIXED = (*RunConfig.FIXED, "widths", "gaits", "poses", "variations", "floor_tries")
+    FIXED += ("residuals_only",)
     COMMAND = PromptCommand
 
     physics_steps: PhysicsSteps = 2
@@ -40,4 +41,11 @@ class StudentConfig(LibrarySizes, RunConfig):
     encoder_updates: Count = 1500
     calibration_runs: Count = 640
     bank_runs: Count = 1400
+    residuals_only: bool = False  # then the policy stays as it is where its further inputs are zero
     task: TaskCfg = field(default_factory=lambda: PROMPTS)
+
+    def check(self) -> None:
+        can_freeze = bool(self.task.further_inputs and self.start_from)
+        message = "residuals_only needs a task with a further input, and --from BUNDLE"
+        require({message: can_freeze or not self.residuals_only})
+        super().check()

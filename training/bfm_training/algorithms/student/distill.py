@@ -10,7 +10,7 @@ from torch import Tensor
 from bfm_training.algorithms.rollouts import ReplayBuffer
 from bfm_training.algorithms.student.algorithm import Student, imitation_losses
 from bfm_training.algorithms.student.config import StudentConfig
-from bfm_training.bounds import Amount, Count, Positive
+from bfm_training.bounds import Amount, Count, Positive, Text
 from bfm_training.env.env_ids import EnvIds
 from bfm_training.networks.graphs import load_networks
 from bfm_training.runner.algorithm import Metrics, Rollout
@@ -28,7 +28,9 @@ _NOISE = 0.12  # at most, in units of the action scale
 @dataclass(frozen=True, kw_only=True)
 class DistillConfig(StudentConfig):
     PRESETS = StudentConfig.PRESETS | {"smoke": StudentConfig.PRESETS["smoke"] | {"replays": 4}}
+    PATHS = (*StudentConfig.PATHS, "terrain_teacher")
 
+    terrain_teacher: Text | None = None  # a bundle with the same encoder; by default `start_from`
     checkpoint_seconds: Amount = 300.0  # a full replay buffer makes a checkpoint of 1.6 GB
     batch_size: Count = 1024
     replays: Positive = 2.0  # times that a sample is trained on, on average
@@ -47,19 +49,18 @@ class Distill(Student[DistillConfig]):
         self, config: DistillConfig, dist: DistributedContext, resumed: dict[str, Any]
     ) -> None:
         super().__init__(config, dist, resumed)
-        self._start = None
-        if config.start_from and config.task.further_inputs:
-            start = load_networks(Path(config.start_from), config.task.further_inputs)[0]
-            self._start = start.to(dist.device)
+        self._climber, inputs = None, config.task.further_inputs
+        if inputs and (bundle := config.terrain_teacher or config.start_from):
+            self._climber = load_networks(Path(bundle), inputs)[0].to(dist.device)
         self.actor.net.enable_bf16()
-        self.optimiser = Soap(self.actor.parameters(), 0.0, weight_decay=0.02, dist=dist)
+        self.optimiser = Soap(self.trained_parameters(), 0.0, weight_decay=0.02, dist=dist)
         self.replay = ReplayBuffer(_REPLAY_SIZE, dist.device)
 
     def untaught_labels(self, seen: Rollout) -> Tensor:
-        """Those of the model that the run began with, so that it keeps what it learned there."""
-        if self._start is None or not (ids := EnvIds(~seen["group"])):
+        """Those of the terrain's teacher, or of the model that the run began with."""
+        if self._climber is None or not (ids := EnvIds(~seen["group"])):
             return seen["outputs"]
-        targets, _ = self._start(ids.take(seen["policy"]), ids.take(seen["latent"]))
+        targets, _ = self._climber(ids.take(seen["policy"]), ids.take(seen["latent"]))
         return ids.put(seen["outputs"], targets)
 
     def choose_action(self, seen: Rollout, steps_done: int) -> Tensor:

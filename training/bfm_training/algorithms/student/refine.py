@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from bfm_core import robot
 from bfm_core.model.features import FEATURES, SOLE_HEIGHTS
@@ -36,23 +36,14 @@ _PPO = PpoConfig(epochs=1, discount=0.98, clip=0.4, target_kl=0.08, max_lr=1e-3,
 
 @dataclass(frozen=True, kw_only=True)
 class RefineConfig(StudentConfig):
-    FIXED = (*StudentConfig.FIXED, "residuals_only")
-
     ppo: PpoConfig = _PPO
     exploration: Positive = 1.0  # a factor on the noise of the actions
     imitation: Amount = 1.0  # a factor on the teacher's say over the robots that explore
     style_weight: Share = 0.0  # the share of a stride's reward that AMP's discriminator gives
-    residuals_only: bool = False  # then the policy stays as it is where its further inputs are zero
     task: TaskCfg = field(default_factory=lambda: ROUGH_PROMPTS)
 
     def check(self) -> None:
-        require(
-            {
-                "refine improves a trained model: pass --from BUNDLE": bool(self.start_from),
-                "residuals_only needs a task with a further input": not self.residuals_only
-                or bool(self.task.further_inputs),
-            }
-        )
+        require({"refine improves a trained model: pass --from BUNDLE": bool(self.start_from)})
         super().check()
 
 
@@ -71,8 +62,7 @@ class Refine(Student[RefineConfig]):
         extras = config.task.mirrors("critic").values()
         self.critic = Critic((384, 256), extras, next(scales), next(scales), _CRITIC_MIXING)
         residuals = actor.residuals[: len(config.task.further_inputs)]
-        trained = nn.ModuleList(residuals if config.residuals_only else [actor.net, *residuals])
-        self.optimiser = Soap(trained.parameters(), 2e-5, dist=dist)
+        self.optimiser = Soap(self.trained_parameters(), 2e-5, dist=dist)
         self.critic_optimiser = Soap(self.critic.to(dist.device).parameters(), 0.0, dist=dist)
         self._ppo = Ppo(config.ppo, self.critic, self.optimiser, self.critic_optimiser, dist)
         people = self.env.command.strides & (self.library.kind == PromptKind.MOTION)
@@ -84,7 +74,6 @@ class Refine(Student[RefineConfig]):
         std = as_tensor(config.exploration * _EXPLORATION, dist.device)
         self._policy, self._noise = Gaussian(self._means, std), std
         if config.residuals_only:
-            self.keeps_behaviour = True
             self._noise = std * torch.stack([each.scale for each in residuals]).amax(dim=0)
 
     def choose_action(self, seen: Rollout, steps_done: int) -> Tensor:
