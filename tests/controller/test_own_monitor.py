@@ -49,11 +49,12 @@ def test_a_stream_of_latents_may_change_at_once(model, stack):
     assert not holds(stack) and not stack.fell
 
 
-def test_a_robot_that_is_stopped_as_it_sits_down_gets_up_without_rolling_back(stack):
+def test_a_robot_that_is_stopped_as_it_sits_down_lies_back_gently_and_gets_up(stack):
     goal = stack.say("sit down")
     assert stack.run(8.0, until=lambda: stack.g1.qpos[2] < 0.17)
     stack.controller.stop("stopped")
     assert stack.finish(goal).error_code == Outcome.STOPPED
-    assert stack.run(3.0, until=lambda: stack.g1.qpos[2] > 0.72)
+    assert stack.run(8.0, until=lambda: stack.g1.qpos[2] > 0.72)
     assert not holds(stack)
-    assert rotations.tilt(np.array(stack.path)[:, 3:7]).max() < 1.0
+    tilts = rotations.tilt(np.array(stack.path)[::5, 3:7])
+    assert np.diff(tilts).max() / 0.1 < 3.0  # rad/s

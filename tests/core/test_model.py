@@ -85,7 +85,8 @@ def test_an_observation_holds_the_readings_newest_first():
 
 def test_velocities_are_clamped_and_zero_is_the_stand(model):
     np.testing.assert_array_equal(model.velocity(0, 0, 0), model.stand)
-    np.testing.assert_allclose(model.velocity(99, -99, 99), model.velocity(1.6, -0.5, 1.5))
+    np.testing.assert_allclose(model.velocity(99, -99, 99), model.velocity(2.8, -0.5, 1.5))
+    np.testing.assert_allclose(model.walking_limits[0], [-0.8, 1.6])
 
 
 def test_bad_input_is_refused_and_leaves_the_history_whole(model):

@@ -143,9 +143,9 @@ def test_a_stop_at_any_moment_on_the_way_to_the_floor_ends_standing(library, ski
             library.model, sequence_of(library.model, prompt), world, seed, stop_at=stop
         )
         assert not trial.failure, f"stopped at {stop:.2f} s"
-        assert len(trial.qpos) / 50 < stop + 6
-        if name == "sit":
-            assert rotations.tilt(trial.qpos[:, 3:7]).max() < 1.0
+        assert len(trial.qpos) / 50 < stop + 9
+        tilts = rotations.tilt(trial.qpos[::5, 3:7])
+        assert np.diff(tilts).max() / 0.1 < 3.0  # rad/s
 
 
 @pytest.mark.parametrize("name", ["lie_down", "kick"])

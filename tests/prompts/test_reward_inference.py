@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from bfm_core import InputError, Model
+from bfm_core.motion.posture import floor_pose
 from bfm_core.rewards import TASK_NAMES, PoorMatchWarning, infer, parse_reward
+from bfm_core.rewards.inference import BankSearch
 from bfm_core.rewards.measures import measure
 from bfm_core.rewards.runs import runs_of
 from bfm_core.rollout import prompted, roll_out
@@ -92,23 +94,28 @@ def test_a_reward_that_asks_for_no_travel_stays_or_is_refused(model, reward):
         assert np.linalg.norm(trace.qvel[100:, :2].mean(axis=0)) < 0.35
 
 
-@pytest.mark.parametrize(
-    ("reward", "cause"),
-    [
-        (lambda qpos, _: -qpos[:, 2], "hit the floor|fell"),
-        ("height(0.15)", "hit the floor|fell"),
-        ("feet(left=0.2)", "earned"),
-        (lambda _, qvel: abs(qvel[:, 2]), "earned"),
-    ],
-)
-def test_a_latent_that_falls_or_earns_little_is_refused(model, reward, cause):
-    with pytest.raises(InputError, match=f"in simulation the robot ({cause})"):
-        model.reward(reward)
+def test_a_latent_that_earns_little_is_refused(model):
+    with pytest.raises(InputError, match="in simulation the robot earned"):
+        model.reward("feet(left=0.3, right=0) * still()")
+
+
+def test_a_latent_that_falls_is_refused(model, monkeypatch):
+    diving = model.goal(floor_pose(1.5))
+    monkeypatch.setattr(BankSearch, "latent", lambda _: diving)
+    monkeypatch.setattr(BankSearch, "alternatives", lambda *_, **__: [])
+    with pytest.raises(InputError, match=r"in simulation the robot (hit the floor|fell)"):
+        model.reward("move(vx=0.5)")
+
+
+def test_a_mix_that_fails_gives_way_to_the_best_runs(model, monkeypatch):
+    diving = model.goal(floor_pose(1.5))
+    monkeypatch.setattr(BankSearch, "latent", lambda _: diving)
+    assert model.velocity_reader()(model.reward("move(vx=0.5)"))[0] == pytest.approx(0.5, abs=0.2)
 
 
 def test_a_poor_match_is_pointed_out(model):
-    with pytest.warns(PoorMatchWarning, match="little like 'move-ego-0-9'"):
-        model.reward("move-ego-0-9")
+    with pytest.warns(PoorMatchWarning, match="little like 'move-ego-90-9'"):
+        model.reward("move-ego-90-9")
 
 
 @pytest.mark.parametrize(

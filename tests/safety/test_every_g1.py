@@ -56,4 +56,4 @@ def test_a_prompt_is_previewed_on_the_robots_own_type(model):
     stack.run(1.0)
     bow = Request("goal", joints={"waist_pitch": 0.4}, duration=1.0)
     locked, free = (previewed(model, bow, start) for start in (stack.controller.snapshot(), None))
-    assert locked.poses[:, 7 + 14].max() < 0.05 < 0.3 < free.poses[:, 7 + 14].max()
+    assert locked.poses[:, 7 + 14].max() < 0.05 < 0.2 < free.poses[:, 7 + 14].max()

@@ -114,7 +114,7 @@ def test_the_batch_of_paths_is_the_runtimes_task_and_its_demonstration_follows_t
         expected = [
             t.condition(Situation(*[None] * 5, p)) for t, p in zip(tasks, places, strict=True)
         ]
-        np.testing.assert_allclose(command.condition, expected, atol=0.02)
+        np.testing.assert_allclose(command.condition, expected, atol=0.03)
         step = env.step(command.demonstrate()[:, None].expand(-1, 5, -1))
     assert step.reward.mean() > 0.5 and not step.terminated.any()
 

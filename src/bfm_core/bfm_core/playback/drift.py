@@ -23,9 +23,9 @@ _LAG = 8  # control periods by which the robot is to trail the route, since it i
 _LOOK_AHEAD = 10  # control periods
 _DEAD_BAND, _GAIN, _DAMPING = 0.08, 3.0, 0.4  # m or rad, 1/s, and s
 _TURN_GAIN, _FASTEST_TURN = 2.0, 2.0  # 1/s and rad/s
-# The policy makes about half of these. Toward the end it is hardly urged on, since it must stop.
-_FASTEST, _FASTEST_FORWARD = 1.2, (0.1, 0.6)  # m/s; the latter so many control periods before it:
-_BEFORE_THE_END = (50, 100)
+# The policy makes about half of these. Toward the end it is urged on less, since it must stop.
+_FASTEST, _FASTEST_FORWARD = 1.2, (0.45, 0.6)  # m/s; the latter so many control periods before it:
+_BEFORE_THE_END = (20, 50)
 _FARTHEST = 1.5  # m; any more error is forgotten, so a long slip or push is not fought for long
 _JUMP = 0.2  # m in one period, which only the odometry can have moved
 _RATE_SMOOTHING, _SMOOTHING = 0.08, 0.15  # shares of the newest value

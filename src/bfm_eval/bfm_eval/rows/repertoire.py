@@ -21,7 +21,7 @@ _ROLLS = [7 + robot.JOINT_NAMES.index(f"{side}_shoulder_roll_joint") for side in
 _SPEEDS = (2.0, 2.4, 2.6, 2.8)  # m/s
 
 
-class Behaviour(NamedTuple):
+class RewardCase(NamedTuple):
     expression: str
     function: RewardFunction
     holds: Callable[[Measures, Trace], bool]  # over the end of a run
@@ -40,42 +40,42 @@ def _on_right_leg(trace: Trace) -> bool:
 
 
 BEHAVIOURS = {
-    "hopping": Behaviour(
+    "hopping": RewardCase(
         "airborne() * upright() * move()",
         lambda q, v: np.abs(v[:, 2]) - np.hypot(v[:, 0], v[:, 1]),
         lambda m, t: _flight(t) > 0.2 and np.hypot(*_velocity(t)[:2]) < 0.3,
     ),
-    "one leg": Behaviour(
+    "one leg": RewardCase(
         "feet(left=0.15, right=0) * still()",
         lambda q, v: np.minimum(q[:, _LEFT_KNEE] - q[:, _RIGHT_KNEE], 1.0) - np.abs(v[:, 0]),
         lambda m, t: _on_right_leg(t),
     ),
-    "a raised knee": Behaviour(
+    "a raised knee": RewardCase(
         "joints(left_hip_pitch=-1.1, left_knee=1.3) * feet(right=0) * height(0.77)",
         lambda q, v: -np.abs(q[:, _LEFT_HIP] + 1.1) - 4 * np.abs(q[:, 2] - 0.77),
         lambda m, t: _on_right_leg(t) and t.qpos[:, _LEFT_HIP].mean() < -0.8,
     ),
-    "kneeling": Behaviour(
+    "kneeling": RewardCase(
         "knees(left=0.05, right=0.05) * upright()",
         lambda q, v: -4 * np.abs(q[:, 2] - 0.42) - np.abs(q[:, _LEFT_HIP] + 0.5),
         lambda m, t: m.knees.max() < 0.1 and m.torso_up[:, 2].min() > 0.85,
     ),
-    "leaning": Behaviour(
+    "leaning": RewardCase(
         "lean(forward=0.6) * height(0.74) * still()",
         lambda q, v: -np.abs(q[:, 5] - 0.3) - np.abs(q[:, 2] - 0.74) - np.abs(v[:, 0]),
         lambda m, t: 0.4 < m.torso_lean[:, 0].mean() < 0.9 and m.height.min() > 0.65,
     ),
-    "spinning with the arms out": Behaviour(
+    "spinning with the arms out": RewardCase(
         "move(yaw_rate=3) * joints(left_shoulder_roll=1.4, right_shoulder_roll=-1.4)",
         lambda q, v: -np.abs(v[:, 5] - 3) / 2 - np.abs(q[:, _ROLLS] - [1.4, -1.4]).sum(axis=1),
         lambda m, t: _velocity(t)[2] > 2 and np.abs(t.qpos[:, _ROLLS]).mean() > 1.0,
     ),
-    "walking crouched backward": Behaviour(
+    "walking crouched backward": RewardCase(
         "move(vx=-0.4) * height(0.6)",
         lambda q, v: -np.abs(v[:, 0] + 0.4) - 4 * np.abs(q[:, 2] - 0.6),
         lambda m, t: _velocity(t)[0] < -0.25 and m.height.mean() < 0.66,
     ),
-    "running": Behaviour(
+    "running": RewardCase(
         "move(vx=2.4)",
         lambda q, v: -np.abs(v[:, 0] - 2.4),
         lambda m, t: _velocity(t)[0] > 2.0 and _flight(t) > 0.05,

@@ -45,7 +45,7 @@ class StudentConfig(LibrarySizes, RunConfig):
     task: TaskCfg = field(default_factory=lambda: PROMPTS)
 
     def check(self) -> None:
-        can_freeze = bool(self.task.further_inputs and self.start_from)
-        message = "residuals_only needs a task with a further input, and --from BUNDLE"
-        require({message: can_freeze or not self.residuals_only})
         super().check()
+        if self.residuals_only:
+            can_freeze = bool(self.task.further_inputs and self.start_from)
+            require({"residuals_only needs a task with a further input, and --from": can_freeze})
