@@ -23,9 +23,8 @@ _LAG = 8  # control periods by which the robot is to trail the route, since it i
 _LOOK_AHEAD = 10  # control periods
 _DEAD_BAND, _GAIN, _DAMPING = 0.08, 3.0, 0.4  # m or rad, 1/s, and s
 _TURN_GAIN, _FASTEST_TURN = 2.0, 2.0  # 1/s and rad/s
-# The policy makes about half of these. Toward the end it is urged on less, since it must stop.
-_FASTEST, _FASTEST_FORWARD = 1.2, (0.45, 0.6)  # m/s; the latter so many control periods before it:
-_BEFORE_THE_END = (20, 50)
+# The policy makes about half of these. Urging it forward is what could make it fall.
+_FASTEST, _FASTEST_FORWARD = 1.2, 0.6  # m/s
 _FARTHEST = 1.5  # m; any more error is forgotten, so a long slip or push is not fought for long
 _JUMP = 0.2  # m in one period, which only the odometry can have moved
 _RATE_SMOOTHING, _SMOOTHING = 0.08, 0.15  # shares of the newest value
@@ -101,10 +100,9 @@ class DriftCorrector:
 
         ahead = (self._error + _DAMPING * self._rate) * cmath.exp(-1j * place[2])
         push = _shortened(_GAIN * (ahead - _shortened(ahead, _DEAD_BAND)), _FASTEST)
-        forward = np.interp(len(self._route) - row, _BEFORE_THE_END, _FASTEST_FORWARD)
         off = math.remainder(heading + self._turn - place[2], math.tau)
         turning = _shortened(_TURN_GAIN * (off - _shortened(off, _DEAD_BAND)), _FASTEST_TURN)
-        return np.array([min(push.real, forward), push.imag, turning.real])
+        return np.array([min(push.real, _FASTEST_FORWARD), push.imag, turning.real])
 
 
 @lru_cache(maxsize=2)
