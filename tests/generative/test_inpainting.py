@@ -85,7 +85,6 @@ def test_a_foot_is_lifted_to_its_target_and_put_down(model):
     assert trace.contacts[-1].all()
 
 
-@pytest.mark.xfail(reason="the shipped part was trained on an earlier policy", strict=False)
 def test_keyframes_are_met_and_the_way_between_them_is_walked(model):
     arms_up = pose_from_joints({"left_shoulder_pitch": -2.0, "right_shoulder_pitch": -2.0})
     ahead = [STAND + np.eye(36)[0] * metres for metres in (0.6, 1.2, 1.8)]
@@ -93,7 +92,7 @@ def test_keyframes_are_met_and_the_way_between_them_is_walked(model):
     goal = PartialGoal(keyframes=[Keyframe(pose, 1.5 + k) for k, pose in enumerate(poses)])
     trace, _ = perform(model, goal, 6)
     assert np.abs(trace.qpos[steps_in(1.5), 7:] - arms_up[7:]).mean() < 0.1
-    assert 1.0 < trace.qpos[-1, 0] < 2.4
+    assert abs(trace.qpos[-1, 0] - 1.8) < 0.25
 
 
 def test_a_path_is_followed_with_the_hands_held_at_a_height(model):

@@ -94,9 +94,9 @@ def test_a_run_in_isaac_lab_resumes_and_gives_the_controller_a_bundle(
 
     step, stepped = G1MotorsEnv.simulate, []
 
-    def counted(env, actions):
+    def counted(env, actions, *rest):
         stepped.append(len(actions))
-        return step(env, actions)
+        return step(env, actions, *rest)
 
     monkeypatch.setattr(G1MotorsEnv, "simulate", counted)
     words = [*commands[name], "--sim", "isaaclab", "--device", "cpu", "--out", tmp_path]

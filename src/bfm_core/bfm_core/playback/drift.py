@@ -25,30 +25,31 @@ _DEAD_BAND, _GAIN, _DAMPING = 0.08, 3.0, 0.4  # m or rad, 1/s, and s
 _TURN_GAIN, _FASTEST_TURN = 2.0, 2.0  # 1/s and rad/s
 # The policy makes about half of these. Urging it forward is what could make it fall.
 _FASTEST, _FASTEST_FORWARD = 1.2, 0.6  # m/s
-_FARTHEST = 1.5  # m; any more error is forgotten, so a long slip or push is not fought for long
+_FARTHEST = 3.0  # m; any more error is forgotten, so a long slip or push is not fought for long
 _JUMP = 0.2  # m in one period, which only the odometry can have moved
 _RATE_SMOOTHING, _SMOOTHING = 0.08, 0.15  # shares of the newest value
-# A motion is left alone where it spins, bends, jumps or balances, and for a while around that.
+# A motion is left alone where it jumps, balances or is on the floor, and for a while around that.
+_LIVELY = 0.5  # of the correction, where it spins, bends or kicks
 _ON_THE_SPOT = 0.5  # m/s; a faster flight is a run's
 _SPIN, _BEND, _KICK, _LIFTED = 2.0, 0.45, 0.4, 0.04  # rad/s, rad, and m of a sole
 _STEP, _LONGEST_SWING, _MARGIN = 15, 35, 20  # control periods
 
 
 def route_of(motion: Motion) -> Array:
-    """For a motion at the control rate. Its heading is NaN where a push could upset the balance."""
+    """(T, 4) for a motion at the control rate: x, y (m), heading (rad), and the share of a
+    correction that its balance can bear there."""
     qpos = motion.qpos
     soles = sole_heights(forward_kinematics(qpos))
     speeds = np.linalg.norm(uniform_filter1d(motion.qvel[:, :2], _STEP, axis=0), axis=1)
     jumps = (soles.min(axis=1) > _LIFTED) & (speeds < _ON_THE_SPOT)
     soles -= soles.min(axis=1, keepdims=True)
     balances = minimum_filter1d(soles > _LIFTED, _LONGEST_SWING, axis=0, mode="nearest")
-    delicate = maximum_filter1d(balances.any(axis=1), _LONGEST_SWING) | (soles.max(axis=1) > _KICK)
-    delicate |= np.abs(uniform_filter1d(motion.qvel[:, 5], _STEP, mode="nearest")) > _SPIN
+    delicate = maximum_filter1d(balances.any(axis=1), _LONGEST_SWING) | ~is_upright(qpos)
     delicate |= maximum_filter1d(jumps, 2 * _LONGEST_SWING)
-    delicate |= (rotations.tilt(qpos[:, 3:7]) > _BEND) | ~is_upright(qpos)
-    route = np.column_stack([qpos[:, :2], rotations.twist(qpos[:, 3:7])])
-    route[maximum_filter1d(delicate, 2 * _MARGIN + 1), 2] = np.nan
-    return route
+    lively = np.abs(uniform_filter1d(motion.qvel[:, 5], _STEP, mode="nearest")) > _SPIN
+    lively |= (rotations.tilt(qpos[:, 3:7]) > _BEND) | (soles.max(axis=1) > _KICK)
+    shares = minimum_filter1d(np.select([delicate, lively], [0, _LIVELY], 1), 2 * _MARGIN + 1)
+    return np.column_stack([qpos[:, :2], rotations.twist(qpos[:, 3:7]), shares])
 
 
 def route_asked_by(model: Playable, latents: Array) -> Array | None:
@@ -56,12 +57,12 @@ def route_asked_by(model: Playable, latents: Array) -> Array | None:
     if len(latents) < 2 or (motion := model.decode(latents)) is None:
         return None
     route = route_of(motion)
-    route[-1, 2] = np.nan
+    route[-1, 3] = 0.0
     return route
 
 
 class DriftCorrector:
-    """`route` (T, 3) and each place are x, y (m) and a heading (rad), each in its own frame."""
+    """`route` is of `route_of`. A place is x, y (m) and a heading (rad) in odometry."""
 
     def __init__(self, route: Array) -> None:
         self._route = route
@@ -79,11 +80,11 @@ class DriftCorrector:
 
     def _wanted(self, row: int, place: list[float]) -> Array:
         aim, here = complex(*self._route[max(row - _LAG, 0), :2].tolist()), complex(*place[:2])
-        heading = float(self._route[row, 2])
+        heading, share = self._route[row, 2:].tolist()
         if self._last is not None and abs(here - self._last[1]) > _JUMP:
             self._last = None
         if self._last is None:
-            if math.isnan(heading):
+            if not share:
                 return np.zeros(3)
             self._last, self._turn = (aim, here), place[2] - heading
             self._error = self._rate = 0j
@@ -95,14 +96,12 @@ class DriftCorrector:
         coming = self._route[row + _LOOK_AHEAD : row + _LOOK_AHEAD + 2, :2].tolist()
         step = complex(*coming[1]) - complex(*coming[0]) if len(coming) == 2 else 0j
         self._rate += _RATE_SMOOTHING * ((step * turn - moved) * robot.CONTROL_RATE - self._rate)
-        if math.isnan(heading):  # the error is made up for afterwards
-            return np.zeros(3)
 
         ahead = (self._error + _DAMPING * self._rate) * cmath.exp(-1j * place[2])
         push = _shortened(_GAIN * (ahead - _shortened(ahead, _DEAD_BAND)), _FASTEST)
         off = math.remainder(heading + self._turn - place[2], math.tau)
         turning = _shortened(_TURN_GAIN * (off - _shortened(off, _DEAD_BAND)), _FASTEST_TURN)
-        return np.array([min(push.real, _FASTEST_FORWARD), push.imag, turning.real])
+        return share * np.array([min(push.real, _FASTEST_FORWARD), push.imag, turning.real])
 
 
 @lru_cache(maxsize=2)

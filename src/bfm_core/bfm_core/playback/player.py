@@ -19,7 +19,7 @@ STOP_TRAVEL = 0.15  # m that the speed at a stop would cover in the time of its 
 class LatentSequence:
     """Latents (T, D), one per control period; the last is held. A duration of 0 has no end.
 
-    A motion's `route` (T, 3) has its pelvis's x, y (m) and heading (rad), for the robot to keep to.
+    A motion's `route` is that of `route_of`, for the robot to keep to.
     """
 
     latents: Array
@@ -107,7 +107,7 @@ class Player(Generic[Played]):
         return self.z
 
     def due(self, place: Array | None = None) -> Array:
-        """The trajectory's latent for this step, or the stand. `place` is as a row of a route."""
+        """The trajectory's latent for this step, or the stand. `place` is in odometry."""
         if not self.trajectory:
             return self._stand
         latents = self.trajectory.latents

@@ -6,6 +6,7 @@ from typing import Any
 
 from bfm_core import Model
 from bfm_core.errors import BfmError
+from bfm_safety.command_mux import RAMP_BLEND
 from bfm_safety.inputs import Input, feed
 from bfm_safety.links import OWN_DAMPING_ECHO
 from bfm_safety.machine import DRIVEN, LINGER, Machine, Mode
@@ -69,11 +70,14 @@ class MonitorReplay:
         monitor, mode = self._monitor, Mode(trace.mode)
         if not monitor.state:
             return
-        if self._has_mode_since is not None and monitor.machine.mode == mode:
-            settled = mode in DRIVEN or abs(monitor.state.time - self._has_mode_since) > SETTLING
-            if trace.memory and settled:
+        if mode not in STEADY:
+            self._has_mode_since = None
+        elif self._has_mode_since is not None and monitor.machine.mode == mode:
+            # The memory does not hold a blend from one source of commands to the next.
+            settling = RAMP_BLEND if mode in DRIVEN else SETTLING
+            if trace.memory and abs(monitor.state.time - self._has_mode_since) > settling:
                 monitor.standby.restore(json.loads(trace.memory))
                 self._joined = True
-        elif mode in STEADY:
+        else:
             monitor.machine = Machine(monitor.machine.needs_ramp)
             monitor.machine.mode, self._has_mode_since = mode, monitor.state.time

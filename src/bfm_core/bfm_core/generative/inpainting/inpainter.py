@@ -142,6 +142,8 @@ class Inpainter(Behaviour):
     def _steps_now(self) -> bool:
         if self._goal.has_feet and not self._keyframing:
             return self._targeting.footing.is_stepping
+        if self._keyframing and (self._keyframing.walk is not None or self._velocity.any()):
+            return False
         return self._may_step
 
     def _steadied(self, z: Array) -> Array:
@@ -158,6 +160,8 @@ class Inpainter(Behaviour):
             wanted = self._pursuit.velocity(situation.located())
         elif self._goal.velocity is not None:
             wanted = self._goal.velocity
+        elif self._keyframing and self._keyframing.walk is not None:
+            wanted = self._keyframing.walk
         else:
             wanted = self._steering if self._steering.any() and not self._may_step else escorted
         share = contract.walking_share(self._network.feature(self._last, "height"))[0]
