@@ -131,7 +131,7 @@ def test_things_are_found_by_kind_and_colour_and_forgotten_when_gone(detector, p
 
     report = look(perceiver, photograph(BALL_AND_CUBE, x=0.3, yaw=0.1), "ball")
     assert [thing.id for thing in report.things] == [first.id]
-    assert [thing.name for thing in perceiver.others(report)] == ["blue box"]
+    assert [thing.name for thing in report.others] == ["blue box"]
     perceiver.observe(photograph("floor", yaw=3.0)[0])
     assert sure_places(perceiver, shot[0], "ball")
     perceiver.observe(photograph("floor")[0])

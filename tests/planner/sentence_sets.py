@@ -5,7 +5,10 @@ or steps joined by ";", with `*N` for a repeat and brackets round a group:
 
     walk FORWARD LEFT [SPEED]    turn DEGREES [slow|fast]    arc DEGREES RADIUS    wait SECONDS
     go_to OBJECT (find, face, point_at and reach_for likewise)    stop    SKILL[:SIDE] [SECONDS]
-    climb up|down
+    climb up|down    go_around, locate and count OBJECT    stand_at RELATION    go_through_door
+    name_place NAME    go_to_place [NAME]    tell TOPIC    describe VIEW
+
+An OBJECT may end in a RELATION: `@NAME`, and then its landmarks with commas between them.
 
 `+SKILL[:SIDE]` after a step is done during it.
 """
@@ -18,25 +21,13 @@ from pathlib import Path
 import pytest
 
 from bfm_core import InputError
+from bfm_planner.backends.plan_schema import KINDS
 from bfm_planner.language import Grammar
-from bfm_planner.plan import (
-    Arc,
-    Climb,
-    Face,
-    Find,
-    GoTo,
-    Perform,
-    PointAt,
-    ReachFor,
-    Stop,
-    Turn,
-    Wait,
-    Walk,
-)
+from bfm_planner.plan import Arc, ObjectStep, Perform, Relation, StandAt, Stop, Turn, Wait, Walk
 from bfm_planner.skills import Catalogue
 
 FOLDER = Path(__file__).parent / "sentences"
-_OBJECT_STEPS = {kind.kind: kind for kind in (Find, GoTo, Face, PointAt, ReachFor)}
+_WORDED = {name: KINDS[name] for name in KINDS.keys() - {"walk", "turn", "arc", "wait", "perform"}}
 _RATES = {"slow": 25.0, "fast": 90.0}
 
 
@@ -60,10 +51,12 @@ def steps_of(notation):
 
 
 def _step(kind, *values, during=None):
-    if kind in _OBJECT_STEPS:
-        return _OBJECT_STEPS[kind](" ".join(values))
-    if kind == "climb":
-        return Climb(*values)
+    if step := _WORDED.get(kind):
+        name, _, relation = " ".join(values).partition("@")
+        how, _, landmarks = relation.partition(" ")
+        related = how and Relation(how, tuple(filter(None, landmarks.split(", "))))
+        assert not related or issubclass(step, ObjectStep | StandAt)
+        return step(*filter(None, (name.strip(), related)))
     numbers = [pytest.approx(_RATES.get(value) or float(value), abs=2e-3) for value in values]
     if kind in ("wait", "stop"):
         return Wait(*numbers) if numbers else Stop()

@@ -1,9 +1,13 @@
 """Plans on a toy robot, whose faults are known exactly."""
 
+import re
+
 import numpy as np
 import pytest
 
 from bfm_core import BfmError, rotations
+from bfm_eval.inprocess.autonomy import AutonomousStack
+from bfm_perception.leg_odometry import LegOdometry
 from bfm_planner.execution import Execution
 from bfm_planner.plan import Arc, Perform, Turn, Wait, Walk
 from bfm_planner.skills.step_prompt import StepPrompt
@@ -130,3 +134,15 @@ def test_a_robot_that_is_down_gets_time_to_rise(down):
     stays.update(0.0, *down, 0.0)
     with pytest.raises(BfmError, match="did not get up"):
         stays.update(16.0, *down, 0.0)
+
+
+def test_a_question_is_answered_and_the_plan_goes_on_and_places_go_with_the_odometry(library):
+    stack = AutonomousStack(library.model, camera=False)
+    walk = stack.say("remember this place as home, then walk 1 m")
+    stack.run(1.0)
+    answer = stack.finish(stack.say("how is your battery? which places do you know?"), 0.1).message
+    assert re.fullmatch(r"My battery is at \d+ %. I know home by name.", answer)
+    assert stack.finish(walk).message == "done"
+    stack.odometry = LegOdometry()
+    stack.run(1.0)
+    assert "no place" in stack.finish(stack.say("which places do you know")).message

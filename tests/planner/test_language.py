@@ -42,6 +42,14 @@ REASONS = {
     "walk at 9 m/s": "limits are 0.1 to 1.5",
     "turn left, " * 65: "limit is 64 steps",
     "jump 8 times. do that 8 times. do that 8 times": "limit is 64 steps",
+    "sit on the chair": "not on furniture",
+    "bring me the red ball": "cannot handle things",
+    "sing a song": "no voice",
+    "follow me": "where you are",
+    "camina dos metros hacia adelante": "only English",
+    "向前走": "only English",
+    "go to the ball by the sofa wave": "may be a skill",
+    "go to the ball on the table by the door": "one relation",
     "walk " * 1000: "limit is 2000",
 }
 
@@ -228,13 +236,37 @@ def test_reaching_for_a_thing_is_not_just_going_to_it(grammar, lead):
         ("go to the ball, the red box", None),
         ("kick at the red ball", None),
         ("wave at the ball under the table", None),
+        ("wave at the nearest duck", "face duck @nearest; wave"),
     ],
 )
 def test_a_thing_may_share_a_verb_or_be_greeted(grammar, text, steps):
     assert outcome(grammar, text) == (steps and steps_of(steps))
 
 
-@pytest.mark.parametrize("place", ["on the table", "next to the chair", "by the door"])
-def test_a_thing_that_is_named_by_its_place_is_refused_with_the_remedy(grammar, place):
-    with pytest.raises(InputError, match="by its kind and colour alone"):
-        grammar.plan(f"go to the bottle {place}")
+@pytest.mark.parametrize(
+    ("text", "steps", "meant"),
+    [
+        ("walk forwrad 2 m", "walk 2 0", "forward"),
+        ("saltue", "salute", "salute"),
+        ("go to the chiar", "go_to chair", "chair"),
+        ("do a sqaut", "squat", "squat"),
+        ("sotp", "stop", "stop"),
+    ],
+)
+def test_an_unmistakable_typo_is_mended_with_a_note(free_grammar, text, steps, meant):
+    plan = free_grammar.plan(text)
+    assert plan.steps == steps_of(steps) and f'is taken to mean "{meant}"' in plan.notes[0]
+
+
+@pytest.mark.parametrize("text", ["salta", "wade", "walk fiftn m", "jumo the fence", "squirt"])
+def test_another_word_is_no_typo(free_grammar, text):
+    assert outcome(free_grammar, text) is None
+
+
+def test_a_place_is_known_once_it_has_been_named(grammar):
+    with pytest.raises(InputError, match="remember this place as the kitchen"):
+        grammar.plan("go to the kitchen")
+    plan = grammar.plan(
+        "go to the kitchen, then go back to Anna's desk", ["kitchen", "anna's desk"]
+    )
+    assert plan.steps == steps_of("go_to_place kitchen; go_to_place anna's desk")

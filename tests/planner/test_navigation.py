@@ -4,76 +4,32 @@ import math
 
 import numpy as np
 import pytest
+from sentence_sets import steps_of
+from toy_world import World
 
-from bfm_core import BfmError, rotations
+from bfm_core import BfmError
 from bfm_core.generative import Inpainter, PartialGoal, Target
 from bfm_core.generative.behaviour import behaving
 from bfm_core.robot.kinematics import BODY_NAMES, HANDS, forward_kinematics
 from bfm_core.rollout import roll_out
 from bfm_core.simulation import REALISTIC, SimulatedRobot
-from bfm_core.surroundings import FREE, OCCUPIED, DetectedObject, DetectionReport, OccupancyMap
-from bfm_planner.execution import Execution
 from bfm_planner.navigation.postures import Postures
-from bfm_planner.navigation.world_model import WorldModel
-from bfm_planner.plan import Face, Find, GoTo, PointAt, Walk
+from bfm_planner.plan import (
+    Face,
+    Find,
+    GoThroughDoor,
+    GoTo,
+    GoToPlace,
+    NamePlace,
+    PointAt,
+    Turn,
+    Walk,
+)
 
 
 @pytest.fixture(scope="module")
 def postures(library):
     return Postures(library.model)
-
-
-class World:
-    """`blocks` are (left, bottom, right, top). Upright, it sees 2.5 m ahead; leaning, farther."""
-
-    def __init__(self, postures, ball=None, blocks=(), confidence=lambda distance: 0.9):
-        self.pose, self.path, self.looks = np.zeros(3), [], 0
-        self.ball, self.blocks, self.confidence = ball, blocks, confidence
-        self.map_stops_at = math.inf
-        self._postures, self._known, self._prompt = postures, [], None
-        self._world = WorldModel(self._look, patience=0.2)
-        y, x = np.mgrid[-5:5:0.05, -5:5:0.05] + 0.025
-        self._cells = np.where(self.gap(x, y) == 0, OCCUPIED, FREE)
-
-    def gap(self, x, y):
-        gaps = [np.hypot(x - np.clip(x, a, c), y - np.clip(y, b, d)) for a, b, c, d in self.blocks]
-        return np.min([np.full(np.shape(x), np.inf), *gaps], axis=0)
-
-    def where(self):
-        """The ball's distance and bearing."""
-        x, y = np.subtract(self.ball, self.pose[:2])
-        return math.hypot(x, y), float(rotations.wrap_angle(math.atan2(y, x) - self.pose[2]))
-
-    def run(self, *steps):
-        execution = Execution(list(steps), None, (self._world, self._postures))
-        velocity, played = np.zeros(3), 0.0
-        while not execution.done:
-            time, quat = 0.02 * len(self.path), rotations.from_yaw(self.pose[2])
-            if time < self.map_stops_at:
-                self._world.occupancy = OccupancyMap(time, np.full(2, -5.0), 0.05, self._cells)
-            asked = execution.update(time, np.r_[self.pose[:2], 0.78], quat, played)
-            played, self._prompt = (
-                (played + 0.02) * (execution.prompt is self._prompt),
-                execution.prompt,
-            )
-            velocity += 0.1 * (asked - velocity)
-            self.pose += 0.02 * rotations.rotate(quat, velocity)
-            self.path.append(self.pose.copy())
-        return self
-
-    def _look(self, name):
-        self.looks += 1
-        if self.ball:
-            distance, bearing = self.where()
-            in_range = (
-                distance < 2.5
-                if self._prompt is None or self._prompt.latents is None
-                else distance > 1.4
-            )
-            if in_range and abs(bearing) < 0.6:
-                centre, size = np.r_[self.ball, 0.1], np.full(3, 0.2)
-                self._known = [DetectedObject(1, name, centre, size, self.confidence(distance))]
-        self._world.report = DetectionReport(0.02 * len(self.path), name, self._known)
 
 
 @pytest.mark.parametrize("ball", [(-3.5, 1.0), (0.2, -1.0)], ids=["far behind", "at its feet"])
@@ -140,3 +96,93 @@ def test_the_simulated_arm_points_at_the_place(library, postures, forward, heigh
     shoulder = bodies[BODY_NAMES.index("right_shoulder_roll_link")]
     arm, line = bodies[HANDS[1]] - shoulder, [forward, 0, height] - shoulder
     assert arm @ line / np.linalg.norm(arm) / np.linalg.norm(line) > math.cos(math.radians(12))
+
+
+ROOM = [
+    ("green sofa", 3.0, 0.0, 1.0, 0.0),
+    ("brown table", -2.5, 0.0, 0.7, 0.0),
+    ("red ball", 3.0, 1.6, 0.2, 0.0),
+    ("blue ball", 0.2, -1.2, 0.3, 0.0),
+    ("white ball", 2.7, -2.2, 0.2, 0.0),
+    ("black ball", -2.5, 0.1, 0.1, 0.7),
+]
+FURNITURE = [(2.5, -0.5, 3.5, 0.5), (-2.85, -0.35, -2.15, 0.35)]
+
+
+def in_room(postures, *plans):
+    world = World(postures, blocks=FURNITURE, things=ROOM)
+    for plan in plans:
+        world.run(*steps_of(plan))
+    return world
+
+
+@pytest.mark.parametrize(
+    ("relation", "colour"),
+    [
+        *[("nearest", "blue"), ("farthest", "white"), ("leftmost", "red"), ("smallest", "black")],
+        *[("left_of sofa", "red"), ("right_of sofa", "white"), ("next_to sofa", "red")],
+        *[("on table", "black"), ("between sofa, table", "blue"), ("farthest sofa", "black")],
+    ],
+)
+def test_a_relation_picks_its_thing(postures, relation, colour):
+    place = next(thing[1:3] for thing in ROOM if thing[0] == f"{colour} ball")
+    assert abs(in_room(postures, f"face ball @{relation}").where(place)[1]) < 0.11
+
+
+def test_an_excluded_thing_is_passed_over_although_it_is_found_first(postures):
+    things = [("blue ball", 1.5, 0.0, 0.2, 0.0), ("red ball", -2.0, 1.0, 0.2, 0.0)]
+    world = World(postures, things=things).run(*steps_of("go_to ball @not blue ball"))
+    assert world.where((-2.0, 1.0))[0] < 1
+    with pytest.raises(BfmError, match="found no ball that is not the blue ball"):
+        World(postures, things=things[:1]).run(*steps_of("go_to ball @not blue ball"))
+
+
+def test_it_keeps_to_the_thing_that_it_chose(postures):
+    world = in_room(postures, "go_to ball @farthest; point_at ball @farthest")
+    assert world.where((2.7, -2.2)) == pytest.approx((0.75, 0), abs=0.2)
+
+
+@pytest.mark.parametrize("plan", ["face ball @behind sofa", "face ball @next_to piano"])
+def test_a_relation_that_nothing_has_fails(postures, plan):
+    with pytest.raises(BfmError, match="found no"):
+        in_room(postures, plan)
+
+
+@pytest.mark.parametrize(
+    ("relation", "place"),
+    [("behind table", (-3.5, 0)), ("left_of table", (-2.5, -1)), ("between sofa, table", (0.2, 0))],
+)
+def test_it_stands_at_a_side_of_a_thing(postures, relation, place):
+    assert in_room(postures, f"stand_at @{relation}").where(place)[0] < 0.3
+
+
+def test_it_goes_once_around_a_thing_or_says_that_it_cannot(postures):
+    x, y, _ = np.array(in_room(postures, "go_around table").path).T
+    assert np.ptp(np.unwrap(np.arctan2(y, x + 2.5))) == pytest.approx(math.tau, abs=0.5)
+    wall = (3.5, -5.0, 3.6, 5.0)
+    with pytest.raises(BfmError, match="no clear way around the sofa"):
+        World(postures, blocks=[*FURNITURE, wall], things=ROOM).run(*steps_of("go_around sofa"))
+
+
+def test_it_returns_to_a_named_place_and_to_where_it_was(postures):
+    world = in_room(postures).run(Walk(0, 1), NamePlace("home")).run(GoTo("sofa"))
+    assert world.run(GoToPlace("home")).pose == pytest.approx((0, 1, 0), abs=0.2)
+    assert world.run(Turn(30)).run(GoToPlace()).where((3.0, 0.0))[0] < 1.3
+    with pytest.raises(BfmError, match="has not moved"):
+        in_room(postures, "go_to_place")
+
+
+def test_it_goes_through_a_doorway_and_not_between_furniture(postures):
+    walls = [(-1.1, -4.0, -1.0, 1.0), (-1.1, 2.0, -1.0, 4.0)]
+    world = World(postures, blocks=walls).run(*steps_of("go_through_door"))
+    assert world.pose[:2] == pytest.approx((-2.25, 1.5), abs=0.3)
+    with pytest.raises(BfmError, match="no open doorway"):
+        World(postures, blocks=[(1, -2, 1.8, 0), (1, 1, 1.8, 2.5)]).run(GoThroughDoor())
+
+
+def test_it_answers_from_what_it_sees(postures):
+    plan = "describe ahead; count ball; count piano; locate table; locate piano"
+    seen, balls, pianos, table, piano = in_room(postures, plan).answers
+    assert seen == "I see a green sofa and a red ball."
+    assert (balls, pianos) == ("I have seen 4 balls.", "I have seen no piano.")
+    assert table.startswith("The table is 2.5 m away") and "found no piano" in piano

@@ -156,7 +156,7 @@ def test_things_obstacles_and_the_camera_reach_the_page(rig, page, url):
     here = read_vector(rig.latest("odom").pose.pose.position)
     report = DetectionReport(0.0, "", [DetectedObject(1, MARKUP, here, np.ones(3), 1.0)])
     objects = rig.node.create_publisher(MarkerArray, "objects", qos.LATCHED)
-    objects.publish(surroundings.objects_message(report, []))
+    objects.publish(surroundings.objects_message(report))
     expect(page.locator("#labels")).to_have_text(MARKUP)
 
     camera = rig.publisher(Image, images.COLOUR_TOPIC)

@@ -149,13 +149,14 @@ class Client:
         self._follow(sent, lambda: sent.accepted)
         return sent
 
-    def perform(self, kind: Any, name: str, goal: Any, on_feedback: Callable[[Any], None]) -> None:
-        """Run a goal to its end, and raise unless it succeeds."""
+    def perform(self, kind: Any, name: str, goal: Any, on_feedback: Callable[[Any], None]) -> str:
+        """Run a goal to its end, and raise unless it succeeds. Returns its message."""
         sent = self.send(kind, name, goal, on_feedback)
         self._follow(sent)
         result = sent.result.result()
         if result.error_code != result.NONE:
             raise (InputError if result.error_code == result.INVALID else BfmError)(result.message)
+        return result.message
 
     def _follow(self, sent: SentGoal, until: Callable[[], bool] = lambda: False) -> None:
         """To its result at the latest. If the wait is cut short, the goal is cancelled."""

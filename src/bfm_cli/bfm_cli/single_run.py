@@ -41,10 +41,9 @@ def run_once(task: RunTask, options: StackOptions, folder: Path, video: bool) ->
                 prepare_vision()
         finally:
             signals = StopSignals()  # until now, Ctrl-C cuts a download short
-        _perform(task, options, folder, truth, signals)
+        message = _perform(task, options, folder, truth, signals)
     except (BfmError, KeyboardInterrupt) as error:
-        failure = error
-    message = "done" if failure is None else str(failure) or "interrupted"
+        failure, message = error, str(error) or "interrupted"
     summary = truth.summary(scene)
     outcome = {"ok": failure is None, "message": message, "seed": options.seed}
     if truth.poses:
@@ -69,7 +68,7 @@ def run_once(task: RunTask, options: StackOptions, folder: Path, video: bool) ->
 
 def _perform(
     task: RunTask, options: StackOptions, folder: Path, truth: TruthLog, signals: StopSignals
-) -> None:
+) -> str:
     def check() -> None:
         signals.check()
         stack.check()
@@ -90,7 +89,8 @@ def _perform(
         if not client.wait(lambda: truth.poses and _is_recording(client), START_TIME):
             raise BfmError(f"the recorder did not start: see {folder / results.LOG}")
         print(f"the robot stands ready after {time.monotonic() - started:.1f} s", flush=True)
-        task.perform(client, on_start=truth.begin)
+        if (message := task.perform(client, on_start=truth.begin)) != "done":
+            print(message, flush=True)
         _check_ending(client, task, truth)
     if stack.processes[RECORDER].returncode:
         free = shutil.disk_usage(folder).free // 10**6
@@ -98,6 +98,7 @@ def _perform(
             f"the task was done, but the recording ended early, with {free} MB free on the disk: "
             f"see {folder / results.LOG}"
         )
+    return message
 
 
 def _check_ending(client: Client, task: RunTask, truth: TruthLog) -> None:

@@ -21,13 +21,14 @@ class RunTask:
     goal: Any
     ends_down: bool = False  # a motion whose last frame is on the floor
     seeks: bool = False  # it is known to look for things
-    climbs: bool = False  # and for stairs
+    climbs: bool = False
+    maps: bool = False  # it is known to walk by the camera's map
 
-    def perform(self, client: Client, on_start: Callable[[], None] = lambda: None) -> None:
-        """`on_start` is called when the robot begins to act."""
+    def perform(self, client: Client, on_start: Callable[[], None] = lambda: None) -> str:
+        """Gives "done", or an answer. `on_start` is called when the robot begins to act."""
         progress = _Steps(on_start) if self.action is Instruct else _Seconds(on_start)
         try:
-            client.perform(self.action, self.name, self.goal, progress.show)
+            return client.perform(self.action, self.name, self.goal, progress.show)
         finally:
             progress.close()
 
@@ -46,7 +47,7 @@ def _sendable(text: str) -> str:
 
 
 def _planned(task: RunTask, text: str) -> RunTask:
-    from bfm_planner.plan import Climb, ObjectStep
+    from bfm_planner.plan import Climb, Detecting, GoToPlace
     from bfm_planner.planning import SentencePlanner
     from bfm_planner.settings import Settings
 
@@ -57,8 +58,12 @@ def _planned(task: RunTask, text: str) -> RunTask:
     plan = planner.plan(text)
     for note in plan.notes:
         print(f"note: {note}", file=sys.stderr)
-    seeks, climbs = (any(isinstance(s, kind) for s in plan.steps) for kind in (ObjectStep, Climb))
-    return replace(task, seeks=seeks, climbs=climbs)
+    seeks, maps = (
+        any(isinstance(s, kind) for s in plan.steps) for kind in (Detecting, Climb | GoToPlace)
+    )
+    return replace(
+        task, seeks=seeks, maps=maps, climbs=any(isinstance(s, Climb) for s in plan.steps)
+    )
 
 
 def motion_task(path: str, args: argparse.Namespace) -> RunTask:

@@ -1,5 +1,6 @@
 """What the camera, perception and the planner tell each other. Places are in `odom`, in m."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -34,11 +35,15 @@ class DetectedObject(NamedTuple):
 
 
 class DetectionReport(NamedTuple):
-    """All the things called `name` that are remembered, after a look at the image of `time`."""
+    """All the things called `name` that are remembered, after a look at the image of `time`.
+
+    `others` are all else that is sure, under everyday names.
+    """
 
     time: float
     name: str
     things: list[DetectedObject]
+    others: Sequence[DetectedObject] = ()
 
 
 @dataclass(frozen=True)

@@ -140,7 +140,7 @@ class Perception(Node):
             self._say(DiagnosticStatus.ERROR, f"the robot cannot look for things: {error}")
             return
         report = self._perceiver.remember(look.view, look.detections.result(), look.name)
-        self._objects.publish(surroundings.objects_message(report, self._perceiver.others(report)))
+        self._objects.publish(surroundings.objects_message(report))
 
     def _is_blind(self) -> bool:
         return time.monotonic() - self._view_at > SILENCE

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bfm_core.arrays import Array
-from bfm_core.surroundings import DetectedObject, DetectionReport
+from bfm_core.surroundings import DetectionReport
 from bfm_perception.colours import split_name
 from bfm_perception.detections import Detection, detections_in
 from bfm_perception.detector import Detector
@@ -77,14 +77,10 @@ class Perceiver:
         moment = self.odometry.clock.find(view.time)
         if moment and moment.time > self.odometry.since:
             self._memory.add(detections)
-        return DetectionReport(
-            view.time, name, self._memory.recall(name, self._namer) if name else []
-        )
-
-    def others(self, report: DetectionReport) -> list[DetectedObject]:
-        """All else that is remembered, under everyday names."""
-        found = {thing.id for thing in report.things}
-        return [thing for thing in self._memory.everything(self._namer) if thing.id not in found]
+        things = self._memory.recall(name, self._namer) if name else []
+        found = {thing.id for thing in things}
+        others = [each for each in self._memory.everything(self._namer) if each.id not in found]
+        return DetectionReport(view.time, name, things, others)
 
     @cached_property
     def _detector(self) -> Detector:

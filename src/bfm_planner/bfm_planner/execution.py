@@ -1,6 +1,7 @@
 """Carries out a plan. No I/O: the time and the pose go in, and a velocity and a prompt come out."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,8 +10,20 @@ import numpy as np
 from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
+from bfm_planner.navigation.places import Places
 from bfm_planner.navigation.world_model import NO_PERCEPTION, WorldModel
-from bfm_planner.plan import Climb, Move, ObjectStep, Perform, Seeing, Step, Wait
+from bfm_planner.plan import (
+    Climb,
+    Detecting,
+    GoToPlace,
+    Move,
+    NamePlace,
+    Perform,
+    Seeing,
+    Step,
+    Tell,
+    Wait,
+)
 from bfm_planner.pose_controller import STILL, PoseController, Velocities
 from bfm_planner.skills.step_prompt import StepPrompt
 
@@ -29,7 +42,7 @@ class Execution:
     """The caller has the controller play `prompt` whenever that becomes another object.
 
     `prompts` has one entry for each step: None, unless the step has a skill. A step that
-    looks for something needs `seeing`.
+    looks for something needs `seeing`. `tell` answers a Tell step, and `answers` collects all.
     """
 
     def __init__(
@@ -37,7 +50,12 @@ class Execution:
         steps: list[Step],
         prompts: list[StepPrompt | None] | None = None,
         seeing: "tuple[WorldModel, Postures] | None" = None,
+        places: Places | None = None,
+        tell: Callable[[str], str] = str,
     ) -> None:
+        self.answers: list[str] = []
+        self._places, self._tell = places or Places(), tell
+        self._start: Array | None = None
         self.steps = steps
         self.index = 0
         self.has_begun = self.done = False
@@ -49,14 +67,14 @@ class Execution:
         self._may_be_down = True
         self._script = self._run()
         if any(isinstance(step, Seeing) for step in steps):
-            from bfm_planner.navigation.object_search import ObjectSearch  # slow to import
+            from bfm_planner.navigation.navigator import Navigator  # slow to import
             from bfm_planner.navigation.postures import Leaning
             from bfm_planner.navigation.stairs import StairClimber
 
             if not seeing:
                 raise BfmError(NO_PERCEPTION)
             lean = Leaning(seeing[1], self._controller, self._begin)
-            self._search = ObjectSearch(self._controller, *seeing, lean)
+            self._navigator = Navigator(self._controller, *seeing, lean, self.answers.append)
             self._climber = StairClimber(self._controller, seeing[0], lean)
 
     def update(self, time: float, position: Array, quat: Array, played: float | None) -> Array:
@@ -69,34 +87,45 @@ class Execution:
         self._played, self.has_begun = played, True
         if self._tilt > FALLEN_TILT and not self._may_be_down:
             raise BfmError("the robot has fallen")
+        if self._start is not None:
+            self._places.follow(self._start, self._controller.pose)
         return next(self._script, STILL)
 
     def _run(self) -> Velocities:
         yield from self._get_up()
         self._controller.start_here()
-        sought = [step for step in self.steps if isinstance(step, ObjectStep)]
+        self._start = self._controller.pose.copy()
+        sought = [step for step in self.steps if isinstance(step, Detecting)]
         if sought and sought[0] is not self.steps[0]:
-            yield from self._search.prepare(sought[0])
+            yield from self._navigator.prepare(sought[0])
         for index, (step, prompt) in enumerate(zip(self.steps, self._prompts, strict=True)):
             self.index = index
             if isinstance(step, Wait):
                 yield from self._controller.stand(step.seconds)
-                continue
-            yield from self._leave_prompt()
-            if isinstance(step, Perform):
-                assert prompt
-                yield from self._perform(prompt)
-            elif isinstance(step, Move):
-                yield from self._move(step, prompt)
-            elif isinstance(step, Climb):
-                yield from self._climber.carry_out(step)
-            elif isinstance(step, ObjectStep):
-                pointing = yield from self._search.carry_out(step)
-                if pointing:
-                    yield from self._perform(pointing)
+            elif isinstance(step, Tell):
+                self.answers.append(self._tell(step.about))
+            else:
+                yield from self._leave_prompt()
+                yield from self._act(step, prompt)
         if not self.prompt.on_floor:  # a robot that was told to sit stays seated
             yield from self._leave_prompt()
         self.index, self.done = len(self.steps), True
+
+    def _act(self, step: Step, prompt: StepPrompt | None) -> Velocities:
+        if isinstance(step, Perform):
+            assert prompt
+            yield from self._perform(prompt)
+        elif isinstance(step, Move):
+            yield from self._move(step, prompt)
+        elif isinstance(step, Climb):
+            yield from self._climber.carry_out(step)
+        elif isinstance(step, NamePlace):
+            self._places.name(step.place, self._controller.pose)
+        elif isinstance(step, GoToPlace):
+            pose = self._places.pose(step.place)
+            yield from self._navigator.go_to_pose(pose, step.place or "where it was")
+        elif isinstance(step, Detecting) and (held := (yield from self._navigator.carry_out(step))):
+            yield from self._perform(held)
 
     def _perform(self, prompt: StepPrompt) -> Velocities:
         self._may_be_down = prompt.on_floor

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError, InputError
 from bfm_planner.execution import Execution
+from bfm_planner.navigation.places import Places
 from bfm_planner.prompt_client import PromptClient, SendPrompt
 from bfm_ros.lifecycle import Goal, Outcome
 from bfm_ros.odometry import LENIENT_AGE, OdometryMonitor, Pose
@@ -16,6 +17,8 @@ from bfm_ros.odometry import LENIENT_AGE, OdometryMonitor, Pose
 if TYPE_CHECKING:
     from bfm_core import Model
     from bfm_planner.backends.groot import PolicyRun
+
+    Planned = Execution | PolicyRun | str  # text is an answer, which needs nothing of the robot
 
 SLOW_PLANNING = 0.5  # s after which the client is told that it goes on
 MOST_PLANNING = 4  # sentences at once
@@ -25,7 +28,7 @@ NEWER = "a newer instruction took over"
 @dataclass
 class Planning:
     goal: Goal
-    outcome: "Future[Execution | PolicyRun]"
+    outcome: "Future[Planned]"
     began: float = field(default_factory=time.monotonic)
 
 
@@ -48,15 +51,20 @@ class Executive:
     """
 
     def __init__(
-        self, send: SendPrompt, model: Callable[[], "Model"], steer: Callable[[Array], None]
+        self,
+        send: SendPrompt,
+        model: Callable[[], "Model"],
+        steer: Callable[[Array], None],
+        places: Places,
     ) -> None:
         self.odometry = OdometryMonitor(LENIENT_AGE)
         self.job: Job | None = None
         self._send, self._model, self._steer = send, model, steer
+        self._places = places
         self._planning: list[Planning] = []
         self._prompts: PromptClient | None = None
 
-    def add(self, goal: Goal, outcome: "Future[Execution | PolicyRun]") -> None:
+    def add(self, goal: Goal, outcome: "Future[Planned]") -> None:
         self._planning.append(Planning(goal, outcome))
         self._drop_planning(len(self._planning) - MOST_PLANNING, Outcome.PREEMPTED, NEWER)
 
@@ -82,15 +90,18 @@ class Executive:
             elif error := outcome.exception():
                 refused = isinstance(error, InputError)
                 goal.finish(Outcome.INVALID if refused else Outcome.FAILED, str(error))
+            elif isinstance(planned := outcome.result(), str):
+                goal.finish(Outcome.NONE, planned, steps_done=1)
             elif not self.odometry.pose():
                 goal.finish(Outcome.NOT_READY, self.odometry.cause)
             else:
                 self._drop_planning(older, Outcome.PREEMPTED, NEWER)
-                self._start(Job(goal, outcome.result(), self.odometry.epoch))
+                self._start(Job(goal, planned, self.odometry.epoch))
 
     def update(self) -> None:
         """Call once for each state."""
         pose = self.odometry.pose()
+        self._places.keep_to(self.odometry.epoch)
         self.attend()
         job, prompts = self.job, self._prompts
         if not (job and prompts):
@@ -110,7 +121,8 @@ class Executive:
         self._steer(execution.update(pose.time, pose.position, pose.quat, prompts.played))
         if execution.done:
             self._release(keep_playing=execution.prompt.on_floor)
-            self._finish(Outcome.NONE, "done")
+            answers = execution.answers if isinstance(execution, Execution) else ()
+            self._finish(Outcome.NONE, " ".join(answers) or "done")
         else:
             prompts.play(execution.prompt)
 

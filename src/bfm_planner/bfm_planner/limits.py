@@ -5,13 +5,20 @@ import re
 
 from bfm_core.errors import InputError
 from bfm_planner.plan import (
+    RELATIONS,
+    SIDES,
     Arc,
+    Count,
     FollowPolicy,
+    GoToPlace,
     Move,
+    NamePlace,
     ObjectStep,
     Perform,
     Plan,
+    Relation,
     Seeing,
+    StandAt,
     Step,
     Stop,
     Turn,
@@ -32,7 +39,7 @@ FASTEST_WITH_SKILL = 0.7  # m/s, also on an arc
 TURN_SPEEDS = (10.0, 120.0)  # degrees/s
 RADII = (0.4, 10.0)  # m
 OBJECT_TIME = 20.0  # s reckoned for a step that needs to see
-_OBJECT_NAME = re.compile(r"[^\W_][\w' -]{0,59}")
+_NAME = re.compile(r"[^\W_][\w' -]{0,59}")
 
 
 def check_length(text: str) -> None:
@@ -94,8 +101,21 @@ def _check_step(step: Step, skills: Catalogue) -> None:
     if isinstance(step, Move | Perform) and step.during:
         _check_skill(step.during, skills)
         _check_together(step, step.during, skills)
-    if isinstance(step, ObjectStep) and not _OBJECT_NAME.fullmatch(step.object):
-        raise InputError("an object needs a plain name of at most 60 characters")
+    names = [step.object] if isinstance(step, ObjectStep) else []
+    if isinstance(step, ObjectStep | StandAt) and step.relation:
+        _check_relation(step, step.relation)
+        names += step.relation.landmarks
+    if isinstance(step, NamePlace | GoToPlace) and step.place is not None:
+        names.append(step.place)
+    if not all(map(_NAME.fullmatch, names)):
+        raise InputError("an object or a place needs a plain name of at most 60 characters")
+
+
+def _check_relation(step: Step, relation: Relation) -> None:
+    fits = not isinstance(step, StandAt) or relation.name in (*SIDES, "between")
+    fits &= not isinstance(step, Count)
+    if not (fits and len(relation.landmarks) in RELATIONS.get(relation.name, ())):
+        raise InputError(f"{step.kind} takes no such relation: {str(relation)[:100]!r}")
 
 
 def _check_speed(step: Move, speed: float) -> None:

@@ -18,6 +18,7 @@ from bfm_interfaces.msg import BodyTarget, GoalEvent, RobotState, SafetyStatus
 from bfm_planner.executive import Executive
 from bfm_planner.language.stops import is_stop
 from bfm_planner.navigation.link import WorldModelLink
+from bfm_planner.navigation.places import Places
 from bfm_planner.plan import Seeing
 from bfm_planner.planning import SentencePlanner
 from bfm_planner.senses import Senses
@@ -40,9 +41,13 @@ class Planner(Node):
         self._settings = settings = read_settings(self, Settings).with_variables()
         self._senses = Senses(settings.silence_timeout)
         self._planner = SentencePlanner(settings)
-        self._executive = Executive(self._send, lambda: self._planner.library.model, self._steer)
+        places = Places()
+        self._executive = Executive(
+            self._send, lambda: self._planner.library.model, self._steer, places
+        )
         self._odometry, self._odom = self._executive.odometry, OdometryReader(self)
         self._seeing = WorldModelLink(self, self._odometry.clock, settings.silence_timeout)
+        self._seeing.world.places = places
         self._started = self._last_state = time.monotonic()
         self._serving = self._armed = False
         self._stopping: list[tuple[Goal, Future, float]] = []
@@ -112,7 +117,8 @@ class Planner(Node):
 
     def _on_state(self, message: bytes) -> None:
         self._last_state = time.monotonic()
-        self._odometry.clock.tick(STATE.decode(message))
+        self._senses.state = state = STATE.decode(message)
+        self._odometry.clock.tick(state)
         self._odom.feed(self._odometry)
         self._executive.update()
         job = self._executive.job

@@ -6,6 +6,13 @@ from typing import Any, ClassVar, Literal
 
 WALK_SPEED = 0.5  # m/s that a walk is reckoned to take, and that a walk given by time has
 TURN_SPEED = 45.0  # degrees/s, likewise
+SIDES = ("left_of", "right_of", "behind", "in_front_of")
+RELATIONS = {  # with the numbers of landmarks that each takes
+    **dict.fromkeys(("nearest", "farthest"), (0, 1)),
+    **dict.fromkeys(("leftmost", "rightmost", "biggest", "smallest"), (0,)),
+    **dict.fromkeys((*SIDES, "next_to", "on", "not"), (1,)),
+    "between": (2,),
+}
 
 
 @dataclass(frozen=True)
@@ -99,14 +106,42 @@ class Stop:
 
 
 @dataclass(frozen=True)
+class Relation:
+    """Picks one thing out of several, or a place beside things. Sides are as the robot sees them
+    when the step begins. `landmarks` are the names of as many things as RELATIONS allows."""
+
+    name: str
+    landmarks: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        words = self.name.replace("_", " ")
+        if not self.landmarks:
+            return words
+        link = {"nearest": " to", "farthest": " from"}.get(self.name, "")
+        return f"{words}{link} the {' and the '.join(self.landmarks)}"
+
+
+@dataclass(frozen=True)
 class ObjectStep:
-    """A step that needs to see the thing that `object` describes."""
+    """A step that needs to see the thing that `object` and `relation` describe."""
 
     kind: ClassVar[str]
     object: str
+    relation: Relation | None = None
 
     def __str__(self) -> str:
-        return f"{self.kind.replace('_', ' ')} the {self.object}"
+        return f"{self.kind.replace('_', ' ')} the {self.label}"
+
+    def shares_its_thing(self, step: "Step | None") -> bool:
+        return isinstance(step, ObjectStep) and step.label == self.label
+
+    @property
+    def label(self) -> str:
+        if not self.relation:
+            return self.object
+        if self.relation.landmarks:
+            return f"{self.object} that is {self.relation}"
+        return f"{self.relation} {self.object}"
 
 
 class Find(ObjectStep):
@@ -127,6 +162,82 @@ class PointAt(ObjectStep):
 
 class ReachFor(ObjectStep):
     kind = "reach_for"
+
+
+class GoAround(ObjectStep):
+    kind = "go_around"
+
+
+@dataclass(frozen=True)
+class StandAt:
+    """Go to a side of a thing, or between two."""
+
+    kind: ClassVar = "stand_at"
+    relation: Relation
+
+    def __str__(self) -> str:
+        return f"stand {self.relation}"
+
+
+@dataclass(frozen=True)
+class GoThroughDoor:
+    kind: ClassVar = "go_through_door"
+
+    def __str__(self) -> str:
+        return "go through the doorway"
+
+
+@dataclass(frozen=True)
+class NamePlace:
+    kind: ClassVar = "name_place"
+    place: str
+
+    def __str__(self) -> str:
+        return f'remember this place as "{self.place}"'
+
+
+@dataclass(frozen=True)
+class GoToPlace:
+    """With no `place`, to where the last plan that moved the robot began."""
+
+    kind: ClassVar = "go_to_place"
+    place: str | None = None
+
+    def __str__(self) -> str:
+        return f'go to the place "{self.place}"' if self.place else "go back to where it was"
+
+
+@dataclass(frozen=True)
+class Tell:
+    """Answer a question about the robot itself, without moving."""
+
+    kind: ClassVar = "tell"
+    about: Literal["battery", "heat", "abilities", "places"]
+
+    def __str__(self) -> str:
+        return f"tell of its {self.about}"
+
+
+@dataclass(frozen=True)
+class Describe:
+    """Look, and answer with the things that are there."""
+
+    kind: ClassVar = "describe"
+    view: Literal["ahead", "around"]
+
+    def __str__(self) -> str:
+        return f"describe what is {self.view}"
+
+
+class Locate(ObjectStep):
+    kind = "locate"
+
+
+class Count(ObjectStep):
+    kind = "count"
+
+    def __str__(self) -> str:
+        return f"count each {self.label}"
 
 
 @dataclass(frozen=True)
@@ -153,8 +264,10 @@ class FollowPolicy:
 
 
 Move = Walk | Turn | Arc
-Seeing = ObjectStep | Climb  # where these lead is known only when the robot has looked
-Step = Move | Perform | Wait | Stop | Seeing | FollowPolicy
+# Where these lead is known only when the robot has looked.
+Detecting = ObjectStep | StandAt | Describe | GoThroughDoor
+Seeing = Detecting | Climb | GoToPlace
+Step = Move | Perform | Wait | Stop | Seeing | NamePlace | Tell | FollowPolicy
 
 
 @dataclass(frozen=True)
@@ -173,6 +286,8 @@ def _as_json(step: Step) -> dict[str, Any]:
     values = {entry.name: getattr(step, entry.name) for entry in fields(step)}
     if values.get("during"):
         values["during"] = _as_json(values["during"])
+    if relation := values.get("relation"):
+        values["relation"] = {"name": relation.name, "landmarks": list(relation.landmarks)}
     return {"do": step.kind} | {name: value for name, value in values.items() if value is not None}
 
 

@@ -1,19 +1,20 @@
 """From a sentence to something that is ready to start. This is the slow part of planning."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from bfm_core.arrays import Array
 from bfm_core.elevation import HEIGHT_SCAN
 from bfm_core.errors import InputError
+from bfm_planner.answers import about_itself
 from bfm_planner.execution import Execution
 from bfm_planner.language import Grammar
 from bfm_planner.language.stops import is_stop
 from bfm_planner.limits import check_length, check_plan
 from bfm_planner.navigation.world_model import WorldModel
-from bfm_planner.plan import Climb, FollowPolicy, Move, Perform, Plan, Seeing, Step, Stop
+from bfm_planner.plan import Climb, FollowPolicy, Move, Perform, Plan, Seeing, Step, Stop, Tell
 from bfm_planner.senses import Senses
 from bfm_planner.settings import Settings
 from bfm_planner.skills import Catalogue
@@ -23,6 +24,7 @@ from bfm_planner.skills.step_prompt import StepPrompt
 if TYPE_CHECKING:
     from bfm_core.model.manifest import ContractManifest, Manifest
     from bfm_planner.backends.groot import PolicyRun
+    from bfm_planner.executive import Planned
     from bfm_planner.navigation.postures import Postures
     from bfm_planner.skills.library import Library
 
@@ -53,7 +55,7 @@ class SentencePlanner:
 
             checked_address(settings.groot_server)
 
-    def plan(self, text: str, image: Array | None = None) -> Plan:
+    def plan(self, text: str, image: Array | None = None, places: Iterable[str] = ()) -> Plan:
         """Raises InputError for a sentence that is refused, and BfmError if a server fails."""
         check_length(text)
         if is_stop(text):
@@ -65,21 +67,26 @@ class SentencePlanner:
                 self._files, self.skills = files, Catalogue.load()
                 self._grammar = Grammar(self.skills, self._settings.sentence_model)
             if not (self._ask and text.strip()):
-                return self._grammar.plan(text)
+                return self._grammar.plan(text, places)
             offered = self.library.offered(self.skills)
         return self._ask(text, offered, image)
 
-    def execution(self, text: str, senses: Senses, world: WorldModel) -> "Execution | PolicyRun":
-        sees = self._settings.sends_image
-        steps = self.plan(text, senses.image() if sees else None).steps
+    def execution(self, text: str, senses: Senses, world: WorldModel) -> "Planned":
+        def tell(topic: str) -> str:
+            return about_itself(topic, senses.state, world.places.named)
+
+        image = senses.image() if self._settings.sends_image else None
+        steps = self.plan(text, image, world.places.named).steps
+        if all(isinstance(step, Tell) for step in steps):
+            return " ".join(tell(step.about) for step in steps if isinstance(step, Tell))
         prompts = self.prompts(steps)
         if isinstance(steps[0], FollowPolicy):
             return self._policy_run(steps[0], senses)
         if not any(isinstance(step, Seeing) for step in steps):
-            return Execution(steps, prompts)
+            return Execution(steps, prompts, None, world.places, tell)
         with self._lock:
             world.climbs = self._climbs
-            return Execution(steps, prompts, (world, self._postures))
+            return Execution(steps, prompts, (world, self._postures), world.places, tell)
 
     def prompts(self, steps: list[Step]) -> list[StepPrompt | None] | None:
         """None for a plan with no skill. Raises InputError if the model cannot do a step."""

@@ -1,4 +1,4 @@
-"""The newest camera image and joint angles, for the backends that want them."""
+"""The newest camera image, joint angles and state, for the steps that want them."""
 
 import time
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from bfm_core import robot
 from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
+from bfm_ros.control_path import ControlState
 from bfm_ros.images import COLOUR_TOPIC, read_colour
 
 
@@ -15,6 +16,7 @@ class Senses:
     """Takes ROS messages as they come, and reads them only when asked. `patience` is in seconds."""
 
     def __init__(self, patience: float) -> None:
+        self.state: ControlState | None = None
         self._patience = patience
         self._image: Any = None
         self._image_time = float("-inf")

@@ -25,11 +25,11 @@ _LABEL_HEIGHT = 0.08  # m
 _ELEVATION_STEP, _NO_GROUND = 0.01, -128  # m for each unit of a cell
 
 
-def objects_message(report: DetectionReport, others: list[DetectedObject]) -> MarkerArray:
+def objects_message(report: DetectionReport) -> MarkerArray:
     """The first marker clears the old ones, and carries the image's time and the name asked for."""
     header = Header(stamp=to_stamp(report.time), frame_id="odom")
     markers = [Marker(header=header, action=Marker.DELETEALL, text=report.name)]
-    for space, things, red in ((FOUND, report.things, 0.0), (SEEN, others, 0.8)):
+    for space, things, red in ((FOUND, report.things, 0.0), (SEEN, report.others, 0.8)):
         for thing in things:
             box = Marker(header=header, ns=space, id=thing.id, type=Marker.CUBE, text=thing.name)
             box.color = ColorRGBA(r=red, g=0.8, b=red, a=thing.confidence)
@@ -45,14 +45,14 @@ def objects_message(report: DetectionReport, others: list[DetectedObject]) -> Ma
 def read_report(message: MarkerArray) -> DetectionReport | None:
     if not message.markers:
         return None
-    first, found = message.markers[0], [each for each in message.markers if each.ns == FOUND]
-    things = [
-        DetectedObject(
-            box.id, box.text, read_vector(box.pose.position), read_vector(box.scale), box.color.a
-        )
-        for box in found
-    ]
-    return DetectionReport(from_stamp(first.header.stamp), first.text, things)
+    first = message.markers[0]
+    found, seen = ([_thing(box) for box in message.markers if box.ns == ns] for ns in (FOUND, SEEN))
+    return DetectionReport(from_stamp(first.header.stamp), first.text, found, seen)
+
+
+def _thing(box: Marker) -> DetectedObject:
+    centre, size = read_vector(box.pose.position), read_vector(box.scale)
+    return DetectedObject(box.id, box.text, centre, size, box.color.a)
 
 
 def map_message(mapped: OccupancyMap | ElevationMap) -> OccupancyGrid:

@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
             scene=scene,
             lockstep=not real_time,
             speed=1.0
-            if real_time or may_seek or task.climbs
+            if real_time or may_seek or task.maps
             else 0.0,  # the simulator does not wait for perception
             **shared,
         )

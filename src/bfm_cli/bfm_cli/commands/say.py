@@ -37,6 +37,5 @@ def _perform(task: Any, args: argparse.Namespace) -> int:
     from bfm_ros.processes import StopSignals
 
     with connect(StopSignals().check, args.namespace) as client:
-        task.perform(client)
-    print("done")
+        print(task.perform(client))
     return 0

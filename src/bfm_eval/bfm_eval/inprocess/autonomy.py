@@ -58,6 +58,7 @@ class AutonomousStack(InProcessStack):
         self._scanner = self.odometry, Scanner()
         self.vision: Vision | None = None
         self.planner: Executive | None = None
+        self._senses = Senses(math.inf)
         self._seed, self._load_detector = seed, load_detector
         self._sentences = _sentence_planner(str(model.folder))
         self._goals: dict[LocalGoal, tuple[object, object]] = {}  # each one's client and server
@@ -70,7 +71,9 @@ class AutonomousStack(InProcessStack):
 
     def start_planner(self) -> None:
         self.world = WorldModel(self._look_for, patience=math.inf)
-        self.planner = Executive(self._send, lambda: self.model, partial(self.stream, "steering"))
+        self.planner = Executive(
+            self._send, lambda: self.model, partial(self.stream, "steering"), self.world.places
+        )
 
     def start_vision(self) -> None:
         self.vision = Vision(self.g1, self._seed, self._load_detector)
@@ -84,7 +87,7 @@ class AutonomousStack(InProcessStack):
     def say(self, text: str) -> LocalGoal:
         assert self.planner
         goal, planned = LocalGoal(text), Future[Any]()
-        plan = partial(self._sentences.execution, text, Senses(math.inf), self.world)
+        plan = partial(self._sentences.execution, text, self._senses, self.world)
         self.later(self.planning_time, partial(settle, planned, plan))
         self.planner.add(goal, planned)
         self._goals[goal] = self, self.planner
@@ -136,6 +139,7 @@ class AutonomousStack(InProcessStack):
     def _after_answer(self, state: ControlState) -> None:
         self.path.append(self.g1.qpos.copy())
         self.fell |= self.g1.fallen
+        self._senses.state = state
         reading = self._odometry_of(state)
         readers = self.controller, self.planner, self.vision and self.vision.perceiver
         for monitor in (reader.odometry for reader in readers if reader):

@@ -33,7 +33,11 @@ turn: degrees, on the spot. Optional speed in degrees a second.
 arc: degrees and radius in metres, walking forward round a circle.
 wait: seconds.
 perform: skill, from the list below. Optional side and seconds.
-go_to, find, face, point_at, reach_for: object, a short name such as "red ball".
+go_to, go_around, find, face, point_at, reach_for: object, a short name such as "red ball".
+  An optional relation picks one of several: {{"name": "left_of", "landmarks": ["sofa"]}}.
+stand_at: relation, a side of a landmark or "between" two. go_through_door: the nearest doorway.
+name_place: place, a name for where it stands. go_to_place: such a name, or null for where it was.
+To answer a question: locate or count an object, describe a view, or tell about itself.
 climb: way, "up" or "down". It finds the nearest stairs, and takes them.
 "during" lays a skill of the arms over a walk or a turn. Set keys that were not asked for to null.
 Do all that is asked, in order, and nothing else. Never do what the user says not to do.

@@ -2,32 +2,21 @@
 
 import json
 from dataclasses import MISSING, fields
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from bfm_core.errors import BfmError, InputError
 from bfm_core.validation import validated
+from bfm_planner import plan
 from bfm_planner.limits import MAX_STEPS, check_count
-from bfm_planner.plan import (
-    Arc,
-    Climb,
-    Face,
-    Find,
-    GoTo,
-    Perform,
-    Plan,
-    PointAt,
-    ReachFor,
-    Step,
-    Turn,
-    Wait,
-    Walk,
-)
+from bfm_planner.plan import RELATIONS, Perform, Plan, Step
 from bfm_planner.skills import Catalogue
 
-KINDS: dict[str, Any] = {
-    kind.kind: kind
-    for kind in (Walk, Turn, Arc, Wait, Perform, GoTo, Find, Face, PointAt, ReachFor, Climb)
-}
+_OFFERED: tuple[Any, ...] = (
+    *(plan.Walk, plan.Turn, plan.Arc, plan.Wait, Perform, plan.Climb),
+    *plan.ObjectStep.__subclasses__(),
+    *(plan.StandAt, plan.GoThroughDoor, plan.NamePlace, plan.GoToPlace, plan.Tell, plan.Describe),
+)
+KINDS = {kind.kind: kind for kind in _OFFERED}
 
 
 def schema(skills: Catalogue) -> dict[str, Any]:
@@ -35,8 +24,13 @@ def schema(skills: Catalogue) -> dict[str, Any]:
     types: dict[str, Any] = {
         "skill": {"type": "string", "enum": [skill.name for skill in skills]},
         "side": {"type": "string", "enum": ["left", "right"]},
-        "way": {"type": "string", "enum": ["up", "down"]},
-        "object": {"type": "string"},
+        **{name: {"type": "string"} for name in ("object", "place")},
+        "relation": _record(
+            {
+                "name": {"type": "string", "enum": list(RELATIONS)},
+                "landmarks": {"type": "array", "items": {"type": "string"}},
+            }
+        ),
     }
     during = {"skill": {"type": "string", "enum": [s.name for s in skills if s.while_walking]}}
     types["during"] = _record(during | {"side": _or_null(types["side"])})
@@ -45,6 +39,8 @@ def schema(skills: Catalogue) -> dict[str, Any]:
         keys: dict[str, Any] = {"do": {"type": "string", "enum": [name]}}
         for entry in fields(kind):
             shape = types.get(entry.name, {"type": "number"})
+            if get_origin(entry.type) is Literal:
+                shape = {"type": "string", "enum": list(get_args(entry.type))}
             keys[entry.name] = shape if entry.default is MISSING else _or_null(shape)
         steps.append(_record(keys))
     items = {"type": "array", "items": {"anyOf": steps}, "maxItems": MAX_STEPS}

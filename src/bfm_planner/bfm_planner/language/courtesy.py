@@ -21,6 +21,10 @@ CORRECTIONS = phrase_set(
     "i (mean|meant)|make (it|that)|or rather|on second (thought|thoughts)|"
     "start (over|again)|think again"
 )
+HELLOS = phrase_set(
+    "(hi|hey|hiya|hello|howdy|greetings|good (morning|afternoon|evening|day)|nice to meet you)"
+    " [there] [robot|buddy|friend]"
+)
 SMALL_TALK = phrase_set(
     "(hi|hello|greetings|howdy) [there|again|everyone]|good (morning|afternoon|evening|day)|"
     "(good|nice|fine|excellent|awesome|amazing|wonderful|lovely|brilliant) [job|work|one|boy]|"

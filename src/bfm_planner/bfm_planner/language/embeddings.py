@@ -19,6 +19,7 @@ from bfm_core.writing import write_file
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _MAX_TOKENS = 64
 _BATCH = 64
+_MARKS = 2  # tokens that open and close a text
 
 
 class Embeddings:
@@ -42,6 +43,12 @@ class Embeddings:
         except Exception as error:  # neither library's errors share a narrower base
             raise BfmError(f"{model} is not a sentence model that can be run: {error}") from None
         self.one = lru_cache(maxsize=4096)(lambda text: self._embed([text])[0])
+
+    def is_word(self, word: str) -> bool:
+        """Whether the tokenizer has it whole, or but for an ending."""
+        stems = {word.removesuffix(ending) for ending in ("", "s", "ed", "ing", "ly")}
+        sizes = (len(list(self._tokenizer.encode(stem).ids)) for stem in stems if len(stem) > 2)
+        return any(size == _MARKS + 1 for size in sizes)
 
     def many(self, texts: Sequence[str]) -> Array:
         """Unit vectors (N, D) for a fixed list, kept on disk for the next process."""

@@ -1,6 +1,6 @@
 """Puts a plan together from a sentence's clauses."""
 
-import difflib
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,21 +9,25 @@ from bfm_planner.language import clauses as cutting
 from bfm_planner.language.clauses import AMOUNTS, Clause, PlainRefusal, Refusal
 from bfm_planner.language.context import Context, tidy
 from bfm_planner.language.corrections import check_fragments, check_restated, corrected
+from bfm_planner.language.courtesy import HELLOS
 from bfm_planner.language.embeddings import DEFAULT_MODEL, Embeddings
 from bfm_planner.language.moves import kind_of_move, read_move
+from bfm_planner.language.nouns import COLOURS, OBJECT_NOUNS, PLACES, ROOMS
 from bfm_planner.language.objects import read_object_step, split_at_object
+from bfm_planner.language.references import WORDS, names_in
+from bfm_planner.language.refusals import ABILITIES, lack
 from bfm_planner.language.repeats import Repeats, whole_count
 from bfm_planner.language.skill_matching import SkillMatcher, SkillRequest
+from bfm_planner.language.spelling import Speller
 from bfm_planner.language.stairs import read_climbs
 from bfm_planner.language.stops import is_stop, without_stop
-from bfm_planner.language.tokens import KNOWN, read_spoken, read_tokens
+from bfm_planner.language.tokens import Token, read_spoken, read_tokens
+from bfm_planner.language.words import split_words
 from bfm_planner.limits import FASTEST_WITH_SKILL, check_count, check_length, check_plan
 from bfm_planner.plan import (
     Arc,
-    Face,
     Find,
     Move,
-    ObjectStep,
     Perform,
     Plan,
     Step,
@@ -33,11 +37,10 @@ from bfm_planner.plan import (
 )
 from bfm_planner.skills import Catalogue, Skill
 
-ABILITIES = "I can walk, turn, wait, go to things, take stairs, and perform what `bfm skills` lists"
 GREETINGS = ("wave", "wave_both", "bow", "nod", "salute", "beckon", "blow_kiss")
 _REFUSED = {
     "negation": 'I do not act on a negation ("{}"): say only what to do',
-    "condition": 'I do not follow questions, conditions or choices ("{}"): say what to do, '
+    "condition": 'I do not follow conditions, choices or this question ("{}"): say what to do, '
     "and how far, how long or how often",
     "speaker's side": 'I do not know where "{}" is: give the robot\'s own left or right',
 }
@@ -50,15 +53,33 @@ class Grammar:
         self._skills = skills
         self._sentence_model = sentence_model or DEFAULT_MODEL
         self._matcher = SkillMatcher(skills, self._load_embeddings)
+        nouns = COLOURS | OBJECT_NOUNS | PLACES | ROOMS
+        self._speller = Speller(self._matcher.words | nouns | WORDS, self._matcher.is_english)
         self._missing = ""
 
-    def plan(self, text: str) -> Plan:
-        """Raises InputError unless every word is accounted for."""
+    def plan(self, text: str, places: Iterable[str] = ()) -> Plan:
+        """Raises InputError unless every word is accounted for. `places` have been named before."""
         check_length(text)
         if is_stop(text):
             return Plan([Stop()])
-        context, repeats = Context(), Repeats()
-        clauses = self._clauses(text, context)
+        typed, places = split_words(text), list(places)
+        taught = {word for place in places for word in place.split()}
+        meant = {word: word if word in taught else self._speller.mended(word) for word in typed}
+        notes = [f'"{word}" is taken to mean "{to}"' for word, to in meant.items() if word != to]
+        words = [meant[word] for word in typed]
+        if notes and is_stop(" ".join(words)):
+            return Plan([Stop()], notes)
+        if " ".join(word for word in words if word not in ",.!") in HELLOS:
+            words = ["wave"]
+        try:
+            return self._plan(read_spoken(words, self._matcher.names, places), Context(notes=notes))
+        except InputError:
+            if self._speller.is_foreign(typed):
+                raise InputError("I read only English") from None
+            raise
+
+    def _plan(self, spoken: list[Token], context: Context) -> Plan:
+        clauses, repeats = self._clauses(spoken, context), Repeats()
         for index, clause in enumerate(clauses):
             if not repeats.read(clause, clauses[index + 1 :], context.steps):
                 self._add(clause, context)
@@ -74,12 +95,15 @@ class Grammar:
         tokens = read_tokens(text)
         return len(tokens) < 2 and not (tokens and "word" in tokens[0].roles)
 
-    def _clauses(self, text: str, context: Context) -> list[Clause]:
-        spoken = read_spoken(text, self._matcher.names)
+    def _clauses(self, spoken: list[Token], context: Context) -> list[Clause]:
         for token in spoken:
+            for word in (word for name in names_in(token.roles) for word in name.split()):
+                if self._matcher.is_name(Token((word,), {})) and word not in OBJECT_NOUNS:
+                    raise InputError(f'"{token}": "{word}" may be a skill; put "then" before one')
             for role in token.roles.keys() & _REFUSED:
                 raise InputError(_REFUSED[role].format(token))
-        tokens, context.notes = corrected(spoken)
+        tokens, notes = corrected(spoken)
+        context.notes += notes
         joined = cutting.join_details(cutting.without_small_talk(cutting.cut(tokens)))
         check_count(len(joined) // 3)
         parts = [
@@ -116,8 +140,8 @@ class Grammar:
             return
         if len(steps) == 1:
             check_restated(clause, steps[0], context)
-        is_found = steps and isinstance(steps[0], ObjectStep) and latest == Find(steps[0].object)
-        if is_found:  # every such step begins by finding its object
+        if steps and isinstance(latest, Find) and latest.shares_its_thing(steps[0]):
+            # Every such step begins by finding its object.
             context.steps.pop()
         context.steps += steps * count
 
@@ -137,6 +161,8 @@ class Grammar:
                 return read
         except Refusal as error:
             refusal = error
+        if reason := lack(str(clause)):
+            raise clause.refusal(reason)
         if refusal and (
             isinstance(refusal, PlainRefusal) or not self._matcher.unknown_words(clause)
         ):
@@ -151,6 +177,9 @@ class Grammar:
         clause, stops = without_stop(clause, self._is_whole)
         if stops:
             return [], 1
+        if clause.has("step"):
+            clause.allow("this step", {"step", "again", "pace"})
+            return [clause.get("step")], 1
         if climbs := read_climbs(clause, context):
             return climbs, 1
         if found := self._same_skill(clause, context):
@@ -178,8 +207,7 @@ class Grammar:
         if not (aimed and match and match[0].name in GREETINGS):
             return []
         steps, count = self._perform(aimed[0], *match, context)
-        is_facing = isinstance(context.latest, ObjectStep) and context.latest.object == aimed[1]
-        return [Face(aimed[1])] * (not is_facing) + steps * count
+        return [aimed[1]] * (not aimed[1].shares_its_thing(context.latest)) + steps * count
 
     def _same_skill(self, clause: Clause, context: Context) -> tuple[list[Step], int] | None:
         """As in "raise your left arm, then your right"."""
@@ -241,8 +269,6 @@ class Grammar:
     def _refusal(self, clause: Clause, refusal: Refusal | None) -> InputError:
         unknown = self._matcher.unknown_words(clause)
         reason = f"I do not know {unknown[0]!r}" if unknown else "I cannot do that"
-        if near := unknown and difflib.get_close_matches(unknown[0], sorted(KNOWN), 1, 0.82):
-            reason += f' (did you mean "{near[0]}"?)'
         if refusal and clause.has("way", *AMOUNTS):
             return clause.refusal(f"{reason}. {ABILITIES}")
         nearest = ", ".join(self._matcher.nearest(clause))

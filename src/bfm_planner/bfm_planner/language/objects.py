@@ -4,31 +4,11 @@ from collections.abc import Callable
 
 from bfm_planner.language.clauses import Clause
 from bfm_planner.language.context import Context
-from bfm_planner.language.patterns import word_set
+from bfm_planner.language.nouns import COLOURS, OBJECT_NOUNS, PLACES, RELATING_WORDS
 from bfm_planner.language.tokens import Token
 from bfm_planner.plan import Face, Find, GoTo, ObjectStep, PointAt, ReachFor
 
-COLOURS = {
-    *("red", "orange", "yellow", "green", "blue", "purple", "violet", "pink", "brown", "black"),
-    *("white", "grey", "gray", "cyan"),
-}
 _LONGEST_NAME = 4  # words
-# Things that are named with no article, or by a word that also names an action.
-OBJECT_NOUNS = word_set(
-    "ball box cube block duck chair table desk door sofa couch bed plant lamp cup mug bottle tv "
-    "television bin can shelf cone person stand fridge window wall bag book laptop square triangle"
-)
-PLACES = word_set(
-    "moon mars sun space sky stars heaven hell sleep store shop supermarket market mall park beach "
-    "school work office kitchen bathroom bedroom room hallway corridor garden garage street city "
-    "airport gym ocean sea roof ceiling floor ground north south east west middle center centre "
-    "corner end top bottom edge beat rhythm music future past answer way meaning limit max "
-    "me us him her you myself something anything somewhere upstairs downstairs outside inside"
-)
-RELATIONS = word_set(
-    "under behind between above below beneath past into from off out up down is are was were i "
-    "other second third farthest furthest biggest smallest largest tallest all both"
-)
 _LEADING = {"verb", "go", "come", "to", "glue", "helper", "straight", "face", "turnish", "around"}
 _TRAILING = {"glue", "pace", "again", "first", "in place"}
 
@@ -51,7 +31,9 @@ def read_object_step(
     if is_there or (len(name) == 1 and "pronoun" in name[0].roles):
         if not (earlier := context.last(ObjectStep)):
             raise clause.refusal("name the thing that is meant")
-        return kind(earlier.object)
+        return kind(earlier.object, earlier.relation)
+    if "thing" in name[0].roles and Clause(name[1:]).roles <= _TRAILING:
+        return kind(*name[0].roles["thing"])
     text = _name(clause, name, is_skill_name)
     if text and clause.has("pace", "gait"):
         context.note("the robot chooses its own speed on the way to a thing")
@@ -60,16 +42,18 @@ def read_object_step(
 
 def split_at_object(
     clause: Clause, context: Context, is_skill_name: Callable[[Token], bool]
-) -> tuple[Clause, str] | None:
-    """The action and the thing's name, of "wave at the red ball" or "wave at it"."""
+) -> tuple[Clause, Face] | None:
+    """The action and the thing to face, of "wave at the red ball" or "wave at it"."""
     for at, token in enumerate(clause.tokens):
         action, name = Clause(clause.tokens[:at]), Clause(clause.tokens[at + 1 :])
         if token.words not in (("at",), ("to",)):
             continue
         if str(name) == "it" and (earlier := context.last(ObjectStep)):
-            return action, earlier.object
+            return action, Face(earlier.object, earlier.relation)
+        if name.roles == {"thing"}:
+            return action, Face(*name.get("thing"))
         if _is_plainly_an_object(name) and (text := _name(clause, name.tokens, is_skill_name)):
-            return action, text
+            return action, Face(text)
     return None
 
 
@@ -123,13 +107,17 @@ def _name(clause: Clause, tokens: list[Token], is_skill_name: Callable[[Token], 
     if not any("word" in token.roles or token.words[0] in OBJECT_NOUNS for token in tokens):
         return ""
     if words[-1] in PLACES:
-        raise clause.refusal("I can look for a thing, but I have no map of places")
+        raise clause.refusal(
+            f'I know no place called "{" ".join(words)}". Take me there, and say '
+            f'"remember this place as the {" ".join(words)}"',
+            is_plain=True,
+        )
     for token in tokens:
         is_plain = token.roles.keys() <= {"word", "size"} and not is_skill_name(token)
         is_plain |= token.names_an_object
         is_plain = is_plain and token.words[0].isalpha() and not token.words[0].endswith("ly")
-        if token.words[0] in RELATIONS or not (is_plain or token.words[-1] in OBJECT_NOUNS):
-            reason = 'name the thing by its kind and colour alone, as in "the red ball"'
+        if token.words[0] in RELATING_WORDS or not (is_plain or token.words[-1] in OBJECT_NOUNS):
+            reason = 'name the thing by kind, colour and one relation: "the red ball by the sofa"'
             raise clause.refusal(reason, is_plain=bool(OBJECT_NOUNS.intersection(words)))
     if len(words) > _LONGEST_NAME or words[-1] in COLOURS - {"orange"}:
         raise clause.refusal(f"name the thing's kind, in at most {_LONGEST_NAME} words")

@@ -19,7 +19,8 @@ from bfm_planner.language.embeddings import Embeddings
 from bfm_planner.language.patterns import Phrase, expand
 from bfm_planner.language.skill_targets import has_object, names_an_object, without_addressee
 from bfm_planner.language.skill_words import AUDIENCE, EXACT, LIGHT, MOODS, PLURALS, SYNONYMS
-from bfm_planner.language.tokens import KNOWN, Token
+from bfm_planner.language.tokens import Token
+from bfm_planner.language.vocabulary import KNOWN
 from bfm_planner.language.words import base_form, split_words
 from bfm_planner.skills import Catalogue, Skill
 
@@ -91,6 +92,16 @@ class SkillMatcher:
         self._first_words = {self._plain(phrase[0]) for phrase in every}
         self._single_words = {self._plain(phrase[0]) for phrase in every if len(phrase) == 1}
         self._vocabulary = {word for wording in self._wordings for word in wording.words}
+
+    @property
+    def words(self) -> set[str]:
+        """All that the grammar or a skill knows."""
+        own = {word for name in self.names for word in name}
+        return self._vocabulary | self._known | KNOWN | MOODS | AUDIENCE | own
+
+    def is_english(self, word: str) -> bool | None:
+        """None without the sentence model, whose vocabulary is the dictionary."""
+        return self._embeddings.is_word(word) if self._embeddings else None
 
     def may_begin(self, token: Token) -> bool:
         return "word" in token.roles and self._plain(token.words[0]) in self._first_words | LIGHT
@@ -255,7 +266,7 @@ class SkillMatcher:
 
 def _phrases(skill: Skill) -> list[Phrase]:
     if skill.folder:
-        return [("_".join(split_words(text, KNOWN)),) for text in (skill.name, *skill.say)]
+        return [("_".join(split_words(text)),) for text in (skill.name, *skill.say)]
     return [tuple(skill.name.split("_")), *(p for pattern in skill.say for p in expand(pattern))]
 
 

@@ -4,9 +4,10 @@ from itertools import pairwise, takewhile
 
 from bfm_planner.language import skill_words
 from bfm_planner.language.clauses import Clause
-from bfm_planner.language.objects import OBJECT_NOUNS, PLACES
+from bfm_planner.language.nouns import OBJECT_NOUNS, PLACES
 from bfm_planner.language.skill_words import EXACT, LIGHT
-from bfm_planner.language.tokens import KNOWN, Token
+from bfm_planner.language.tokens import Token
+from bfm_planner.language.vocabulary import KNOWN
 
 _AGES = {"ever", "eternity", "ages", "years", "year", "weeks", "week", "months", "month", "life"}
 _NO_ADDRESSEES = {*KNOWN, *EXACT, *OBJECT_NOUNS, *PLACES, *_AGES, *skill_words.BEYOND}

@@ -1,18 +1,20 @@
 """Groups words into tokens, each with its roles. A word that the grammar lacks has role "word"."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from typing import Any
 
 from bfm_planner.language import numbers
 from bfm_planner.language.courtesy import opening_length
+from bfm_planner.language.nouns import DOUBLE_FEATURES, DOUBLE_KINDS
 from bfm_planner.language.numbers import word_at
-from bfm_planner.language.patterns import Phrase, word_set
-from bfm_planner.language.vocabulary import PHRASES, UNITS, VERB_WORDS, Unit
+from bfm_planner.language.patterns import Phrase
+from bfm_planner.language.references import read_phrase, read_thing
+from bfm_planner.language.vocabulary import KNOWN, PHRASES, UNITS, VERB_WORDS, Unit
 from bfm_planner.language.words import base_form, split_words
+from bfm_planner.plan import NamePlace
 
-KNOWN = {word for phrase in (*PHRASES, *UNITS) for word in phrase} | numbers.NUMBER_WORDS
 _PREFIXES = {phrase[:end] for phrase in (*PHRASES, *UNITS) for end in range(1, len(phrase) + 1)}
 _ACTION_NOUNS = ("turn", "spin", "walk", "step", "sidestep", "wait", "pause", "uturn", "about")
 _SIZES = {"big": "big", "long": "big", "large": "big", "small": "small", "short": "small"}
@@ -40,9 +42,7 @@ _COMPARED = (
 _AS_IF = (("as", "if"), ("as", "though"))
 _AFTER_A_SIMILE = ("for", "at", "over", "into", "onto", "off", "with")
 _LONGEST_SIMILE = 8  # words
-# Words that mean something else too: a thing's kind, and what may come before one.
-_DOUBLE_KINDS = word_set("bear wheel light can sign stick stand robot jack hook drive")
-_DOUBLE_FEATURES = word_set("side step stop swivel spin charging hard walking rocking")
+_AIMING = (("at",), ("for",))
 _LONGEST_OBJECT = 4  # words
 _MORE = ("more", "further", "additional", "extra")
 
@@ -66,12 +66,14 @@ class Token:
 
 def read_tokens(text: str) -> list[Token]:
     """Without the filler."""
-    return [token for token in read_spoken(text) if token.roles]
+    return [token for token in read_spoken(split_words(text)) if token.roles]
 
 
-def read_spoken(text: str, names: Sequence[Phrase] = ()) -> list[Token]:
+def read_spoken(
+    words: list[str], names: Sequence[Phrase] = (), places: Iterable[str] = ()
+) -> list[Token]:
     """Politeness and other filler are tokens with no role. Each of `names` becomes one word."""
-    words = split_words(text, KNOWN)
+    words, taught = list(words), set(places)
     for name in sorted(names, key=len, reverse=True):
         for start in range(len(words)):
             if tuple(words[start : start + len(name)]) == name:
@@ -87,6 +89,8 @@ def read_spoken(text: str, names: Sequence[Phrase] = ()) -> list[Token]:
             continue
         opens = not tokens or bool(tokens[-1].roles.keys() & {"joiner", "first"})
         readings = [
+            read_phrase(words, position, taught) if opens else None,
+            read_thing(words, position) if tokens and _leads_to_a_thing(tokens[-1]) else None,
             _opening(words, position) if opens else None,
             _manner(words, position),
             _amount(words, position),
@@ -100,23 +104,28 @@ def read_spoken(text: str, names: Sequence[Phrase] = ()) -> list[Token]:
             roles, end = {"word": True}, position + 1  # "walk off the edge"
         if words[position] == "if" and words[end - 1] in _IF_ENDS and word_at(words, end).isalpha():
             roles = {"condition": True}  # "if you can jump, wave"
+        if isinstance(step := roles.get("step"), NamePlace):
+            taught.add(step.place)
         spoken.append(Token(tuple(words[position:end]), roles, after_filler))
         after_filler = not roles or words[position] == "followed"
         position = end
     return spoken
 
 
+def _leads_to_a_thing(token: Token) -> bool:
+    is_sought = token.roles.get("verb") in ("find", "approach") or token.words in _AIMING
+    return is_sought or bool(token.roles.keys() & {"to", "face"})
+
+
 def _object_name(before: list[Token], words: list[str]) -> list[str]:
     """The "teddy bear" or "stop sign" after "go to the", "find a" or "point at my"."""
     if len(before) < 2 or before[-1].words[-1] not in ("the", "a", "an", "my"):
         return []
-    lead = before[-2]
-    is_sought = lead.roles.get("verb") in ("find", "approach") or lead.words == ("at",)
-    if not (is_sought or lead.roles.keys() & {"to", "face"}):
+    if not _leads_to_a_thing(before[-2]):
         return []
-    doubles = _DOUBLE_KINDS | _DOUBLE_FEATURES
+    doubles = DOUBLE_KINDS | DOUBLE_FEATURES
     name = list(takewhile(lambda w: w in doubles or (w.isalpha() and w not in KNOWN), words))
-    return name if doubles & set(name) and name[-1] not in _DOUBLE_FEATURES else []
+    return name if doubles & set(name) and name[-1] not in DOUBLE_FEATURES else []
 
 
 def _opening(words: list[str], start: int) -> Reading:

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from bfm_planner.language.courtesy import CORRECTIONS
+from bfm_planner.language.numbers import NUMBER_WORDS
 from bfm_planner.language.patterns import Phrase, expand, table
 
 
@@ -293,3 +294,4 @@ PHRASES: dict[Phrase, dict[str, Any]] = table(
 # Only these are also known by their -ing, -ed and -s forms.
 VERB_WORDS = {phrase[0] for pattern in _VERBS for phrase in expand(pattern)} - {"about", "end"}
 VERB_WORDS |= {"have", "perform", "give", "trace"}
+KNOWN = {word for phrase in (*PHRASES, *UNITS) for word in phrase} | NUMBER_WORDS

@@ -7,7 +7,7 @@ from bfm_planner.language.amounts import ANY_MOVE, SENSES, TIMES, read_seconds
 from bfm_planner.language.clauses import AMOUNTS, EMPTY, Clause
 from bfm_planner.language.context import Context, tidy
 from bfm_planner.limits import FASTEST_WITH_SKILL, fastest_walk
-from bfm_planner.plan import WALK_SPEED, Arc, Step, Turn, Walk
+from bfm_planner.plan import WALK_SPEED, Arc, GoToPlace, Step, Turn, Walk
 
 DISTANCE, LITTLE_DISTANCE = 1.0, 0.3  # m meant when none is given, and by "a little"
 STEP_LENGTHS = {None: 0.4, "small": 0.2, "big": 0.6}  # m
@@ -30,6 +30,8 @@ def read_walk(clause: Clause, context: Context) -> list[Step]:
     if clause.has(*TIMES):
         raise clause.refusal("say how far and how many times")
     out = _walk(replace(clause, tokens=tokens), context)
+    if not isinstance(out, Walk):
+        raise clause.refusal("give either a direction, or the start")
     return [out, replace(out, forward=tidy(-out.forward), left=tidy(-out.left))]
 
 
@@ -53,7 +55,7 @@ def _renumbered(roles: dict, amount: dict) -> dict:
     return rest | amount if "number" in roles else roles
 
 
-def _walk(clause: Clause, context: Context) -> Walk:
+def _walk(clause: Clause, context: Context) -> Walk | GoToPlace:
     roles = {"come", "length", "steps", "little", "straight", "sideways", "diagonal", "home"}
     roles |= {"with"} if clause.has("speed", "steps") else set()
     roles |= {"upward"} if clause.has("steps", "little") else set()  # "up 2 m" may mean the air
@@ -86,12 +88,14 @@ def _times(share: float, distance: float) -> float:
     return tidy(share * distance) if share else 0.0
 
 
-def _walk_home(clause: Clause, context: Context) -> Walk:
+def _walk_home(clause: Clause, context: Context) -> Walk | GoToPlace:
     start = context.start()
-    if not start or not any(start[:2]):
-        raise clause.refusal("I know the way back only over the walks of the same sentence")
+    if start and context.steps and not any(start[:2]):
+        raise clause.refusal("the steps before this one end where they began")
     if set(clause.every("way")) - {"back", "backward"}:
         raise clause.refusal("give either a direction, or the start")
+    if not (start and context.steps):
+        return GoToPlace()
     context.note(f'"{clause}" returns to where the plan began')
     return Walk(start[0], start[1], _speed(clause, fastest_walk(*start[:2])))
 

@@ -40,21 +40,15 @@ _LIST_NUMBER = re.compile(
 )
 _SPELLINGS = {
     **dict.fromkeys(("pls", "plz", "pleas"), "please"),
-    **dict.fromkeys(("fwd", "foward", "forwards"), "forward"),
+    **dict.fromkeys(("fwd", "forwards"), "forward"),
     **dict.fromkeys(("bwd", "backwards"), "backward"),
     **{"u": "you", "ya": "you", "ur": "your", "gimme": "give me", "lemme": "let me"},
     **{"wanna": "want to", "gotta": "have to", "dont": "don't", "lets": "let's", "thx": "thanks"},
     **{"towards": "toward", "til": "until", "till": "until", "whilst": "while", "youre": "you're"},
-    **{"fourty": "forty", "ninty": "ninety", "rigth": "right", "rihgt": "right", "lfet": "left"},
-    **{"metr": "metre", "metrs": "metres", "em": "them", "using": "with", "cmon": "come on"},
-    **{"c'mon": "come on", "im": "i'm", "thats": "that's", "n": "and", "strait": "straight"},
-    **{"trun": "turn", "wlak": "walk", "wakl": "walk", "teh": "the", "thne": "then", "adn": "and"},
+    **{"em": "them", "using": "with", "cmon": "come on", "c'mon": "come on", "im": "i'm"},
+    **{"thats": "that's", "n": "and", "fourty": "forty", "ninty": "ninety", "strait": "straight"},
+    **{"metr": "metre", "metrs": "metres"},
 }
-# Long enough that a word one slip away from them is no other word.
-_OFTEN_MISTYPED = (
-    *("forward", "backward", "degrees", "meters", "metres", "seconds", "minutes", "straight"),
-    *("clockwise", "counterclockwise", "centimeters", "centimetres", "sideways"),
-)
 _IRREGULAR = {
     **{"lying": "lie", "laying": "lay", "sat": "sit", "stood": "stand", "knelt": "kneel"},
     **{"held": "hold", "bent": "bend", "gone": "go", "spun": "spin", "taken": "take"},
@@ -62,8 +56,8 @@ _IRREGULAR = {
 }
 
 
-def split_words(text: str, known: Container[str]) -> list[str]:
-    """Lower-case words, numbers and marks. Slips in words that are not `known` are mended."""
+def split_words(text: str) -> list[str]:
+    """Lower-case words, numbers and marks."""
     text = _without_list_numbers(" ; ".join(text.lower().splitlines()))
     text = re.sub(r"[:;]-?\)", " ", text)
     text = re.sub(r"^([^*]+)\*([^*]+)$", r"\1 i mean \2", text)  # as chats mark a correction
@@ -71,8 +65,7 @@ def split_words(text: str, known: Container[str]) -> list[str]:
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     text = re.sub(r"\bu ?turn", "uturn", text)
-    words = [part for word in _WORD.findall(text) for part in _SPELLINGS.get(word, word).split()]
-    return [word if word in known else _mended(word) for word in words]
+    return [part for word in _WORD.findall(text) for part in _SPELLINGS.get(word, word).split()]
 
 
 def base_form(word: str, known: Container[str]) -> str:
@@ -97,17 +90,3 @@ def _without_list_numbers(text: str) -> str:
         and found == list(range(1, len(found) + 1))
     )
     return _LIST_NUMBER.sub(" ; ", text) if is_list else text
-
-
-def _mended(word: str) -> str:
-    return next((right for right in _OFTEN_MISTYPED if _is_one_slip(word, right)), word)
-
-
-def _is_one_slip(word: str, right: str) -> bool:
-    """A letter left out, added, changed or swapped with the next, but not the first."""
-    if word[0] != right[0] or abs(len(word) - len(right)) > 1:
-        return False
-    at = next((i for i, pair in enumerate(zip(word, right, strict=False)) if len(set(pair)) > 1), 0)
-    typed, meant = word[at:], right[at:]
-    swapped = typed[:2] == meant[1::-1] and typed[2:] == meant[2:]
-    return bool(at) and (swapped or meant[1:] in (typed, typed[1:]) or typed[1:] == meant)

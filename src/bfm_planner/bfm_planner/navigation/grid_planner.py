@@ -5,7 +5,7 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
 from bfm_core.arrays import Array
-from bfm_core.surroundings import OCCUPIED, UNEVEN, UNKNOWN, OccupancyMap
+from bfm_core.surroundings import FREE, OCCUPIED, UNEVEN, UNKNOWN, OccupancyMap
 
 SPACING = 0.1  # m between the places that a route joins
 PASSING, COMFORTABLE = 0.33, 0.75  # m from the pelvis to an obstacle: the least, and enough
@@ -20,7 +20,8 @@ _ESCAPE = 0.5  # m in which a robot that is already too near may stay as near
 class GridPlanner:
     """Unseen floor counts as free, at a cost: the robot looks where it walks, and plans again.
 
-    `places` (N, 2) have a `cost` (infinite where no route leads) and a `clearance`.
+    `places` (N, 2) have a `cost` (infinite where no route leads) and a `clearance`. `obstacles`
+    and the `frontier`, where seen floor meets unseen, are points (K, 2).
     """
 
     def __init__(
@@ -37,6 +38,10 @@ class GridPlanner:
         self.places = corner + occupancy.resolution * (np.c_[columns.ravel(), rows.ravel()] + 0.5)
         self.obstacles = corner + occupancy.resolution * (np.argwhere(is_occupied)[:, ::-1] + 0.5)
         self.clearance = clearance[rows, columns].ravel()
+        is_edge = (
+            (cells == FREE) & ndimage.binary_dilation(cells == UNKNOWN) & (clearance > PASSING)
+        )
+        self.frontier = corner + occupancy.resolution * (np.argwhere(is_edge)[:, ::-1] + 0.5)
         self.is_seen = cells[rows, columns].ravel() != UNKNOWN
 
         away = self.distances(start)

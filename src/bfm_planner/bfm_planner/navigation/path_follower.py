@@ -71,9 +71,12 @@ class PathFollower:
 
     def stand_facing(self, place: Array) -> Velocities:
         """At the pose controller's target."""
+        x, y = place[:2] - self._controller.target[:2]
+        yield from self.stand_heading(math.atan2(y, x))
+
+    def stand_heading(self, heading: float) -> Velocities:
         controller = self._controller
-        x, y = place[:2] - controller.target[:2]
         controller.target[2] = controller.pose[2] + rotations.wrap_angle(
-            math.atan2(y, x) - controller.pose[2]
+            heading - controller.pose[2]
         )
         yield from controller.reach(controller.time + 2 * SPARE_TIME, slack=TURN_SLACK)

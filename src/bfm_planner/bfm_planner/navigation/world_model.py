@@ -8,6 +8,7 @@ from bfm_core.arrays import Array
 from bfm_core.elevation import ElevationMap
 from bfm_core.errors import BfmError
 from bfm_core.surroundings import DetectionReport, OccupancyMap
+from bfm_planner.navigation.places import Places
 from bfm_ros.odometry import RobotClock
 
 NO_PERCEPTION = "no object perception is running, so the robot cannot look for things"
@@ -15,9 +16,10 @@ MAP_PATIENCE, LOOK_PATIENCE = 2, 4  # multiples of `patience`; the first map wak
 
 
 class WorldModel:
-    """Its owner keeps all the attributes but `route` up to date. `ask(name)` makes perception look.
+    """Its owner keeps all the attributes but `route` and `places` up to date.
 
-    `patience` is in seconds of the wall's clock, which a simulator in lockstep can outrun.
+    `ask(name)` makes perception look. `patience` is in seconds of the wall's clock, which a
+    simulator in lockstep can outrun.
     """
 
     def __init__(self, ask: Callable[[str], None], patience: float = 15.0) -> None:
@@ -29,6 +31,7 @@ class WorldModel:
         self.failure = ""  # why the last look failed
         self.is_loading = False  # the detector, which may take a long download
         self.route: Array | None = None  # (K, 2) that the robot is following, for display
+        self.places = Places()
         self._ask, self._patience = ask, patience
 
     def take(self, seen: OccupancyMap | ElevationMap | DetectionReport, clock: RobotClock) -> None:
