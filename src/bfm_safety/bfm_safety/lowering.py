@@ -5,11 +5,12 @@ import numpy as np
 from bfm_core import Model
 from bfm_core.arrays import Array
 from bfm_core.motion.posture import floor_pose
+from bfm_core.playback.playable import segment_at
 from bfm_core.world import SCAN_POINTS
 
 # Damped, the robot folds forward, and something has to catch it. Its forearms do, with the wrists
-# bent back: hands break, and without that prop it lands on its head. Sitting down backward or
-# lying down lands three times as hard.
+# bent back: hands break, and without that prop it lands on its head. On level ground,
+# sitting back or lying down lands three times as hard.
 _ARMS = {
     "shoulder_pitch": -1.2,
     "shoulder_roll": 0.48,
@@ -49,10 +50,8 @@ class Lowering:
         """`elapsed` is in s since the lowering began. `heights` is a scan, or None if level."""
         if elapsed <= _TIMES[0]:
             self._way = self._sit if heights is not None and _is_downhill(heights) else self._fold
-        place = float(np.interp(elapsed, _TIMES, range(len(_TIMES))))
-        index = min(int(place), len(_TIMES) - 2)
-        start, end = self._way[index : index + 2]
-        return start + (place - index) * (end - start)
+        start, end, fraction = segment_at(elapsed, _TIMES, self._way)
+        return start + fraction * (end - start)
 
 
 def _is_downhill(heights: Array) -> bool:

@@ -11,7 +11,7 @@ from bfm_cli.arguments import add_stack_arguments, checked_stack_arguments, coun
 from bfm_core.errors import BfmError, InputError
 
 FORMAT_VERSION = 1
-PARTS = ("latency", "kills", "floods", "soak", "errands", "rooms", "training")
+PARTS = ("latency", "kills", "floods", "soak", "errands", "rooms", "relations", "training")
 
 
 def add_parser(commands: Any) -> None:
@@ -52,6 +52,7 @@ def bench(args: argparse.Namespace) -> int:
     from bfm_eval.realtime.figures import Figure
     from bfm_eval.realtime.kills import kills
     from bfm_eval.realtime.latency import latency
+    from bfm_eval.realtime.relations import relations
     from bfm_eval.realtime.rig import BenchOptions
     from bfm_eval.realtime.rooms import rooms
     from bfm_eval.realtime.soak import floods, soak
@@ -69,7 +70,7 @@ def bench(args: argparse.Namespace) -> int:
             yield Figure(*figure)
             plan.check()
 
-    parts = latency, kills, floods, soak, errands, rooms, training
+    parts = latency, kills, floods, soak, errands, rooms, relations, training
     measures = dict(zip(PARTS, parts, strict=True))
     text = sys.stderr if args.json else sys.stdout
     results: dict[str, list] = {part: [] for part in args.parts or PARTS[:1]}

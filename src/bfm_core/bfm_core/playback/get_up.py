@@ -12,7 +12,7 @@ import numpy as np
 from bfm_core import rotations
 from bfm_core.arrays import Array
 from bfm_core.motion.posture import floor_pose
-from bfm_core.playback.playable import Playable
+from bfm_core.playback.playable import Playable, segment_at
 from bfm_core.robot.colliders import grounded
 from bfm_core.simulation import Sensors
 
@@ -22,11 +22,8 @@ TIMEOUT = 8.0  # s
 _SEAT_HEIGHT = 0.2  # m
 # Sines of the pelvis's backward lean: the range of a seat, on the elbows, and lying.
 _SEATED, _RECLINED, _FLAT = (-0.4, 0.75), 0.55, 0.98
-_RECLINING = (
-    0.5,
-    1.7,
-    2.6,
-)  # s at which a seated robot is asked for the seat, its elbows, its back
+# s at which a seated robot is asked for the seat, its elbows, its back
+_RECLINING = (0.5, 1.7, 2.6)
 _LYING_BACK, _ATTEMPT = 1.4, 2.5  # s to lie back, and to sit up from there before trying again
 _SMOOTHING = 0.15  # share of the way to the chosen latent that is gone in one control period
 
@@ -61,9 +58,8 @@ class GetUp:
         """The latent that follows `z`."""
         model, elapsed = self._model, now - self._began
         if self._reclines and elapsed < _RECLINING[-1]:
-            index, share = divmod(float(np.interp(elapsed, _RECLINING, range(3))), 1.0)
-            start, end = self._way_back[int(index) : int(index) + 2]
-            return model.blend(z, model.blend(start, end, share), _SMOOTHING)
+            wanted = model.blend(*segment_at(elapsed, _RECLINING, self._way_back))
+            return model.blend(z, wanted, _SMOOTHING)
         if _lean(sensors) > _RECLINED and now > self._flat_by + _ATTEMPT:
             self._flat_by = now + _LYING_BACK
         if now < self._flat_by:

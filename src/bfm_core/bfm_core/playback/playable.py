@@ -1,9 +1,11 @@
 """What playback needs of a model, and what it reads from that model's latents."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from typing import Protocol
+
+import numpy as np
 
 from bfm_core.arrays import Array
 from bfm_core.motion import Motion
@@ -49,3 +51,12 @@ class Intent:
 
 
 intent_of = lru_cache(maxsize=2)(Intent)
+
+
+def segment_at(
+    time: float, times: Sequence[float], latents: Sequence[Array]
+) -> tuple[Array, Array, float]:
+    """The two latents that `time` lies between, and its fraction of the way. The ends are held."""
+    place = float(np.interp(time, times, range(len(times))))
+    index = min(int(place), len(times) - 2)
+    return latents[index], latents[index + 1], place - index
