@@ -7,6 +7,7 @@ import pytest
 
 from bfm_controller.latent_trajectory import LatentTrajectory, Request
 from bfm_controller.obstacles import Obstacles
+from bfm_controller.progress import ProgressChecker
 from bfm_core import Motion, robot, rotations
 from bfm_core.surroundings import HEIGHT_STEP, OccupancyMap
 from bfm_eval.inprocess.autonomy import AutonomousStack
@@ -180,3 +181,10 @@ def test_a_dance_that_strays_and_returns_is_not_taken_for_blocked(model):
     stack = AutonomousStack(model, 2, camera=False)
     goal = stack.prompt(Request("generate", 20.0, text="dance in place", seed=2))
     assert stack.finish(goal).error_code == Outcome.NONE
+
+
+@pytest.mark.parametrize(("speed", "stalls"), [(0.11, False), (0.3, True)])
+def test_a_dance_that_only_creeps_need_not_make_progress(speed, stalls):
+    checker, wanted = ProgressChecker(), np.array([speed, 0.0])
+    found = [checker.stalled(np.zeros(2), wanted, False, True, False) for _ in range(300)]
+    assert any(found) == stalls

@@ -13,6 +13,7 @@ SHORT, MIDDLE, LONG = 60, 90, 240
 STALLED = 0.1  # of the travel wanted; a free sidestep may make under a third for a second
 LEAST_TRAVEL = 0.35  # m; less may be lost in the robot's sway, or ignored
 LEAST_WANDER = 1.1  # m likewise, in a generated motion, which may stray and return again and again
+LEAST_DRIFT = 0.8  # m likewise, in the long time, in a motion: a dance may creep the other way
 LEAST_WALK = 0.17  # m likewise, in a plain walk
 
 
@@ -56,7 +57,9 @@ class ProgressChecker:
                 return travel / abs(travel)
         for steps in (MIDDLE, LONG) if sets_off and not climbs else (LONG,):
             travel, share = self._progress(steps)
-            if abs(travel) > (LEAST_WANDER if self.wanders else 1.3 * least) and share < STALLED:
+            is_drifting = steps == LONG and sets_off and not is_plain
+            enough = LEAST_WANDER if self.wanders else LEAST_DRIFT if is_drifting else 1.3 * least
+            if abs(travel) > enough and share < STALLED:
                 return travel / abs(travel)
         return 0j
 

@@ -161,11 +161,11 @@ class Grammar:
                 return read
         except Refusal as error:
             refusal = error
+        if isinstance(refusal, PlainRefusal):
+            raise refusal
         if reason := lack(str(clause)):
             raise clause.refusal(reason)
-        if refusal and (
-            isinstance(refusal, PlainRefusal) or not self._matcher.unknown_words(clause)
-        ):
+        if refusal and not self._matcher.unknown_words(clause):
             raise refusal
         if found := self._matcher.similar(clause):
             context.note(f'"{clause}" is taken to mean {found[0].name}')

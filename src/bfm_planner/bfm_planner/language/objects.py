@@ -106,7 +106,7 @@ def _name(clause: Clause, tokens: list[Token], is_skill_name: Callable[[Token], 
         return ""
     if not any("word" in token.roles or token.words[0] in OBJECT_NOUNS for token in tokens):
         return ""
-    if words[-1] in PLACES:
+    if words[-1] in PLACES and not OBJECT_NOUNS.intersection(words):
         raise clause.refusal(
             f'I know no place called "{" ".join(words)}". Take me there, and say '
             f'"remember this place as the {" ".join(words)}"',
@@ -116,7 +116,10 @@ def _name(clause: Clause, tokens: list[Token], is_skill_name: Callable[[Token], 
         is_plain = token.roles.keys() <= {"word", "size"} and not is_skill_name(token)
         is_plain |= token.names_an_object
         is_plain = is_plain and token.words[0].isalpha() and not token.words[0].endswith("ly")
-        if token.words[0] in RELATING_WORDS or not (is_plain or token.words[-1] in OBJECT_NOUNS):
+        is_placed = token.words[0] in RELATING_WORDS or (
+            token is tokens[-1] and words[-1] in PLACES
+        )
+        if is_placed or not (is_plain or token.words[-1] in OBJECT_NOUNS):
             reason = 'name the thing by kind, colour and one relation: "the red ball by the sofa"'
             raise clause.refusal(reason, is_plain=bool(OBJECT_NOUNS.intersection(words)))
     if len(words) > _LONGEST_NAME or words[-1] in COLOURS - {"orange"}:

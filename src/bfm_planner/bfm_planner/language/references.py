@@ -91,11 +91,10 @@ _QUESTIONS: dict[str, Step] = {
     ),
     rf"{_ASK}what (?:else |things |tricks |moves )?(?:can you|you can|are you able to"
     r"|do you know how to) do|what are you (?:capable of|good at)|help|(?:who|what) are you"
+    r"|what(?:'s| is) your name|introduce yourself"
     r"|(?:what are|list) your (?:skills|abilities|capabilities|tricks|moves)"
     r"|what (?:skills|tricks|moves|commands) do you (?:have|know|understand)"
-    r"|what can i (?:say|ask you|ask you to do|tell you to do)|introduce yourself": Tell(
-        "abilities"
-    ),
+    r"|what can i (?:say|ask you|ask you to do|tell you to do)": Tell("abilities"),
     rf"{_ASK}(?:what|which) places (?:do )?you (?:know|remember)|list (?:your|the) places": Tell(
         "places"
     ),

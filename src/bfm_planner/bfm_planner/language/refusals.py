@@ -2,6 +2,8 @@
 
 import re
 
+from bfm_planner.language.nouns import OBJECT_NOUNS
+
 ABILITIES = (
     "I can walk, turn, wait, take stairs, find and go to things, say what I see, remember places, "
     "and perform what `bfm skills` lists"
@@ -20,9 +22,14 @@ _LACKS = {
     r"\b(?:sing|speak|talk|shout|whistle|hum|recite|read|say something|tell (?:me|us) a)\b": (
         "I have no voice"
     ),
+    r"^go home$": 'I know no place called "home". Take me there, and say "call this place home"',
     r"\b(?:smile|wink|blink|frown|laugh|cry)\b": "I have no face",
     r"\b(?:clean|tidy|cook|wash|sweep|vacuum|mop|make (?:me |us )?(?:a |some )?(?:coffee|tea))\b": (
         "I cannot handle things, so I do no chores"
+    ),
+    rf"\b(?:the|that|this) (?:\w+ )?(?:{'|'.join(sorted(OBJECT_NOUNS))})\b": (
+        "I can find a thing, go to it, around it or to a side of it, face it, point at it and "
+        "reach toward it. Ask for one of those at a time"
     ),
 }
 
