@@ -6,7 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from bfm_controller.ground import WalkableGround
 from bfm_controller.latent_trajectory import Request
+from bfm_controller.obstacles import Obstacles
+from bfm_core.elevation import ElevationMap
+from bfm_core.surroundings import DROP_OFF, FREE, OccupancyMap
 from bfm_core.world import Shape, World, staircase
 from bfm_eval.inprocess.autonomy import AutonomousStack
 from bfm_eval.rows import terrain
@@ -24,9 +28,7 @@ def among(model, *shapes):
     return closing(AutonomousStack(model, 0, Scene(World(terrain=shapes))))
 
 
-@pytest.mark.parametrize(
-    "case", [terrain.STAIRS, pytest.param(terrain.SLOPE, marks=KNOWN_MISS), terrain.RUBBLE]
-)
+@pytest.mark.parametrize("case", [terrain.STAIRS, terrain.SLOPE, terrain.RUBBLE])
 def test_a_walk_crosses_it(model, case):
     record = terrain.cross(model, case, np.random.default_rng(2))
     assert record["crossed"], record
@@ -46,8 +48,7 @@ def test_it_finds_stairs_at_its_side_and_stops_at_the_top(model):
         assert stack.finish(stack.say("go up the stairs"), 40.0).message == "done"
         x, y, z = stack.g1.qpos[:3]
         assert abs(x) < 0.4 and 2.0 < y < 2.9 and z == pytest.approx(0.36 + 0.78, abs=0.03)
-        if abs(stack.odometry.position[2] - z) > 0.15:
-            pytest.xfail("the odometry misses a step on which the robot stumbles")
+        assert stack.odometry.position[2] == pytest.approx(z, abs=0.15)
 
 
 @pytest.mark.parametrize(
@@ -100,3 +101,19 @@ def test_it_is_lowered_on_stairs_without_a_tumble(model, place):
         path = np.array(stack.path[-450:])
         assert stack.damping and np.diff(path[:, 2]).min() * 50 > -1.5
         assert np.linalg.norm(path[-1, :2] - path[50, :2]) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("width", "fall", "stops"), [(2, 0.1, False), (4, 0.1, True), (2, 0.4, True)]
+)
+def test_a_slit_between_two_treads_is_no_drop_off(width, fall, stops):
+    heights, cells = np.zeros((64, 64)), np.full((64, 64), FREE, np.int8)
+    heights[:, 42:], cells[:, 42:] = -fall, DROP_OFF
+    heights[:, 42 : 42 + width] = np.nan
+    place = 0.0, np.full(2, -1.6), 0.05
+    ground = WalkableGround(
+        ElevationMap(*place, heights), Obstacles(OccupancyMap(*place, cells)), 0.14
+    )
+    ahead = np.array([1.0, 0.0])
+    hit = ground.along(ahead, np.array([0.0, 0.0, 0.78]), np.zeros((0, 3)), ahead)
+    assert bool(hit) == stops

@@ -6,7 +6,7 @@ import numpy as np
 
 from bfm_controller.obstacles import FRONT, SIDE, Hit, Obstacles
 from bfm_core.arrays import Array
-from bfm_core.elevation import LEVEL, ElevationMap
+from bfm_core.elevation import HIGHEST_STEP, LEVEL, ElevationMap, spread
 
 CLIMBING_SPEED = 0.6  # m/s
 HIGHEST_RISE = 0.14  # m; on higher stairs the shipped model sometimes falls
@@ -29,7 +29,12 @@ class WalkableGround:
 
     def __init__(self, elevation: ElevationMap, obstacles: Obstacles, highest_step: float) -> None:
         self._map, self._highest_step = elevation, highest_step
-        self._others = obstacles.without(elevation.is_known[elevation.cells(obstacles.places)])
+        # The shadow of a step down leaves slits that were taken for drop-offs from farther off.
+        cells = elevation.cells(obstacles.places)
+        is_slit = obstacles.is_drop_off & elevation.is_bridged[cells]
+        if is_slit.any():
+            is_slit &= spread(elevation.heights, 5)[cells] < HIGHEST_STEP
+        self._others = obstacles.without(elevation.is_known[cells] | is_slit)
         self._edges, self._ways_up = elevation.steps
 
     def along(
@@ -89,7 +94,7 @@ class WalkableGround:
         """Stairs may end in a drop that lies in their own shadow."""
         ahead = _AHEAD[max(first_edge, _KNOWN_AHEAD) < _AHEAD]
         line = pelvis[:2] + ahead[:, None] * direction
-        is_unseen = ~self._map.is_known[self._map.cells(line)]
+        is_unseen = ~self._map.is_bridged[self._map.cells(line)]
         if not (is_unseen := is_unseen[:-1] & is_unseen[1:]).any():
             return None
         first = is_unseen.argmax()

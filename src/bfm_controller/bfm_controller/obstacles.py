@@ -35,8 +35,8 @@ class Obstacles:
         rows, columns = np.nonzero(heights.cells > FREE)
         values = heights.cells[rows, columns]
         self.places = heights.corner + heights.resolution * (np.c_[columns, rows] + 0.5)
-        self._is_drop_off = values == DROP_OFF
-        self._tops = np.where(self._is_drop_off, DROP_OFF_HEIGHT, HEIGHT_STEP * values)
+        self.is_drop_off = values == DROP_OFF
+        self._tops = np.where(self.is_drop_off, DROP_OFF_HEIGHT, HEIGHT_STEP * values)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -45,7 +45,7 @@ class Obstacles:
         """Less those of its `places` for which that is true."""
         rest = copy.copy(self)
         rest.places, rest._tops = self.places[~left_out], self._tops[~left_out]
-        rest._is_drop_off = self._is_drop_off[~left_out]
+        rest.is_drop_off = self.is_drop_off[~left_out]
         return rest
 
     def along(self, direction: Array, pelvis: Array, hands: Array) -> Hit | None:
@@ -113,7 +113,7 @@ class Obstacles:
         return bool((self._heights.cells[cells[:, 1], cells[:, 0]] == FREE).all())
 
     def _hit(self, distance: float, index: int) -> Hit:
-        return Hit(float(distance), self.places[index], _KINDS[self._is_drop_off[index].item()])
+        return Hit(float(distance), self.places[index], _KINDS[self.is_drop_off[index].item()])
 
 
 def described(hit: Hit, position: Array, heading: float) -> str:

@@ -33,6 +33,11 @@ class ElevationMap:
         return ~np.isnan(self.heights)
 
     @cached_property
+    def is_bridged(self) -> Array:
+        """Known, or in a slit of up to two cells between ground, which a foot spans."""
+        return ndimage.minimum_filter(ndimage.maximum_filter(self.is_known, 3), 3)
+
+    @cached_property
     def is_level(self) -> bool:
         known = self.heights[self.is_known]
         return not len(known) or bool(np.ptp(known) < 2 * LEVEL)
