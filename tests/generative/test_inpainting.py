@@ -60,7 +60,7 @@ def test_what_has_no_target_stays_at_rest(model):
     assert trace.contacts.all()
 
 
-@pytest.mark.xfail(reason="the shipped part was trained on an earlier policy", strict=False)
+@pytest.mark.xfail(reason="the shipped policy lifts a hand too high: see its card", strict=False)
 def test_timed_targets_are_met_on_time_and_then_it_ends(model):
     stops = {1.5: (0.3, -0.25, 1.2), 2.5: (0.1, -0.45, 0.9), 3.5: (0.3, -0.1, 0.85)}
     goal = PartialGoal([Target("right_hand", position, time) for time, position in stops.items()])
