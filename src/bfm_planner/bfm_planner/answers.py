@@ -5,11 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from bfm_core import robot
-from bfm_core.arrays import Array
 from bfm_core.errors import BfmError
 from bfm_core.surroundings import DetectedObject
 from bfm_planner.language.refusals import ABILITIES
-from bfm_planner.navigation.relations import seen_from
 from bfm_ros.control_path import ControlState
 
 _DIRECTIONS = (
@@ -33,8 +31,7 @@ def about_itself(topic: str, state: ControlState | None, places: Iterable[str]) 
     return f"My hottest motor is the {joint}, at {state.winding_temperature[hottest]} C."
 
 
-def where(label: str, thing: DetectedObject, pose: Array) -> str:
-    forward, left = seen_from(pose, thing)
+def where(label: str, forward: float, left: float) -> str:
     direction = _DIRECTIONS[round(math.atan2(left, forward) / math.tau * 8) % 8]
     return f"The {label} is {math.hypot(forward, left):.1f} m away, {direction}."
 

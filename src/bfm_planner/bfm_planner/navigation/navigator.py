@@ -119,7 +119,9 @@ class Navigator:
         yield from self._follower.stand_facing(thing.centre)
         away = math.dist(thing.centre[:2], self._controller.pose[:2])
         if isinstance(step, Locate):
-            self._answer(answers.where(step.label, thing, self._controller.pose))
+            self._answer(
+                answers.where(step.label, *relations.seen_from(self._controller.pose, thing))
+            )
         if isinstance(step, PointAt):
             return self._postures.pointing(away, thing.centre[2])
         if isinstance(step, ReachFor):
