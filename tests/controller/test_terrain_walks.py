@@ -117,3 +117,9 @@ def test_a_slit_between_two_treads_is_no_drop_off(width, fall, stops):
     ahead = np.array([1.0, 0.0])
     hit = ground.along(ahead, np.array([0.0, 0.0, 0.78]), np.zeros((0, 3)), ahead)
     assert bool(hit) == stops
+
+
+def test_it_takes_no_step_with_a_posture_over_its_walk(model):
+    with among(model, *staircase(0.08, 0.0, 1, (1.3, 0.0))) as stack:
+        assert "a step" in stack.finish(stack.say("walk 2.5 m with your hands up"), 15.0).message
+        assert not stack.fell and stack.g1.qpos[0] < 1.2

@@ -136,7 +136,10 @@ class CollisionGuard:
         trajectory, poses = mux.trajectory, _coming_poses(mux)
         is_limited = trajectory.steered if trajectory else not mux.following_latents
         is_held = trajectory is not None and len(trajectory.latents) == 1 and poses is None
-        self._takes_steps = (is_limited or is_held) and not mux.is_closed_loop
+        # With a posture over its walk, such as raised arms, a stumble can end in a fall.
+        self._takes_steps = (is_limited or is_held) and not (
+            mux.is_closed_loop or _is_overlaid(mux)
+        )
         wanted = self._wanted_velocity(mux, z, None if is_limited else poses, is_limited)
         self._wanted += PERIOD / SMOOTHING * (wanted - self._wanted)
         reason = (
@@ -202,17 +205,16 @@ class CollisionGuard:
         return "the camera's map has stopped"
 
     def _stalled(self, state: ControlState, mux: PromptMux, wanted: Array, is_limited: bool) -> str:
-        pose, trajectory = self._pose, mux.trajectory
+        pose = self._pose
         is_up = state.control == Control.COMMANDED and tilt_of(state.quat) <= _UPRIGHT_TILT
         # A robot that turns on the spot hardly heeds a small velocity on top of that.
         is_turning = abs(mux.velocity[2]) > TURNING and math.hypot(*wanted) < TURNING_TRAVEL
         if not pose or not is_up or is_turning:
             self._progress.reset()
             return ""
-        is_overlaid = bool(trajectory and trajectory.steered and trajectory.latents[-1].any())
         travel = self._to_odom(wanted)
         is_leaving = bool(self._bump and not self._bump.lies_along(travel))  # it may lean on it
-        sets_off = not (is_overlaid or mux.is_closed_loop or is_leaving)
+        sets_off = not (_is_overlaid(mux) or mux.is_closed_loop or is_leaving)
         is_plain = is_limited and sets_off
         self._progress.wanders = mux.is_closed_loop and not is_limited
         direction = self._progress.stalled(
@@ -305,6 +307,11 @@ class CollisionGuard:
 
     def _to_odom(self, vector: Array) -> Array:
         return rotate_xy(vector, self._heading)
+
+
+def _is_overlaid(mux: PromptMux) -> bool:
+    trajectory = mux.trajectory
+    return bool(trajectory and trajectory.steered and trajectory.latents[-1].any())
 
 
 def _as_in_clip(velocity: Array, mux: PromptMux) -> Array:
