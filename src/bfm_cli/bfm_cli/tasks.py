@@ -58,12 +58,11 @@ def _planned(task: RunTask, text: str) -> RunTask:
     plan = planner.plan(text)
     for note in plan.notes:
         print(f"note: {note}", file=sys.stderr)
-    seeks, maps = (
-        any(isinstance(s, kind) for s in plan.steps) for kind in (Detecting, Climb | GoToPlace)
-    )
-    return replace(
-        task, seeks=seeks, maps=maps, climbs=any(isinstance(s, Climb) for s in plan.steps)
-    )
+
+    def has(kind: Any) -> bool:
+        return any(isinstance(step, kind) for step in plan.steps)
+
+    return replace(task, seeks=has(Detecting), climbs=has(Climb), maps=has(Climb | GoToPlace))
 
 
 def motion_task(path: str, args: argparse.Namespace) -> RunTask:

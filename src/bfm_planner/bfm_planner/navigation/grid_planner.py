@@ -20,8 +20,7 @@ _ESCAPE = 0.5  # m in which a robot that is already too near may stay as near
 class GridPlanner:
     """Unseen floor counts as free, at a cost: the robot looks where it walks, and plans again.
 
-    `places` (N, 2) have a `cost` (infinite where no route leads) and a `clearance`. `obstacles`
-    and the `frontier`, where seen floor meets unseen, are points (K, 2).
+    `places` (N, 2) have a `cost` (infinite where no route leads) and a `clearance`.
     """
 
     def __init__(
@@ -36,12 +35,10 @@ class GridPlanner:
             clearance = occupancy.resolution * (ndimage.distance_transform_edt(~is_occupied) - 0.5)
         rows, columns = np.mgrid[: cells.shape[0] : step, : cells.shape[1] : step]
         self.places = corner + occupancy.resolution * (np.c_[columns.ravel(), rows.ravel()] + 0.5)
-        self.obstacles = corner + occupancy.resolution * (np.argwhere(is_occupied)[:, ::-1] + 0.5)
+        self._corner, self._resolution = corner, occupancy.resolution
+        self.obstacles = self._middles(is_occupied)
         self.clearance = clearance[rows, columns].ravel()
-        is_edge = (
-            (cells == FREE) & ndimage.binary_dilation(cells == UNKNOWN) & (clearance > PASSING)
-        )
-        self.frontier = corner + occupancy.resolution * (np.argwhere(is_edge)[:, ::-1] + 0.5)
+        self._cells, self._clearances = cells, clearance
         self.is_seen = cells[rows, columns].ravel() != UNKNOWN
 
         away = self.distances(start)
@@ -54,6 +51,11 @@ class GridPlanner:
         toll = np.where(self.clearance >= least, step * occupancy.resolution * toll, np.inf)
         graph = _neighbours(toll.reshape(rows.shape))
         self.cost, self._before = dijkstra(graph, False, first, return_predecessors=True)
+
+    def frontier(self) -> Array:
+        """The points (K, 2) where seen floor meets unseen."""
+        is_edge = (self._cells == FREE) & ndimage.binary_dilation(self._cells == UNKNOWN)
+        return self._middles(is_edge & (self._clearances > PASSING))
 
     def distances(self, place: Array) -> Array:
         return np.hypot(*(self.places - place).T)
@@ -68,6 +70,9 @@ class GridPlanner:
         while self._before[route[-1]] >= 0:
             route.append(self._before[route[-1]])
         return self.places[route[::-1]]
+
+    def _middles(self, cells: Array) -> Array:
+        return self._corner + self._resolution * (np.argwhere(cells)[:, ::-1] + 0.5)
 
 
 def _cropped(occupancy: OccupancyMap, places: Array) -> tuple[Array, Array]:

@@ -199,7 +199,7 @@ class ObjectSearch:
     def _move_on(self, outward: bool = False) -> Acting[bool]:
         """To where most comes into range that was far from every vantage, if that is worth it."""
         routes, vantages = self._follower.routes(), self._vantages
-        points = routes.frontier if outward else routes.obstacles
+        points = routes.frontier() if outward else routes.obstacles
         if len(vantages) >= MOST_VANTAGES + 2 * outward or not len(points):
             return False
         unchecked = points[KDTree(vantages).query(points)[0] > CLEAR_RANGE]
