@@ -86,17 +86,21 @@ def best_return(reward):
     return value.mean()
 
 
-def random_transitions(count, penalties):
+def random_transitions(count, penalties, pits):
     """Walls reflect, so random actions from uniform cells lead to uniform cells."""
     cells, actions = torch.randint(STATES, (count,)), 2 * torch.rand(count, 2) - 1
     ways = torch.multinomial(torch.cat([1 - actions, 1 + actions], dim=1), 1)[:, 0]
     later = NEIGHBOURS[cells, ways]
     now, then, z = ONE_HOT[cells], ONE_HOT[later], project(torch.randn(count, STATES))
-    return Transitions(now, now, z, actions, penalties[later], then, then)
+    absorbed = torch.isin(later, torch.tensor(pits, dtype=later.dtype))
+    return Transitions(now, now, z, actions, penalties[later], then, then, absorbed)
 
 
-def trained_agent(updates, seed=0, penalties=None, shown=range(STATES), **changes):
-    """`shown` are the cells that its motions stay in. The rates fall, and the actor stops first."""
+def trained_agent(updates, seed=0, penalties=None, shown=range(STATES), pits=(), **changes):
+    """`shown` are the cells that its motions stay in, and to enter `pits` is a fall.
+
+    The rates fall, and the actor stops first.
+    """
     torch.manual_seed(seed)
     penalties = torch.zeros(STATES) if penalties is None else penalties
     learning, shown = replace(LEARNING, **changes), torch.tensor(shown)
@@ -106,7 +110,7 @@ def trained_agent(updates, seed=0, penalties=None, shown=range(STATES), **change
         agent.pace = min(1.0, 2 * (1 - update / updates))
         cells = shown[torch.randint(len(shown), (learning.batch, 1))].expand(-1, 2)
         agent.update(
-            random_transitions(learning.batch, penalties),
+            random_transitions(learning.batch, penalties, pits),
             ONE_HOT[cells],
             steer=agent.pace > 0.5,
         )

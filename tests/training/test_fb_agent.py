@@ -49,6 +49,13 @@ def test_penalties_keep_the_policies_away():
     assert visits(agent, avoided) < 0.6 * len(avoided) / STATES
 
 
+@pytest.mark.parametrize("optimiser", ["adam", "soap"])
+def test_the_policies_keep_away_from_falls(optimiser):
+    pits, settings = [0, 1], {"fall": 3.0, "auxiliary": 1.0, "optimiser": optimiser}
+    agent = maze.trained_agent(updates=150, batch=128, pits=pits, **settings)
+    assert visits(agent, pits) < 0.6 * len(pits) / STATES
+
+
 def test_the_losses_are_the_sums_that_define_them():
     torch.manual_seed(0)
     (forward, later), (backward, target) = torch.randn(2, 2, 5, 3), torch.randn(2, 5, 3)
@@ -93,7 +100,8 @@ def test_replay_never_pairs_states_across_a_reset_or_the_ring(steps):
     robots = torch.arange(3.0)[:, None]
     for step in range(steps):
         now = torch.full((3, 1), float(step))
-        replay.add(now, robots, now, now, now[:, 0], (step + 1) % (robots[:, 0] + 2) == 0)
+        ended, falls = (step + 1) % (robots[:, 0] + 2) == 0, robots[:, 0] == 0
+        replay.add(now, robots, now, now, now[:, 0], ended & falls, ended & ~falls)
     restored = TransitionBuffer(30, 3, Spaces(1, 1, 1, 1, range(0)), 1, torch.device("cpu"))
     restored.load_state_dict(replay.state_dict())
 
@@ -101,5 +109,6 @@ def test_replay_never_pairs_states_across_a_reset_or_the_ring(steps):
     assert torch.equal(batch.next_observation, batch.observation + 1)
     assert torch.equal(batch.next_features, batch.features)
     assert ((batch.observation + 1) % (batch.features + 2) != 0).all()
+    assert torch.equal(batch.absorbed, batch.features[:, 0] == 0)  # its episodes last two steps
     assert batch.observation.min() >= steps - 10
     assert batch.observation.max() == steps - 2

@@ -108,6 +108,21 @@ def test_trackers_follow_their_motion_and_the_others_hold_a_latent():
     assert 4 < len(batch.z[held].unique(dim=0)) <= 8  # two latents for each of four robots
 
 
+@pytest.mark.parametrize(("preset", "ends"), [("laptop", True), ("paper", False)])
+def test_a_fall_ends_an_episode_at_a_laptops_size_only(preset, ends):
+    with small_run(preset, **{"task.command.episode_steps": (100, 100)}) as run:
+        falls = sum(run.step(at_random=True) for _ in range(80))
+        assert (falls > 0) == ends == run.replay.sample(4000).absorbed.any()
+
+
+def test_walks_get_their_share_of_the_motions(tmp_path):
+    for category, frames in (("walk", 50), ("dance", 450)):
+        Motion(np.tile(STAND, (frames, 1)), 50).save(tmp_path / category / f"{category}.bfm")
+    with small_run(motions=str(tmp_path), generated_walks=0, walk_share=0.5) as run:
+        weights = run.library.clip.bincount(run.library.weight)
+    np.testing.assert_allclose(weights[:2], [0.45, 0.55], atol=1e-6)
+
+
 def test_motions_that_are_tracked_badly_are_drawn_more(tmp_path):
     Motion(np.tile(STAND, (1001, 1)), 50).save(tmp_path / "long.bfm")
     with small_run(motions=str(tmp_path), generated_walks=0) as run:
@@ -115,7 +130,7 @@ def test_motions_that_are_tracked_badly_are_drawn_more(tmp_path):
     assert run.library.lengths.tolist() == [334, 334, 333, 50]
     sampler.errors = torch.tensor([0.1, 5.0, 0.0, 0.9])  # the third is not measured yet
     sampler.refresh()
-    expected = np.array([2 / 3, 16 / 3, 16 / 3, 0.02 * 2**1.8])
+    expected = np.array([2 / 3, 16 / 3, 16 / 3, 0.2 * 2**1.8])
     drawn = clip[sampler.sample(20_000, run.env.rng)].bincount() / 20_000
     np.testing.assert_allclose(drawn, expected / expected.sum(), atol=0.01)
 
@@ -155,7 +170,7 @@ def test_a_score_tells_bad_timing_from_bad_poses_and_counts_a_fall():
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ([], "--motions"),
+        (["--set", "generated_walks=0"], "--motions"),
         (["--smoke", "--set", "learning.batch=30"], "multiple of learning.window"),
         (["--smoke", "--set", "learning.discount=1"], "less than 1"),
         (["--smoke", "--set", "episodes.steps=9,3"], "rising pair"),

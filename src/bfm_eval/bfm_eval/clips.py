@@ -16,12 +16,13 @@ def lafan_clips(settings: EvalSettings) -> dict[str, Motion]:
     return _read_folder(settings.lafan)
 
 
-def held_out_clips(settings: EvalSettings) -> dict[str, Motion]:
+def held_out_clips(settings: EvalSettings, category: str | None = None) -> dict[str, Motion]:
     if settings.dataset is None:
         raise SkippedError("give the folder that `bfm dataset` built with --dataset")
     from bfm_training.dataset import load_dataset
 
     clips = load_dataset(settings.dataset, "held_out")
+    clips = [clip for clip in clips if category in (None, clip.category)]
     return {clip.name: clip.motion.resampled(robot.CONTROL_RATE) for clip in clips}
 
 

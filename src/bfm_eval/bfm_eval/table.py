@@ -14,6 +14,7 @@ from bfm_eval.generative import row as generative
 from bfm_eval.results import Record, Result, SkippedError, as_text
 from bfm_eval.rows import (
     adapt,
+    basics,
     blows,
     get_up,
     goals,
@@ -71,10 +72,11 @@ ROWS: dict[str, Callable[[Bench], Result]] = {
     "inpainting": generative.joined(*generative.INPAINTING),
     "tokens": generative.joined(*generative.TOKENS),
     "diffusion": generative.joined(*generative.DIFFUSION),
+    "basics": basics.basics,
     "objects": objects.objects,
     "isaaclab": _isaac_lab,
 }
-# Those after it are halves of it, take hours, or need their own install.
+# Those after it are halves of it, take hours, are for young models, or need their own install.
 _USUAL_ROWS = list(ROWS)[: list(ROWS).index("generative") + 1]
 
 

@@ -9,9 +9,9 @@ if TYPE_CHECKING:
 # Where in this package each algorithm is, and what it does. Only the chosen one is imported.
 ALGORITHMS = {
     "distill": (".student.distill:Distill", "imitate a teacher"),
-    "refine": (".student.refine:Refine", "improve a distilled bundle by PPO"),
+    "refine": (".student.refine:Refine", "improve a distilled bundle by RL"),
     "fine-tune": (".fine_tune.algorithm:FineTune", "teach a bundle your clips, and keep all else"),
-    "track": (".track.algorithm:TrackTraining", "learn to follow motions by PPO"),
+    "track": (".track.algorithm:TrackTraining", "learn to follow motions by RL"),
     "fb-cpr": (".fb_cpr.algorithm:FbCpr", "BFM-Zero's unsupervised RL, from motions"),
     "inpainting": (".cvae.algorithm:Inpainting", "add partial goals to a bundle"),
     "tokens": (".tokens.algorithm:TokenTraining", "add motion tokens and their transformer"),

@@ -96,7 +96,7 @@ class VecEnv(Saveable):
         self.history = History(count, task.history_lags, HISTORY_FADING, device)
         self.episode_length = torch.zeros_like(robots.all_env_ids)
         self.memory: dict[str, Tensor] = {}  # of the terms: a row for each robot, zeroed at a reset
-        self._weights = as_tensor(np.reshape(weights, (-1, _kinds(task))).T, device)
+        self.weights = as_tensor(np.reshape(weights, (-1, _kinds(task))).T, device)
         tolerances = [term.settings.get("tolerance", 0.0) for term in task.rewards.values()]
         self.base_tolerances = as_tensor(np.array(tolerances, float), device)
         self.tolerances = torch.ones_like(
@@ -144,7 +144,7 @@ class VecEnv(Saveable):
         errors = torch.stack(values, dim=1) if values else self.state.q[:, :0]
         tolerances = self.base_tolerances * self.tolerances
         earned = torch.where(tolerances > 0, (-errors / tolerances).clamp(-30, 0).exp(), errors)
-        terms = earned * self._weights[command.kind]
+        terms = earned * self.weights[command.kind]
         terminated = self._any(task.terminations)
         truncated = self._any(task.truncations) & ~terminated
         extras = {name: term(self) for name, term in task.extras.items()}

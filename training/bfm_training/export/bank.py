@@ -7,12 +7,10 @@ from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES, SOLE_HEIGHTS, WRIST_HEIGHTS, state_features
 from bfm_core.robot import RobotSpec
 from bfm_core.rollout import FALLEN_TILT
-from bfm_training.export.rollouts import follow_latents
-from bfm_training.mirror import LATENT, VELOCITY_FEATURES
+from bfm_training.export.rollouts import Actor, Encode, follow_latents
+from bfm_training.mirror import STATE_FEATURES, VELOCITY_FEATURES
 from bfm_training.motion_lib.gaits import hops, strides
 from bfm_training.motion_lib.variety import plain_gaits, random_hops
-from bfm_training.networks.actor import ActorNetwork
-from bfm_training.networks.encoder import EncoderNetwork
 from bfm_training.sim.tables import as_tensor
 
 _WATCHED_STEPS, _KEPT_STATES = range(10, 226, 6), 16
@@ -41,21 +39,22 @@ def spread_out(traits: Array, count: int) -> Array:
 
 
 def _varied_latents(
-    encoder: EncoderNetwork, poses: Array, runs: int, rng: np.random.Generator
+    encode: Encode, poses: Array, runs: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """The latents of gaits and poses that cover the traits evenly, and their mean features."""
+    """Of gaits and poses that cover the traits: latents, their mirrors, and mean features."""
     walking = strides(plain_gaits(round(_GAIT_SHARE * runs), rng))
     hopping = hops(*random_hops(int(_HOP_SHARE * runs) + 1, rng))
     qpos, qvel = map(np.concatenate, zip(walking, hopping, strict=True))
     gaits = np.array([state_features(*stride) for stride in zip(qpos, qvel, strict=True)])
     poses = poses[spread_out(poses * _TRAITS, runs - len(gaits))]
-    latents = [encoder.encode(stride).mean(axis=0) for stride in gaits]
-    return np.array([*latents, *encoder.encode(poses)]), np.concatenate([gaits.mean(1), poses])
+    stretches = [*gaits, *poses[:, None]]
+    latents = [[encode(side).mean(axis=0) for side in (s, STATE_FEATURES(s))] for s in stretches]
+    return np.array(latents), np.concatenate([gaits.mean(1), poses])
 
 
 def collect_bank(
-    actor: ActorNetwork,
-    encoder: EncoderNetwork,
+    actor: Actor,
+    encode: Encode,
     robot_spec: RobotSpec,
     poses: Array,
     runs: int,
@@ -66,8 +65,8 @@ def collect_bank(
     The first pose is the stand. A reward must not throw the robot down, so runs that end lying are
     left out, even if that was asked for, and so are poses that it drops into and has to catch.
     """
-    latents, wanted = _varied_latents(encoder, poses, runs, rng)
-    blends = np.linspace(encoder.encode(poses[:1])[0], latents, _BLEND_STEPS, axis=1)
+    latents, wanted = _varied_latents(encode, poses, runs, rng)
+    blends = np.linspace(encode(poses[:1])[0], latents[:, 0], _BLEND_STEPS, axis=1)
     held, seed = as_tensor(blends, "cpu"), int(rng.integers(2**31))
     qpos, qvel = follow_latents(actor, robot_spec, held, _WATCHED_STEPS, seed)
     lowest = qpos[..., 2].min(axis=1)
@@ -83,5 +82,5 @@ def collect_bank(
         "qpos": qpos[kept].reshape(-1, qpos.shape[-1]).astype(np.float16),
         "qvel": qvel[kept].reshape(-1, qvel.shape[-1]).astype(np.float16),
         "run": np.repeat(np.arange(kept.sum()), _KEPT_STATES),
-        "prompts": np.stack([latents, LATENT(latents)], axis=1)[kept].astype(np.float16),
+        "prompts": latents[kept].astype(np.float16),
     }

@@ -1,6 +1,8 @@
 """Runs a trained policy on given latents, undisturbed, to see what it really does."""
 
+from collections.abc import Callable
 from contextlib import closing
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -12,13 +14,22 @@ from bfm_training.env.randomisation import NOMINAL, Randomisation
 from bfm_training.env.task import TaskCfg, TermCfg
 from bfm_training.env.vec_env import CommandTerm, VecEnv
 from bfm_training.mdp import actions
-from bfm_training.networks.actor import ActorNetwork
 from bfm_training.sim.tables import as_array
+
+Encode = Callable[[Array], Array]  # from features to latents
+
+
+class Actor(Protocol):
+    """A policy as a bundle holds it: from an observation and a latent to targets and a cadence."""
+
+    history_lags: tuple[int, ...]
+
+    def __call__(self, observation: Tensor, z: Tensor) -> tuple[Tensor, Tensor]: ...
 
 
 @torch.no_grad()
 def follow_latents(
-    actor: ActorNetwork,
+    actor: Actor,
     robot_spec: RobotSpec,
     latents: Tensor,
     recorded: range,
@@ -35,6 +46,7 @@ def follow_latents(
         TermCfg(actions.latents),
         randomisation=randomisation,
         robot=robot_spec,
+        history_lags=actor.history_lags,
     )
     states = []
     with closing(VecEnv(task, len(latents), policy=actor, device=latents.device, seed=seed)) as env:

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from bfm_core.model.observation import FRAME, History
 from bfm_core.model.packing import npz_bytes, pack
 from bfm_core.robot import RobotSpec
 from bfm_core.simulation import read_sensors
-from bfm_training.env.task import HISTORY_FADING, HISTORY_LAGS
+from bfm_training.env.task import HISTORY_FADING
 from bfm_training.export.bank import collect_bank
 from bfm_training.export.calibration import VELOCITY_LIMITS, calibrate
 from bfm_training.motion_lib.library import TRACKING_HORIZON
@@ -55,7 +56,7 @@ def write_bundle(
     else:
         print("Calibrating velocities and collecting the state bank...", flush=True)
         grid = calibrate(actor, encoder, robots[0], calibration_runs, rng)
-        bank = collect_bank(actor, encoder, robots[0], poses, bank_runs, rng)
+        bank = collect_bank(actor, encoder.encode, robots[0], poses, bank_runs, rng)
         prompts = npz_bytes(stand=stand, velocity_limits=VELOCITY_LIMITS, velocity_latents=grid)
         files = {bundle.PROMPTS: prompts, bundle.BANK: npz_bytes(**bank)}
     seal(
@@ -92,19 +93,18 @@ def _with_stand(folder: str | None, stand: Array) -> Model | None:
 def seal(
     folder: Path,
     files: dict[str, bytes],
-    actor: nn.Module,
+    actor: Any,
     encoder: nn.Module,
     card: str,
     robots: Sequence[RobotSpec],
     *,
     ancestor: str = "",
-    lags: Sequence[int] = HISTORY_LAGS,
     horizon: int = TRACKING_HORIZON,
     longest_latent: float = _LATENT_MAX_NORM,
 ) -> None:
     """Packs the graphs with the prompts and the bank. The known answers are torch's own."""
     rng, further = np.random.default_rng(0), getattr(actor, "further_sizes", {})
-    qpos = np.tile(robot.stand_qpos(), (2, 1))
+    qpos, lags = np.tile(robot.stand_qpos(), (2, 1)), actor.history_lags
     qpos[:, 7:] += rng.normal(0, 0.2, (2, robot.NUM_JOINTS))
     qvel = rng.normal(0, 0.5, (2, robot.QVEL_SIZE))
     features = torch.from_numpy(state_features(qpos, qvel))

@@ -12,7 +12,7 @@ from bfm_training.motion_lib.library import MotionLibrary
 from bfm_training.motion_lib.sampler import MotionSampler
 from bfm_training.sim.tables import Table
 
-_DRIFT_STEPS = 20  # time constant of the velocity error's filter
+DRIFT_STEPS = 20  # time constant of the velocity error's filter
 _VELOCITIES = Table(VELOCITY_FEATURES)
 
 
@@ -64,7 +64,7 @@ class TrackingCommand(MotionCommand):
         self.play()
         self.error = self.env.state.features - self.features()
         errors = self.error[:, _VELOCITIES.on(self.env.device)]
-        self.drift = self.drift.lerp(errors, 1 / _DRIFT_STEPS)
+        self.drift = self.drift.lerp(errors, 1 / DRIFT_STEPS)
 
 
 def frames(env: VecEnv) -> Tensor:

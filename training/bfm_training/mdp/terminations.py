@@ -10,12 +10,21 @@ from bfm_core.rollout import FALLEN_HEIGHT, FALLEN_TILT
 from bfm_training.bounds import Amount, Positive
 from bfm_training.env.vec_env import VecEnv
 
+NEVER_TOPPLED = {"height": 0.0, "tilt": math.pi}  # the settings that turn `toppled` off
+
 
 def fallen(env: VecEnv) -> Tensor:
     """`bfm_core.rollout.has_fallen`, above the ground."""
     state = env.state
     low = state.qpos[:, 2] - state.ground_level < FALLEN_HEIGHT
     return low | (state.gravity[:, 2] > -math.cos(FALLEN_TILT))
+
+
+def toppled(env: VecEnv, *, height: Amount = 0.5, tilt: Positive = 0.8) -> Tensor:
+    """The pelvis is below so many m, or tilted by so many rad, after an episode's first step."""
+    state = env.state
+    low = state.qpos[:, 2] - state.ground_level < height
+    return (low | (state.gravity[:, 2] > -math.cos(tilt))) & (env.episode_length > 1)
 
 
 def lost_reference(

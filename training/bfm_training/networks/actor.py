@@ -83,6 +83,8 @@ class ActorNetwork(nn.Module):
     An observation is OBSERVATION and then the `further` inputs. Those left off its end are zeros.
     """
 
+    history_lags: tuple[int, ...] = HISTORY_LAGS
+
     def __init__(self, widths: Sequence[int], further: Further = None) -> None:
         super().__init__()
         self.net = SymmetricMlp(mirror.Mirror.join(OBSERVATION, LATENT), widths, mirror.JOINTS)

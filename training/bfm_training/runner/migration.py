@@ -7,6 +7,7 @@ import torch
 
 from bfm_core import InputError
 from bfm_training.env.randomisation import EXACT, NOMINAL, Randomisation
+from bfm_training.mdp.terminations import NEVER_TOPPLED
 from bfm_training.sections import as_dict
 
 _SPEED, _INTERVAL = "task.events.push.speed", "task.events.push.interval"
@@ -65,6 +66,12 @@ _SETTINGS: dict[str, dict[str, str | tuple[str, Callable[[Any], Any]]]] = {
 FORMERLY: dict[str, dict[str, Any]] = {
     "distill": {"physics_steps": 4, "replays": 4},
     "refine": {"physics_steps": 4, "ppo.epochs": 2, "ppo.critic_lr": 5e-4},
+    "fb-cpr": {
+        **{"physics_steps": 4, "walk_share": 0, "look_ahead": False, "sizes.velocity_gain": 1},
+        "learning": dict.fromkeys(("sparse_share", "mismatched_share", "fall", "smoothness"), 0),
+        "learning.optimiser": "adam",
+        "task.terminations.fall": NEVER_TOPPLED,
+    },
 }
 
 

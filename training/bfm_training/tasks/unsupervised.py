@@ -1,4 +1,4 @@
-"""The task of `fb-cpr`: no reward but penalties, and no end to an episode but time."""
+"""The task of `fb-cpr`: no reward but penalties, and no end to an episode but time or a fall."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -43,11 +43,11 @@ class LatentCommand(MotionCommand):
         library: MotionLibrary,
         latent_size: int,
         *,
-        episode_steps: Annotated[tuple[_Length, _Length], RISING] = (25, 150),
+        episode_steps: Annotated[tuple[_Length, _Length], RISING] = (100, 400),
         tracking_share: Share = 0.5,  # of the robots
-        in_step_share: Share = 0.7,  # of their episodes, which follow the motion that they start in
+        in_step_share: Share = 0.9,  # of their episodes, which follow the motion that they start in
         tracking_steps: Count = 250,  # before another motion is drawn
-        latent_steps: Count = 100,  # before the other robots draw another latent
+        latent_steps: Count = 150,  # before the other robots draw another latent
     ) -> None:
         super().__init__(env, library, MotionSampler(library, PIECE_FRAMES, _by_distance))
         self._lengths, self._in_step_share = episode_steps, in_step_share
@@ -58,7 +58,8 @@ class LatentCommand(MotionCommand):
     def prompt(self, recent: Tensor, encode: Callable[[Tensor], Tensor]) -> Tensor:
         """This step's latents, from the agent's recent ones and its latent for each frame."""
         count, trackers, library = self.env.count, self._trackers, self.library
-        due = (self._prompt_left <= 0) | trackers & (self.frames >= library.last[self.frames])
+        at_end = library.later(self.frames, 1) == self.frames
+        due = (self._prompt_left <= 0) | trackers & at_end
         frames = torch.where(due, self.sampler.sample(count, self.rng), self.frames)
         self._prompt_left = torch.where(due, self._durations, self._prompt_left) - 1
         held = torch.where(due[:, None], recent[self.rng.integers(0, len(recent), count)], self.z)
@@ -79,8 +80,13 @@ class LatentCommand(MotionCommand):
         self.steps_left = self.rng.integers(2, self._lengths[1] + 1, self.env.count)
 
 
+def squared_raw_actions(actions: Tensor) -> Tensor:
+    """In BFM-Zero's units, for actions from -1 to 1."""
+    return (ACTION_GAIN * actions).square().sum(dim=1)
+
+
 def raw_action_rate(env: VecEnv) -> Tensor:
-    return (ACTION_GAIN * env.memory["action_change"]).square().sum(dim=1)
+    return squared_raw_actions(env.memory["action_change"])
 
 
 # The run's `inputs` choose the observations, and what an action means.
@@ -96,7 +102,8 @@ UNSUPERVISED = TaskCfg(
         "ankle_roll": Reward(rewards.ankle_roll, -4.0),
         "slip": Reward(rewards.slip, -2.0, most=100.0),
     },
+    terminations={"fall": TermCfg(terminations.toppled)},
     truncations={"time_out": TermCfg(terminations.time_out)},
-    resets={"drop": TermCfg(events.drop_on_side, share=0.05)},
+    resets={"drop": TermCfg(events.drop_on_side, share=0.0)},
     events={"push": TermCfg(events.push, interval=100, speed=(0.0, 0.5), spin=0.5)},
 )

@@ -39,7 +39,7 @@ def find_contract(path: Path, source: str | None = None) -> tuple[Translation, P
         metadata = {entry.key: entry.value for entry in graph.metadata_props}
         advice = (
             f"{path} {_ports(graph)}. Say what they mean with --contract FILE, as "
-            f"docs/importing.md describes, or name an example: {', '.join(example_names())}"
+            f"docs/contracts.md describes, or name an example: {', '.join(example_names())}"
         )
         if "observation_names" not in metadata:
             raise InputError(advice)

@@ -1,1 +1,1 @@
-"""Real-time measurements with real processes. docs/safety.md gives the methods."""
+"""Real-time measurements with real processes. docs/real-time.md gives the methods."""

@@ -1,1 +1,1 @@
-"""The fault campaign. docs/safety.md gives its method."""
+"""The fault campaign. docs/safety-tests.md gives its method."""

@@ -12,6 +12,7 @@ from bfm_training.algorithms.fb_cpr.networks import Discriminator, project, valu
 from bfm_training.algorithms.fb_cpr.settings import FbSizes, Learning
 from bfm_training.env.saving import Saveable
 from bfm_training.runner.distributed import DistributedContext
+from bfm_training.runner.soap import Soap
 
 _MEMBERS = 2  # of F and of each critic
 _PENALTY_MEMORY = 0.99
@@ -26,6 +27,7 @@ class Transitions:
     penalty: Tensor  # (N,): the auxiliary reward, at most 0
     next_observation: Tensor
     next_features: Tensor
+    absorbed: Tensor  # (N,): the next state ends in a fall, and is taken to last for ever
 
 
 class _RunningStd(nn.Module):
@@ -100,7 +102,9 @@ class Agent(Saveable):
         self.pace = 1.0  # a factor on every rate
         self._lrs = {name: lr for name, (_, lr) in lrs.items()}
         self.optimisers = {
-            name: torch.optim.Adam(network.parameters(), fused=True)
+            name: Soap(network.parameters(), 0.0)
+            if learning.optimiser == "soap" and name in ("forward", "critics", "actor")
+            else torch.optim.Adam(network.parameters(), fused=True)
             for name, (network, _) in lrs.items()
         }
         shape = (learning.recent_latents, behaviour.latent_size)
@@ -131,13 +135,15 @@ class Agent(Saveable):
             before = (state, z, self._learning.action_gain * batch.action)
             after = (next_state, z, self._learning.action_gain * next_action)
 
-        figures = self._update_discriminator(
-            torch.cat([motions, motion_z], dim=1), torch.cat([scaled, batch.z], dim=1)
-        )
-        figures |= self._update_fb(before, after, behaviour.backward_input(batch.next_features))
-        figures |= self._update_critics(before, after, torch.cat([scaled, z], dim=1), batch.penalty)
+        replayed = torch.cat([scaled, batch.z], dim=1)
+        mismatched = torch.cat([motions, motion_z.roll(self.window, dims=0)], dim=1)
+        count = round(self._learning.mismatched_share * len(z))
+        negatives = torch.cat([mismatched[:count], replayed[count:]])
+        figures = self._update_discriminator(torch.cat([motions, motion_z], dim=1), negatives)
+        figures |= self._update_fb(before, after, batch)
+        figures |= self._update_critics(before, after, batch)
         if steer:
-            figures |= self._update_actor(batch.observation, state, z)
+            figures |= self._update_actor(batch, state, z)
         self._move_targets()
         return {name: value.detach() for name, value in figures.items()}
 
@@ -179,31 +185,39 @@ class Agent(Saveable):
         return {"loss/discriminator": loss, "loss/gradient_penalty": slope}
 
     def _update_fb(
-        self, before: tuple[Tensor, ...], after: tuple[Tensor, ...], reached: Tensor
+        self, before: tuple[Tensor, ...], after: tuple[Tensor, ...], batch: Transitions
     ) -> dict[str, Tensor]:
         networks, learning = self.networks, self._learning
         with self._precision():
+            reached = self.behaviour.backward_input(batch.next_features)
             forward, next_forward = networks.forward_map(*before), networks.target_forward(*after)
             backward = self.behaviour.backward(reached)
             next_backward = networks.target_backward(reached)
         loss = losses.successor_loss(
-            forward, backward, next_forward, next_backward, learning.discount
+            forward,
+            backward,
+            next_forward * ~batch.absorbed[:, None],
+            next_backward,
+            learning.discount,
         )
         skew = losses.orthonormality_loss(backward)
         self._step(loss + learning.orthonormality * skew, "forward", "backward")
         return {"loss/successor": loss, "loss/orthonormality": skew}
 
     def _update_critics(
-        self, before: tuple[Tensor, ...], after: tuple[Tensor, ...], pairs: Tensor, penalty: Tensor
+        self, before: tuple[Tensor, ...], after: tuple[Tensor, ...], batch: Transitions
     ) -> dict[str, Tensor]:
-        networks = self.networks
+        networks, learning, penalty = self.networks, self._learning, batch.penalty
         with self._precision():
             with torch.no_grad():
+                pairs = torch.cat([self.behaviour.describe(batch.next_features), before[1]], dim=1)
                 style = networks.discriminator(pairs).clamp(
                     -Discriminator.LIMIT, Discriminator.LIMIT
                 )
                 rewards = torch.stack([style, networks.penalty_spread(penalty, self._dist)])
                 later = _pessimistic(networks.target_critics(*after))
+                fallen = torch.stack([style, torch.full_like(style, -learning.fall)])
+                later = torch.where(batch.absorbed, fallen / (1 - learning.discount), later)
             estimates = networks.critics(*before).view(2, _MEMBERS, -1)
         errors = estimates - (rewards + self._learning.discount * later)[:, None]
         loss = 0.5 * errors.square().mean(dim=2).sum(dim=1)
@@ -215,19 +229,25 @@ class Agent(Saveable):
             "reward/auxiliary": penalty.mean(),
         }
 
-    def _update_actor(self, observation: Tensor, state: Tensor, z: Tensor) -> dict[str, Tensor]:
-        networks, learning = self.networks, self._learning
+    def _update_actor(self, batch: Transitions, state: Tensor, z: Tensor) -> dict[str, Tensor]:
+        networks, learning, observation = self.networks, self._learning, batch.observation
         with self._precision():
             action = self.behaviour.act(observation, z)
             inputs = (state, z, learning.action_gain * self._jitter(action))
             forward = networks.forward_map(*inputs)
             style, auxiliary = _pessimistic(networks.critics(*inputs))
             origin = self._origin.act(observation, z) if self._origin else 0.0
+            later = self.behaviour.act(batch.next_observation, z) if learning.smoothness else action
         value = (forward * self.behaviour.task(z).detach()).sum(dim=-1).amin(dim=0)
-        drift = (action - origin).square().sum(dim=1)
-        manners = learning.style * style + learning.auxiliary * auxiliary - learning.anchor * drift
+        drift, change = ((action - other).square().sum(dim=1) for other in (origin, later))
+        manners = learning.style * style + learning.auxiliary * auxiliary
+        manners = manners - learning.anchor * drift - learning.smoothness * change
         self._step(-(value + value.abs().mean().detach() * manners).mean(), "actor")
-        return {"value/task": value.mean(), "value/style": style.mean()}
+        return {
+            "value/task": value.mean(),
+            "value/style": style.mean(),
+            "value/auxiliary": auxiliary.mean(),
+        }
 
     def _step(self, loss: Tensor, *names: str) -> None:
         optimisers = [self.optimisers[name] for name in names]
@@ -236,7 +256,10 @@ class Agent(Saveable):
         self._dist.average_gradients(weights)
         for name, optimiser in zip(names, optimisers, strict=True):
             optimiser.param_groups[0]["lr"] = self.pace * self._lrs[name]
-            optimiser.step()
+            if isinstance(optimiser, Soap):
+                optimiser.descend()
+            else:
+                optimiser.step()
             optimiser.zero_grad()
 
     @torch.no_grad()

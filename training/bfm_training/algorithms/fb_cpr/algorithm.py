@@ -9,10 +9,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from bfm_core.rollout import steps_in
 from bfm_training.algorithms.fb_cpr import bundles, sources
 from bfm_training.algorithms.fb_cpr.agent import Agent
 from bfm_training.algorithms.fb_cpr.config import FbConfig
+from bfm_training.algorithms.fb_cpr.look_ahead import LookAhead
 from bfm_training.algorithms.fb_cpr.replay import LEAST_STEPS, TransitionBuffer
+from bfm_training.algorithms.model_gradients import noted, recording
 from bfm_training.algorithms.tracking_evaluation import TrackingScore, evaluate_tracking, summary
 from bfm_training.env.randomisation import NOMINAL
 from bfm_training.env.vec_env import VecEnv
@@ -21,11 +24,13 @@ from bfm_training.runner.algorithm import Algorithm, Metrics
 from bfm_training.runner.distributed import DistributedContext
 from bfm_training.tasks.unsupervised import PIECE_FRAMES
 
+_SPARSE_STEPS = 6  # between the frames of a sparse window: eight of them span a stride
+
 
 class FbCpr(Algorithm[FbConfig]):
     CONFIG = FbConfig
     HEADLINE = "tracking/error"
-    saved = ("agent", "updates", "env", "replay")
+    saved: tuple[str, ...] = ("agent", "updates", "env", "replay")
 
     def __init__(self, config: FbConfig, dist: DistributedContext, resumed: dict[str, Any]) -> None:
         super().__init__(config, dist, resumed)
@@ -38,7 +43,11 @@ class FbCpr(Algorithm[FbConfig]):
             behaviour, config.sizes, config.effective_learning(), dist, origin
         )
         assets = {"library": self.library, "latent_size": behaviour.latent_size}
-        self.env = self.make_env(assets, self.interface.completed(config.task))
+        task, self.look_ahead = self.interface.completed(config.task), None
+        if config.look_ahead and not config.start_from:
+            task, self.look_ahead = recording(task), LookAhead(config, agent, self.interface, dist)
+            self.saved = (*self.saved, "look_ahead")
+        self.env = self.make_env(assets, task)
         if config.start_from:  # it is prompted with motions until there are other latents
             frames = self.env.command.sampler.sample(len(agent.recent_latents), self.env.rng)
             agent.recent_latents = self.latents(self.library, frames)
@@ -61,12 +70,14 @@ class FbCpr(Algorithm[FbConfig]):
         figures: dict[str, list[Tensor]] = defaultdict(list)
         for steps in range(steps_done, end, stride):
             seeding = steps < schedule.random_steps
-            self.step(at_random=seeding and not config.start_from)
+            figures["falls_per_minute"].append(self.step(seeding and not config.start_from))
             if not seeding and self.replay.steps >= LEAST_STEPS:
                 for _ in range(schedule.updates):
                     for name, value in self.update().items():
                         figures[name].append(value)
         metrics |= {name: float(torch.stack(values).mean()) for name, values in figures.items()}
+        if self.look_ahead:
+            metrics |= self.look_ahead.update(steps_done, metrics.get("value/task", 0.0))
         if passed(schedule.reweight_steps):
             metrics |= self._reweight(steps_done // schedule.reweight_steps)
         if passed(schedule.measure_steps) or end >= config.steps:
@@ -74,8 +85,8 @@ class FbCpr(Algorithm[FbConfig]):
         return schedule.rollout_steps * config.robots, metrics | {"updates": self.updates}
 
     @torch.no_grad()
-    def step(self, at_random: bool) -> None:
-        """Moves every robot on by 20 ms, and records that."""
+    def step(self, at_random: bool) -> Tensor:
+        """Moves every robot on by 20 ms, and records that. Returns the falls a minute."""
         env, agent = self.env, self.agent
         observation, features = env.observe("policy"), self.interface.features(env.state)
         z = env.command.prompt(agent.recent_latents, lambda at: self.latents(self.library, at))
@@ -83,9 +94,15 @@ class FbCpr(Algorithm[FbConfig]):
             action = env.rng.uniform(-1, 1, env.count, agent.behaviour.spaces.action)
         else:
             action = agent.explore(observation, z)
+        seen = noted(env) | {"policy": observation, "z": z} if self.look_ahead else {}
         step = env.step(action, agent.behaviour.cadence(observation, z))
-        ended = step.terminated | step.truncated
-        self.replay.add(observation, features, z, action, step.reward, ended)
+        if self.look_ahead:
+            seen |= {"terminated": step.terminated, "truncated": step.truncated}
+            self.look_ahead.record(seen | step.extras | {"action": self.interface.targets(action)})
+        self.replay.add(
+            observation, features, z, action, step.reward, step.terminated, step.truncated
+        )
+        return step.terminated.float().mean() * steps_in(60)
 
     @torch.no_grad()
     def latents(self, library: MotionLibrary, frames: Tensor) -> Tensor:
@@ -99,13 +116,16 @@ class FbCpr(Algorithm[FbConfig]):
         self.updates += 1
         batch = self.replay.sample(config.learning.batch)
         frames = env.command.sampler.sample(config.learning.batch // self.agent.window, env.rng)
-        return self.agent.update(batch, self._windows(self.library, frames), due and not warming)
+        sparse = env.rng.chance(config.learning.sparse_share, len(frames), 1)
+        windows = self._windows(self.library, frames, 1 + (_SPARSE_STEPS - 1) * sparse)
+        return self.agent.update(batch, windows, due and not warming)
 
     def export(self, folder: Path) -> None:
         bundles.write(folder, self.agent.behaviour, self.library, self.config)
 
-    def _windows(self, library: MotionLibrary, frames: Tensor) -> Tensor:
-        return library.columns["described"][library.windows(frames, self.agent.window + 1)]
+    def _windows(self, library: MotionLibrary, frames: Tensor, apart: Tensor | int = 1) -> Tensor:
+        steps = apart * torch.arange(self.agent.window + 1, device=frames.device)
+        return library.columns["described"][library.later(frames[:, None], steps)]
 
     def _scores(self, library: MotionLibrary, pieces: Tensor, steps: int) -> list[TrackingScore]:
         """Zero-shot, and always with the same bodies and noise."""

@@ -24,6 +24,7 @@ from bfm_training.algorithms.fb_cpr.interfaces import (
     PolicyInterface,
 )
 from bfm_training.export import writer
+from bfm_training.export.bank import collect_bank
 from bfm_training.export.calibration import VELOCITY_LIMITS, gait_latents, velocity_grid
 from bfm_training.export.card import model_card
 from bfm_training.motion_lib.gaits import PHASES, strides
@@ -33,6 +34,7 @@ from bfm_training.networks.graphs import check_inputs, graph_weights, load_netwo
 
 _INTERFACES = {"compact": COMPACT, "bfm-zero": BFM_ZERO}
 _RUN_STATES = 16  # spread over a stride, or over as many frames of a motion
+_LEAST_SHARE = 0.1  # of the runs, that make a bank
 
 
 def first_behaviour(config: FbConfig) -> tuple[FbModel, PolicyInterface]:
@@ -93,28 +95,30 @@ def _bank(motions: MotionLibrary, config: FbConfig) -> tuple[Array, Array]:
 
 
 def _write_compact(
-    folder: Path, behaviour: FbModel, bank: tuple[Array, Array], config: FbConfig, card: str
+    folder: Path, behaviour: FbModel, references: tuple[Array, Array], config: FbConfig, card: str
 ) -> None:
-    encoder = graphs.EncoderGraph(behaviour)
-    standing = state_features(robot.stand_qpos()[None], np.zeros((1, robot.QVEL_SIZE)))
-    grid = velocity_grid()[::2, ::2, ::2]
-    walks = gait_latents(encoder.encode, grid.reshape(-1, 3))
-    stand, walks = encoder.encode(standing)[0], walks.reshape(*grid.shape[:3], -1)
-    qpos, qvel = (np.concatenate(part).astype(np.float16) for part in bank)
-    files = {
-        bundle.PROMPTS: npz_bytes(
-            stand=stand, velocity_limits=VELOCITY_LIMITS, velocity_latents=walks
-        ),
-        bundle.BANK: npz_bytes(qpos=qpos, qvel=qvel, run=np.arange(len(qpos)) // _RUN_STATES),
-    }
+    """Rewards are inferred over its own states, unless it falls in nearly all its runs."""
+    print("Collecting the state bank...", flush=True)
+    actor, encoder = graphs.CompactPolicyGraph(behaviour), graphs.EncoderGraph(behaviour)
+    rng, robot_spec = np.random.default_rng(config.seed), config.task.robot
+    stances = np.array([robot.stand_qpos(), *random_stances(config.bank_runs, rng)])
+    poses = state_features(stances, np.zeros((len(stances), robot.QVEL_SIZE)))
+    grid = velocity_grid()[::2, ::2, ::2]  # not calibrated: its errors are too uneven to cancel
+    walks = gait_latents(encoder.encode, grid.reshape(-1, 3)).reshape(*grid.shape[:3], -1)
+    bank = collect_bank(actor, encoder.encode, robot_spec, poses, config.bank_runs, rng)
+    if len(bank["prompts"]) <= _LEAST_SHARE * config.bank_runs:
+        qpos, qvel = (np.concatenate(part).astype(np.float16) for part in references)
+        bank = {"qpos": qpos, "qvel": qvel, "run": np.arange(len(qpos)) // _RUN_STATES}
+    stand = encoder.encode(poses[:1])[0]
+    prompts = npz_bytes(stand=stand, velocity_limits=VELOCITY_LIMITS, velocity_latents=walks)
+    files = {bundle.PROMPTS: prompts, bundle.BANK: npz_bytes(**bank)}
     writer.seal(
         folder,
         files,
-        graphs.CompactPolicyGraph(behaviour),
+        actor,
         encoder,
         card,
         config.task.robots,
-        lags=COMPACT.lags,
         horizon=config.learning.window,
         longest_latent=2 * math.sqrt(behaviour.latent_size),
     )

@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
+from bfm_training.algorithms import model_gradients
 from bfm_training.algorithms.fb_cpr.replay import LEAST_STEPS
 from bfm_training.algorithms.fb_cpr.settings import FbSizes, Learning
+from bfm_training.algorithms.model_gradients import ModelConfig
 from bfm_training.bounds import Amount, Count, Share, Whole
 from bfm_training.env.randomisation import Randomisation
 from bfm_training.env.task import TaskCfg
-from bfm_training.runner.config import RunConfig, require
+from bfm_training.mdp.terminations import NEVER_TOPPLED
+from bfm_training.runner.config import PhysicsSteps, RunConfig, require
 from bfm_training.sections import as_dict
 from bfm_training.tasks.unsupervised import PIECE_FRAMES, UNSUPERVISED, LatentCommand
 
@@ -41,55 +44,65 @@ class FineTuning:
 
 
 _LAPTOP_SIZES = FbSizes(
-    latent=40,
+    latent=24,
     trunk="plain",
     width=256,
     critic_width=128,
     layers=2,
     backward_width=128,
-    discriminator_width=128,
+    discriminator_width=192,
     discriminator_layers=2,
+    velocity_gain=4.0,
 )
 _LAPTOP_LEARNING = Learning(
-    batch=256,
-    discount=0.92,
+    batch=512,
+    sparse_share=0.5,
+    discount=0.96,
     precision="bfloat16",
-    forward_lr=5e-4,
+    optimiser="soap",
+    forward_lr=1e-3,
     backward_lr=1e-4,
-    actor_lr=3e-4,
-    critic_lr=5e-4,
-    discriminator_lr=1e-4,
-    fb_polyak=0.03,
-    critic_polyak=0.03,
-    action_noise=0.15,
-    action_gain=4.0,
+    actor_lr=1e-4,
+    critic_lr=1e-3,
+    discriminator_lr=1e-3,
+    fb_polyak=0.05,
+    critic_polyak=0.05,
+    action_noise=0.08,
+    action_gain=5.0,
     goal_share=0.1,
     motion_share=0.8,
-    style=0.035,
-    auxiliary=0.01,
+    mismatched_share=0.5,
+    fall=3.0,
+    smoothness=0.1,
     anchor=0.02,
 )
 _LAPTOP_SCHEDULE = FbSchedule(
-    updates=4,
+    updates=1,
     actor_interval=2,
-    annealed_share=0.6,
+    annealed_share=0.5,
     rollout_steps=32,
-    replay=512_000,
-    measure_steps=100_000,
-    reweight_steps=200_000,
+    replay=256_000,
+    measure_steps=500_000,
+    reweight_steps=10**9,  # never: with so few steps, the hardest pieces would teach least
     reweighted_pieces=192,
     judged_frames=100,
 )
+_LAPTOP_MODEL = ModelConfig(warm_up_steps=120_000)
 
 _PAPER: dict[str, Any] = {
     "inputs": "bfm-zero",
     "steps": 192_000_000,
     "robots": 1024,
     "checkpoint_seconds": 3600,
+    "physics_steps": 4,
+    "walk_share": 0.0,
+    "generated_walks": 0,
+    "look_ahead": False,
     "sizes": as_dict(FbSizes()),
     "learning": as_dict(Learning()),
     "schedule": as_dict(FbSchedule()),
-    "task.command": {"episode_steps": (500, 500), "in_step_share": 0.0},
+    "task.command": {"episode_steps": (500, 500), "in_step_share": 0.0, "latent_steps": 100},
+    "task.terminations.fall": NEVER_TOPPLED,
     "task.resets.drop.share": 0.3,
     "task.randomisation": {
         "friction": (0.5, 1.25),
@@ -134,6 +147,7 @@ _SMOKE = {
     "schedule.judged_frames": 10,
     "task.command.episode_steps": (10, 30),
     "task.randomisation.bodies": 2,
+    "model": {"widths": (32,), "warm_up_steps": 64},
     "fine_tuning.warm_up_updates": 16,
 }
 
@@ -149,25 +163,30 @@ class FbConfig(RunConfig):
     FIXED = (
         *RunConfig.FIXED,
         *("inputs", "sizes", "generated_walks", "learning.recent_latents", "schedule.replay"),
+        *("look_ahead", "learning.optimiser"),
     )
     COMMAND = LatentCommand
 
-    steps: Count = 2_000_000
-    robots: Count = 128
+    physics_steps: PhysicsSteps = 2
+    steps: Count = 8_000_000
+    robots: Count = 256
     checkpoint_seconds: Amount = 300.0
 
     inputs: Literal["compact", "bfm-zero"] = "compact"
-    generated_walks: Whole = 0  # added to the motions
+    walk_share: Share = 0.95  # of the motions' weight, which is moved to their category `walk`
+    generated_walks: Whole = 400  # added to the motions
     bank_runs: Count = 1024  # stretches of states in the bundle, for reward prompts
     sizes: FbSizes = _LAPTOP_SIZES
     learning: Learning = _LAPTOP_LEARNING
     schedule: FbSchedule = _LAPTOP_SCHEDULE
+    look_ahead: bool = True  # the actor also learns through a `model`, unless it starts trained
+    model: ModelConfig = _LAPTOP_MODEL
     task: TaskCfg = field(default_factory=lambda: UNSUPERVISED)
     fine_tuning: FineTuning = FineTuning()
 
     def check(self) -> None:
         super().check()
-        learning = self.learning
+        learning, least = self.learning, model_gradients.LEAST_STEPS
         require(
             {
                 "fb-cpr learns from motions: pass --motions FOLDER": bool(
@@ -178,6 +197,10 @@ class FbConfig(RunConfig):
                 ),
                 "learning.goal_share and motion_share must add up to at most 1": (
                     learning.goal_share + learning.motion_share <= 1
+                ),
+                f"look_ahead needs compact inputs, and rollouts of {least} steps or more": (
+                    not self.look_ahead
+                    or (self.inputs == "compact" and self.schedule.rollout_steps >= least)
                 ),
                 f"schedule.replay must hold at least {LEAST_STEPS} steps of every robot": (
                     self.schedule.replay >= LEAST_STEPS * self.robots

@@ -29,6 +29,8 @@ class EncoderGraph(_Graph):
 class CompactPolicyGraph(_Graph):
     """The controller hands it plain means and blends of latents, so it projects them itself."""
 
+    history_lags = COMPACT.lags
+
     def forward(self, observation: Tensor, z: Tensor) -> tuple[Tensor, Tensor]:
         action = self.behaviour.act(observation, project(z))
         return COMPACT.targets(action), torch.zeros_like(action[:, :1])

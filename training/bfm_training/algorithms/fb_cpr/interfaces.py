@@ -18,6 +18,7 @@ from bfm_training.env.state import State
 from bfm_training.env.task import HISTORY_LAGS, ObservationTerm, TaskCfg, TermCfg
 from bfm_training.env.vec_env import VecEnv
 from bfm_training.mdp import observations
+from bfm_training.mirror import VELOCITY_FEATURES
 from bfm_training.networks.actor import OBSERVATION
 from bfm_training.sim.tables import Table
 
@@ -72,6 +73,7 @@ COMPACT = PolicyInterface(
         described=FEATURES["joint_angles"].stop,
         action=robot.NUM_JOINTS,
         remembered=range(FRAME["joint_speeds"].start, FRAME["previous_targets"].stop),
+        velocity=tuple(VELOCITY_FEATURES),
     ),
     Table(
         robot.per_joint(

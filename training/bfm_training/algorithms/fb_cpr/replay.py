@@ -9,12 +9,14 @@ from bfm_training.algorithms.fb_cpr.agent import Transitions
 from bfm_training.algorithms.fb_cpr.behaviour import Spaces
 
 LEAST_STEPS = 4  # of each robot, before anything can be drawn
+_FELL = 2.0  # in the column of ends, where a time-out is 1
 
 
 class TransitionBuffer:
     """A state is kept once, as the row after the one that led to it.
 
     So the last step of an episode cannot be replayed, and episodes must last two steps or more.
+    The state from which a robot falls stands for the fall.
     """
 
     def __init__(
@@ -32,9 +34,11 @@ class TransitionBuffer:
         z: Tensor,
         action: Tensor,
         penalty: Tensor,
-        ended: Tensor,
+        terminated: Tensor,
+        truncated: Tensor,
     ) -> None:
-        """One step of every robot. After those that `ended`, a new episode begins."""
+        """One step of every robot. After either kind of end, a new episode begins."""
+        ended = _FELL * terminated + truncated
         row = torch.cat([observation, features, z, action, penalty[:, None], ended[:, None]], dim=1)
         largest = torch.finfo(torch.float16).max
         self._rows[self.steps % len(self._rows)] = row.clamp(-largest, largest)
@@ -51,7 +55,10 @@ class TransitionBuffer:
             self._rows[row % length, robot].float().split(self._widths, dim=1)
             for row in (step, step + 1)
         )
-        return Transitions(now[0], now[1], now[2], now[3], now[4][:, 0], later[0], later[1])
+        absorbed = later[5][:, 0] == _FELL
+        return Transitions(
+            now[0], now[1], now[2], now[3], now[4][:, 0], later[0], later[1], absorbed
+        )
 
     def state_dict(self) -> dict[str, Any]:
         rows = self._rows

@@ -17,6 +17,7 @@ from bfm_training.algorithms.rollouts import collect
 from bfm_training.algorithms.student.config import StudentConfig
 from bfm_training.algorithms.student.representation import train_encoder
 from bfm_training.algorithms.student.teacher import CorrectedTeacher
+from bfm_training.env.task import TaskCfg
 from bfm_training.export.card import model_card
 from bfm_training.export.writer import write_bundle
 from bfm_training.motion_lib.library import PromptKind
@@ -46,7 +47,7 @@ class Student(Algorithm[Config]):
     """`collect` and `learn` share nothing, so with two cores or more they run at the same time."""
 
     NAME: ClassVar[str]
-    CRITIC: ClassVar[str | None] = None  # its group of observations
+    critic_group: str | None = None  # of the observations
     saved: tuple[str, ...] = ("actor", "encoder", "ema", *_EPISODES)
 
     def __init__(self, config: Config, dist: DistributedContext, resumed: dict[str, Any]) -> None:
@@ -54,7 +55,7 @@ class Student(Algorithm[Config]):
         torch.set_num_threads(max(self.threads // 2, 1))
         opener(config.sim)  # refuses one that is not installed, before the slow part
         self.teacher = (
-            CorrectedTeacher(Path(config.teacher), dist.device, takes_turns=bool(self.CRITIC))
+            CorrectedTeacher(Path(config.teacher), dist.device, takes_turns=bool(self.critic_group))
             if config.teacher
             else None
         )
@@ -65,7 +66,7 @@ class Student(Algorithm[Config]):
         latents = prompt_latents(library, self.encoder.to(dist.device))
         assets = {"library": library, "latents": latents, "encode": self.encoder}
         taken = inspect.signature(config.task.command.func).parameters
-        self.env = self.make_env({name: each for name, each in assets.items() if name in taken})
+        self.env = self.make_env({n: each for n, each in assets.items() if n in taken}, self.task())
         self.env.policy = copy.deepcopy(self.actor)  # as it began, for such teachers
         self.collected: Rollout = {}  # and not yet learned from
         self.collected_metrics: Metrics = {}
@@ -126,6 +127,9 @@ class Student(Algorithm[Config]):
     def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
         """Updates the networks from a rollout."""
 
+    def task(self) -> TaskCfg:
+        return self.config.task
+
     def trained_parameters(self) -> list[nn.Parameter]:
         """The residual of an input that the task lacks is left as it is."""
         actor, config = self.actor, self.config
@@ -153,7 +157,7 @@ class Student(Algorithm[Config]):
             seen["action"] = self.choose_action(seen, steps_done)
             return (seen["action"], cadence[:, 0]), seen
 
-        rollout = collect(env, self.config.rollout_steps, act, self.CRITIC)
+        rollout = collect(env, self.config.rollout_steps, act, self.critic_group)
         if self.teacher:
             rollout["label"] = _anticipating(rollout, rollout.pop("late"))
         means = zip(env.task.rewards, rollout["terms"].mean(dim=(0, 1)).tolist(), strict=True)

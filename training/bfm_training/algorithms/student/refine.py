@@ -1,4 +1,4 @@
-"""Stage 2, PPO: rewarded for the velocity, posture and contacts that the latent holds."""
+"""Stage 2, RL: rewarded for the velocity, posture and contacts that the latent holds."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,10 +8,12 @@ from torch import Tensor
 
 from bfm_core import robot
 from bfm_core.model.features import FEATURES, SOLE_HEIGHTS
+from bfm_training.algorithms.model_gradients import Learner, ModelConfig, noted
 from bfm_training.algorithms.ppo import Gaussian, Ppo, PpoConfig
 from bfm_training.algorithms.student.algorithm import Student, imitation_losses
 from bfm_training.algorithms.student.config import StudentConfig
 from bfm_training.algorithms.style import StyleReward
+from bfm_training.algorithms.tracking_gradients import rules, task_for, tracking_gradients
 from bfm_training.bounds import Amount, Positive, Share
 from bfm_training.env.task import TaskCfg
 from bfm_training.motion_lib.library import PromptKind
@@ -34,11 +36,19 @@ _RESTING_IMITATION, _LABELS_WEIGHT = 20.0, 22.0
 _STEADINESS = Table(robot.per_joint(12.0, hip=4.0, knee=4.0, ankle=4.0))
 # A rollout is one update old, so the clip and the KL span two.
 _PPO = PpoConfig(epochs=1, discount=0.98, clip=0.4, target_kl=0.08, max_lr=1e-3, critic_lr=1.5e-3)
+_MODEL = ModelConfig(lr=2e-4)
+_BY_MODEL = {"learner": "model", "robots": 384, "rollout_steps": 32, "steps": 6_000_000}
+_BY_MODEL |= {"task.command": {"absurd_share": 0.3, "nudged_share": 0.25}}
 
 
 @dataclass(frozen=True, kw_only=True)
 class RefineConfig(StudentConfig):
+    PRESETS = StudentConfig.PRESETS | {"model": _BY_MODEL}
+    FIXED = (*StudentConfig.FIXED, "learner")
+
+    learner: Learner = "ppo"
     ppo: PpoConfig = _PPO
+    model: ModelConfig = _MODEL
     exploration: Positive = 1.0  # a factor on the noise of the actions
     imitation: Amount = 1.0  # a factor on the teacher's say over the robots that explore
     advice: Amount = 2.0  # the weight of a task's group `advice`, which corrects the targets
@@ -48,12 +58,16 @@ class RefineConfig(StudentConfig):
     def check(self) -> None:
         require({"refine improves a trained model: pass --from BUNDLE": bool(self.start_from)})
         super().check()
+        require(rules(self.learner, self.rollout_steps, self.style_weight))
+        plain = self.learner == "ppo" or not (self.teacher or self.task.further_inputs)
+        require({"the model learner takes no teacher, and no task with further inputs": plain})
 
 
 class Refine(Student[RefineConfig]):
     """With a teacher, an imitation loss keeps the skills that are rarely rewarded."""
 
-    NAME, CONFIG, CRITIC = "refine", RefineConfig, "critic"
+    NAME, CONFIG = "refine", RefineConfig
+    critic_group: str | None = "critic"
     saved = (*Student.saved, "critic", "optimiser", "critic_optimiser")
     saved += ("discriminator", "discriminator_optimiser")
 
@@ -78,8 +92,18 @@ class Refine(Student[RefineConfig]):
         self._policy, self._noise = Gaussian(self._means, std), std
         if config.residuals_only:
             self._noise = std * torch.stack([each.scale for each in residuals]).amax(dim=0)
+        self.gradients = None
+        if config.learner == "model":
+            self.gradients = tracking_gradients(config.model, self.env, dist)
+            self.saved, self.critic_group = (*self.saved, "gradients"), None
+            actor.net.enable_bf16()
+
+    def task(self) -> TaskCfg:
+        return task_for(self.config.learner, self.config.task)
 
     def choose_action(self, seen: Rollout, steps_done: int) -> Tensor:
+        if self.gradients:
+            seen |= noted(self.env)
         # Random actions find neither a run's flight nor a hop, so these are taught as motions.
         flies = self._flies[self.env.command.frames]
         seen["kind"] = seen["kind"].masked_fill(flies, PromptKind.MOTION)
@@ -88,6 +112,12 @@ class Refine(Student[RefineConfig]):
         return means + share * self._noise * self.env.rng.normal(*means.shape)
 
     def learn(self, rollout: Rollout, steps_done: int) -> Metrics:
+        if not self.gradients:
+            return self._learn_by_ppo(rollout, steps_done)
+        pace = min(2 * (1 - steps_done / self.config.steps) + 0.1, 1.0)
+        return self.gradients.update(rollout, self._means, self.optimiser, steps_done, pace)
+
+    def _learn_by_ppo(self, rollout: Rollout, steps_done: int) -> Metrics:
         config, imitation = self.config, list[Tensor]()
 
         def imitate(means: Tensor, batch: Rollout) -> Tensor:

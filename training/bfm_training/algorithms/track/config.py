@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from bfm_core.model.contract.terms import MAX_STEPS
+from bfm_training.algorithms.model_gradients import Learner, ModelConfig
 from bfm_training.algorithms.ppo import PpoConfig
+from bfm_training.algorithms.tracking_gradients import rules
 from bfm_training.bounds import Amount, Count, Positive, Share, Text, Widths
 from bfm_training.env.task import TaskCfg
 from bfm_training.runner.config import RunConfig, require
@@ -29,8 +31,12 @@ class TrackPpoConfig(PpoConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class ClipConfig(RunConfig):
+    FIXED = (*RunConfig.FIXED, "learner")
+
     categories: tuple[Text, ...] = ()  # of the motions, to learn those alone
-    ppo: TrackPpoConfig = TrackPpoConfig()
+    learner: Learner = "ppo"
+    ppo: TrackPpoConfig = TrackPpoConfig()  # its rollouts and exploration hold for either learner
+    model: ModelConfig = field(default_factory=ModelConfig)
     adaptive_sampling: bool = True  # as in GMT
     adaptive_tolerance: bool = False  # as in KungfuBot
     style_weight: Share = 0.0  # the share of the reward that AMP's discriminator gives
@@ -47,6 +53,7 @@ class ClipConfig(RunConfig):
                 "ppo.minibatches must each get two steps or more": enough,
                 "its policy learns no further inputs": not self.task.further_inputs,
             }
+            | rules(self.learner, self.ppo.rollout_steps, self.style_weight)
         )
 
 
@@ -63,16 +70,15 @@ class TrackConfig(ClipConfig):
             "evaluation_seconds": 0.5,
         },
         "library": {
-            "steps": 40_000_000,
-            "robots": 768,
+            "steps": 7_000_000,
+            "robots": 384,
+            "learner": "model",
             "physics_steps": 2,
             "network.widths": (512, 384, 256),
-            "network.critic_widths": (384, 256),
             "network.ahead": (1, 4, 12),
             "network.leg_odometry": True,
-            "ppo.epochs": 2,
-            "ppo.discount": 0.985,
-            "ppo.exploration": (0.4, 0.2),
+            "ppo.rollout_steps": 32,
+            "ppo.exploration": (0.3, 0.15),
             "adaptive_sampling": False,
             "evaluation_steps": 2_000_000,
             "evaluation_robots": 128,
@@ -93,7 +99,7 @@ class TrackConfig(ClipConfig):
             "evaluation_robots": 256,
         },
     }
-    FIXED = (*RunConfig.FIXED, "network")
+    FIXED = (*ClipConfig.FIXED, "network")
     COMMAND = ClipCommand
 
     steps: Count = 2_000_000

@@ -1,4 +1,4 @@
-"""What `track` and `fine-tune` share: PPO of an actor that is rewarded for following clips."""
+"""What `track` and `fine-tune` share: an actor that is rewarded for following clips."""
 
 import copy
 from abc import abstractmethod
@@ -11,11 +11,13 @@ from torch import Tensor, nn
 from bfm_core import InputError, robot
 from bfm_core.model.features import FEATURES
 from bfm_core.rollout import steps_in
+from bfm_training.algorithms.model_gradients import noted
 from bfm_training.algorithms.ppo import Gaussian, Ppo
 from bfm_training.algorithms.rollouts import collect
 from bfm_training.algorithms.style import StyleReward
 from bfm_training.algorithms.track.config import ClipConfig
 from bfm_training.algorithms.tracking_evaluation import evaluate_tracking, summary
+from bfm_training.algorithms.tracking_gradients import task_for, tracking_gradients
 from bfm_training.bounds import Widths
 from bfm_training.dataset.clips import Clip
 from bfm_training.dataset.loading import load_motions
@@ -47,7 +49,7 @@ Actor = TypeVar("Actor", bound=nn.Module)
 
 
 class ClipTraining(Algorithm[Config], Generic[Config, Actor]):
-    saved = (
+    saved: tuple[str, ...] = (
         *("actor", "ema", "critic", "optimiser", "critic_optimiser"),
         *("discriminator", "discriminator_optimiser", "mean_errors", "env"),
     )
@@ -73,9 +75,12 @@ class ClipTraining(Algorithm[Config], Generic[Config, Actor]):
         self._ppo = Ppo(config.ppo, self.critic, self.optimiser, self.critic_optimiser, dist)
         self._style = style = StyleReward(library, dist)
         self.discriminator, self.discriminator_optimiser = style.discriminator, style.optimiser
-        self.env = self.make_env(
-            assets | {"library": library, "adaptive": config.adaptive_sampling}
-        )
+        assets |= {"library": library, "adaptive": config.adaptive_sampling}
+        self.env = self.make_env(assets, task_for(config.learner, config.task))
+        self.gradients = None
+        if config.learner == "model":
+            self.gradients = tracking_gradients(config.model, self.env, dist)
+            self.saved = (*self.saved, "gradients")
         self.mean_errors = self.env.tolerances.clone()  # in first tolerances
 
     @cached_property
@@ -115,16 +120,19 @@ class ClipTraining(Algorithm[Config], Generic[Config, Actor]):
         policy = Gaussian(self.means, std)
 
         def act() -> tuple[tuple[Tensor, ...], Rollout]:
-            seen = self.observe(env)
+            seen = self.observe(env) | (noted(env) if self.gradients else {})
             seen["outputs"] = means = policy.outputs(seen)
             seen["action"] = means + std * env.rng.normal(*means.shape)
             return self.action(seen), seen
 
-        rollout = collect(env, config.ppo.rollout_steps, act, "critic")
+        pace = min(3 * (1 - progress) + 0.2, 1.0)
+        rollout = collect(env, config.ppo.rollout_steps, act, None if self.gradients else "critic")
         metrics |= self._reward(rollout)
-        waiting = config.start_from and progress < _CRITIC_ONLY
-        pace = 0.0 if waiting else min(3 * (1 - progress) + 0.2, 1.0)
-        metrics |= self._ppo.update(rollout, policy, config.ppo.minibatches, pace)
+        if self.gradients:
+            metrics |= self.gradients.update(rollout, self.means, self.optimiser, steps_done, pace)
+        else:
+            pace *= not config.start_from or progress >= _CRITIC_ONLY
+            metrics |= self._ppo.update(rollout, policy, config.ppo.minibatches, pace)
         steps = (rollout[name] for name in ("frames", "terminated", "joint_error"))
         env.command.sampler.update(*steps, self.dist.sum)
         # The mean of recent weights is exported: it lacks the noise of the last few updates.

@@ -1,4 +1,4 @@
-"""A policy's contract, checked. docs/importing.md describes the format."""
+"""A policy's contract, checked. docs/contracts.md describes the format."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -97,7 +97,7 @@ class Contract:
 
 def _check_format(top: Value) -> None:
     if "format" not in top or top["format"].content != FORMAT:
-        top.refuse(f"must have `format: {FORMAT}`; start from an example in docs/importing.md")
+        top.refuse(f"must have `format: {FORMAT}`; start from an example in docs/contracts.md")
     if top["format_version"].number() != FORMAT_VERSION:
         top["format_version"].refuse(
             f"is not {FORMAT_VERSION}, which this bfm reads. If the contract is newer, update bfm"
