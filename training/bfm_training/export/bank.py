@@ -8,7 +8,7 @@ from bfm_core.model.features import FEATURES, SOLE_HEIGHTS, WRIST_HEIGHTS, state
 from bfm_core.robot import RobotSpec
 from bfm_core.rollout import FALLEN_TILT
 from bfm_training.export.rollouts import Actor, Encode, follow_latents
-from bfm_training.mirror import STATE_FEATURES, VELOCITY_FEATURES
+from bfm_training.mirror import STATE_FEATURES, VELOCITY, VELOCITY_FEATURES
 from bfm_training.motion_lib.gaits import hops, strides
 from bfm_training.motion_lib.variety import plain_gaits, random_hops
 from bfm_training.sim.tables import as_tensor
@@ -16,6 +16,7 @@ from bfm_training.sim.tables import as_tensor
 _WATCHED_STEPS, _KEPT_STATES = range(10, 226, 6), 16
 _BLEND_STEPS = 25
 _OVERSHOOT = 0.05  # m below where the pelvis settles
+_ALIKE = np.array([0.1, 0.1, 0.35])  # m/s and rad/s between a run and its mirror image
 _GAIT_SHARE, _HOP_SHARE = 0.68, 0.03
 
 # What rewards tend to ask for, each with the difference that matters.
@@ -59,24 +60,26 @@ def collect_bank(
     poses: Array,
     runs: int,
     rng: np.random.Generator,
+    is_symmetric: bool = True,
 ) -> dict[str, Array]:
     """Settled states from runs of one steady latent: of gaits, and of `poses`, as features.
 
-    The first pose is the stand. A reward must not throw the robot down, so runs that end lying are
-    left out, even if that was asked for, and so are poses that it drops into and has to catch.
+    The first pose is the stand. Each run also stands for its mirror image, so a policy that is
+    not symmetric is run on that too, and a run is kept only if both move alike.
     """
     latents, wanted = _varied_latents(encode, poses, runs, rng)
-    blends = np.linspace(encode(poses[:1])[0], latents[:, 0], _BLEND_STEPS, axis=1)
-    held, seed = as_tensor(blends, "cpu"), int(rng.integers(2**31))
-    qpos, qvel = follow_latents(actor, robot_spec, held, _WATCHED_STEPS, seed)
-    lowest = qpos[..., 2].min(axis=1)
-    qpos, qvel = qpos[:, -_KEPT_STATES:], qvel[:, -_KEPT_STATES:]
+    stand, seed = encode(poses[:1])[0], int(rng.integers(2**31))
 
-    tipped = rotations.gravity(qpos[..., 3:7]) - wanted[:, None, FEATURES["gravity"]]
-    sunk = qpos[..., 2] - wanted[:, FEATURES["height"]]
-    kept = ((np.linalg.norm(tipped, axis=-1) < 0.7) & (np.abs(sunk) < 0.2)).all(axis=1)
-    kept &= lowest > np.minimum(qpos[..., 2].mean(axis=1) - _OVERSHOOT, 0.45)
-    kept &= (rotations.tilt(qpos[..., 3:7]) < FALLEN_TILT).all(axis=1)
+    def settle(latents: Array, wanted: Array) -> tuple[Array, Array, Array]:
+        blends = as_tensor(np.linspace(stand, latents, _BLEND_STEPS, axis=1), "cpu")
+        qpos, qvel = follow_latents(actor, robot_spec, blends, _WATCHED_STEPS, seed)
+        return qpos[:, -_KEPT_STATES:], qvel[:, -_KEPT_STATES:], _is_sound(qpos, wanted)
+
+    qpos, qvel, kept = settle(latents[:, 0], wanted)
+    if not is_symmetric:
+        *other, also_kept = settle(latents[:, 1], STATE_FEATURES(wanted))
+        own, mirrored = _velocities(qpos, qvel), VELOCITY(_velocities(*other))
+        kept &= also_kept & (np.abs(own - mirrored) < _ALIKE + 0.2 * np.abs(own)).all(axis=1)
     qpos[..., :2] = 0.0
     return {
         "qpos": qpos[kept].reshape(-1, qpos.shape[-1]).astype(np.float16),
@@ -84,3 +87,23 @@ def collect_bank(
         "run": np.repeat(np.arange(kept.sum()), _KEPT_STATES),
         "prompts": latents[kept].astype(np.float16),
     }
+
+
+def _is_sound(watched: Array, wanted: Array) -> Array:
+    """A reward must not throw the robot down.
+
+    So runs that end lying are left out, even if that was asked for, and so are poses that it
+    drops into and has to catch.
+    """
+    lowest, qpos = watched[..., 2].min(axis=1), watched[:, -_KEPT_STATES:]
+    tipped = rotations.gravity(qpos[..., 3:7]) - wanted[:, None, FEATURES["gravity"]]
+    sunk = qpos[..., 2] - wanted[:, FEATURES["height"]]
+    kept = ((np.linalg.norm(tipped, axis=-1) < 0.7) & (np.abs(sunk) < 0.2)).all(axis=1)
+    kept &= lowest > np.minimum(qpos[..., 2].mean(axis=1) - _OVERSHOOT, 0.45)
+    return kept & (rotations.tilt(qpos[..., 3:7]) < FALLEN_TILT).all(axis=1)
+
+
+def _velocities(qpos: Array, qvel: Array) -> Array:
+    """Each run's mean vx, vy and yaw rate."""
+    runs = zip(qpos, qvel, strict=True)
+    return np.array([state_features(*run)[:, VELOCITY_FEATURES].mean(axis=0) for run in runs])

@@ -34,7 +34,7 @@ from bfm_training.networks.graphs import check_inputs, graph_weights, load_netwo
 
 _INTERFACES = {"compact": COMPACT, "bfm-zero": BFM_ZERO}
 _RUN_STATES = 16  # spread over a stride, or over as many frames of a motion
-_LEAST_SHARE = 0.1  # of the runs, that make a bank
+_LEAST_SHARE = 0.05  # of the runs, that make a bank
 
 
 def first_behaviour(config: FbConfig) -> tuple[FbModel, PolicyInterface]:
@@ -105,7 +105,9 @@ def _write_compact(
     poses = state_features(stances, np.zeros((len(stances), robot.QVEL_SIZE)))
     grid = velocity_grid()[::2, ::2, ::2]  # not calibrated: its errors are too uneven to cancel
     walks = gait_latents(encoder.encode, grid.reshape(-1, 3)).reshape(*grid.shape[:3], -1)
-    bank = collect_bank(actor, encoder.encode, robot_spec, poses, config.bank_runs, rng)
+    bank = collect_bank(
+        actor, encoder.encode, robot_spec, poses, config.bank_runs, rng, is_symmetric=False
+    )
     if len(bank["prompts"]) <= _LEAST_SHARE * config.bank_runs:
         qpos, qvel = (np.concatenate(part).astype(np.float16) for part in references)
         bank = {"qpos": qpos, "qvel": qvel, "run": np.arange(len(qpos)) // _RUN_STATES}

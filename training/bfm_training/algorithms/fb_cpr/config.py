@@ -168,14 +168,14 @@ class FbConfig(RunConfig):
     COMMAND = LatentCommand
 
     physics_steps: PhysicsSteps = 2
-    steps: Count = 8_000_000
+    steps: Count = 7_000_000
     robots: Count = 256
     checkpoint_seconds: Amount = 300.0
 
     inputs: Literal["compact", "bfm-zero"] = "compact"
     walk_share: Share = 0.95  # of the motions' weight, which is moved to their category `walk`
     generated_walks: Whole = 400  # added to the motions
-    bank_runs: Count = 1024  # stretches of states in the bundle, for reward prompts
+    bank_runs: Count = 1400  # stretches of states in the bundle, for reward prompts
     sizes: FbSizes = _LAPTOP_SIZES
     learning: Learning = _LAPTOP_LEARNING
     schedule: FbSchedule = _LAPTOP_SCHEDULE

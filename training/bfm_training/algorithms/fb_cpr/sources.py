@@ -23,7 +23,7 @@ _WALK = "walk"  # a category
 
 def libraries(config: FbConfig, device: torch.device) -> tuple[MotionLibrary, MotionLibrary]:
     """To learn from, and to be measured on: a data set's held-out clips, or else the same."""
-    settings = "pieces", config.walk_share, config.generated_walks, config.seed
+    settings = "pieces, of both sides", config.walk_share, config.generated_walks, config.seed
     library = cached_library(lambda: _training(config), settings, [config.motions], device)
     held_out = _pieces(_held_out(config))
     return library, MotionLibrary(packed(held_out), device) if held_out else library
@@ -49,6 +49,7 @@ def _training(config: FbConfig) -> list[Reference]:
         styles = plain_gaits(count, np.random.default_rng(config.seed))
         for stride, rate in zip(strides(styles)[0], cadence(styles.velocity), strict=True):
             walk = Motion(stride, float(PHASES * rate)).resampled(robot.CONTROL_RATE)
+            walk = walk.mirrored() if len(pieces) % 2 else walk  # they spin only to the left
             weight = (_GENERATED_WEIGHT if given else 1.0) / count
             pieces.append(Reference(walk.qpos, walk.qvel, weight, loops=True))
     stand = Motion(np.tile(robot.stand_qpos(), (_STAND_FRAMES, 1)), robot.CONTROL_RATE)

@@ -38,7 +38,16 @@ _STEADINESS = Table(robot.per_joint(12.0, hip=4.0, knee=4.0, ankle=4.0))
 _PPO = PpoConfig(epochs=1, discount=0.98, clip=0.4, target_kl=0.08, max_lr=1e-3, critic_lr=1.5e-3)
 _MODEL = ModelConfig(lr=2e-4)
 _BY_MODEL = {"learner": "model", "robots": 384, "rollout_steps": 32, "steps": 6_000_000}
-_BY_MODEL |= {"task.command": {"absurd_share": 0.3, "nudged_share": 0.25}}
+# Half a second shows little of a slow topple, so a pose is paid more for keeping over its feet.
+_BY_MODEL |= {
+    "task.rewards.feet.weight": (0.16, 0.10, 0.22, 0),
+    "task.rewards.velocity.weight": (0.12, 0.06, 0.25, 0),
+    "task.rewards.contact.weight": (0.06, 0.12, 0.03, 0),
+    "task.rewards.stillness.weight": (0, 0, 0.02, 0),
+    "task.rewards.legs.weight": (0.22, 0.10, 0.13, 0),
+    "task.rewards.upper_body.weight": (0.18, 0.10, 0.08, 0),
+    "task.command.nudged_share": 0.25,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,8 +111,8 @@ class Refine(Student[RefineConfig]):
         return task_for(self.config.learner, self.config.task)
 
     def choose_action(self, seen: Rollout, steps_done: int) -> Tensor:
-        if self.gradients:
-            seen |= noted(self.env)
+        if self.gradients:  # the model must see what each motor does, in a pose too
+            seen |= noted(self.env) | {"exploring": torch.ones_like(seen["exploring"])}
         # Random actions find neither a run's flight nor a hop, so these are taught as motions.
         flies = self._flies[self.env.command.frames]
         seen["kind"] = seen["kind"].masked_fill(flies, PromptKind.MOTION)
