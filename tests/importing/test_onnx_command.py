@@ -228,7 +228,7 @@ def test_an_edited_manifest_is_refused(import_toy, tmp_path):
 
 
 def test_the_manuals_contract_is_sound_and_it_names_every_term(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "importing.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "contracts.md").read_text()
     (tmp_path / "c.yaml").write_text(manual.split("```yaml")[1].split("```")[0])
     assert sum(block.width for block in read_contract(tmp_path / "c.yaml").inputs["obs"]) == 154
     for term in (*KINDS["tracker"], *KINDS["velocity"]):

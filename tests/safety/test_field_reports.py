@@ -1,4 +1,4 @@
-"""The ways in which people's G1s have come to harm, numbered as in docs/safety.md."""
+"""The ways in which people's G1s have come to harm, numbered as in docs/safety-tests.md."""
 
 import ast
 import copy

@@ -7,7 +7,7 @@ from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES, SOLE_HEIGHTS, WRIST_HEIGHTS, state_features
 from bfm_core.robot import RobotSpec
 from bfm_core.rollout import FALLEN_TILT
-from bfm_training.export.rollouts import Actor, Encode, follow_latents
+from bfm_training.export.rollouts import BundledPolicy, Encode, follow_latents
 from bfm_training.mirror import STATE_FEATURES, VELOCITY, VELOCITY_FEATURES
 from bfm_training.motion_lib.gaits import hops, strides
 from bfm_training.motion_lib.variety import plain_gaits, random_hops
@@ -54,7 +54,7 @@ def _varied_latents(
 
 
 def collect_bank(
-    actor: Actor,
+    actor: BundledPolicy,
     encode: Encode,
     robot_spec: RobotSpec,
     poses: Array,

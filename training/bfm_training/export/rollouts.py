@@ -19,17 +19,18 @@ from bfm_training.sim.tables import as_array
 Encode = Callable[[Array], Array]  # from features to latents
 
 
-class Actor(Protocol):
+class BundledPolicy(Protocol):
     """A policy as a bundle holds it: from an observation and a latent to targets and a cadence."""
 
     history_lags: tuple[int, ...]
+    is_clocked: bool  # if not, its clock must stay at zero, as it did in training
 
     def __call__(self, observation: Tensor, z: Tensor) -> tuple[Tensor, Tensor]: ...
 
 
 @torch.no_grad()
 def follow_latents(
-    actor: Actor,
+    actor: BundledPolicy,
     robot_spec: RobotSpec,
     latents: Tensor,
     recorded: range,
@@ -50,7 +51,7 @@ def follow_latents(
     )
     states = []
     with closing(VecEnv(task, len(latents), policy=actor, device=latents.device, seed=seed)) as env:
-        env.history.phase = env.rng.uniform(0, 1, env.count)
+        env.history.phase = env.rng.uniform(0, 1, env.count) * actor.is_clocked
         for step in range(recorded.stop):
             env.step(latents[:, min(step, latents.shape[1] - 1), None])
             if step in recorded:

@@ -84,6 +84,7 @@ class ActorNetwork(nn.Module):
     """
 
     history_lags: tuple[int, ...] = HISTORY_LAGS
+    is_clocked = True
 
     def __init__(self, widths: Sequence[int], further: Further = None) -> None:
         super().__init__()

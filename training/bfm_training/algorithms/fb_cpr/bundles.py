@@ -103,7 +103,7 @@ def _write_compact(
     rng, robot_spec = np.random.default_rng(config.seed), config.task.robot
     stances = np.array([robot.stand_qpos(), *random_stances(config.bank_runs, rng)])
     poses = state_features(stances, np.zeros((len(stances), robot.QVEL_SIZE)))
-    grid = velocity_grid()[::2, ::2, ::2]  # not calibrated: its errors are too uneven to cancel
+    grid = velocity_grid()[::2, ::2, ::2]
     walks = gait_latents(encoder.encode, grid.reshape(-1, 3)).reshape(*grid.shape[:3], -1)
     bank = collect_bank(
         actor, encoder.encode, robot_spec, poses, config.bank_runs, rng, is_symmetric=False

@@ -29,7 +29,7 @@ class EncoderGraph(_Graph):
 class CompactPolicyGraph(_Graph):
     """The controller hands it plain means and blends of latents, so it projects them itself."""
 
-    history_lags = COMPACT.lags
+    history_lags, is_clocked = COMPACT.lags, False
 
     def forward(self, observation: Tensor, z: Tensor) -> tuple[Tensor, Tensor]:
         action = self.behaviour.act(observation, project(z))

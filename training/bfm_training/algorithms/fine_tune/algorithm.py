@@ -53,6 +53,7 @@ class FineTuneConfig(ClipConfig):
         require(
             {"fine-tuning starts from a trained model: pass --from BUNDLE": bool(self.start_from)}
         )
+        require({"fine-tuning learns by PPO alone: leave out `learner`": self.learner == "ppo"})
         super().check()
 
 
