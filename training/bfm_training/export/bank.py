@@ -7,7 +7,7 @@ from bfm_core.arrays import Array
 from bfm_core.model.features import FEATURES, SOLE_HEIGHTS, WRIST_HEIGHTS, state_features
 from bfm_core.robot import RobotSpec
 from bfm_core.rollout import FALLEN_TILT
-from bfm_training.export.rollouts import BundledPolicy, Encode, follow_latents
+from bfm_training.export.rollouts import BundledPolicy, Encode, follow_latents, mean_velocities
 from bfm_training.mirror import STATE_FEATURES, VELOCITY, VELOCITY_FEATURES
 from bfm_training.motion_lib.gaits import hops, strides
 from bfm_training.motion_lib.variety import plain_gaits, random_hops
@@ -78,7 +78,7 @@ def collect_bank(
     qpos, qvel, kept = settle(latents[:, 0], wanted)
     if not is_symmetric:
         *other, also_kept = settle(latents[:, 1], STATE_FEATURES(wanted))
-        own, mirrored = _velocities(qpos, qvel), VELOCITY(_velocities(*other))
+        own, mirrored = mean_velocities(qpos, qvel), VELOCITY(mean_velocities(*other))
         kept &= also_kept & (np.abs(own - mirrored) < _ALIKE + 0.2 * np.abs(own)).all(axis=1)
     qpos[..., :2] = 0.0
     return {
@@ -101,9 +101,3 @@ def _is_sound(watched: Array, wanted: Array) -> Array:
     kept = ((np.linalg.norm(tipped, axis=-1) < 0.7) & (np.abs(sunk) < 0.2)).all(axis=1)
     kept &= lowest > np.minimum(qpos[..., 2].mean(axis=1) - _OVERSHOOT, 0.45)
     return kept & (rotations.tilt(qpos[..., 3:7]) < FALLEN_TILT).all(axis=1)
-
-
-def _velocities(qpos: Array, qvel: Array) -> Array:
-    """Each run's mean vx, vy and yaw rate."""
-    runs = zip(qpos, qvel, strict=True)
-    return np.array([state_features(*run)[:, VELOCITY_FEATURES].mean(axis=0) for run in runs])

@@ -9,8 +9,7 @@ from scipy.spatial.distance import cdist
 from bfm_core.arrays import Array
 from bfm_core.model.features import state_features
 from bfm_core.robot import RobotSpec
-from bfm_training.export.rollouts import follow_latents
-from bfm_training.mirror import VELOCITY_FEATURES
+from bfm_training.export.rollouts import follow_latents, mean_velocities
 from bfm_training.motion_lib.gaits import PHASES, GaitStyles, strides
 from bfm_training.networks.actor import ActorNetwork
 from bfm_training.networks.encoder import EncoderNetwork
@@ -58,17 +57,13 @@ def calibrate(
         latents = gait_latents(encoder.encode, tried)
         held, seed = as_tensor(latents[:, None], "cpu"), int(rng.integers(2**31))
         qpos, qvel = follow_latents(actor, robot_spec, held, _MEASURED_STEPS, seed)
-        found = np.array([_mean_velocity(*run) for run in zip(qpos, qvel, strict=True)])
+        found = mean_velocities(qpos, qvel)
         upright = qpos[..., 2].min(axis=1) > 0.55
         asked = np.vstack([asked, tried[upright], tried[upright] * _MIRROR])
         walked = np.vstack([walked, found[upright], found[upright] * _MIRROR])
 
     requests = _what_to_ask(velocity_grid().reshape(-1, 3), asked, walked)
     return gait_latents(encoder.encode, requests).reshape(*_GRID, -1)
-
-
-def _mean_velocity(qpos: Array, qvel: Array) -> Array:
-    return state_features(qpos, qvel)[:, VELOCITY_FEATURES].mean(axis=0)
 
 
 def _what_to_ask(aims: Array, asked: Array, walked: Array) -> Array:

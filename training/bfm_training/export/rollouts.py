@@ -9,11 +9,13 @@ import torch
 from torch import Tensor
 
 from bfm_core.arrays import Array
+from bfm_core.model.features import state_features
 from bfm_core.robot import RobotSpec
 from bfm_training.env.randomisation import NOMINAL, Randomisation
 from bfm_training.env.task import TaskCfg, TermCfg
 from bfm_training.env.vec_env import CommandTerm, VecEnv
 from bfm_training.mdp import actions
+from bfm_training.mirror import VELOCITY_FEATURES
 from bfm_training.sim.tables import as_array
 
 Encode = Callable[[Array], Array]  # from features to latents
@@ -58,3 +60,9 @@ def follow_latents(
                 states.append((as_array(env.state.qpos), as_array(env.state.qvel)))
     qpos, qvel = (np.stack(part, axis=1) for part in zip(*states, strict=True))
     return qpos, qvel
+
+
+def mean_velocities(qpos: Array, qvel: Array) -> Array:
+    """Each run's mean vx, vy and yaw rate."""
+    runs = zip(qpos, qvel, strict=True)
+    return np.array([state_features(*run)[:, VELOCITY_FEATURES].mean(axis=0) for run in runs])

@@ -15,16 +15,18 @@ NEVER_TOPPLED = {"height": 0.0, "tilt": math.pi}  # the settings that turn `topp
 
 def fallen(env: VecEnv) -> Tensor:
     """`bfm_core.rollout.has_fallen`, above the ground."""
-    state = env.state
-    low = state.qpos[:, 2] - state.ground_level < FALLEN_HEIGHT
-    return low | (state.gravity[:, 2] > -math.cos(FALLEN_TILT))
+    return _is_down(env, FALLEN_HEIGHT, FALLEN_TILT)
 
 
 def toppled(env: VecEnv, *, height: Amount = 0.5, tilt: Positive = 0.8) -> Tensor:
     """The pelvis is below so many m, or tilted by so many rad, after an episode's first step."""
+    return _is_down(env, height, tilt) & (env.episode_length > 1)
+
+
+def _is_down(env: VecEnv, height: float, tilt: float) -> Tensor:
     state = env.state
     low = state.qpos[:, 2] - state.ground_level < height
-    return (low | (state.gravity[:, 2] > -math.cos(tilt))) & (env.episode_length > 1)
+    return low | (state.gravity[:, 2] > -math.cos(tilt))
 
 
 def lost_reference(
