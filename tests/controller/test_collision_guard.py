@@ -7,8 +7,11 @@ import pytest
 
 from bfm_controller.latent_trajectory import LatentTrajectory, Request
 from bfm_controller.obstacles import Obstacles
+from bfm_controller.previewing import previewed
 from bfm_controller.progress import ProgressChecker
 from bfm_core import Motion, robot, rotations
+from bfm_core.interaction.solid import Solid
+from bfm_core.robot.kinematics import FEET, forward_kinematics
 from bfm_core.surroundings import HEIGHT_STEP, OccupancyMap
 from bfm_eval.inprocess.autonomy import AutonomousStack
 from bfm_eval.intent.episodes import episode
@@ -160,21 +163,25 @@ def test_a_velocity_prompt_neither_hangs_nor_runs_blind(model, graphics, node, c
         assert cause in stack.finish(goal, 2.0).message
 
 
-def test_a_posture_on_the_spot_is_not_judged_by_a_stagger_in_its_preview(model):
+def test_a_posture_on_the_spot_is_previewed_over_its_feet(model):
+    poses = previewed(model, Request("steer", joints={"waist_pitch_joint": 0.45})).poses
+    feet = forward_kinematics(poses).positions[:, FEET, :2]
+    assert np.ptp(feet, axis=0).max() < 0.015 < np.ptp(poses[:, 0])  # the hips go back
+
+
+@pytest.mark.parametrize(("is_named", "is_blocked"), [(False, True), (True, False)])
+def test_a_stagger_in_the_preview_of_a_bow_may_meet_what_the_prompt_names(
+    model, is_named, is_blocked
+):
     stack = AutonomousStack(model, camera=False)
-    wall = OccupancyMap(stack.now, np.array([-0.55, -0.5]), 0.05, np.full((20, 2), 60))
-    poses = np.tile(robot.stand_qpos(), (100, 1))
-    poses[:, 0] = np.linspace(0, -0.4, 100)
     guard, mux = stack.controller.guard, stack.controller.mux
-    guard.on_map(wall)
-    verdicts = []
-    for steered in (True, False):
-        mux.play(
-            LatentTrajectory(model.stand[None] * (not steered), 0, steered=steered, poses=poses)
-        )
-        pose = stack.controller.odometry.pose()
-        verdicts.append(any(guard.check(stack.state, pose, mux, model.stand) for _ in range(5)))
-    assert verdicts == [False, True]
+    guard.on_map(OccupancyMap(stack.now, np.array([0.2, -0.2]), 0.05, np.full((8, 8), 20)))
+    poses = np.tile(robot.stand_qpos(), (100, 1))
+    poses[:, 7] -= np.linspace(0, 0.3, 100)  # the left foot swings forward
+    named = (Solid.of((0.4, 0, 0.2), (0.4, 0.4, 0.4)),) * is_named
+    mux.play(LatentTrajectory(0 * model.stand[None], 0, steered=True, poses=poses, touchable=named))
+    pose = stack.controller.odometry.pose()
+    assert any(guard.check(stack.state, pose, mux, model.stand) for _ in range(5)) == is_blocked
 
 
 @pytest.mark.parametrize(("speed", "stalls"), [(0.11, False), (0.3, True)])

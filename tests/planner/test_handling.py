@@ -14,6 +14,20 @@ def test_a_trial_is_done_and_reported_so(detector, task):
     assert not (record["wrong"] or record["false_failure"]), record
 
 
+def test_a_bow_over_a_box_names_it_to_the_guard(detector):
+    box, bows = Placed("blue", "box", 1.4, 0, size=(0.38, 0.38, 0.4), mass=0.5), []
+    with stack_among(Model.load(), [box], seed=0) as stack:
+        mux = stack.controller.mux
+
+        def note():
+            if stack.g1.qpos[0] > 0.85 and mux.trajectory and mux.trajectory.poses is not None:
+                bows.append(mux.trajectory.touchable)
+
+        stack.each_period = note
+        assert stack.finish(stack.say("pick up the box"), 60.0).error_code == Outcome.NONE
+    assert bows and all(named and abs(named[0].centre[0] - 1.4) < 0.15 for named in bows)
+
+
 def test_a_box_that_is_too_big_is_left_alone(detector):
     box = Placed("blue", "box", 1.4, 0, size=(0.55, 0.6, 0.4), mass=2.0)
     with stack_among(Model.load(), [box], seed=0) as stack:

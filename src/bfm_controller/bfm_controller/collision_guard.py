@@ -360,10 +360,7 @@ def _as_in_clip(velocity: Array, mux: PromptMux) -> Array:
 
 
 def _coming_poses(mux: PromptMux) -> Array | None:
-    """A behaviour's or the preview's, for as far ahead as must be clear.
-
-    Those of a steered prompt stand still.
-    """
+    """A behaviour's or the preview's, for as far ahead as must be clear."""
     trajectory = mux.trajectory
     if mux.behaviour:
         planned = mux.behaviour.coming_poses
@@ -372,6 +369,4 @@ def _coming_poses(mux: PromptMux) -> Array | None:
         return None
     first = round(mux.played * CONTROL_RATE)
     poses = trajectory.poses[first : first + round(HORIZON * CONTROL_RATE) : _EVERY]
-    if trajectory.steered:  # in the preview's hard conditions a mere lean may stagger
-        poses = np.hstack([0 * poses[:, :2], poses[:, 2:]])
     return poses if len(poses) > 1 else None

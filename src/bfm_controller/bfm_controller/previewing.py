@@ -9,7 +9,7 @@ from bfm_controller.encoding import encode
 from bfm_controller.latent_trajectory import LatentTrajectory, Request
 from bfm_core import InputError, Model
 from bfm_core.generative.behaviour import rehearsed
-from bfm_core.motion.posture import is_upright
+from bfm_core.motion.posture import is_upright, on_the_spot
 from bfm_core.playback.preview import preview
 from bfm_core.playback.trial import Snapshot
 
@@ -41,7 +41,9 @@ def previewed(
     if seen.failure:
         raise InputError(f"the {request.kind} prompt is refused: in its preview, {seen.failure}")
     upright = trajectory.upright or bool(is_upright(seen.poses).all())
-    return replace(trajectory, poses=seen.poses.astype("f4"), floor=seen.floor, upright=upright)
+    # In the preview's hard conditions a mere lean may stagger.
+    poses = on_the_spot(seen.poses) if trajectory.steered else seen.poses
+    return replace(trajectory, poses=poses.astype("f4"), floor=seen.floor, upright=upright)
 
 
 def floor_refusal(trajectory: LatentTrajectory, free_floor: float) -> str:

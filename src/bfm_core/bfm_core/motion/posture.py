@@ -7,6 +7,7 @@ from bfm_core import robot, rotations
 from bfm_core.arrays import Array, finite_array
 from bfm_core.errors import InputError
 from bfm_core.robot.colliders import grounded
+from bfm_core.robot.kinematics import FEET, forward_kinematics
 
 UPRIGHT_HEIGHT, UPRIGHT_TILT = 0.4, 0.8  # m and rad, of the pelvis
 
@@ -33,6 +34,13 @@ def floor_pose(lean: float, **joints: float) -> Array:
         angles[limb] = robot.mirror_joints(angles)[limb]
     quat = rotations.from_rotvec(np.array([0.0, lean, 0.0]))
     return grounded(np.concatenate([np.zeros(3), quat, angles]))
+
+
+def on_the_spot(poses: Array) -> Array:
+    """Poses (T, 36), each moved so that the middle of its ankles is at the origin."""
+    placed = poses.copy()
+    placed[:, :2] -= forward_kinematics(poses).positions[:, FEET, :2].mean(axis=1)
+    return placed
 
 
 def moved_to(poses: Array, position: Array, heading: float) -> Array:

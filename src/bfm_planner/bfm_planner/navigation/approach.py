@@ -78,7 +78,8 @@ class Approach:
         near, far = np.arctan2(
             EYE_HEIGHT - hint.top, away + hint.size[:2].min() * np.array([-0.5, 0.5])
         )
-        yield from self._lean(may_lean * (1 if far < UPRIGHT_VIEW else -int(near > _STEEPEST_VIEW)))
+        way = 1 if far < UPRIGHT_VIEW else -int(near > _STEEPEST_VIEW)
+        yield from self._lean(may_lean * way, hint)
         yield from controller.stand(2 * STEADY_TIME)
         for _ in self._world.await_measurement(sought, controller.time):
             yield STILL

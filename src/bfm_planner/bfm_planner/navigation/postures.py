@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from bfm_core.arrays import Array
 from bfm_core.errors import InputError
 from bfm_core.generative.inpainting.contract import PART as INPAINTING
 from bfm_core.generative.parts import has_part
+from bfm_core.interaction.solid import Solid
 from bfm_core.prompts import joint_goal
 from bfm_core.robot.kinematics import BODY_NAMES, HANDS, forward_kinematics
 from bfm_planner.pose_controller import PoseController, Velocities
@@ -79,11 +81,12 @@ class Leaning:
         self._leans, self._controller, self._play = postures.leans, controller, play
         self._way, self._free = 0.0, free
 
-    def __call__(self, way: float) -> Velocities:
-        """Back at 1 or WATCHING, upright at 0, and forward at -1."""
+    def __call__(self, way: float, *over: Solid) -> Velocities:
+        """Back at 1 or WATCHING, upright at 0, and at -1 forward `over` what it may touch."""
         if self._leans and way != self._way and self._free():
             self._way = way
-            yield from self._play(self._leans.get(way) or StepPrompt(blend_in=LEANING_TIME))
+            prompt = self._leans.get(way) or StepPrompt(blend_in=LEANING_TIME)
+            yield from self._play(replace(prompt, objects=over if way < 0 else ()))
             yield from self._controller.stand(LEANING_TIME)
 
 
