@@ -27,6 +27,17 @@ OWN_SCENE = """<mujoco>
 WEDGE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 
 
+@pytest.mark.parametrize("hands", ["rubber", "dex3"])
+def test_the_robot_weighs_the_same_among_things(hands):
+    spec = robot.RobotSpec(hands=hands)
+    bare, furnished = (SimulatedG1(0, 0, 0, spec, scene=Scene(name)) for name in ("floor", "room"))
+    assert furnished.model.body("pelvis").subtreemass == pytest.approx(
+        bare.model.body("pelvis").subtreemass
+    )
+    centres = [each.data.body("pelvis").subtree_com for each in (bare, furnished)]
+    np.testing.assert_allclose(*centres, atol=1e-6)
+
+
 def scene_of(folder, world):
     (folder / "scene.xml").write_text(f"<mujoco><worldbody>{world}</worldbody></mujoco>")
     return Scene(str(folder / "scene.xml"))

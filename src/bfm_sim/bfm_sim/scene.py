@@ -83,8 +83,7 @@ class Scene:
         spec = mjcf.build_spec(timestep, meshes, robot_spec)
         if not self.is_bare:
             spec.geom("floor").pos[2] = self._lowest
-            spec.compile()  # fuses the robot's fixed links; fusing the scene's too crashes MuJoCo
-            spec.compiler.fusestatic = False
+            spec.compiler.fusestatic = False  # fusing a scene's bodies crashes MuJoCo
             scene = self._spec.copy()
             scene.option = spec.option  # or MuJoCo warns that it keeps ours
             spec.attach(scene, _PREFIX, frame=spec.worldbody.add_frame())

@@ -20,7 +20,6 @@ _WITHIN_REACH = ("pelvis", "torso", "head", "hip", "thigh", "forearm", "hand")
 
 def add_fingers(spec: mujoco.MjSpec, pad: Callable[[mujoco.MjsGeom], None], group: int) -> None:
     """Their motors follow the body's 29, and start limp. `pad` gives a geom its soft skin."""
-    spec.compiler.fusestatic = False  # a fused palm loses its mass when a scene is compiled in
     for geom in spec.geoms:
         if geom.name.endswith(_WITHIN_REACH):
             geom.contype |= _OWN_CONTACTS
