@@ -115,9 +115,11 @@ class Execution:
             elif isinstance(step, Tell):
                 self.answers.append(self._tell(step.about))
             else:
+                only_gets_up = step == Perform("get_up") and self._is_seated()
                 yield from self._leave_prompt()
                 yield from self._leave_seat()
-                yield from self._act(step, prompt)
+                if not only_gets_up:
+                    yield from self._act(step, prompt)
         if not self.prompt.on_floor:  # a robot that was told to sit stays seated
             yield from self._leave_prompt()
         self.index, self.done = len(self.steps), True

@@ -29,6 +29,7 @@ TURN_SLACK = 0.1  # m of drift that it leaves to the next walk
 PASSING, DOCKED, WELL_DOCKED = (0.08, math.radians(10)), (0.025, math.radians(5)), (0.055, 0.16)
 DOCKED_LOADED = (0.07, 0.25)
 DOCKING, CREEPING = np.array([[-0.3, -0.25, -0.8], [0.3, 0.25, 0.8]]), 0.12  # m/s and rad/s
+LAG = 0.4  # s by which the robot follows a change of velocity
 SETTLE_TIME = 1.0  # s
 SPARE_TIME = 10.0  # s, on top of three times what a step should take
 STILL = np.zeros(3)
@@ -60,10 +61,12 @@ class PoseController:
         self.pose, self.target = np.zeros(3), np.zeros(3)
         self.period = self._slack = 0.0
         self._integral = np.zeros(3)
+        self._coasting = np.zeros(2)  # m that a creep has asked for, and that are still to come
 
     def sense(self, time: float, position: Array, quat: Array) -> None:
         self.period, self.time = min(time - self.time, 0.1), time
         self.pose[:2] = position[:2]
+        self._coasting *= math.exp(-self.period / LAG)
         self.pose[2] += rotations.wrap_angle(rotations.twist(quat) - self.pose[2])
 
     def start_here(self, keep_heading: bool = False) -> None:
@@ -135,11 +138,13 @@ class PoseController:
         return math.dist(pose[:2], self.pose[:2]) <= WELL_DOCKED[0] and angle <= WELL_DOCKED[1]
 
     def _creep(self, tolerance: tuple[float, float], deadline: float, least: float) -> Velocities:
+        """Steers the place to which the robot would coast, as it would else run into the thing."""
         self._slack, self._integral[:] = 0.0, 0.0
         while not self._within(tolerance) and self.time <= deadline:
             velocity = self._steer(STILL[:2], DOCKING)
             if self._error()[0] > tolerance[0]:
                 velocity[:2] *= max(least / (math.hypot(*velocity[:2]) + 1e-9), 1.0)
+            self._coasting += self.period * rotate_xy(velocity[:2], self.pose[2])
             yield velocity
 
     def _circle(self, start: Array, radius: float, cruise: Array, deadline: float) -> Velocities:
@@ -155,6 +160,7 @@ class PoseController:
 
     def _offset(self) -> Array:
         offset = self.target - self.pose
+        offset[:2] -= self._coasting
         offset[:2] *= max(1 - self._slack / (math.hypot(*offset[:2]) + 1e-9), 0.0)
         return offset
 

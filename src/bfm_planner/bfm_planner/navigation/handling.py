@@ -113,9 +113,8 @@ class Handler:
 
         yield from self._approach.come_near(hint)
         stance = yield from self.tried("put_down", locate, "no free place on it")
-        yield from self._check_placed(
-            stances.on_table(self._controller.pose, stance.objects[0], load)
-        )
+        (table,) = stance.objects
+        yield from self._check_placed(stances.on_table(self._controller.pose, table, load), table)
 
     def touch(self, thing: DetectedObject, topples: bool) -> Velocities:
         hints = [solid_of(thing)]
@@ -204,8 +203,8 @@ class Handler:
             raise BfmError("the robot holds nothing")
         return self._world.load
 
-    def _check_placed(self, wanted: Solid) -> Velocities:
-        yield from self._approach.withdraw(Stance(self._controller.pose, (wanted,)))
+    def _check_placed(self, wanted: Solid, *under: Solid) -> Velocities:
+        yield from self._approach.withdraw(Stance(self._controller.pose, (wanted, *under)))
         box = (yield from self._approach.measure(Sought(BOX, wanted))).solid
         if not box or (off := math.dist(box.centre[:2], wanted.centre[:2])) > 2 * WELL_PLACED:
             raise BfmError("the box is not where it was put")

@@ -81,12 +81,12 @@ class Leaning:
         self._leans, self._controller, self._play = postures.leans, controller, play
         self._way, self._free = 0.0, free
 
-    def __call__(self, way: float, *over: Solid) -> Velocities:
-        """Back at 1 or WATCHING, upright at 0, and at -1 forward `over` what it may touch."""
+    def __call__(self, way: float, *near: Solid) -> Velocities:
+        """Back at 1 or WATCHING, upright at 0, and forward at -1. It may touch what is `near`."""
         if self._leans and way != self._way and self._free():
             self._way = way
             prompt = self._leans.get(way) or StepPrompt(blend_in=LEANING_TIME)
-            yield from self._play(replace(prompt, objects=over if way < 0 else ()))
+            yield from self._play(replace(prompt, objects=near if way else ()))
             yield from self._controller.stand(LEANING_TIME)
 
 
