@@ -27,6 +27,7 @@ RANGE, GROUND_RANGE, DROP_RANGE = 5.0, 3.0, 2.6  # m from the camera
 LOWEST, HIGHEST = ON_LEVEL, 1.45  # m above the ground between which a point is an obstacle
 SHALLOWEST = 0.045  # m below the robot's ground from which a point shows a drop-off
 LOWEST_SLOPE = 0.012  # m more for each metre of range, as depth gets worse
+UNRIGHTED_SLOPE = 0.04  # likewise, for the noise of the IMU and the encoders
 VOID = 13  # thinned pixels across a patch with no depth, for it to be no mere flaw of the sensor
 LOWEST_EYE = 0.75  # m; from lower, a robot that lies or falls would map its own errors
 _RECENTRE = 40  # cells from the middle at which the map moves with the robot
@@ -127,7 +128,12 @@ class ObstacleMap:
         eye, window = view.frame[0], np.s_[:: view.stride, :: view.stride]
         points, is_valid = view.points(window)
         reach = np.hypot(points[..., 0] - eye[0], points[..., 1] - eye[1])
-        may_be_ground = is_valid & (reach < GROUND_RANGE)
+        # Past a load it may see too little floor to be righted.
+        is_unsure = view.load is not None and view.floor is None
+        doubt = reach * (UNRIGHTED_SLOPE if is_unsure else LOWEST_SLOPE)
+        may_be_ground = is_valid & (reach < GROUND_RANGE) & (not is_unsure)
+        if view.load is not None:  # and so much of a table that the map would rise to its top
+            may_be_ground &= points[..., 2] < HIGHEST_STEP
         if person:  # a shoe would pass for a step
             may_be_ground &= ~person.covers(points) | (points[..., 2] < LOWEST)
         points[..., 2] += view.ground
@@ -135,7 +141,7 @@ class ObstacleMap:
         if not self._follows_drift(surfaces):
             return
         self._level = level = self._level_under(view)
-        is_sunken = is_valid & (points[..., 2] < level - SHALLOWEST - LOWEST_SLOPE * reach)
+        is_sunken = is_valid & (points[..., 2] < level - SHALLOWEST - doubt)
         rows, columns = np.nonzero(~np.isnan(self._points[..., 2]))
         gone = view.sees_through(self._points[rows, columns] - (0, 0, view.ground))
         self._points[rows[gone], columns[gone]] = self._surfaces[rows[gone], columns[gone]] = np.nan
@@ -143,7 +149,7 @@ class ObstacleMap:
 
         is_valid &= reach < RANGE
         heights = points[..., 2] - ceiling[self._near_cells(points)]
-        is_raised = is_valid & (heights > LOWEST + LOWEST_SLOPE * reach)
+        is_raised = is_valid & (heights > LOWEST + doubt)
         floor = self._cells(points[is_valid & ~is_raised & (heights > -LOWEST)])
         self._seen[floor], self._is_drop[floor] = True, False
         self._add_drop_offs(view, window, _with_company(is_sunken))

@@ -118,7 +118,9 @@ class Perceiver:
         elif was_held and not is_held and engagement.part == Contact.HANDS:
             self._obstacles.insert(place := engagement.resting.placed(view.stance), view.ground)
             self._memory.set_down(place)
-        return replace(view, load=self._held.size) if self._held else view
+        # Bent over a box that it has let go of, the camera may still be too near for any depth.
+        is_near = engagement.handles_a_box(now)
+        return replace(view, load=engagement.solid(now).size) if is_near else view
 
     def wants_glance(self) -> bool:
         """At the latest view."""

@@ -23,10 +23,11 @@ _SOLES, _HANDS = (
 )
 _ANKLE_ALONG = LIMBS[_SOLES[0]].start[0] / (LIMBS[_SOLES[0]].start[0] - LIMBS[_SOLES[0]].end[0])
 _AROUND_A_LOAD = 0.15  # m, as it may hang askew, and have slipped
+_PAST_A_LOAD = 0.9  # m from the camera
 _BLIND_DEPTH = 0.17  # m; a little less than the least that the camera measures
 _COLUMNS = 160  # at least, in the thinned image that serves the map
 _MOST_TILT, _MOST_OFFSET = 0.06, 0.035  # rad and m by which a floor that is seen may right a pose
-_PLANAR = 0.7  # of the points near a floor, which must be on it
+_PLANAR, _LEAST_FLOOR = 0.7, 50  # the share of the points near a floor, and the count, on it
 
 
 def limb_axes(poses: dict[str, Pose]) -> Array:
@@ -69,26 +70,37 @@ class View:
 
         An error of one degree would otherwise lift the floor 3 m away by the height of a shoe.
         """
-        position, turn = self.camera[0] - (0, 0, self.ground), rotations.to_matrix(self.camera[1])
-        step = 3 * self.stride
+        (position, turn), plane = self._sensed_frame, self.floor
+        if plane is None:
+            return position, turn
+        righting = rotations.from_rotvec(np.array([-plane[1], plane[0], 0.0]))
+        return position - [0, 0, plane[2]], rotations.to_matrix(righting) @ turn
+
+    @cached_property
+    def floor(self) -> Array | None:
+        """Its slopes along x and y, and its height (m), by the sensed pose; None if not in view."""
+        position, turn = self._sensed_frame
+        # A load leaves only a far strip of floor in view, which cannot tell a tilt from an offset.
+        is_loaded = self.load is not None
+        step, firmness = self.stride * (1 if is_loaded else 3), 1e4 if is_loaded else 0.1
         points = self._rays(np.s_[::step, ::step]).reshape(-1, 3) @ turn.T
+        if is_loaded:
+            points = points[np.linalg.norm(points, axis=1) > _PAST_A_LOAD]
         reach = np.hypot(points[:, 0], points[:, 1])
         heights, terms = points[:, 2] + position[2], np.c_[points[:, :2], np.ones(len(points))]
         plane, counts = np.zeros(3), []
         for tolerance in (0.08, 0.04, 0.02, 0.01):
             on_floor = np.abs(heights - terms @ plane) < tolerance * (1 + reach / 3)
             on_floor &= (reach > 0) & (reach < 5)
-            if on_floor.mean() < 0.12:
-                return position, turn
+            if on_floor.sum() < max(0.12 * len(points), _LEAST_FLOOR):
+                return None
             counts.append(len(used := terms[on_floor]))
             plane = np.linalg.solve(
-                used.T @ used + np.diag([1, 1, 0.1]), used.T @ heights[on_floor]
+                used.T @ used + np.diag([1, 1, firmness]), used.T @ heights[on_floor]
             )
         is_uneven = counts[-1] < _PLANAR * counts[0]
-        if is_uneven or np.hypot(*plane[:2]) > _MOST_TILT or abs(plane[2]) > _MOST_OFFSET:
-            return position, turn
-        righting = rotations.from_rotvec(np.array([-plane[1], plane[0], 0.0]))
-        return position - [0, 0, plane[2]], rotations.to_matrix(righting) @ turn
+        is_far_out = np.hypot(*plane[:2]) > _MOST_TILT or abs(plane[2]) > _MOST_OFFSET
+        return None if is_uneven or is_far_out else plane
 
     def points(self, window: tuple[slice, slice]) -> tuple[Array, Array]:
         """The points (h, w, 3) of some pixels, and which have depth and are not the robot's."""
@@ -132,6 +144,10 @@ class View:
         inside = (z > 0.3) & (rows >= 0) & (rows < len(nearest))
         inside &= (columns >= 0) & (columns < nearest.shape[1])
         return inside & (nearest[rows * inside, columns * inside] > z + 0.04 + 0.01 * z**2)
+
+    @property
+    def _sensed_frame(self) -> tuple[Array, Array]:
+        return self.camera[0] - (0, 0, self.ground), rotations.to_matrix(self.camera[1])
 
     @cached_property
     def _limbs(self) -> Array:

@@ -27,7 +27,7 @@ GOOD_ENOUGH = (0.3, math.radians(15))  # when the time is up
 TURN_SLACK = 0.1  # m of drift that it leaves to the next walk
 # Beside a thing that it is to handle.
 PASSING, DOCKED, WELL_DOCKED = (0.08, math.radians(10)), (0.025, math.radians(5)), (0.055, 0.16)
-DOCKED_LOADED = (0.07, 0.25)
+DOCKED_LOADED, WELL_DOCKED_LOADED = (0.025, 0.16), (0.06, 0.25)
 DOCKING, CREEPING = np.array([[-0.3, -0.25, -0.8], [0.3, 0.25, 0.8]]), 0.12  # m/s and rad/s
 LAG = 0.4  # s by which the robot follows a change of velocity
 SETTLE_TIME = 1.0  # s
@@ -128,7 +128,8 @@ class PoseController:
 
     def dock(self, deadline: float, is_loaded: bool) -> Velocities:
         """As near the target as it can come to rest in the time. Each step loosens a load."""
-        aimed, accepted = (WELL_DOCKED, DOCKED_LOADED) if is_loaded else (DOCKED, WELL_DOCKED)
+        aimed = DOCKED_LOADED if is_loaded else DOCKED
+        accepted = WELL_DOCKED_LOADED if is_loaded else WELL_DOCKED
         while not self._within(accepted) and self.time <= deadline:
             yield from self._creep(aimed, deadline, CREEPING * (1 + 0.5 * is_loaded))
             yield from self.stand(SETTLE_TIME)

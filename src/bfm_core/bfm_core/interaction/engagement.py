@@ -62,10 +62,14 @@ class Engagement(NamedTuple):
     def touches(self, now: float) -> bool:
         return self.seconds(now) >= self.times[GRIP]
 
+    def handles_a_box(self, now: float) -> bool:
+        """From when the hands go out for it until they are back."""
+        is_for_a_load = self.part == Contact.HANDS and self.cues[LAST, CUE["contact"]][0]
+        return bool(is_for_a_load and not self.is_over(now))
+
     def grips(self, now: float) -> bool:
         """Whether a box is in the hands."""
-        is_for_a_load = self.part == Contact.HANDS and self.cues[LAST, CUE["contact"]][0]
-        return bool(is_for_a_load and self.touches(now))
+        return self.handles_a_box(now) and self.touches(now)
 
     def solid(self, now: float) -> Solid:
         """The object, where it is meant to be, in the stance frame."""

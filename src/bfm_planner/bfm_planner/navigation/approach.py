@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +18,12 @@ from bfm_planner.navigation.object_search import EYE_HEIGHT, STEADY_TIME, UPRIGH
 from bfm_planner.navigation.path_follower import PathFollower
 from bfm_planner.navigation.postures import Leaning
 from bfm_planner.navigation.world_model import WorldModel
-from bfm_planner.pose_controller import SPARE_TIME, STILL, PoseController, Velocities
+from bfm_planner.pose_controller import SETTLE_TIME, SPARE_TIME, STILL, PoseController, Velocities
 from bfm_planner.skills.step_prompt import StepPrompt
 
 RUN_UP = 0.55  # m before a stance, from where the camera sees what is within reach of it
 VIEWING = 0.85  # m from a thing's side for a first measurement
-_NEAR_THE_LINE, _TURNING_ROOM = 0.3, 0.3  # m
+_NEAR_THE_LINE, _TURNING_ROOM, _JUST_SHORT = 0.3, 0.3, 0.15  # m
 _NEAR_WITH_A_LOAD = 0.5  # m, as each step loosens it
 _STEEPEST_VIEW = math.radians(62)
 _CLOSER_LOOKS, _MOST_DRIFT = 3, 0.2  # and m
@@ -116,7 +117,7 @@ class Approach:
             if stance.backward:
                 yield from self.follower.turn(controller.pose[2] + self._to_turn(stance.pose[2]))
                 yield from self._go(np.r_[before[:2], stance.pose[2]], passing=True)
-        yield from self._go(stance.pose)
+        yield from self._dock(stance)
 
     def settle(self, stance: Stance, shape: str) -> Acting[Stance]:
         """Measures its first object from the stance, as the odometry drifts on the way there."""
@@ -136,8 +137,7 @@ class Approach:
             stance = Stance(stance.pose + shift, objects)
             if self._controller.is_docked_at(stance.pose):
                 break
-            yield from self._play(StepPrompt(objects=stance.objects))
-            yield from self._go(stance.pose)
+            yield from self._dock(stance)
         return stance
 
     def withdraw(self, stance: Stance) -> Velocities:
@@ -153,20 +153,36 @@ class Approach:
         self, prompt: StepPrompt, meanwhile: Callable[[], object] = lambda: None
     ) -> Acting[str]:
         """Why it failed; empty if it did not."""
-        endings: list[str] = []
         deadline = self._controller.time + _LONGEST_ACTION
-        for velocity in self._play(prompt.ending_in(endings.append)):
-            if endings:
-                break
-            yield velocity
-        while not endings:
-            if self._controller.time > deadline:
-                raise BfmError("the controller did not finish it")
-            meanwhile()
-            yield STILL
+
+        def wait() -> Velocities:
+            while self._controller.time <= deadline:
+                meanwhile()
+                yield STILL
+            raise BfmError("the controller did not finish it")
+
+        failure = yield from self._during(prompt, wait())
         yield from self._play(StepPrompt())
         self._controller.start_here()
-        return endings[0]
+        return failure
+
+    def _dock(self, stance: Stance) -> Velocities:
+        """The guard may stop it just short, as at a table that is nearer than it was measured."""
+        prompt = StepPrompt(objects=stance.objects)
+        if failure := (yield from self._during(prompt, self._go(stance.pose))):
+            if math.dist(stance.pose[:2], self._controller.pose[:2]) > _JUST_SHORT:
+                raise BfmError(failure)
+            yield from self._play(prompt)
+            yield from self._controller.stand(SETTLE_TIME)
+
+    def _during(self, prompt: StepPrompt, velocities: Velocities) -> Acting[str]:
+        """Until the velocities or the prompt end. Returns why that failed, if it did."""
+        endings: list[str] = []
+        for velocity in chain(self._play(prompt.ending_in(endings.append)), velocities):
+            if endings:
+                return endings[0]
+            yield velocity
+        return ""
 
     def _to_turn(self, heading: float) -> float:
         return float(rotations.wrap_angle(heading - self._controller.pose[2]))
