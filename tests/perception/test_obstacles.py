@@ -74,6 +74,40 @@ def test_the_map_moves_with_the_robot_and_keeps_what_is_still_on_it(photograph):
     assert cell(far, 41.5, 0) == FREE == far.occupancy.cells.max()
 
 
+def behind_a_load(view, open_rows=40):
+    """A box hides all but the top of the picture."""
+    depth = view.depth.copy()
+    depth[open_rows:] = 0.0
+    return replace(view, depth=depth, load=np.full(3, 0.4))
+
+
+@pytest.mark.parametrize("error", [-0.025, 0.025])
+def test_an_error_of_pitch_behind_a_load_leaves_the_floor_level(photograph, error):
+    obstacles = ObstacleMap()
+    obstacles.update(photograph("floor")[0])
+    for _ in range(4):
+        maps = obstacles.update(behind_a_load(photograph("floor", pitch_error=error)[0]))
+    assert maps.heights.cells.max() == FREE
+    assert maps.elevation.at(np.array([[1.0, 0.0]])) == pytest.approx(0.0, abs=0.01)
+
+
+def test_the_map_does_not_rise_to_a_table_that_is_all_it_sees_past_a_load(photograph):
+    obstacles, table = ObstacleMap(), "<geom type='box' size='0.6 1.2 0.02' pos='1.4 0 0.42'/>"
+    obstacles.update(photograph("floor")[0])
+    for _ in range(4):
+        maps = obstacles.update(behind_a_load(photograph(table)[0], 80))
+    assert maps.elevation.at(np.array([[0.7, 0.0]])) == pytest.approx(0.0, abs=0.01)
+    assert cell(maps, 1.4, 0) == OCCUPIED
+
+
+@pytest.mark.parametrize(("depth", "edge"), [(0.3, 1.3), (0.15, 1.3), (0.3, 2.1)])
+def test_a_ledge_is_seen_past_a_load(photograph, depth, edge):
+    platform = f"<geom type='plane' size='0 0 1' pos='0 0 {-depth}'/>"
+    platform += f"<geom type='box' size='{edge} 3 0.5' pos='0 0 -0.5'/>"
+    seen = ObstacleMap().update(behind_a_load(photograph(platform)[0]))
+    assert cell(seen, 2.2, 0, "heights") == DROP_OFF
+
+
 def test_a_ledge_is_a_drop_off_from_its_edge_on(photograph):
     platform = "<geom type='plane' size='0 0 1' pos='0 0 -0.3'/>"
     platform += "<geom type='box' size='1.3 3 0.5' pos='0 0 -0.5'/>"

@@ -10,6 +10,7 @@ from bfm_eval.inprocess.autonomy import AutonomousStack
 from bfm_perception.leg_odometry import LegOdometry
 from bfm_planner.execution import Execution
 from bfm_planner.plan import Arc, Perform, Turn, Wait, Walk
+from bfm_planner.pose_controller import PoseController
 from bfm_planner.skills.step_prompt import StepPrompt
 
 UPRIGHT, LYING = rotations.from_rpy(np.array([[0, 0, 0], [0, 1.5, 0]]))
@@ -56,6 +57,30 @@ def test_errors_do_not_add_up_over_a_square(respond):
 def test_walks_are_in_the_robots_frame():
     run = Run([Turn(-90), Walk(-1, 0), Walk(0, 0.5)])
     np.testing.assert_allclose(run.pose, [0.5, 1.0, -np.pi / 2], atol=0.11)
+
+
+@pytest.mark.parametrize("is_loaded", [False, True])
+@pytest.mark.parametrize("way", [-1, 1])
+def test_it_docks_without_running_past_the_stance(way, is_loaded):
+    controller, place, velocity, farthest = PoseController(), np.zeros(3), np.zeros(3), 0.0
+    controller.sense(0.0, place, UPRIGHT)
+    controller.target[0] = 0.3 * way
+    for step, asked in enumerate(controller.dock(10.0, is_loaded), 1):
+        velocity += 0.02 / 0.45 * (asked - velocity)
+        place += 0.02 * velocity
+        farthest = max(farthest, way * place[0])
+        controller.sense(0.02 * step, place, UPRIGHT)
+    assert 0.26 < way * place[0] <= farthest < 0.31
+
+
+def test_a_seated_robot_that_is_told_to_stand_up_plays_nothing_more_by_its_seat():
+    is_seated, skill = True, StepPrompt(LATENTS, 1.0, steered=False)
+    execution, place = Execution([Perform("get_up")], [skill], is_seated=lambda: is_seated), 0.0
+    for step in range(1000):
+        place += 0.02 * execution.update(0.02 * step, np.r_[place, 0, 0.78], UPRIGHT, 9.0)[0]
+        is_seated &= execution.prompt.kind != "stand"
+        assert execution.prompt.latents is None
+    assert execution.done and place > 0.25
 
 
 def test_a_turn_leaves_a_small_drift_to_the_next_walk():

@@ -1,11 +1,17 @@
 """Trials of `bfm eval objects`, through the whole stack. The README's run carries and sits."""
 
+from contextlib import nullcontext
+
+import numpy as np
 import pytest
 
-from bfm_core import Model
+from bfm_core import BfmError, Model
 from bfm_eval.objects.episodes import episode, stack_among
+from bfm_planner.navigation.approach import Approach, Stance
+from bfm_planner.navigation.world_model import WorldModel
+from bfm_planner.pose_controller import STILL, PoseController
 from bfm_ros.lifecycle import Outcome
-from bfm_sim.rooms import Placed
+from bfm_sim.rooms import TABLE_HEIGHT, Placed
 
 
 @pytest.mark.parametrize("task", ["kick", "knock over"])
@@ -26,6 +32,35 @@ def test_a_bow_over_a_box_names_it_to_the_guard(detector):
         stack.each_period = note
         assert stack.finish(stack.say("pick up the box"), 60.0).error_code == Outcome.NONE
     assert bows and all(named and abs(named[0].centre[0] - 1.4) < 0.15 for named in bows)
+
+
+def test_a_box_that_is_put_on_a_table_leaves_no_drop_off_on_the_map(detector):
+    box = Placed("blue", "box", 1.2, 0, size=(0.38, 0.38, 0.42), mass=0.5)
+    table, drop_offs = Placed("brown", "table", 2.6, -1.0, 0, 0.44 - TABLE_HEIGHT), []
+    with stack_among(Model.load(), [box, table], seed=0) as stack:
+        guard = stack.controller.guard
+        stack.each_period = lambda: drop_offs.append(guard._obstacles.is_drop_off.sum())
+        result = stack.finish(stack.say("put the box on the table"), 120.0)
+    assert result.error_code == Outcome.NONE and max(drop_offs) == 0
+
+
+@pytest.mark.parametrize("short", [0.1, 0.3])
+def test_a_dock_that_the_guard_stops_just_short_goes_on(short):
+    controller, played = PoseController(), []
+
+    def play(prompt):
+        played.append(prompt)
+        if len(played) == 2:
+            prompt.on_end("blocked: no progress")
+        yield STILL
+
+    approach = Approach(controller, WorldModel(print), None, play)
+    stance = Stance(np.array([short, 0, 0]), ())
+    controller.sense(0.0, np.zeros(3), upright := np.array([1.0, 0, 0, 0]))
+    with pytest.raises(BfmError, match="blocked") if short > 0.15 else nullcontext():
+        for step, _ in enumerate(approach.take(stance), 1):
+            controller.sense(0.02 * step, np.zeros(3), upright)
+    assert len(played) == (2 if short > 0.15 else 3)
 
 
 def test_a_box_that_is_too_big_is_left_alone(detector):

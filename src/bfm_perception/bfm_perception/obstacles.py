@@ -20,14 +20,13 @@ from bfm_core.surroundings import (
 )
 from bfm_perception.registration import drift
 from bfm_perception.terrain import ON_LEVEL, RESOLUTION, Terrain, terrain_of
-from bfm_perception.views import MAX_RANGE, View
+from bfm_perception.views import MAX_RANGE, SENSED_TILT, View
 
 CELLS, NEAR_CELLS = 320, 128  # along each side of the map, and of the part around the camera
 RANGE, GROUND_RANGE, DROP_RANGE = 5.0, 3.0, 2.6  # m from the camera
 LOWEST, HIGHEST = ON_LEVEL, 1.45  # m above the ground between which a point is an obstacle
 SHALLOWEST = 0.045  # m below the robot's ground from which a point shows a drop-off
 LOWEST_SLOPE = 0.012  # m more for each metre of range, as depth gets worse
-UNRIGHTED_SLOPE = 0.04  # likewise, for the noise of the IMU and the encoders
 VOID = 13  # thinned pixels across a patch with no depth, for it to be no mere flaw of the sensor
 LOWEST_EYE = 0.75  # m; from lower, a robot that lies or falls would map its own errors
 _RECENTRE = 40  # cells from the middle at which the map moves with the robot
@@ -130,7 +129,7 @@ class ObstacleMap:
         reach = np.hypot(points[..., 0] - eye[0], points[..., 1] - eye[1])
         # Past a load it may see too little floor to be righted.
         is_unsure = view.load is not None and view.floor is None
-        doubt = reach * (UNRIGHTED_SLOPE if is_unsure else LOWEST_SLOPE)
+        doubt = reach * (SENSED_TILT if is_unsure else LOWEST_SLOPE)
         may_be_ground = is_valid & (reach < GROUND_RANGE) & (not is_unsure)
         if view.load is not None:  # and so much of a table that the map would rise to its top
             may_be_ground &= points[..., 2] < HIGHEST_STEP

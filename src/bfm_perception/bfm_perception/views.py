@@ -14,6 +14,7 @@ from bfm_core.surroundings import CameraIntrinsics
 from bfm_perception.links import Pose
 
 MAX_RANGE = 7.0  # m of depth
+SENSED_TILT = 0.03  # rad by which the noise of the IMU and the encoders may tilt a view
 LIMBS = tuple(each for each in COLLIDERS if each.name.startswith(("left_", "right_")))
 LIMB_LINKS = tuple(dict.fromkeys(limb.body for limb in LIMBS))
 LIMB_MARGIN = 0.09  # m around a limb's collider, for its real shape and for errors of timing
@@ -99,7 +100,8 @@ class View:
                 used.T @ used + np.diag([1, 1, firmness]), used.T @ heights[on_floor]
             )
         is_uneven = counts[-1] < _PLANAR * counts[0]
-        is_far_out = np.hypot(*plane[:2]) > _MOST_TILT or abs(plane[2]) > _MOST_OFFSET
+        most = SENSED_TILT if is_loaded else _MOST_TILT  # or a step down would pass for a tilt
+        is_far_out = np.hypot(*plane[:2]) > most or abs(plane[2]) > _MOST_OFFSET
         return None if is_uneven or is_far_out else plane
 
     def points(self, window: tuple[slice, slice]) -> tuple[Array, Array]:

@@ -204,12 +204,13 @@ class Handler:
         return self._world.load
 
     def _check_placed(self, wanted: Solid, *under: Solid) -> Velocities:
+        """Any place will do on a table that is `under` it."""
         yield from self._approach.withdraw(Stance(self._controller.pose, (wanted, *under)))
         box = (yield from self._approach.measure(Sought(BOX, wanted))).solid
         if not box or (off := math.dist(box.centre[:2], wanted.centre[:2])) > 2 * WELL_PLACED:
             raise BfmError("the box is not where it was put")
         _, wider, higher = np.abs(box.facing(wanted.yaw).size - wanted.size)
-        if off > WELL_PLACED or wider > SAME_SIZE or higher > SAME_HEIGHT:
+        if (off > WELL_PLACED and not under) or wider > SAME_SIZE or higher > SAME_HEIGHT:
             raise BfmError("the box has shifted or tipped over as it was put down")
 
 

@@ -23,7 +23,7 @@ HEADINGS = 6  # of a sweep; the camera's 69 degrees overlap a little
 STEADY_TIME = 0.4  # s of standing before a look
 MOST_VANTAGES, MOST_INSPECTIONS = 3, 5  # places to sweep from, and things to check, in one step
 CLEAR_RANGE = 2.3  # m within which a sweep is taken to have missed nothing
-LEAST_GAIN = 30  # obstacle cells that a new vantage must bring into that range
+LEAST_GAIN = 30  # obstacle cells that a new vantage must bring into that range, or half of all
 INSPECTING, NEAREST = 1.5, 0.85  # m from a thing's centre; less for one that stands high
 RAISED, _CUT_OFF = 0.4, 0.15  # m of its bottom, and that the picture may have left off its top
 HIGHEST_VIEW = math.radians(13)  # below the level, when it leans back
@@ -214,7 +214,7 @@ class ObjectSearch:
         gains = KDTree(unchecked).query_ball_point(
             routes.places[options], CLEAR_RANGE, return_length=True
         )
-        if gains.max(initial=0) < LEAST_GAIN:
+        if gains.max(initial=0) < min(LEAST_GAIN, len(points) / 2):
             return False
         place = routes.places[options[(gains / (6 + routes.cost[options])).argmax()]]
         yield from self._lean(False)
