@@ -122,7 +122,8 @@ def test_it_keeps_to_the_manner_of_a_clip_that_was_made_for_another_object(model
     assert stack.controller.engaged.engagement.poses[2, waist] > 0.1
 
 
-def test_a_touch_is_felt(model):
-    post = Solid.of((0.5, 0, 0.45), (0.3, 0.4, 0.9))
+@pytest.mark.parametrize("height", [0.4, 0.7, 0.9, 1.1])
+def test_a_touch_is_felt(model, height):
+    post = Solid.of((0.5, 0, height / 2), (0.3, 0.4, height))
     assert ask(standing(model, furniture=shape(post)), "touch", post).error_code == Outcome.NONE
     assert "met nothing" in ask(standing(model), "touch", post).message

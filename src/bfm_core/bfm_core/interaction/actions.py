@@ -27,7 +27,7 @@ BOX_GAP, TABLE_GAP, SEAT_GAP, BALL_GAP, TOUCH_GAP, PUSH_GAP = 0.27, 0.23, 0.13, 
 SLACK, ASKEW = 0.075, 0.26  # m and rad
 FARTHEST_BOX, BALL_ASIDE, TABLE_MARGIN = 0.59, 0.115, 0.07  # m
 _FAR_SEAT = 0.16  # m
-_TOUCHING, _TOPPLING = 0.05, 0.33  # m that a hand is aimed past a thing's face
+_TOUCHING, _TOPPLING = 0.08, 0.33  # m that a hand is aimed past a thing's face
 
 
 class Action(NamedTuple):
