@@ -10,6 +10,8 @@ from bfm_controller.obstacles import Obstacles
 from bfm_controller.previewing import previewed
 from bfm_controller.progress import ProgressChecker
 from bfm_core import Motion, robot, rotations
+from bfm_core.interaction import actions
+from bfm_core.interaction.engagement import FREE
 from bfm_core.interaction.solid import Solid
 from bfm_core.robot.kinematics import FEET, forward_kinematics
 from bfm_core.surroundings import HEIGHT_STEP, OccupancyMap
@@ -182,6 +184,17 @@ def test_a_stagger_in_the_preview_of_a_bow_may_meet_what_the_prompt_names(
     mux.play(LatentTrajectory(0 * model.stand[None], 0, steered=True, poses=poses, touchable=named))
     pose = stack.controller.odometry.pose()
     assert any(guard.check(stack.state, pose, mux, model.stand) for _ in range(5)) == is_blocked
+
+
+@pytest.mark.parametrize(("is_loaded", "seconds"), [(False, 1.8), (True, 4.8)])
+def test_a_loaded_robot_has_longer_to_set_off(model, is_loaded, seconds):
+    stack = AutonomousStack(model, camera=False)
+    guard, mux = stack.controller.guard, stack.controller.mux
+    if is_loaded:
+        guard.engagement = FREE.begun(0.0, actions.pick_up(Solid.of((0.42, 0, 0.15), (0.3,) * 3)))
+    mux.velocity, pose = FORWARD, stack.controller.odometry.pose()
+    steps = next(n for n in range(500) if guard.check(stack.state, pose, mux, model.stand))
+    assert steps / 50 == pytest.approx(seconds, abs=0.7)
 
 
 @pytest.mark.parametrize(("speed", "stalls"), [(0.11, False), (0.3, True)])

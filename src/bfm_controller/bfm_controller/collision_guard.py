@@ -229,7 +229,8 @@ class CollisionGuard:
             return ""
         travel = self._to_odom(wanted)
         is_leaving = bool(self._bump and not self._bump.lies_along(travel))  # it may lean on it
-        sets_off = not (_is_overlaid(mux) or mux.is_closed_loop or is_leaving)
+        is_hampered = _is_overlaid(mux) or self.engagement.holds(Contact.HANDS)
+        sets_off = not (is_hampered or mux.is_closed_loop or is_leaving)
         is_plain = is_limited and sets_off
         self._progress.wanders = mux.is_closed_loop and not is_limited
         labours = self._is_climbing or bool(self._touchable)
