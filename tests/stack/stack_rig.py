@@ -111,11 +111,11 @@ class Rig:
         self._run_until.publish(Float64(data=time))
         self.wait(lambda: self.truth.time >= time)
 
-    def advance_until(self, condition, limit=60.0):
+    def advance_until(self, condition, limit=60.0, each_stride=lambda: None):
         deadline = self.truth.time + limit
         while not condition():
             assert self.truth.time < deadline
-            self.advance(STRIDE)
+            self.advance(STRIDE, each_stride)
 
     def send(self, goal):
         (kind,) = (each for each in (Prompt, Interact, Instruct) if isinstance(goal, each.Goal))

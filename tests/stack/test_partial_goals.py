@@ -101,8 +101,9 @@ def test_a_reach_to_the_floor_is_no_fault_and_the_robot_rises_when_it_lapses(rig
     hand, target = rig.publisher(PoseStamped, "left_hand_target"), PoseStamped()
     target.pose.position = Point(x=0.32, y=0.22, z=0.1)
     set_quaternion(target.pose.orientation, rotations.from_rpy(np.array([0, 0.3, 0])))
-    rig.advance(4.5, lambda: hand.publish(target))
-    assert miss(rig, LEFT_HAND, (0.32, 0.22, 0.1)) < 0.05
+    rig.advance_until(
+        lambda: miss(rig, LEFT_HAND, (0.32, 0.22, 0.1)) < 0.03, 10.0, lambda: hand.publish(target)
+    )
     rig.advance(3.0)
     assert rig.truth.qpos[2] > 0.72 and not rig.truth.fallen
     assert not any(status.fault for status in rig.seen["safety_status"])

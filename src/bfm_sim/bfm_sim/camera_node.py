@@ -56,6 +56,11 @@ class CameraNode(Node):
         self.create_subscription(String, "sim/scene", self._on_scene, qos.LATCHED)
         self.create_timer(0.2, self._follow_demand)
 
+    def destroy_node(self) -> None:
+        if self._camera:  # left to the interpreter's exit, it outlives its OpenGL library
+            self._camera.close()
+        super().destroy_node()
+
     def _switch_off(self) -> None:
         """So that nobody waits for an image."""
         self._is_broken = True
