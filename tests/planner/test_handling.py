@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from bfm_core import BfmError, Model
+from bfm_core.interaction.solid import Solid
 from bfm_eval.objects.episodes import episode, stack_among
+from bfm_planner.navigation import stances
 from bfm_planner.navigation.approach import Approach, Stance
 from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.pose_controller import STILL, PoseController
@@ -42,6 +44,20 @@ def test_a_box_that_is_put_on_a_table_leaves_no_drop_off_on_the_map(detector):
         stack.each_period = lambda: drop_offs.append(guard._obstacles.is_drop_off.sum())
         result = stack.finish(stack.say("put the box on the table"), 120.0)
     assert result.error_code == Outcome.NONE and max(drop_offs) == 0
+
+
+@pytest.mark.parametrize("error", [(0.0, 0.0), (0.15, 0.1), (-0.15, 0.0)])
+def test_a_place_beside_a_thing_is_by_its_mapped_side_not_where_it_was_noted(error):
+    angles, load = np.linspace(0, 2 * np.pi, 40), np.array([0.3, 0.2, 0.2])
+    cone, wall = 0.18 * np.c_[np.cos(angles), np.sin(angles)], np.c_[angles - 3, np.full(40, 1.5)]
+    noted = Solid(np.r_[error, 0.25], np.array([0.4, 0.4, 0.5]))
+    place = stances.beside(noted, np.vstack([cone, wall]), noted.centre[:2] + 0.6, load)
+    assert np.linalg.norm(place) - 0.18 - 0.15 == pytest.approx(stances.BESIDE, abs=0.02)
+
+
+def test_a_place_beside_a_thing_that_is_not_mapped_stays():
+    noted, place = Solid(np.zeros(3), np.full(3, 0.05)), np.array([0.5, 0.0])
+    assert (stances.beside(noted, np.zeros((0, 2)), place, np.full(3, 0.3)) == place).all()
 
 
 @pytest.mark.parametrize("short", [0.1, 0.3])

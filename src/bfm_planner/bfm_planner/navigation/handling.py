@@ -13,9 +13,9 @@ from bfm_core.interaction.solid import Solid
 from bfm_core.surroundings import BOX, TOP, DetectedObject, Measurement, Sought
 from bfm_planner.navigation import stances
 from bfm_planner.navigation.approach import RUN_UP, Approach, Stance
-from bfm_planner.navigation.object_search import Acting
+from bfm_planner.navigation.object_search import STEADY_TIME, Acting
 from bfm_planner.navigation.world_model import WorldModel
-from bfm_planner.pose_controller import PoseController, Velocities
+from bfm_planner.pose_controller import STILL, PoseController, Velocities
 from bfm_planner.skills.step_prompt import StepPrompt
 
 TRIES, MOST_SIDES = 3, 4
@@ -73,14 +73,16 @@ class Handler:
             yield from self._approach.withdraw(stance)
             yield from self._act(StepPrompt(kind="carry"))
 
-    def put_down(self, place: Array | None = None) -> Velocities:
-        """On the floor: there, or where the robot stands."""
+    def put_down(self, place: Array | None = None, mark: Solid | None = None) -> Velocities:
+        """On the floor: there, or where the robot stands. The place may be beside a `mark`."""
         load = self.load
         if place is not None:
             near = actions.BOX_GAP + load[0] / 2 + RUN_UP / 2
             yield from self._approach.follower.walk(place[:2], lambda away: 20 * abs(away - near))
             if math.dist(place[:2], self._controller.pose[:2]) > near + RUN_UP:
                 raise BfmError("there is no clear way to that place")
+            if mark:  # it was noted from afar, and the odometry has drifted since
+                place = stances.beside(mark, (yield from self._mapped_anew(mark)), place, load)
             yield from self._approach.face(place)
             yield from self._approach.take(stances.for_floor(place, load, self._controller.pose))
         wanted = stances.ahead(self._controller.pose, actions.BOX_GAP, load)
@@ -203,8 +205,19 @@ class Handler:
             raise BfmError("the robot holds nothing")
         return self._world.load
 
+    def _mapped_anew(self, mark: Solid) -> Acting[Array]:
+        """The map's obstacles (N, 2), after a look at the mark past each side of the load."""
+        follower = self._approach.follower
+        heading = self._controller.pose[2] + follower.bearing(mark.centre)
+        for turn in _LOOKING_ROUND[1:]:
+            yield from follower.turn(heading + turn)
+            yield from self._controller.stand(2 * STEADY_TIME)
+            for _ in self._world.await_map(self._controller.time):
+                yield STILL
+        return follower.routes().obstacles
+
     def _check_placed(self, wanted: Solid, *under: Solid) -> Velocities:
-        """Any place will do on a table that is `under` it."""
+        """On a table that is `under` it, it may be twice as far off as on the floor."""
         yield from self._approach.withdraw(Stance(self._controller.pose, (wanted, *under)))
         box = (yield from self._approach.measure(Sought(BOX, wanted))).solid
         if not box or (off := math.dist(box.centre[:2], wanted.centre[:2])) > 2 * WELL_PLACED:

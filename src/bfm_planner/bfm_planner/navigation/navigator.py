@@ -16,10 +16,11 @@ from bfm_planner.navigation.approach import Approach
 from bfm_planner.navigation.doorways import Doorway, doorways
 from bfm_planner.navigation.following import Companion
 from bfm_planner.navigation.footwork import Footwork
-from bfm_planner.navigation.handling import Handler
+from bfm_planner.navigation.handling import Handler, solid_of
 from bfm_planner.navigation.object_search import Acting, NotFoundError, ObjectSearch
 from bfm_planner.navigation.path_follower import PathFollower
 from bfm_planner.navigation.postures import Leaning, Postures
+from bfm_planner.navigation.stances import BESIDE
 from bfm_planner.navigation.world_model import WorldModel
 from bfm_planner.plan import (
     PUSH_DISTANCE,
@@ -51,7 +52,6 @@ from bfm_planner.skills.step_prompt import StepPrompt
 
 ARRIVING = 0.72  # m from a thing's centre
 NEAR_ENOUGH = 0.9  # m from its centre if possible, and from its side in any case
-BESIDE = 0.3  # m between a box that is put or pushed next to a thing, and that
 THERE = 0.5  # m from a place
 AT_THE_DOOR, PAST_THE_DOOR = 0.9, 1.2  # m
 AHEAD = math.radians(40)  # to each side
@@ -151,8 +151,11 @@ class Navigator:
         if isinstance(step, PutDown):
             if to and to.name == "on":
                 yield from handler.put_on(marks[0][0])
+            elif to:
+                mark = solid_of(marks[0][0]) if len(marks) == 1 else None
+                yield from handler.put_down(place(handler.load, pose), mark)
             else:
-                yield from handler.put_down(place(handler.load, pose) if to else None)
+                yield from handler.put_down()
             return
         thing = yield from self._thing(step, may_approach=True)
         self._last = None  # it is about to be moved

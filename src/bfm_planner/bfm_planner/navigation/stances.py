@@ -10,6 +10,8 @@ from bfm_core.interaction.solid import Solid
 from bfm_core.rotations import rotate_xy
 from bfm_planner.navigation.approach import Stance
 
+BESIDE = 0.3  # m between a box that is put or pushed next to a thing, and that
+_DRIFT = 0.2  # m by which a thing may be off the place where it was noted
 _LEAST_BACKREST = 6  # points above a seat
 _WIDE_SEAT, _FOR_THE_HANDS, _HIDDEN = 1.0, 0.13, 0.13  # m
 _MOST_ASKEW = math.radians(35)  # between a box and the edge of its table
@@ -92,6 +94,17 @@ def for_floor(place: Array, load: Array, pose: Array) -> Stance:
     x, y = place[:2] - pose[:2]
     solid = Solid(np.r_[place[:2], load[2] / 2], load, math.atan2(y, x))
     return Stance.before(solid, actions.BOX_GAP)._replace(objects=())
+
+
+def beside(mark: Solid, mapped: Array, place: Array, load: Array) -> Array:
+    """The place, moved along its line from the mark to be BESIDE the map's points (N, 2) of it."""
+    x, y = place[:2] - mark.centre[:2]
+    lane = mark._replace(yaw=math.atan2(y, x))
+    along, aside = lane.local(mapped[mark.covers(mapped, _DRIFT)]).T
+    if not (is_ahead := (np.abs(aside) < load[1] / 2 + _DRIFT) & (along > -_DRIFT)).any():
+        return place
+    away = along[is_ahead].max() + BESIDE + load[0] / 2
+    return mark.centre[:2] + rotate_xy(np.array([away, 0.0]), lane.yaw)
 
 
 def for_kick(ball: Solid, heading: float) -> list[Stance]:
