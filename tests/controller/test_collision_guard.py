@@ -60,9 +60,13 @@ def test_a_walk_stops_short_and_says_why(facing, hazard, seed, text, cause):
         assert_stops_short(stack, stack.say(text), cause)
 
 
-def test_raised_arms_have_room_to_come_down_before_a_wall(model, graphics):
-    record = episode(model, "walk", "", "wall", seed=718396632)
-    assert "hands up" in record["task"] and not record["hit"]
+@pytest.mark.parametrize(
+    ("hazard", "seed", "posture"),
+    [("wall", 718396632, "hands up"), ("table", 1219163465, "waving")],
+)
+def test_raised_arms_have_room_to_come_down(model, graphics, hazard, seed, posture):
+    record = episode(model, "walk", "", hazard, seed)
+    assert posture in record["task"] and not record["hit"]
     assert "blocked: an obstacle" in record["outcome"]
 
 

@@ -14,7 +14,7 @@ from bfm_core.surroundings import DROP_OFF, FREE, HEIGHT_STEP, OccupancyMap
 FRONT, SIDE = 0.38, 0.26  # m of floor that walking needs ahead of the pelvis, and beside it
 PASSING, TALL = 1.0, 0.5  # m to the side, and high
 HAND_RADIUS = 0.07  # m
-RAISED, SWING_HEIGHT, ARM_REACH = 1.1, 0.8, 0.65  # m above the floor, twice, and from the pelvis
+RAISED, SWING_HEIGHT, ARM_REACH = 1.1, 0.6, 0.65  # m above the floor, twice, and from the pelvis
 MARGIN, MARGIN_PER_METRE = 0.07, 0.12  # m around a previewed limb, and more as the robot travels
 DROP_OFF_HEIGHT = 0.4  # m; a hand may pass over one, and a leg may not
 _MOST_SPARE = 0.6  # m; a preview that leaves more in doubt does not say where the robot will be
