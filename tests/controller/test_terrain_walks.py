@@ -13,15 +13,11 @@ from bfm_core.elevation import ElevationMap
 from bfm_core.surroundings import DROP_OFF, FREE, OccupancyMap
 from bfm_core.world import Shape, World, staircase
 from bfm_eval.inprocess.autonomy import AutonomousStack
-from bfm_eval.rows import terrain
+from bfm_eval.rows import lowering, terrain
 from bfm_ros.lifecycle import Outcome
-from bfm_safety.faults import Fault
 from bfm_sim.scene import Scene
 
 pytestmark = pytest.mark.usefixtures("graphics")
-KNOWN_MISS = pytest.mark.xfail(
-    reason="a limit of the shipped model, in docs/terrain.md", strict=False
-)
 
 
 def among(model, *shapes):
@@ -89,26 +85,11 @@ def test_it_does_not_climb_when_no_scans_come(model, monkeypatch):
         assert not stack.g1.touched and stack.g1.qpos[0] < 1.3
 
 
-def is_lowered_gently(model, place):
-    with among(model, *staircase(0.12, 0.3, 7, (1.2, 0.0))) as stack:
-        stack.say("walk 8 m")
-        assert stack.run(20.0, until=lambda: stack.g1.qpos[0] > place)
-        stack.report(Fault.REST)
-        stack.run(9.0)
-        assert stack.damping
-    path = np.array(stack.path[-450:])
-    fastest, slid = -np.diff(path[:, 2]).min() * 50, np.linalg.norm(path[-1, :2] - path[50, :2])
-    return fastest < 1.5 and slid < 0.5
-
-
-@KNOWN_MISS
-def test_it_is_lowered_going_up_stairs_without_a_tumble(model):
-    assert is_lowered_gently(model, 1.9)
-
-
-def test_it_is_mostly_lowered_going_down_stairs_without_a_tumble(model):
-    """Each is chaotic, and about one in six topples."""
-    assert sum(is_lowered_gently(model, place) for place in np.linspace(4.6, 5.2, 7)) >= 4
+@pytest.mark.parametrize("way", [lowering.UP, lowering.DOWN])
+def test_it_is_mostly_lowered_on_stairs_without_a_tumble(model, way):
+    """Each is chaotic, and about one in eight is not gentle."""
+    records = [lowering.lower(model, way, np.random.default_rng(seed)) for seed in range(5)]
+    assert sum(record["gentle"] for record in records) >= 3, records
 
 
 @pytest.mark.parametrize(

@@ -18,41 +18,56 @@ _ARMS = {
     "elbow": 0.27,
     "wrist_pitch": -1.55,
 }
-_SEATED_ARMS = {"shoulder_pitch": -0.6, "shoulder_roll": 0.3, "elbow": 0.3}
 _SQUAT = {"hip_pitch": -2.2, "hip_roll": 0.1, "knee": 2.4, "ankle_pitch": -0.75}
-_FOLD = (
-    floor_pose(0.55, **_SQUAT, **_ARMS),
-    floor_pose(
-        0.8, hip_pitch=-2.3, hip_roll=0.18, knee=2.63, ankle_pitch=0.4, waist_pitch=0.47, **_ARMS
-    ),
-)
+_BENT = {"hip_pitch": -2.3, "hip_roll": 0.18, "knee": 2.63, "ankle_pitch": 0.4, "waist_pitch": 0.47}
+_JOINTS = (*_BENT, "shoulder_pitch", "shoulder_roll", "elbow")
+
+
+def _pose(lean: float, *angles: float, **others: float) -> Array:
+    return floor_pose(lean, **others | dict(zip(_JOINTS, angles, strict=True)))
+
+
+# Each way's poses, by the second at which they are asked for in full. The numbers of those for
+# stairs and slopes are from a search by the cross-entropy method.
+_FOLD = {2.8: floor_pose(0.55, **_SQUAT, **_ARMS), 5.3: floor_pose(0.8, **_BENT, **_ARMS)}
+# Facing uphill, a squat sends the robot backward down the flight: it kneels into the steps.
+_KNEEL = {
+    3.5: _pose(0.93, -1.4, 0.03, 2.58, -0.66, 0.23, -1.7, 0.22, 0.19, **_ARMS),
+    4.5: _pose(0.98, -1.91, 0.21, 2.77, 0.46, 0.44, -1.16, 0.51, -0.08, **_ARMS),
+}
 # Facing downhill a fold would tumble, and the ground behind is near.
-_SIT = (
-    floor_pose(0.55, **_SQUAT, **_SEATED_ARMS),
-    floor_pose(-0.1, hip_pitch=-2.1, hip_roll=0.2, knee=1.6, waist_pitch=0.3, **_SEATED_ARMS),
-)
-_TIMES = (1.0, 2.8, 5.3)  # s at which the stand, and each of those poses, is asked for in full
-_DOWNHILL = -0.08  # m for each m ahead
+_SIT = {
+    2.6: _pose(0.32, -2.24, 0.31, 2.17, -0.59, -0.04, -2.02, 0.53, -0.4),
+    4.9: _pose(-0.63, -2.3, 0.25, 1.44, -0.19, 0.45, -0.38, 0.28, 0.59),
+}
+_STANDING_TIME = 1.0  # s
+_STEEP = 0.08  # m for each m ahead
 _NEAR = SCAN_POINTS[:, 0] < 0.61
 
 
 class Lowering:
     """Stands, so that a walk or a dance ends first; then squats, and bends over its knees.
 
-    Facing down stairs or a slope it sits back instead.
+    Facing up stairs or a slope it kneels instead, and facing down it sits back.
     """
 
     def __init__(self, model: Model) -> None:
-        self._fold, self._sit = ([model.stand, *map(model.goal, way)] for way in (_FOLD, _SIT))
+        self._fold, self._kneel, self._sit = (
+            ((_STANDING_TIME, *way), [model.stand, *map(model.goal, way.values())])
+            for way in (_FOLD, _KNEEL, _SIT)
+        )
         self._way = self._fold
 
     def latent(self, elapsed: float, heights: Array | None) -> Array:
         """`elapsed` is in s since the lowering began. `heights` is a scan, or None if level."""
-        if elapsed <= _TIMES[0]:
-            self._way = self._sit if heights is not None and _is_downhill(heights) else self._fold
-        start, end, fraction = segment_at(elapsed, _TIMES, self._way)
+        if elapsed <= _STANDING_TIME:
+            rise = 0.0 if heights is None else _gradient(heights)
+            self._way = (
+                self._kneel if rise > _STEEP else self._sit if rise < -_STEEP else self._fold
+            )
+        start, end, fraction = segment_at(elapsed, *self._way)
         return start + fraction * (end - start)
 
 
-def _is_downhill(heights: Array) -> bool:
-    return bool(np.polyfit(SCAN_POINTS[_NEAR, 0], heights[_NEAR], 1)[0] < _DOWNHILL)
+def _gradient(heights: Array) -> float:
+    return float(np.polyfit(SCAN_POINTS[_NEAR, 0], heights[_NEAR], 1)[0])

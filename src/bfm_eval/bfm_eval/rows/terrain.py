@@ -48,13 +48,17 @@ COURSES: dict[str, Callable[[np.random.Generator], Course]] = {
 }
 
 
-def terrain(bench: Bench) -> Result:
+def require_camera_and_scan(bench: Bench) -> None:
     try:
         graphics_backend()
     except NoGraphicsError as error:
         raise SkippedError(str(error)) from None
     if HEIGHT_SCAN not in bench.model.manifest.inputs:
         raise SkippedError("the model takes no height scan")
+
+
+def terrain(bench: Bench) -> Result:
+    require_camera_and_scan(bench)
     counts = {name: bench.size(100 if name == STAIRS else 20, 2) for name in COURSES}
     cases = [name for name, count in counts.items() for _ in range(count)]
     episodes = bench.run(_episode, list(enumerate(cases)))
@@ -105,7 +109,7 @@ def _course(case: str, rng: np.random.Generator) -> tuple[World, float, float, R
     shapes, drawn = COURSES[case](rng)
     length = max(shape.footprint[1, 0] for shape in shapes)
     start, askew = rng.uniform(1.0, 1.5), rng.uniform(-_MOST_ASKEW, _MOST_ASKEW)
-    world = World(terrain=tuple(_placed(shape, start, askew) for shape in shapes))
+    world = World(terrain=tuple(placed(shape, start, askew) for shape in shapes))
     return world, start, start + length / math.cos(askew), drawn | {"askew": askew}
 
 
@@ -133,7 +137,7 @@ def cross(model: Model, case: str, rng: np.random.Generator) -> Record:
     }
 
 
-def _placed(shape: Shape, start: float, angle: float) -> Shape:
+def placed(shape: Shape, start: float, angle: float) -> Shape:
     """Turned about the origin, which is then moved ahead."""
     x, y, z = rotations.rotate(rotations.from_yaw(angle), np.array(shape.position)).tolist()
     return replace(shape, position=(x + start, y, z), rpy=(*shape.rpy[:2], shape.rpy[2] + angle))
