@@ -89,7 +89,11 @@ class PromptClient:
         is_replaced = number < self._sent and code == Outcome.PREEMPTED
         if self._released or is_replaced:
             return
-        if prompt.on_end and code in (Outcome.NONE, Outcome.INVALID, Outcome.FAILED):
+        if prompt.optional and code in (Outcome.INVALID, Outcome.FAILED):
+            if number == self._sent:
+                self.play(StepPrompt(blend_in=prompt.blend_out))
+                self.prompt = prompt  # so that it is not tried again
+        elif prompt.on_end and code in (Outcome.NONE, Outcome.INVALID, Outcome.FAILED):
             prompt.on_end("" if code == Outcome.NONE else message)
         else:
             # The plan was accepted, so the controller's refusal of a part of it is a failure.

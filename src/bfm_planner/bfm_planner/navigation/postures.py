@@ -40,7 +40,9 @@ class Postures:
         with suppress(InputError):
             for way, share in ((1, 1.0), (WATCHING, WATCHING), (-1, BOW)):
                 latents = model.goal(_leaning(share))[None]
-                self.leans[way] = StepPrompt(latents, 0.0, LEANING_TIME, LEANING_TIME)
+                self.leans[way] = StepPrompt(
+                    latents, 0.0, LEANING_TIME, LEANING_TIME, optional=True
+                )
 
     def pointing(self, forward: float, height: float) -> StepPrompt:
         """The right arm, straight, at a point so many metres ahead of the pelvis and so high."""
@@ -68,7 +70,7 @@ class Postures:
 class Leaning:
     """`play(prompt)` has the controller begin a prompt, and yields until it has.
 
-    A robot that is not `free`, as it holds something, stays upright.
+    A robot that is not `free`, as it holds something, stays upright. So does one with no room.
     """
 
     def __init__(

@@ -19,6 +19,7 @@ class StepPrompt:
     diffusion planner makes the motion: on its spot if it `stays`, and at `speed` m/s if it is
     steered. One with a `kind` is that kind of goal,
     for its `objects` in odometry. One with `on_end` ends by itself, and tells that why it failed.
+    One that is `optional` gives way to the plain walk or stand if it fails.
     """
 
     latents: Array | None = None
@@ -37,6 +38,7 @@ class StepPrompt:
     objects: tuple[Solid, ...] = ()
     height: float = 0.0  # m
     on_end: Callable[[str], None] | None = None
+    optional: bool = False
 
     def ending_in(self, on_end: Callable[[str], None]) -> "StepPrompt":
         return replace(self, on_end=on_end)
