@@ -1,11 +1,9 @@
 """Trials of `bfm eval objects`, through the whole stack. The README's run carries and sits."""
 
-from contextlib import nullcontext
-
 import numpy as np
 import pytest
 
-from bfm_core import BfmError, Model
+from bfm_core import Model
 from bfm_core.interaction.solid import Solid
 from bfm_eval.objects.episodes import episode, stack_among
 from bfm_planner.navigation import stances
@@ -55,6 +53,13 @@ def test_a_place_beside_a_thing_is_by_its_mapped_side_not_where_it_was_noted(err
     assert np.linalg.norm(place) - 0.18 - 0.15 == pytest.approx(stances.BESIDE, abs=0.02)
 
 
+def test_a_box_keeps_clear_of_the_flat_part_of_a_laptop_if_there_is_room():
+    table, load = Solid(np.array([1.0, 0, 0.22]), np.array([0.76, 1.2, 0.44])), np.full(3, 0.39)
+    screen = np.c_[np.full(8, 1.25), np.linspace(-0.52, -0.18, 8), np.full(8, 0.6)]
+    (stance,) = stances.for_table(table, screen, load, 0.0)
+    assert 0.15 < stance.pose[1] - load[1] / 2 + 0.18 < 0.3
+
+
 def test_a_place_beside_a_thing_that_is_not_mapped_stays():
     noted, place = Solid(np.zeros(3), np.full(3, 0.05)), np.array([0.5, 0.0])
     assert (stances.beside(noted, np.zeros((0, 2)), place, np.full(3, 0.3)) == place).all()
@@ -66,17 +71,21 @@ def test_a_dock_that_the_guard_stops_just_short_goes_on(short):
 
     def play(prompt):
         played.append(prompt)
-        if len(played) == 2:
+        if len(played) == 1:
             prompt.on_end("blocked: no progress")
         yield STILL
 
     approach = Approach(controller, WorldModel(print), None, play)
     stance = Stance(np.array([short, 0, 0]), ())
     controller.sense(0.0, np.zeros(3), upright := np.array([1.0, 0, 0, 0]))
-    with pytest.raises(BfmError, match="blocked") if short > 0.15 else nullcontext():
-        for step, _ in enumerate(approach.take(stance), 1):
+    taking = approach.take(stance)
+    with pytest.raises(StopIteration) as end:
+        for step in range(1, 1000):
+            next(taking)
             controller.sense(0.02 * step, np.zeros(3), upright)
-    assert len(played) == (2 if short > 0.15 else 3)
+    assert (end.value.value, len(played)) == (
+        ("blocked: no progress", 1) if short > 0.15 else ("", 2)
+    )
 
 
 def test_a_box_that_is_too_big_is_left_alone(detector):

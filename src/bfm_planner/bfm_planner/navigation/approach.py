@@ -1,7 +1,7 @@
 """Measures a thing from near by, walks into a stance beside it, and acts on it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -107,17 +107,9 @@ class Approach:
             yield from self.face(stance.withdrawn(-RUN_UP / 2))
         return moves
 
-    def take(self, stance: Stance) -> Velocities:
-        """From near the start of the run-up."""
-        controller = self._controller
-        yield from self._play(StepPrompt(objects=stance.objects))
-        before = stance.withdrawn(_TURNING_ROOM)
-        if Solid(np.r_[controller.pose[:2], 0], STILL).seen_from(before).centre[0] < 0.1:
-            yield from self._go(before, passing=True)
-            if stance.backward:
-                yield from self.follower.turn(controller.pose[2] + self._to_turn(stance.pose[2]))
-                yield from self._go(np.r_[before[:2], stance.pose[2]], passing=True)
-        yield from self._dock(stance)
+    def take(self, stance: Stance) -> Acting[str]:
+        """From near the start of the run-up. Why it was stopped on the way; empty if it was not."""
+        return (yield from self._dock(stance, self._run_up(stance)))
 
     def settle(self, stance: Stance, shape: str) -> Acting[Stance]:
         """Measures its first object from the stance, as the odometry drifts on the way there."""
@@ -137,7 +129,8 @@ class Approach:
             stance = Stance(stance.pose + shift, objects)
             if self._controller.is_docked_at(stance.pose):
                 break
-            yield from self._dock(stance)
+            if failure := (yield from self._dock(stance)):
+                raise BfmError(failure)
         return stance
 
     def withdraw(self, stance: Stance) -> Velocities:
@@ -166,16 +159,25 @@ class Approach:
         self._controller.start_here()
         return failure
 
-    def _dock(self, stance: Stance) -> Velocities:
+    def _run_up(self, stance: Stance) -> Velocities:
+        controller, before = self._controller, stance.withdrawn(_TURNING_ROOM)
+        if Solid(np.r_[controller.pose[:2], 0], STILL).seen_from(before).centre[0] < 0.1:
+            yield from self._go(before, passing=True)
+            if stance.backward:
+                yield from self.follower.turn(controller.pose[2] + self._to_turn(stance.pose[2]))
+                yield from self._go(np.r_[before[:2], stance.pose[2]], passing=True)
+
+    def _dock(self, stance: Stance, run_up: Iterable[Array] = ()) -> Acting[str]:
         """The guard may stop it just short, as at a table that is nearer than it was measured."""
         prompt = StepPrompt(objects=stance.objects)
-        if failure := (yield from self._during(prompt, self._go(stance.pose))):
+        if failure := (yield from self._during(prompt, chain(run_up, self._go(stance.pose)))):
             if math.dist(stance.pose[:2], self._controller.pose[:2]) > _JUST_SHORT:
-                raise BfmError(failure)
+                return failure
             yield from self._play(prompt)
             yield from self._controller.stand(SETTLE_TIME)
+        return ""
 
-    def _during(self, prompt: StepPrompt, velocities: Velocities) -> Acting[str]:
+    def _during(self, prompt: StepPrompt, velocities: Iterable[Array]) -> Acting[str]:
         """Until the velocities or the prompt end. Returns why that failed, if it did."""
         endings: list[str] = []
         for velocity in chain(self._play(prompt.ending_in(endings.append)), velocities):

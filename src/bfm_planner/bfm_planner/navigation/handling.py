@@ -84,7 +84,9 @@ class Handler:
             if mark:  # it was noted from afar, and the odometry has drifted since
                 place = stances.beside(mark, (yield from self._mapped_anew(mark)), place, load)
             yield from self._approach.face(place)
-            yield from self._approach.take(stances.for_floor(place, load, self._controller.pose))
+            stance = stances.for_floor(place, load, self._controller.pose)
+            if failure := (yield from self._approach.take(stance)):
+                raise BfmError(failure)
         wanted = stances.ahead(self._controller.pose, actions.BOX_GAP, load)
         if wanted.covers(self._approach.follower.routes().obstacles, -0.02).any():
             raise BfmError("something is on the floor where the box would stand")
@@ -160,7 +162,7 @@ class Handler:
 
     def stance(self, locate: Locate, lacking: str = "no way to it") -> Acting[Stance]:
         """Lines up, measures from there, and takes the stance. One with no objects is a vantage."""
-        approach, visited = self._approach, [self._controller.pose[:2].copy()]
+        approach, visited, stops = self._approach, [self._controller.pose[:2].copy()], 0
         for _ in range(MOST_SIDES + 2):
             options = approach.ranked((yield from locate()))
             if options and not options[0].objects:
@@ -175,8 +177,13 @@ class Handler:
             if not (yield from approach.line_up(options[0])) and options[0].objects:
                 if self._world.load is not None:
                     yield from self._act(StepPrompt(kind="carry", height=options[0].objects[0].top))
-                yield from approach.take(options[0])
-                return options[0]
+                if not (failure := (yield from approach.take(options[0]))):
+                    return options[0]
+                if (stops := stops + 1) == TRIES:
+                    raise BfmError(failure)
+                # The guard met a part of it that was not measured, such as a table's corner.
+                yield from approach.withdraw(options[0])
+                yield from approach.face(options[0].objects[0].centre)
             visited.append(self._controller.pose[:2].copy())
         raise BfmError(f"the robot found {lacking}")
 
@@ -222,8 +229,9 @@ class Handler:
         box = (yield from self._approach.measure(Sought(BOX, wanted))).solid
         if not box or (off := math.dist(box.centre[:2], wanted.centre[:2])) > 2 * WELL_PLACED:
             raise BfmError("the box is not where it was put")
-        _, wider, higher = np.abs(box.facing(wanted.yaw).size - wanted.size)
-        if (off > WELL_PLACED and not under) or wider > SAME_SIZE or higher > SAME_HEIGHT:
+        # It may seem wider: depth joins it to a close neighbour.
+        _, narrower, lower = wanted.size - box.facing(wanted.yaw).size
+        if (off > WELL_PLACED and not under) or narrower > SAME_SIZE or abs(lower) > SAME_HEIGHT:
             raise BfmError("the box has shifted or tipped over as it was put down")
 
 

@@ -1,6 +1,7 @@
 """Where the robot may stand to act on what has been measured. Places are in `odom`, in m."""
 
 import math
+from itertools import product
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from bfm_planner.navigation.approach import Stance
 BESIDE = 0.3  # m between a box that is put or pushed next to a thing, and that
 _DRIFT = 0.2  # m by which a thing may be off the place where it was noted
 _LEAST_BACKREST = 6  # points above a seat
-_WIDE_SEAT, _FOR_THE_HANDS, _HIDDEN = 1.0, 0.13, 0.13  # m
+_WIDE_SEAT, _FOR_THE_HANDS, _ROOMY, _HIDDEN = 1.0, 0.13, 0.22, 0.13  # m
 _MOST_ASKEW = math.radians(35)  # between a box and the edge of its table
 
 
@@ -58,12 +59,16 @@ def vantages(solid: Solid, gap: float = 0.2) -> list[Stance]:
 
 
 def for_table(table: Solid, above: Array, load: Array, heading: float) -> list[Stance]:
-    """At the side that the robot faces, by the free place that is nearest to the middle."""
+    """At the side that the robot faces, by the free place that is nearest to the middle.
+
+    A roomy place comes first: the box lands a little off, and a thing's flat parts are not seen.
+    """
     side = table.facing(heading)
     room = max((side.size[1] - load[1]) / 2 - 0.04, 0.0)
-    for aside in sorted(np.linspace(-room, room, 21), key=abs):
+    asides = sorted(np.linspace(-room, room, 21), key=abs)
+    for margin, aside in product((_ROOMY, _FOR_THE_HANDS), asides):
         stance = Stance.before(side, actions.TABLE_GAP, table, aside=aside)
-        if not on_table(stance.pose, table, load).covers(above, _FOR_THE_HANDS).any():
+        if not on_table(stance.pose, table, load).covers(above, margin).any():
             return [stance]
     return []
 
