@@ -96,22 +96,22 @@ class Handler:
     def put_on(self, thing: DetectedObject) -> Velocities:
         load, whole = self.load, solid_of(thing)
         hint = Solid(np.r_[whole.centre[:2], 0.55], np.r_[whole.size[:2], 0.7])
+        seen: list[Array] = []  # what stands on it, in each look; the first few go all round
 
         def locate() -> Acting[list[Stance]]:
             heading, best = self._controller.pose[2], Measurement(0, TOP, None, np.zeros((0, 3)))
             for turn in _LOOKING_ROUND:
                 yield from self._approach.follower.turn(heading + turn)
                 found = yield from self._approach.measure(Sought(TOP, hint), may_lean=False)
-                best = max(found, best, key=_area)._replace(
-                    above=np.vstack([found.above, best.above])
-                )
-                if _area(best) > _ENOUGH_TOP:
+                best = max(found, best, key=_area)
+                seen.append(found.above)
+                if _area(best) > _ENOUGH_TOP and len(seen) >= len(_LOOKING_ROUND):
                     break
             if best.solid:
                 actions.check_table(best.solid.top)
                 mapped = self._approach.follower.routes().obstacles
                 table = stances.completed(best.solid, mapped[hint.covers(mapped, 0.1)])
-                if free := stances.for_table(table, best.above, load, heading):
+                if free := stances.for_table(table, np.vstack(seen), load, heading):
                     return free
             return stances.vantages(hint)
 
