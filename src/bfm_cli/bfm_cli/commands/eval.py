@@ -11,8 +11,8 @@ from bfm_core.errors import BfmError, InputError
 _ROWS = (
     "tracking, bumps, closed-loop, held-out, velocity, goals, rewards, repertoire, preview, "
     "pushes, blows, loads, get-up, standing, switches, random-latents, adapt, speed, latent-map, "
-    "safety, intent, terrain, live, generative, inpainting, tokens, diffusion, basics, objects, "
-    "isaaclab"
+    "safety, intent, terrain, lowering, live, generative, inpainting, tokens, diffusion, basics, "
+    "objects, isaaclab"
 )
 
 
