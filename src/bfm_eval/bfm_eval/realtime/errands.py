@@ -19,9 +19,9 @@ from bfm_interfaces.msg import GroundTruth
 from bfm_ros import qos, surroundings
 from bfm_sim.scene import ROOM
 
-# Each round ends in the open, with the ball behind the robot.
+# Each round ends in the open.
 ROUND = (
-    "go to the blue box, point at the red chair, go to the red ball, wave, turn around, "
+    "go to the blue box, point at the red chair, go to the red ball, wave, turn left, "
     "walk 2 m with your hands up, dance for 20 s, face the sofa, do a squat, box for 20 s"
 )
 ROUNDS = 5
