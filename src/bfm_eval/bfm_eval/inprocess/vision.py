@@ -8,7 +8,9 @@ import numpy as np
 
 from bfm_core import rotations
 from bfm_core.arrays import Array
+from bfm_core.rendering import NoGraphicsError, graphics_backend
 from bfm_core.surroundings import CAMERA_MOUNT, OPTICAL_TURN, DetectionReport, Measurement, Sought
+from bfm_eval.results import SkippedError
 from bfm_perception.detector import Detector
 from bfm_perception.links import link_poses
 from bfm_perception.obstacles import Maps
@@ -20,6 +22,14 @@ from bfm_sim.g1 import SimulatedG1
 
 IMAGE_PERIOD_MS = 200
 MAP_DELAY, LOOK_DELAY = 0.1, 0.7  # s that perception is taken to need
+
+
+def require_graphics() -> None:
+    """Skips a row that needs the camera, where nothing can be rendered."""
+    try:
+        graphics_backend()
+    except NoGraphicsError as error:
+        raise SkippedError(str(error)) from None
 
 
 class Seen(NamedTuple):

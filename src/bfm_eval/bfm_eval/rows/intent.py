@@ -3,12 +3,12 @@
 from itertools import cycle, islice, product
 
 from bfm_core.interaction.cue import INTERACTION
-from bfm_core.rendering import NoGraphicsError, graphics_backend
 from bfm_eval.bench import Bench
+from bfm_eval.inprocess.vision import require_graphics
 from bfm_eval.intent.disturbances import DISTURBANCES
 from bfm_eval.intent.episodes import HAZARDS, episode
 from bfm_eval.intent.tasks import ENGAGED_TASKS, TASKS
-from bfm_eval.results import Check, Record, Result, SkippedError, grouped
+from bfm_eval.results import Check, Record, Result, grouped
 
 # The camera's own death is left out beside a hazard: the robot then cannot see it.
 _BOTH = zip(("odometry late", "odometry jumps", "planner killed"), HAZARDS[::3], strict=True)
@@ -21,10 +21,7 @@ _CASES = [
 
 
 def intent(bench: Bench) -> Result:
-    try:
-        graphics_backend()
-    except NoGraphicsError as error:
-        raise SkippedError(str(error)) from None
+    require_graphics()
     bench.model.require("motion")
     cases = [(kind, *case) for case, kind in product(_CASES, TASKS)]
     chosen = cases[::7] if bench.settings.quick else islice(cycle(cases), 4 * len(cases))

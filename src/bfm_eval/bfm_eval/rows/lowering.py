@@ -13,13 +13,13 @@ from bfm_eval.bench import Bench
 from bfm_eval.inprocess.autonomy import AutonomousStack
 from bfm_eval.results import Check, Record, Result, grouped, mean
 from bfm_eval.rows.terrain import placed, require_camera_and_scan
-from bfm_eval.safety.episodes import SETTLING_TIME
+from bfm_eval.safety.episodes import HARD_LANDING, SETTLING_TIME
 from bfm_safety.faults import Fault
 from bfm_safety.machine import LOWERING_TIME
 from bfm_sim.scene import Scene
 
 UP, DOWN = "going up", "going down"
-HARD, SLID = 1.5, 0.5  # m/s of any part of the trunk, downward; and m from where it came to stand
+SLID = 0.5  # m from where it came to stand
 _START, _LANDING, _STEPS, _RUN = 1.2, 1.0, 6, 1.6  # m ahead, m long, of a flight, and m of a slope
 
 
@@ -64,6 +64,6 @@ def lower(model: Model, way: str, rng: np.random.Generator) -> Record:
         stack.run(LOWERING_TIME - 1.0 + SETTLING_TIME)
     descent = float(-np.diff(heights, axis=0).min() * CONTROL_RATE)
     moved = math.dist(stack.g1.qpos[:2], stood)
-    is_soft = bool(is_there and stack.damping and descent < HARD)
+    is_soft = bool(is_there and stack.damping and descent < HARD_LANDING)
     verdict = {"soft": is_soft, "gentle": is_soft and moved < SLID}
     return {"slope": is_slope, "descent": descent, "moved": moved, **verdict}

@@ -1,8 +1,8 @@
 """Sitting, carrying, pushing, kicking and knocking over, each from one sentence and the camera."""
 
 from bfm_core.interaction.cue import INTERACTION
-from bfm_core.rendering import NoGraphicsError, graphics_backend
 from bfm_eval.bench import Bench
+from bfm_eval.inprocess.vision import require_graphics
 from bfm_eval.objects.episodes import episode
 from bfm_eval.results import Check, Record, Result, SkippedError, grouped, mean
 
@@ -19,10 +19,7 @@ TARGETS = {
 def objects(bench: Bench) -> Result:
     if INTERACTION not in bench.model.manifest.inputs:
         raise SkippedError(f"this model has no input {INTERACTION}")
-    try:
-        graphics_backend()
-    except NoGraphicsError as error:
-        raise SkippedError(str(error)) from None
+    require_graphics()
     cases = [
         (task, number, index)
         for number, (task, (count, _)) in enumerate(TARGETS.items())

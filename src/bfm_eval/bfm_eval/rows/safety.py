@@ -7,7 +7,7 @@ from bfm_eval.bench import Bench
 from bfm_eval.objects.engaging import STATES, Setting
 from bfm_eval.results import Check, Record, Result, grouped
 from bfm_eval.safety.activities import ACTIVITIES, trajectory
-from bfm_eval.safety.episodes import ARMING_FAULTS, arming_episode, fault_episode
+from bfm_eval.safety.episodes import ARMING_FAULTS, HARD_LANDING, arming_episode, fault_episode
 from bfm_eval.safety.quirks import quirky_episode
 from bfm_eval.safety.scenarios import SCENARIOS
 from bfm_safety.faults import Fault
@@ -56,7 +56,12 @@ def safety(bench: Bench) -> Result:
         Check("with a false alarm before the fault", count("false_alarms"), "<=", 0),
         Check("in which the robot fell, though the fault did not push it", count("fell"), "<=", 0),
         Check("in which it threw or dropped its box, undamped", count("threw"), "<=", 0),
-        Check("fastest descent in a lowering (m/s)", largest("landing_speed", episodes), "<", 1.5),
+        Check(
+            "fastest descent in a lowering (m/s)",
+            largest("landing_speed", episodes),
+            "<",
+            HARD_LANDING,
+        ),
         Check("most force on a hand in a lowering (N)", largest("hand_force", episodes), "<=", 0),
         Check(
             "minutes of a sound robot with quirks", minutes, ">=", round(robots * seconds / 60, 2)

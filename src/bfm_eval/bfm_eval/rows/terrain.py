@@ -11,13 +11,13 @@ import numpy as np
 from bfm_core import Model, rotations
 from bfm_core.arrays import Array
 from bfm_core.elevation import HEIGHT_SCAN
-from bfm_core.rendering import NoGraphicsError, graphics_backend
 from bfm_core.rollout import roll_out, steps_in
 from bfm_core.simulation import SimulatedRobot
 from bfm_core.world import Shape, World, ramps, rubble, staircase
 from bfm_eval.bench import Bench
 from bfm_eval.drivers import DWAQ
 from bfm_eval.inprocess.autonomy import AutonomousStack
+from bfm_eval.inprocess.vision import require_graphics
 from bfm_eval.results import Check, Record, Result, SkippedError, grouped, mean
 from bfm_ros.lifecycle import Outcome
 from bfm_sim.scene import Scene
@@ -49,10 +49,7 @@ COURSES: dict[str, Callable[[np.random.Generator], Course]] = {
 
 
 def require_camera_and_scan(bench: Bench) -> None:
-    try:
-        graphics_backend()
-    except NoGraphicsError as error:
-        raise SkippedError(str(error)) from None
+    require_graphics()
     if HEIGHT_SCAN not in bench.model.manifest.inputs:
         raise SkippedError("the model takes no height scan")
 

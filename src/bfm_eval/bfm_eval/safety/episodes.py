@@ -31,6 +31,7 @@ OTHER_MACHINES = (0, 7, 8, 9, 17, 200)  # that no G1 is known to send
 FAULT_TIME = 0.6  # s that a fault stays after it has been seen
 SETTLING_TIME = 3.0  # s of damping after a lowering
 DISENGAGING_TIME = 14.0  # s to put a box down or leave a seat, before a lowering
+HARD_LANDING = 1.5  # m/s of any part of the trunk, downward
 LOW_ENOUGH = 0.35  # m of the pelvis, for damping to do no harm
 _SLACK = 1e-6  # s
 
